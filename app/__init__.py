@@ -1,0 +1,1 @@
+"""Entry points: the commands, the explorer, and what runs beside Hermes."""

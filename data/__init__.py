@@ -1,0 +1,1 @@
+"""Everything that is not presentation. Never imports Textual, Rich or click."""

@@ -1,0 +1,72 @@
+"""How figures and stored text are spelled, the same in every front end."""
+
+import re
+from datetime import datetime
+
+from .clock import DAY, HOUR
+
+UNKNOWN = "–"
+
+# Control codes, the marks that reorder text, and halves of surrogate pairs.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Stored text that a terminal will show and not obey. Keeps its lines."""
+    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return plain(" ".join(text.split()))
+
+
+def count(number: float | None, estimated: bool = False) -> str:
+    """`812`, `20.4k`, `611M`: three digits at most."""
+    if number is None:
+        return UNKNOWN
+    return "~" * (estimated and number != 0) + _scaled(number, ("", "k", "M", "B", "T"))
+
+
+def size(number: float) -> str:
+    """Bytes, as `1.8 GB`."""
+    return _scaled(number, (" B", " kB", " MB", " GB", " TB"))
+
+
+def money(usd: float | None, estimated: bool = False) -> str:
+    if usd is None:
+        return UNKNOWN
+    if 0 < abs(usd) < 0.005:
+        return "<$0.01"
+    digits = 0 if abs(usd) >= 1000 else 2
+    return f"{'~' * (estimated and usd != 0)}{'-' * (usd < 0)}${abs(usd):,.{digits}f}"
+
+
+def percent(part: float, whole: float, estimated: bool = False) -> str:
+    if not whole:
+        return UNKNOWN
+    share = part / whole
+    return "<1%" if 0 < share < 0.005 else f"{'~' * (estimated and part != 0)}{share:.0%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    for unit, length, least in (("d", DAY, 2), ("h", HOUR, 1), ("m", 60, 1)):
+        if seconds >= length * least:
+            return f"{int(seconds // length)}{unit}"
+    return f"{max(0, int(seconds))}s"
+
+
+def moment(at: float | None) -> str:
+    return UNKNOWN if at is None else f"{datetime.fromtimestamp(at):%b %d %H:%M}"
+
+
+def plural(number: int, noun: str, nouns: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def _scaled(number: float, units: tuple[str, ...]) -> str:
+    step = 0
+    while abs(number) >= 999.5 and step < len(units) - 1:
+        number, step = number / 1000, step + 1
+    return f"{number:.{int(step > 0 and abs(number) < 99.95)}f}{units[step]}"

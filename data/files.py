@@ -1,0 +1,81 @@
+"""Bounded reads and atomic writes of small files."""
+
+import json
+import os
+import stat
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .errors import LensError
+
+MB = 1_000_000
+YAML_LIMIT = 1 * MB
+JSON_LIMIT = 20 * MB
+
+
+def read_bytes(path: Path, limit: int) -> bytes | None:
+    """The file's content, or None where there is no such file."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise LensError(f"{path} is not a regular file.")
+        if status.st_size > limit:
+            raise LensError(f"{path} is larger than the limit of {limit / MB:g} MB.")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise LensError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_json(path: Path, limit: int = JSON_LIMIT) -> Any:
+    """The parsed file, or None where it is missing or blank."""
+    # Hermes tolerates raw control characters in strings, hence strict=False.
+    return _parse(path, limit, "JSON", lambda data: json.loads(data, strict=False), ValueError)
+
+
+def read_yaml(path: Path) -> Any:
+    """The file as Hermes parses it (`off` is false), or None where it is missing or blank."""
+    if not path.exists():
+        return None
+    import yaml
+
+    return _parse(path, YAML_LIMIT, "YAML", yaml.safe_load, yaml.YAMLError)
+
+
+def _parse(
+    path: Path, limit: int, language: str, parse: Callable[[bytes], Any], fault: type[Exception]
+) -> Any:
+    data = read_bytes(path, limit)
+    if not data or not data.strip():
+        return None
+    try:
+        return parse(data)
+    except RecursionError:
+        raise LensError(f"{path} is nested too deeply to read.") from None
+    except (fault, ValueError) as error:
+        cause = " ".join(str(error).replace('in "<byte string>", ', "").split())
+        raise LensError(f"{path} is not valid {language}: {cause[:300]}") from error
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """Replace a file in one step. It keeps its mode and owner; a new one is owner-only."""
+    path = path.resolve()  # a link stays a link
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".lens-tmp")
+    draft = Path(name)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            old, new = path.stat(), draft.stat()
+            if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                os.chown(draft, old.st_uid, old.st_gid)  # never reached on Windows
+            draft.chmod(stat.S_IMODE(old.st_mode))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The only code that knows Hermes's formats and versions."""

@@ -1,0 +1,76 @@
+"""Opening `state.db` beside a running Hermes, and saying plainly why that failed."""
+
+import sqlite3
+from functools import partial
+from pathlib import Path
+
+from ..errors import LensError
+
+BUSY_SECONDS = 5.0
+
+
+class StoreError(LensError):
+    """The store is missing, locked, read-only or damaged."""
+
+
+def connect(path: Path, *, write: bool = False) -> sqlite3.Connection:
+    """A connection in autocommit mode, so that each read is one short transaction.
+
+    It never creates the store or changes its journal mode. Only actions pass `write`.
+    """
+    if not path.is_file():
+        raise StoreError(f"{path} does not exist. Hermes writes it with its first session.")
+    try:
+        try:
+            return _open(path, "mode=rw" if write else "mode=ro")
+        except sqlite3.OperationalError as error:
+            # A WAL store in a read-only folder cannot get its sidecars. With no WAL on disk
+            # nobody is writing and the main file is whole.
+            no_wal = not path.with_name(path.name + "-wal").exists()
+            if write or not no_wal or _code(error) not in ("CANTOPEN", "READONLY"):
+                raise
+            return _open(path, "immutable=1")
+    except sqlite3.Error as error:
+        raise explain(path, error) from error
+
+
+def explain(path: Path, error: BaseException) -> StoreError:
+    locked = "is locked by another program. Try again in a moment"
+    cause = {
+        "BUSY": locked,
+        "LOCKED": locked,
+        "READONLY": "is read-only",
+        "CANTOPEN": "cannot be opened. Check its permissions",
+        "NOTADB": "is damaged, or is not a SQLite database",
+        "CORRUPT": "is damaged",
+        "FULL": "cannot be written: the disk is full",
+    }.get(_code(error), f"cannot be used: {error}")
+    return StoreError(f"{path} {cause}.")
+
+
+def columns(connection: sqlite3.Connection, table: str) -> set[str]:
+    """The columns that this store has in a table; none where it lacks the table."""
+    return {
+        name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", [table])
+    }
+
+
+def _code(error: BaseException) -> str:
+    return [*getattr(error, "sqlite_errorname", "").split("_"), ""][1]
+
+
+def _open(path: Path, mode: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        f"{path.absolute().as_uri()}?{mode}",
+        uri=True,
+        timeout=BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+    connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+    try:
+        connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall()
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection

@@ -1,0 +1,1 @@
+"""Our index of a home, its incremental refresh, and the queries on it."""

@@ -1,0 +1,236 @@
+"""What the ledger is asked, and what it answers. Commands and screens show these same types."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ..clock import Window
+
+Basis = Literal["billed", "measured", "estimated"]
+Dimension = Literal[
+    "day", "source", "model", "task", "project", "profile", "job", "category", "subject"
+]
+SessionSort = Literal["cost", "tokens", "uncached", "calls", "tool-calls"]
+
+UNDATED = "undated"
+# Stands in for the categories of sessions whose totals are known but that are not replayed yet.
+INDEXING = "indexing"
+
+
+class SessionRef(NamedTuple):
+    """Ids can collide between profiles."""
+
+    profile: str
+    id: str
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A slice of the bill. To drill down, set the field of a dimension to a row's name."""
+
+    window: Window = field(default_factory=Window)
+    profile: str | None = None
+    day: str | None = None
+    source: str | None = None
+    model: str | None = None
+    task: str | None = None
+    project: str | None = None
+    job: str | None = None
+    category: str | None = None
+    subject: str | None = None
+    session: SessionRef | None = None
+    # The spend that state.db lacks, in place of the spend that it records.
+    unrecorded: bool = False
+
+
+@dataclass(kw_only=True, slots=True)
+class Row:
+    name: str = ""
+    calls: int = 0
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    reasoning: int = 0  # a part of output
+    usd: float | None = None  # money spent; None where nothing could be priced
+    basis: Basis = "billed"  # of the tokens
+    # "billed" by the provider, "stored" as Hermes's own estimate, or "estimated" by us.
+    usd_basis: Literal["billed", "stored", "estimated"] = "stored"
+    unpriced_tokens: int = 0
+    included_tokens: int = 0  # covered by a subscription
+    included_usd: float | None = None  # their value at list prices; no part of `usd`
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt + self.output
+
+    @property
+    def uncached(self) -> int:
+        return self.tokens - self.cache_read
+
+    @property
+    def estimated(self) -> bool:
+        return self.basis == "estimated"
+
+    @property
+    def usd_estimated(self) -> bool:
+        return self.usd_basis == "estimated"
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """By money where there are prices, and by tokens where there are none."""
+        return self.usd or 0, self.tokens
+
+
+@dataclass(kw_only=True, slots=True)
+class Totals(Row):
+    sessions: int = 0
+    unmetered_sessions: int = 0  # the model answered, but Hermes counted no tokens
+    absurd_sessions: int = 0  # the stored cost is impossible and was set aside
+    # The money of `input`, `cache_read`, `cache_write` and `output`; it sums to `usd`.
+    usd_by_bucket: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True, slots=True)
+class SessionRow(Row):
+    """One session's own figures within the scope. `name` is its title, else its id."""
+
+    id: str
+    profile: str
+    title: str | None = None
+    source: str = ""
+    model: str = ""
+    project: str = ""
+    job: str | None = None
+    parent: str | None = None
+    tool_calls: int = 0
+    started_at: float | None = None
+    last_active: float | None = None
+    is_open: bool = False
+    unmetered: bool = False
+    absurd_usd: float | None = None  # the stored cost that was set aside
+    tree_tokens: int = 0  # with all descendants
+    tree_usd: float | None = None
+
+    @property
+    def ref(self) -> SessionRef:
+        return SessionRef(self.profile, self.id)
+
+
+@dataclass(kw_only=True, slots=True)
+class UseRow(Row):
+    """A tool or a skill. `calls` counts its uses; the tokens are what carrying them was billed."""
+
+    category: str
+    chars: int = 0
+    median_chars: int = 0
+    largest_chars: int = 0
+    own_tokens: int = 0  # the size of its output, counted once
+
+
+@dataclass(kw_only=True, slots=True)
+class JobRow(Row):
+    id: str
+    profile: str
+    agent: bool = True
+    enabled: bool = False
+    removed: bool = False  # it has runs, but is no longer in jobs.json
+    runs: int = 0
+    schedule: str = ""
+    last_status: str | None = None
+    last_error: str | None = None
+
+    @property
+    def usd_per_run(self) -> float | None:
+        return self.usd / self.runs if self.usd is not None and self.runs else None
+
+    @property
+    def tokens_per_run(self) -> int | None:
+        return round(self.tokens / self.runs) if self.runs else None
+
+
+@dataclass(kw_only=True, slots=True)
+class MessageRow(Row):
+    """One message, or one fixed part of the prompt. The tokens are what carrying it was billed."""
+
+    session: SessionRef
+    message: int | None  # the row in state.db; None for the system prompt, schemas and the like
+    role: str = ""
+    category: str
+    subject: str
+    at: float | None = None
+    chars: int = 0
+    own_tokens: int = 0
+    sent: int = 0  # the number of calls that carried it
+    first_call: int = 0  # the index of the first of them
+    tool_call_id: str | None = None
+
+
+@dataclass(kw_only=True, slots=True)
+class CallRow(Row):
+    """One call of a session's main loop."""
+
+    index: int
+    at: float | None
+    model: str
+    message: int | None  # the answer's row in state.db
+    context: dict[str, int]  # the prompt by category; it sums to `prompt`
+    added: list[MessageRow]  # what this call carried for the first time
+    compacted: bool = False  # the context was compacted just before it
+    cache_loss: str | None = None  # the likely cause, where it lost the cache
+    reviewed: bool = False  # a background review followed it
+
+
+@dataclass(kw_only=True, slots=True)
+class SessionDetail:
+    """A whole session, whatever the window."""
+
+    session: SessionRow
+    categories: list[Row]
+    tasks: list[Row]
+    unrecorded: Row
+    calls: list[CallRow]
+    messages: list[MessageRow]  # in order, the fixed parts first; copies are folded in
+    children: list[SessionRow]
+
+
+@dataclass(frozen=True, slots=True)
+class MessageText:
+    """A stored message as a person reads it. Not yet safe to print: see `display.plain`."""
+
+    message: int | None
+    role: str
+    text: str
+    request: str = ""  # for a tool result, the call that asked for it
+    omitted_chars: int = 0
+
+
+@dataclass(kw_only=True, slots=True)
+class FixedCost:
+    """What each call of a source carries before the user types."""
+
+    source: str
+    calls: int
+    per_call: dict[str, int]  # tokens by category
+    total: Row
+
+
+@dataclass(kw_only=True, slots=True)
+class Gap:
+    """One answer to "why is my bill higher?". `row` is None where the amount cannot be known."""
+
+    name: str
+    why: str
+    row: Row | None
+    scope: Scope | None = None  # opens the sessions concerned
+    sessions: list[SessionRef] = field(default_factory=list)  # or these, where no scope does
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    step: str
+    done: int
+    total: int

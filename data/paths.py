@@ -1,0 +1,29 @@
+"""Where our own files live. `HERMES_LENS_DIR` moves them all."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_NAME = "hermes-lens"
+
+
+def cache_dir() -> Path:
+    """What can be rebuilt, such as the ledgers."""
+    moved = _moved()
+    return moved / "cache" if moved else platformdirs.user_cache_path(_NAME, appauthor=False)
+
+
+def data_dir() -> Path:
+    """What must be kept: journals, the quarantine, the tokenizer's vocabulary."""
+    moved = _moved()
+    return moved / "data" if moved else platformdirs.user_data_path(_NAME, appauthor=False)
+
+
+def settings_file() -> Path:
+    return (_moved() or platformdirs.user_config_path(_NAME, appauthor=False)) / "settings.yaml"
+
+
+def _moved() -> Path | None:
+    folder = os.environ.get("HERMES_LENS_DIR", "").strip()
+    return Path(folder).expanduser() if folder else None

@@ -1,0 +1,1 @@
+"""Pure functions from a transcript and its bill to the cost of each message."""
