@@ -1,0 +1,122 @@
+"""Reading `cron/jobs.json`, in every shape that Hermes and people leave it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import LensError
+from ..files import read_json
+from .home import Profile
+
+JOBS_FILE = "cron/jobs.json"
+OUTPUT_FOLDER = "cron/output"
+# 0.19 guards the file with the second. Before that, only the scheduler's own keeps it still.
+JOBS_LOCKS = ("cron/.tick.lock", "cron/.jobs.lock")
+
+_FALSE = ("", "false", "no", "off", "0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    id: str  # its name, or its place in the file, where it has none
+    has_id: bool
+    name: str
+    prompt: str
+    agent: bool  # false for `no_agent`
+    enabled: bool
+    schedule: str  # for display
+    skills: tuple[str, ...]
+    model: str | None
+    enabled_toolsets: tuple[str, ...] | None  # None gives it the usual ones
+    script: str | None
+    context_from: tuple[str, ...]  # the jobs whose newest output it is given
+    deliver: tuple[str, ...]
+    last_status: str | None
+    last_error: str | None
+    paused_reason: str | None
+    raw: dict[str, Any]  # its entry in the parsed file
+
+
+def read_jobs(profile: Profile, warnings: list[str]) -> list[Job]:
+    """The profile's jobs. An odd job costs only itself, and a bad file only a warning."""
+    path = profile.path / JOBS_FILE
+    try:
+        return jobs_in(read_json(path), path, warnings)
+    except LensError as error:
+        warnings.append(f"{error} Its jobs are left out.")
+        return []
+
+
+def jobs_in(document: Any, path: Path, warnings: list[str]) -> list[Job]:
+    """The jobs of a parsed file: a list or a mapping by id, bare or under `jobs`."""
+    entries = document.get("jobs", document) if isinstance(document, dict) else document
+    if entries is None:
+        return []
+    if isinstance(entries, list):
+        keyed = [(None, entry) for entry in entries]
+    elif isinstance(entries, dict):
+        # Beside bare jobs stand keys such as `updated_at`.
+        keyed = [(k, v) for k, v in entries.items() if entries is not document or _is_job(v)]
+    else:
+        raise LensError(f"{path} does not hold a list of jobs.")
+    jobs = []
+    for number, (key, entry) in enumerate(keyed, 1):
+        if not isinstance(entry, dict):
+            warnings.append(f"{path}: entry {number} is not a job, and is left out.")
+        elif entry:
+            jobs.append(_job(entry, key, number))
+    return jobs
+
+
+def _is_job(value: object) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint(("schedule", "prompt", "script"))
+
+
+def _job(entry: dict[str, Any], key: str | None, number: int) -> Job:
+    stated = _text(entry.get("id")) or _text(entry.get("job_id")) or _text(key)
+    name = _text(entry.get("name"))
+    id = stated or name or f"#{number}"
+    return Job(
+        id=id,
+        has_id=stated is not None,
+        name=name or id,
+        prompt=_text(entry.get("prompt")) or "",
+        agent=not _flag(entry.get("no_agent")),
+        enabled=_flag(entry.get("enabled", True)),
+        schedule=_schedule(entry),
+        skills=_names(entry.get("skills")) or _names(entry.get("skill")),
+        model=_text(entry.get("model")),
+        enabled_toolsets=_names(entry.get("enabled_toolsets")) or None,
+        script=_text(entry.get("script")),
+        context_from=_names(entry.get("context_from")),
+        deliver=_names(entry.get("deliver")),
+        last_status=(_text(entry.get("last_status")) or "").lower() or None,
+        last_error=_text(entry.get("last_error")),
+        paused_reason=_text(entry.get("paused_reason")),
+        raw=entry,
+    )
+
+
+def _schedule(entry: dict[str, Any]) -> str:
+    schedule = entry.get("schedule") or entry.get("cron")
+    if isinstance(schedule, dict):
+        minutes = _text(schedule.get("minutes"))
+        spellings = (schedule.get(key) for key in ("display", "expr", "run_at"))
+        schedule = next(filter(_text, spellings), minutes and f"every {minutes}m")
+    return _text(schedule) or _text(entry.get("schedule_display")) or ""
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    # JSON can spell half a surrogate pair, which nothing can store or print.
+    return str(value).encode(errors="replace").decode().strip() or None
+
+
+def _flag(value: object) -> bool:
+    return value.strip().lower() not in _FALSE if isinstance(value, str) else bool(value)
+
+
+def _names(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else (_text(value) or "").split(",")
+    return tuple(name for item in items if (name := _text(item)))
