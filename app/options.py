@@ -37,12 +37,26 @@ class Run:
         from ..data.hermes.home import find_home
 
         if not self.demo:
-            return find_home(self.home_path)
+            return self._settled(find_home(self.home_path))
         if self.home_path:
             raise click.UsageError("--demo makes its own home; leave out --home.")
         from ..data.demo import demo_home
 
         return click.get_current_context().find_root().with_resource(demo_home())
+
+    def _settled(self, home: "Home") -> "Home":
+        """Roll back or complete what a killed run left under way."""
+        from ..data.paths import under_way_file
+
+        if not under_way_file(home.key).exists():
+            return home
+        if self.read_only:
+            self.warnings.append("An action is unfinished. Start without --read-only to settle it.")
+        else:
+            from ..data.actions.engine import recover
+
+            recover(home, self.warnings)
+        return home
 
     @property
     def profile(self) -> str | None:

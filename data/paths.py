@@ -20,6 +20,11 @@ def data_dir() -> Path:
     return moved / "data" if moved else platformdirs.user_data_path(_NAME, appauthor=False)
 
 
+def under_way_file(home_key: str) -> Path:
+    """Holds the action that is being applied or undone. One left behind calls for recovery."""
+    return data_dir() / home_key / "under-way.json"
+
+
 def settings_file() -> Path:
     return (_moved() or platformdirs.user_config_path(_NAME, appauthor=False)) / "settings.yaml"
 

@@ -12,6 +12,8 @@ JOBS_FILE = "cron/jobs.json"
 OUTPUT_FOLDER = "cron/output"
 # 0.19 guards the file with the second. Before that, only the scheduler's own keeps it still.
 JOBS_LOCKS = ("cron/.tick.lock", "cron/.jobs.lock")
+# The scheduler moves this field by itself, and fills it in where it is null.
+NEXT_RUN = "next_run_at"
 
 _FALSE = ("", "false", "no", "off", "0")
 

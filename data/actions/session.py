@@ -1,0 +1,81 @@
+"""Closing stale sessions. No row is ever deleted."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from ..display import one_line, plural
+from ..hermes import closing
+from ..hermes.home import Profile
+from ..hermes.lifecycle import OpenSession
+from ..hermes.version import release_of
+from .plan import Change, Plan, State
+
+# Hermes gives up on a write after some seconds, so each of ours is short, with a gap after it.
+_BATCH, _GAP_SECONDS = 200, 0.05
+
+
+class CloseSession(Change, frozen=True, kw_only=True, tag="session"):
+    last_active: float
+    ended_at: float
+    old_reason: str | None
+    stale_hours: float
+
+    @property
+    def close(self) -> closing.Close:
+        return closing.Close(self.target, self.last_active, self.ended_at, self.old_reason)
+
+    @property
+    def detail(self) -> str:
+        at = datetime.fromtimestamp(self.ended_at)
+        return f"ended_at = {at:%Y-%m-%d %H:%M:%S}, end_reason = {closing.END_REASON}"
+
+    @classmethod
+    def states(cls, changes: Sequence[Self], vault: Path) -> list[State]:
+        ends = closing.read_ends(changes[0].place, [change.target for change in changes])
+        still_open = {id for id, (ended_at, _) in ends.items() if ended_at is None}
+        return [
+            "applied"
+            if closing.is_ours(change.close, ends.get(change.target))
+            else ("pending" if change.target in still_open else "changed")
+            for change in changes
+        ]
+
+    @classmethod
+    def shift_all(cls, changes: Sequence[Self], vault: Path, forward: bool) -> Iterator[str | None]:
+        for start in range(0, len(changes), _BATCH):
+            time.sleep(_GAP_SECONDS if start else 0)
+            first, closes = changes[start], [c.close for c in changes[start : start + _BATCH]]
+            if forward:
+                yield from closing.close_sessions(first.place, closes, first.stale_hours)
+            else:
+                yield from closing.reopen_sessions(first.place, closes)
+
+
+def close_sessions(
+    profiles: Sequence[Profile], sessions: Sequence[OpenSession], stale_hours: float
+) -> Plan:
+    """The plan that closes these stale sessions."""
+    plan = Plan(f"Close {plural(len(sessions), 'stale session')}", independent=True)
+    for profile in profiles:
+        if not (own := [session for session in sessions if session.profile == profile.name]):
+            continue
+        release = release_of(profile)
+        plan.notes += closing.cautions(profile, own, release)
+        for session, close in zip(own, closing.plan_closes(profile, own, release), strict=True):
+            title = f": {one_line(session.title)[:60]}" if session.title else ""
+            plan.changes.append(
+                CloseSession(
+                    profile=profile.name,
+                    store=str(profile.store),
+                    target=session.id,
+                    why=f"{session.source} session {session.why}{title}".strip(),
+                    last_active=close.last_active,
+                    ended_at=close.ended_at,
+                    old_reason=close.old_reason,
+                    stale_hours=stale_hours,
+                )
+            )
+    return plan
