@@ -39,6 +39,7 @@ class Hermes:
             model_catalog={"enabled": False},
             curator={"enabled": False},
             lsp={"enabled": False},
+            tools={"tool_search": {"enabled": "off"}},  # 0.16 asks OpenRouter for its threshold
             security={"tirith_enabled": False, "allow_lazy_installs": False},
         )
         # Fresh answers in its caches keep Hermes from asking for updates and model lists.

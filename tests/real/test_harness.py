@@ -27,6 +27,7 @@ def test_hermes_stores_what_the_provider_billed_for_the_profile_that_we_name(eac
             "SELECT input_tokens + cache_read_tokens + output_tokens FROM sessions"
         ).fetchall()
     assert stored == [(sum(request.tokens for request in provider.of_kind("main")),)]
+    assert not hermes.refused_log.exists()
 
 
 def test_a_refusal_comes_back_in_the_words_of_hermes(hermes):
