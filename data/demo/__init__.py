@@ -1,0 +1,48 @@
+"""A generated Hermes 0.19 home: one developer's month, billed as a provider would bill it."""
+
+import os
+import random
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .. import clock
+from ..hermes.home import Home, find_home
+from .chats import chat
+from .files import write_files
+from .jobs import run_jobs
+from .store import Store
+from .work import review_code, work
+
+_SEED = 19
+
+
+@contextmanager
+def demo_home() -> Iterator[Home]:
+    """A home in a temporary folder. While it lasts, our own files are kept there too."""
+    with tempfile.TemporaryDirectory(prefix="hermes-lens-", ignore_cleanup_errors=True) as folder:
+        root = Path(folder) / "demo"
+        _generate(root)
+        # The environment, so that child processes stay inside the demo as well.
+        moved = {"HERMES_LENS_DIR": str(Path(folder) / "lens"), "HERMES_HOME": str(root)}
+        before = {name: os.environ[name] for name in moved if name in os.environ}
+        os.environ.update(moved)
+        try:
+            yield find_home(root)
+        finally:
+            for name in moved:
+                del os.environ[name]
+            os.environ.update(before)
+
+
+def _generate(root: Path) -> None:
+    chance, now = random.Random(_SEED), clock.now()
+    main, reviewer = Store(root, now, chance), Store(root / "profiles" / "review", now, chance)
+    work(main)
+    chat(main)
+    review_code(reviewer)
+    run_jobs(main)
+    write_files(main, reviewer)
+    main.save()
+    reviewer.save()

@@ -1,0 +1,94 @@
+"""The demo's skills and memory, and the system prompt that carries them."""
+
+from datetime import datetime
+from functools import cache
+
+from .material import handbook
+from .provider import Model
+
+SOUL = (
+    "You are Robin's engineering assistant. Be brief and exact. Read the code before you change"
+    " it, prove a fix with a test, and say so when you are unsure.\n"
+)
+# Each skill's description, and its number of sections.
+SKILLS = {
+    "release-runbook": ("Cut, verify and roll back a release.", 46),
+    "incident-triage": ("Find the cause of an alert and write it up.", 16),
+    "postgres-migrations": ("Change a schema without downtime.", 12),
+    "digest-style": ("The layout and tone of the morning digest.", 40),
+    **{
+        f"{tool}-{job}": (f"Step-by-step {job} for {tool}, with its usual pitfalls.", 2)
+        for tool in ("blender", "figma", "kafka", "latex", "notion", "spotify", "unity", "zotero")
+        for job in ("setup", "automation", "export", "backup", "troubleshooting")
+    },
+}
+MEMORY = (
+    "storefront lives in ~/code/storefront; its tests run with pytest -q.",
+    "The staging database is PostgreSQL 16 on port 5544.",
+    "Always use npm to install packages in mobile-app.",
+    "Release 4.12 is done: PR #871 was merged and shipped last sprint.",
+    "Invoices are numbered per country, and a number is never reused.",
+    "Staging database: PostgreSQL 16, on port 5544.",
+    "There are currently 23 open pull requests and 6 failing tests.",
+    "Never use npm to install packages in mobile-app; use pnpm.",
+    "The production database is PostgreSQL 15 on port 5432, and is read-only for the agent.",
+    "Never post release notes to Mastodon.",
+    "Invoices are numbered per country, and a number is never reused.",
+    "When the checkout test was flaky we first suspected the payment mock, then spent a long"
+    " afternoon on the clock fixture, then went through the order in which the workers start,"
+    " and after trying quite a few other things it finally turned out that two tests shared one"
+    " cart id, so the general lesson, which is probably worth keeping in mind for next time, is"
+    " that it makes sense to look at shared fixtures before anything else when a test fails only"
+    " some of the time and only when the suite runs in parallel.",
+)
+USER = (
+    "Robin leads the payments team and works from Lisbon.",
+    "Prefers short answers, with the conclusion first.",
+    "Ask before pushing to main.",
+)
+SEPARATOR = "\n§\n"
+_RULE = "═" * 46
+
+
+@cache
+def skill_text(name: str) -> str:
+    description, sections = SKILLS[name]
+    return f"---\nname: {name}\ndescription: {description}\n---\n\n{handbook(name, sections)}"
+
+
+def invoking(skill: str, request: str) -> str:
+    """The user row that a slash command, or a job with a skill attached, produces."""
+    return (
+        f'[IMPORTANT: The user has invoked the "{skill}" skill. It follows.]\n\n'
+        f"{skill_text(skill)}\n\n"
+        f"The user has provided the following instruction alongside the skill invocation: {request}"
+    )
+
+
+def system_prompt(
+    at: float, model: Model, source: str, folder: str | None, toolsets: tuple[str, ...]
+) -> str:
+    parts = [SOUL, handbook("working habits", 9)]
+    if "skills" in toolsets:
+        index = "".join(f"    - {name}: {about}\n" for name, (about, _) in SKILLS.items())
+        parts.append(
+            "## Skills (mandatory)\nLoad a skill with skill_view when it fits the task.\n\n"
+            f"<available_skills>\n  general:\n{index}</available_skills>"
+        )
+    parts.append(f"Host: Linux\nPlatform: {source}")
+    if folder:
+        parts.append(f"# Project Context\n\n## AGENTS.md\n\n{handbook('conventions', 10)}")
+    if "memory" in toolsets and source != "cron":
+        parts.append(_block("MEMORY (your personal notes)", MEMORY, 2200))
+        parts.append(_block("USER PROFILE (who the user is)", USER, 1375))
+    parts.append(
+        f"Conversation started: {datetime.fromtimestamp(at):%A, %B %d, %Y}\n"
+        f"Model: {model.name}\nProvider: {model.provider}"
+    )
+    return "\n\n".join(parts)
+
+
+def _block(heading: str, entries: tuple[str, ...], limit: int) -> str:
+    text = SEPARATOR.join(entries)
+    used = f"{len(text) / limit:.0%} — {len(text):,}/{limit:,} chars"
+    return f"{_RULE}\n{heading} [{used}]\n{_RULE}\n{text}"
