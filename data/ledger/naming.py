@@ -1,0 +1,31 @@
+"""What a row of the bill is called, and how to get from it to the part that it stands for."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from .views import UNDATED, Dimension, MessageRow, Scope
+
+
+def name_of(name: str, by: Dimension) -> str:
+    """A row's name as people read it."""
+    if by == "day" and name != UNDATED:
+        return f"{date.fromisoformat(name):%a %b %d %Y}"
+    if by in ("category", "task"):
+        name = name.replace("_", " ").replace("mcp ", "MCP ")
+    return name or f"no {by}"
+
+
+def narrowed(scope: Scope, by: Dimension, name: str) -> Scope:
+    field: dict[str, Any] = {by: name}
+    return replace(scope, **field)
+
+
+def message_key(row: MessageRow) -> Hashable:
+    """One stored message can stand in several categories, and a fixed part has no id."""
+    return row.session, row.message, row.category, row.subject
+
+
+def message_name(row: MessageRow) -> str:
+    return row.subject or row.role or name_of(row.category, "category")

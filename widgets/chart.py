@@ -1,0 +1,206 @@
+"""Stacked columns with a cursor: a session's calls, or a window's days."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import clamp
+from textual.strip import Strip
+
+from .paint import fit, strip
+from .pane import Pane
+from .theme import CATEGORIES, colour_of
+
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
+_AXIS = 10  # cells left of the columns
+_WIDEST = 7
+_ORDER = {category: place for place, category in enumerate(CATEGORIES)}
+
+
+class Stack(NamedTuple):
+    parts: Mapping[str, float]  # by category
+    label: str
+    mark: str = ""  # one character under the column
+
+
+class Chart(Pane):
+    """With more stacks than cells, a cell shows the tallest of those that it stands for."""
+
+    FILTER_WORD = None
+    BINDINGS = [
+        Binding("enter", "open", "open", tooltip="Open what is under the cursor"),
+        Binding("left,h", "move(-1)", "move", key_display="←→", tooltip="Cursor left"),
+        Binding("right,l", "move(1)", "Cursor right", show=False),
+        Binding("n", "seek(1)", "next mark", tooltip="The next mark"),
+        Binding("N", "seek(-1)", "The mark before", show=False),
+        Binding("pageup,shift+left", "leap(-1)", "A leap left", show=False),
+        Binding("pagedown,shift+right", "leap(1)", "A leap right", show=False),
+        Binding("home,g", "jump(0)", "First column", show=False),
+        Binding("end,G", "jump(-1)", "Last column", show=False),
+        Binding("down,j", "app.focus_next", show=False),
+    ]
+
+    def __init__(self, opens: Callable[[int], object], *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self.opens, self.cursor = opens, 0
+        self._stacks: Sequence[Stack] = ()
+        self._heights: list[float] = []
+        self._spell: Callable[[float], str] = str
+        self._empty = "Loading…"
+        self._lines: list[Strip] = []
+
+    def show(self, stacks: Sequence[Stack], spell: Callable[[float], str], empty: str) -> None:
+        """A cursor on the last column stays on the last."""
+        at_end = self.cursor >= len(self._stacks) - 1
+        self._stacks, self._spell, self._empty = stacks, spell, empty
+        self._heights = [sum(stack.parts.values()) for stack in stacks]
+        self._lines = []
+        self.move_to(len(stacks) if at_end else self.cursor)
+        self.refresh()
+        self.refresh_bindings()
+
+    def move_to(self, place: int) -> None:
+        self.cursor = clamp(place, 0, max(0, len(self._stacks) - 1))
+        self.refresh_cursor()
+        self.changed()
+
+    def refresh_cursor(self) -> None:
+        self.refresh(self.size.region.split_horizontal(-2)[1])
+
+    def summary(self) -> str:
+        return f"{self.cursor + 1:,}/{len(self._stacks):,}" if self._stacks else ""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "seek" or any(stack.mark for stack in self._stacks)
+
+    def action_open(self) -> None:
+        if self._stacks:
+            self.opens(self.cursor)
+
+    def action_move(self, step: int) -> None:
+        self.move_to(self.cursor + step)
+
+    def action_leap(self, step: int) -> None:
+        self.action_move(step * max(2, len(self._stacks) // 10))
+
+    def action_jump(self, place: int) -> None:
+        self.move_to(place % max(1, len(self._stacks)))
+
+    def action_seek(self, step: int) -> None:
+        count = len(self._stacks)
+        places = ((self.cursor + step * n) % count for n in range(1, count + 1))
+        self.move_to(next(place for place in places if self._stacks[place].mark))
+
+    def on_click(self, event: events.Click) -> None:
+        spot = event.get_content_offset(self)
+        if spot and self._stacks and spot.x >= _AXIS:
+            self.move_to((spot.x - _AXIS) * len(self._stacks) // self._span)
+            if event.chain > 1:
+                self.action_open()
+
+    def on_resize(self) -> None:
+        self._lines = []
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._lines = []
+
+    @property
+    def _span(self) -> int:
+        """The cells that the columns take."""
+        room, count = max(1, self.size.width - _AXIS - 1), len(self._stacks)
+        return count * min(room // count, _WIDEST) if count * 2 <= room else room
+
+    def _cells(self) -> list[range]:
+        """For each cell across, the stacks that it stands for; none in a gap."""
+        count, span = len(self._stacks), self._span
+        edges = [x * count // span for x in range(span + 1)]
+        gaps = span >= count * 3
+        return [
+            range(0) if gaps and end > start else range(start, max(end, start + 1))
+            for start, end in zip(edges, edges[1:], strict=False)  # noqa: RUF007
+        ]
+
+    def render_line(self, y: int) -> Strip:
+        (width, height), style = self.size, self.visual_style
+        if not any(self._heights):
+            words = Content.styled(f"  {self._empty}" if y == 0 else "", "$muted")
+            return strip(words, width, style)
+        if len(self._lines) != height - 1:
+            self._lines = [strip(line, width, style) for line in self._draw(height - 2)]
+        return self._lines[y] if y < height - 1 else strip(self._labels(), width, style)
+
+    def _draw(self, height: int) -> list[Content]:
+        cells, top = self._cells(), max(self._heights)
+        tallest = [max(cell, key=self._heights.__getitem__, default=None) for cell in cells]
+        columns = {
+            place: self._column(place, top, height) for place in set(tallest) if place is not None
+        }
+        lines = []
+        for level in reversed(range(height)):
+            drawn = [(" ", "") if at is None else columns[at][level] for at in tallest]
+            runs = [(glyph * len(list(run)), style) for (glyph, style), run in groupby(drawn)]
+            ticked = level == height - 1 or (level == (height - 1) // 2 and height > 3)
+            tick = self._spell(top * (level + 1) / height) if ticked else ""
+            axis = fit(Content.styled(tick, "$muted"), _AXIS - 2, right=True)
+            lines.append(Content.assemble(axis, (" ┤" if ticked else " │", "$faint"), *runs))
+        return [*lines, self._marks(cells)]
+
+    def _column(self, place: int, top: float, height: int) -> list[tuple[str, str]]:
+        """A glyph and a style for each cell upwards. A cell can hold two colours."""
+        parts = self._stacks[place].parts
+        order = sorted(parts, key=lambda category: _ORDER.get(category, len(_ORDER)))
+        eighths: list[str] = []
+        for category, reached in zip(order, accumulate(parts[c] for c in order), strict=True):
+            eighths += [category] * (round(reached / top * height * 8) - len(eighths))
+        if not eighths and self._heights[place]:
+            eighths = [max(parts, key=parts.__getitem__)]
+        return [self._cell(eighths[level * 8 : level * 8 + 8]) for level in range(height)]
+
+    def _cell(self, eighths: list[str]) -> tuple[str, str]:
+        if not eighths:
+            return " ", ""
+        most = max(eighths, key=eighths.count)
+        if self.app.no_color and most in CATEGORIES:
+            return CATEGORIES[most].fill if len(eighths) > 3 else "_", ""
+        if len(eighths) < 8 or eighths[0] == eighths[-1]:
+            return _EIGHTHS[len(eighths)], colour_of(most)
+        other = max((c for c in eighths if c != most), key=eighths.count)
+        lower, upper = sorted((most, other), key=eighths.index)
+        return _EIGHTHS[eighths.index(upper)], f"{colour_of(lower)} on {colour_of(upper)}"
+
+    def _marks(self, cells: list[range]) -> Content:
+        pieces, last = [(" " * (_AXIS - 1) + "└", "$faint")], None
+        for cell in cells:
+            mark = max((self._stacks[place].mark for place in cell), default="")
+            pieces.append((mark, "bold $warning") if mark and cell != last else ("─", "$faint"))
+            last = cell
+        return Content.assemble(*pieces)
+
+    def _labels(self) -> Content:
+        """The first and the last label, where they leave room for the cursor's."""
+        stacks, span = self._stacks, self._span
+        at = _AXIS + self.cursor * span // len(stacks) + max(0, span // len(stacks) - 2) // 2
+        label, first, last = stacks[self.cursor].label, stacks[0].label, stacks[-1].label
+        cursor = f"▲ {label}"
+        if at + len(cursor) > self.size.width:
+            cursor, at = f"{label} ▲", at - len(label) - 1
+        left = " " * _AXIS + first if at > _AXIS + len(first) else ""
+        room = _AXIS + span - at - len(cursor)
+        return Content.assemble(
+            (left.ljust(at), "$muted"),
+            (cursor, "bold $accent" if self.has_focus else "$muted"),
+            (last.rjust(room) if room > len(last) else "", "$muted"),
+        )
+
+
+def sparkline(amounts: Sequence[float], width: int) -> Content:
+    """The last `width` amounts, one cell each."""
+    amounts = amounts[-width:]
+    top = max(amounts, default=0) or 1
+    return Content.assemble(
+        *((_EIGHTHS[max(1, round(a / top * 8))], "$bar" if a else "$faint") for a in amounts)
+    )

@@ -1,0 +1,101 @@
+"""A table's columns, and how they share the width that there is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from textual.content import Content
+
+from .paint import text
+
+T = TypeVar("T")
+
+GAP = 2
+_WIDEST_BAR = 60
+_SAMPLE = 200  # the rows that decide how wide text wants to be
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    """Text, or with `value` a figure: right-aligned and sorted largest first.
+
+    A `str` from `show` is made safe here; build a `Content` with `paint.text`.
+    Text shrinks to `width` at the least. After that the highest `drop` goes first; 0 stays.
+    """
+
+    heading: str
+    show: Callable[[T], str | Content]
+    value: Callable[[T], Any] | None = None
+    width: int = 7
+    drop: int = 0
+    style: str = ""
+    left: bool = False  # a figure that reads as text
+
+    @property
+    def right(self) -> bool:
+        return self.value is not None and not self.left
+
+    def cell(self, row: T) -> Content:
+        shown = self.show(row)
+        return text(shown, self.style) if isinstance(shown, str) else shown
+
+    def words(self, row: T) -> str:
+        return str(self.show(row))
+
+    def sort_key(self) -> Callable[[T], Any]:
+        return self.value or (lambda row: self.words(row).casefold())
+
+
+@dataclass(frozen=True)
+class Bar(Generic[T]):
+    """A bar in proportion to the largest row. It takes the width that the text leaves."""
+
+    amount: Callable[[T], float]
+    colour: Callable[[T], str] = lambda row: "$bar"
+    draw: Callable[[T, float], Content] | None = None  # in place of a plain bar of that length
+    width: int = 6
+    drop: int = 1
+    heading: str = ""
+
+
+AnyColumn = Column[T] | Bar[T]
+
+
+def wanted_widths(columns: Sequence[AnyColumn[T]], rows: Sequence[T]) -> list[int]:
+    def wanted(column: AnyColumn[T]) -> int:
+        if isinstance(column, Bar):
+            return _WIDEST_BAR
+        heading = len(column.heading) + 1  # and the arrow of a sort
+        if column.value:
+            return max(column.width, heading)
+        return max([heading, *(column.cell(row).cell_length for row in rows[:_SAMPLE])])
+
+    return [wanted(column) for column in columns]
+
+
+def share_out(
+    columns: Sequence[AnyColumn[T]], wanted: Sequence[int], width: int, keep: AnyColumn[T] | None
+) -> list[tuple[AnyColumn[T], int]]:
+    """The columns that fit, `keep` among them, each with its width."""
+    figures = {i for i, c in enumerate(columns) if isinstance(c, Column) and c.value}
+    widths = {
+        i: wanted[i] if i in figures else min(column.width, wanted[i])
+        for i, column in enumerate(columns)
+    }
+
+    def spare() -> int:
+        return width - sum(widths.values()) - GAP * (len(widths) - 1)
+
+    for index in sorted(widths, key=lambda i: (columns[i].drop, i), reverse=True):
+        if spare() < 0 and columns[index].drop and columns[index] is not keep:
+            del widths[index]
+    texts = [i for i in widths if i not in figures and isinstance(columns[i], Column)]
+    bars = [i for i in widths if isinstance(columns[i], Bar)]
+    for group in (texts, bars):
+        while spare() > 0 and (short := [i for i in group if widths[i] < wanted[i]]):
+            for index in short[: spare()]:
+                widths[index] += 1
+    if texts and (spare() < 0 or not bars):
+        widest = max(texts, key=widths.__getitem__)
+        widths[widest] = max(1, widths[widest] + spare())
+    return [(columns[index], cells) for index, cells in widths.items()]

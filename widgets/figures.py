@@ -1,0 +1,118 @@
+"""The columns that many tables share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual.content import Content
+
+from ..data.display import count, moment, percent
+from ..data.ledger.measure import MONEY, TOKENS, Measure
+from ..data.ledger.naming import message_name, name_of
+from ..data.ledger.views import Dimension, MessageRow, Row, SessionRow
+from .columns import AnyColumn, Bar, Column
+from .facts import swatch
+from .paint import text
+from .theme import colour_of
+
+Columns = list[AnyColumn[Any]]
+
+
+def number(heading: str, of: Callable[[Any], int], drop: int = 0) -> Column[Any]:
+    """An exact count."""
+    return Column(heading, lambda row: f"{of(row):,}", of, 6, drop)
+
+
+def amount(heading: str, of: Callable[[Any], int], drop: int = 0) -> Column[Any]:
+    """Some of a row's tokens."""
+    return Column(heading, lambda row: count(of(row), row.estimated), of, 6, drop)
+
+
+def cached(drop: int) -> Column[Row]:
+    return Column(
+        "cached",
+        lambda row: percent(row.cache_read, row.prompt, row.estimated),
+        lambda row: row.cache_read / (row.prompt or 1),
+        drop=drop,
+    )
+
+
+def share(measure: Measure, whole: Row, drop: int) -> Column[Row]:
+    return Column("share", lambda row: measure.share(row, whole), measure.rank, 5, drop)
+
+
+def weights(measure: Measure, other_drop: int = 2) -> Columns:
+    """Tokens and cost. The one that is not the measure gives way on a narrow screen."""
+    return [
+        Column(m.heading, m.show, m.rank, width, 0 if m is measure else other_drop)
+        for m, width in ((TOKENS, 6), (MONEY, 9))
+    ]
+
+
+def group_columns(
+    heading: str, by: Dimension, measure: Measure, whole: Row, no_color: bool
+) -> Columns:
+    def name(row: Row) -> Content:
+        words = text(name_of(row.name, by))
+        return swatch(row.name, no_color) + words if by == "category" else words
+
+    # A call carries every category, so only the other dimensions have calls of their own.
+    per_call = [number("calls", lambda row: row.calls, drop=4), cached(drop=5)]
+    return [
+        Column(heading, name, width=15),
+        Bar(measure.of, lambda row: colour_of(row.name if by == "category" else None), width=5),
+        *(per_call if by not in ("category", "subject") else ()),
+        amount("uncached", lambda row: row.uncached, drop=6),
+        *weights(measure, other_drop=3),
+        share(measure, whole, drop=2),
+    ]
+
+
+def session_columns(heading: str, measure: Measure, profiles: bool = False) -> Columns:
+    def family(row: SessionRow) -> Row:
+        return Row(input=row.tree_tokens, usd=row.tree_usd)
+
+    def with_children(row: SessionRow) -> str:
+        if row.tree_tokens <= row.tokens:
+            return ""
+        return measure.spell(measure.of(family(row)) or None, measure.estimated(row))
+
+    return [
+        Column(heading, lambda row: row.name, width=24),
+        *[Column("profile", lambda row: row.profile, width=10, drop=9, style="$muted")] * profiles,
+        Column("source", lambda row: row.source, width=8, drop=3, style="$muted"),
+        Column("project", lambda row: row.project, width=12, drop=11, style="$muted"),
+        Column("model", lambda row: row.model.rpartition("/")[2], None, 17, 8, "$muted"),
+        Column(
+            "last active",
+            lambda row: moment(row.last_active),
+            lambda row: row.last_active or 0,
+            12,
+            6,
+            "$muted",
+        ),
+        number("calls", lambda row: row.calls, drop=2),
+        number("tool calls", lambda row: row.tool_calls, drop=10),
+        amount("uncached", lambda row: row.uncached, drop=9),
+        cached(drop=7),
+        Column("with children", with_children, lambda row: measure.rank(family(row)), drop=8),
+        *weights(measure),
+        Bar(measure.of, drop=4),
+    ]
+
+
+def message_columns(heading: str, measure: Measure, no_color: bool, *middle: Any) -> Columns:
+    """A message's own size, beside what carrying it was billed."""
+
+    def name(row: MessageRow) -> Content:
+        return swatch(row.category, no_color) + text(message_name(row))
+
+    return [
+        Column(heading, name, width=18),
+        *middle,
+        Column("at", lambda row: moment(row.at), lambda row: row.at or 0, 12, 6, "$muted"),
+        number("from call", lambda row: row.first_call + 1, drop=5),
+        Column("size", lambda row: count(row.own_tokens, True), lambda row: row.own_tokens, 6),
+        Column("sent", lambda row: f"{row.sent:,}×", lambda row: row.sent, 5, 1),
+        *weights(measure, other_drop=4),
+        Bar(measure.of, lambda row: colour_of(row.category), drop=3),
+    ]

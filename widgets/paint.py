@@ -1,0 +1,53 @@
+"""Small pieces of drawing: text that fits, bars, and lines for the Line API."""
+
+from collections.abc import Mapping
+
+from rich.segment import Segment
+from textual.content import Content
+from textual.strip import Strip
+from textual.style import Style
+
+from ..data.display import one_line
+from .theme import colour_of, fill_of
+
+_LONGEST_CELL = 400
+
+
+def text(stored: str, style: str = "") -> Content:
+    """Any text as one line that is shown and never obeyed, as markup or by the terminal."""
+    return Content.styled(one_line(stored[:_LONGEST_CELL]), style)
+
+
+def fit(content: Content, width: int, right: bool = False) -> Content:
+    """Exactly `width` cells, cut with an ellipsis or padded."""
+    if content.cell_length > width:
+        content = content.truncate(max(0, width), ellipsis=width > 0)
+    room = width - content.cell_length
+    return content.pad_left(room) if right else content.pad_right(room)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One piece at each end of a line; the left one gives way."""
+    return fit(left, width - right.cell_length) + right
+
+
+def bar(share: float, width: int, style: str = "$bar") -> Content:
+    """Anything above zero shows at least a sliver."""
+    halves = max(1, round(min(share, 1) * width * 2)) if share > 0 else 0
+    return Content.styled("━" * (halves // 2) + "╸" * (halves % 2), style)
+
+
+def stacked(parts: Mapping[str, float], width: float, no_color: bool) -> Content:
+    """A bar of categories, side by side."""
+    whole, reached, drawn, pieces = sum(parts.values()), 0.0, 0, []
+    for category, amount in parts.items():
+        reached += amount
+        edge = round(reached / whole * width) if whole else 0
+        pieces.append((fill_of(category, no_color, "━") * (edge - drawn), colour_of(category)))
+        drawn = edge
+    return Content.assemble(*pieces)
+
+
+def strip(content: Content, width: int, base: Style) -> Strip:
+    pieces = fit(content, width).render(base, end="")
+    return Strip([Segment(piece, style.rich_style) for piece, style in pieces], width)

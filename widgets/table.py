@@ -1,0 +1,287 @@
+"""A table that draws only its visible rows, so that their number does not matter."""
+
+import asyncio
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from textual import events, work
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Size, clamp
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.style import Style
+
+from .columns import GAP, AnyColumn, Bar, Column, share_out
+from .listing import Listing, Order, Source
+from .paint import bar, fit, strip, text
+from .pane import Pane
+
+T = TypeVar("T")
+
+_MANY = 1000  # more rows than this are sorted and filtered in a thread
+_SPACER = Content(" " * GAP)
+
+
+class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
+    """`key` names a row, so that the cursor and the marks survive `show`.
+
+    Enter calls `opens`. Space marks the rows for which `markable` is true.
+    `also` gives text beyond the columns that the filter finds, such as an id.
+    """
+
+    DEFAULT_CSS = "Table { overflow: hidden auto; scrollbar-size-vertical: 1; height: 1fr; }"
+    BINDINGS = [
+        Binding("enter,right,l", "open", "open", tooltip="Open the row"),
+        Binding("space", "mark", "mark", tooltip="Mark or unmark the row"),
+        Binding("ctrl+a", "mark_all", "Mark all rows, or none", show=False),
+        Binding("s", "sort(1)", "sort", tooltip="Sort by the next column"),
+        Binding("S", "sort(-1)", "Sort by the column before", show=False),
+        Binding("r", "reverse", "Reverse the order", show=False),
+        Binding("down,j", "move(1)", "Down", show=False),
+        Binding("up,k", "move(-1)", "Up", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "A page down", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "A page up", show=False),
+        Binding("home,g", "jump(0)", "First row", show=False),
+        Binding("end,G", "jump(-1)", "Last row", show=False),
+    ]
+
+    def __init__(
+        self,
+        key: Callable[[T], Hashable],
+        opens: Callable[[T], object] | None = None,
+        *,
+        markable: Callable[[T], bool] | None = None,
+        also: Callable[[T], str] | None = None,
+        id: str | None = None,
+        classes: str | None = None,
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self.key, self.opens, self.markable, self.also = key, opens, markable, also
+        self.cursor = 0
+        self.marks: set[Hashable] = set()
+        self.order = Order()
+        self._source: Source[T] = Source((), (), key)
+        self._listing: Listing[T] = Listing()
+        self._empty = "Loading…"
+        self._usual_sort: str | None = None
+        self._follow: Hashable | None = None  # the key of the row that the user chose
+        self._placed: list[tuple[AnyColumn[T], int]] = []
+        self._placed_for = 0
+        self._drawn: dict[int, Content] = {}
+
+    def show(
+        self,
+        columns: Sequence[AnyColumn[T]],
+        rows: Sequence[T],
+        empty: str = "Nothing here.",
+        sort: str | None = None,
+    ) -> None:
+        """Replace the content. `sort` is the heading to sort by, until the user picks another."""
+        if sort != self._usual_sort or len(columns) != len(self._source.columns):
+            place = next((i for i, column in enumerate(columns) if column.heading == sort), None)
+            self.order, self._usual_sort = Order(place, filter=self.filter), sort
+        self._source, self._empty = Source(columns, rows, self.key, self.also), empty
+        self._arrange()
+
+    @property
+    def rows(self) -> Sequence[T]:
+        """The rows as they stand on the screen."""
+        return self._listing.rows
+
+    @property
+    def current(self) -> T | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    @property
+    def marked(self) -> list[T]:
+        """The marked rows that still exist and may be marked, hidden by a filter or not."""
+        rows = self._source.rows if self.marks else ()
+        return [row for row in rows if self.key(row) in self.marks and self._may_mark(row)]
+
+    def set_marks(self, rows: Sequence[T]) -> None:
+        self.marks = {self.key(row) for row in rows if self._may_mark(row)}
+        self.refresh()
+        self.changed()
+
+    def select(self, key: Hashable) -> None:
+        """Put the cursor on a row, now or as soon as it is shown."""
+        self._follow = key
+        if key in self._listing.places:
+            self._move_to(self._listing.places[key])
+
+    @property
+    def filter(self) -> str:
+        return self.order.filter
+
+    def apply_filter(self, words: str) -> None:
+        self._follow = self._follow if not words else None
+        self.cursor = 0
+        self.order = replace(self.order, filter=words)
+        self._arrange()
+
+    def summary(self) -> str:
+        place = f"{self.cursor + 1:,}/{len(self.rows):,}" if self.rows else ""
+        return f"{len(marked):,} marked · {place}" if (marked := self.marked) else place
+
+    def copy_text(self) -> str:
+        if (row := self.current) is None:
+            return ""
+        cells = [c.words(row) for c in self._listing.columns if isinstance(c, Column)]
+        return "\t".join([*cells, self.also(row)] if self.also else cells)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "open":
+            return self.opens is not None
+        return self.markable is not None or not action.startswith("mark")
+
+    def action_open(self) -> None:
+        if self.opens and (row := self.current) is not None:
+            self._follow = self.key(row)
+            self.opens(row)
+
+    def action_mark(self) -> None:
+        if (row := self.current) is not None:
+            self.marks ^= {self.key(row)} if self._may_mark(row) else set()
+            self.action_move(1)
+
+    def action_mark_all(self) -> None:
+        self.set_marks([] if self.marked else self.rows)
+
+    def action_sort(self, step: int) -> None:
+        """Go leftwards through the columns; one that was dropped comes back to be sorted by."""
+        columns = reversed(list(enumerate(self._source.columns)))
+        if places := [place for place, column in columns if isinstance(column, Column)]:
+            now = places.index(self.order.column) if self.order.column in places else -1
+            self._reorder(self.order.by(places[(now + step) % len(places)]))
+
+    def action_reverse(self) -> None:
+        self._reorder(replace(self.order, flipped=not self.order.flipped))
+
+    def action_move(self, step: int) -> None:
+        self._move_to(self.cursor + step)
+
+    def action_page(self, step: int) -> None:
+        self.action_move(step * max(1, self.size.height - 1))
+
+    def action_jump(self, place: int) -> None:
+        self._move_to(place % max(1, len(self.rows)))
+
+    def on_click(self, event: events.Click) -> None:
+        if (spot := event.get_content_offset(self)) is None:
+            return
+        if spot.y == 0:
+            edge = self._gutter
+            for column, width in self._placed:
+                if edge <= spot.x < edge + width and isinstance(column, Column):
+                    self._reorder(self.order.by(self._listing.columns.index(column)))
+                edge += width + GAP
+        elif (place := self.scroll_offset.y + spot.y - 1) < len(self.rows):
+            self._move_to(place)
+            if self.markable and spot.x < self._gutter:
+                self.action_mark()
+            elif event.chain > 1:
+                self.action_open()
+
+    def on_resize(self) -> None:
+        self._reveal()
+
+    def _may_mark(self, row: T) -> bool:
+        return self.markable is not None and self.markable(row)
+
+    def _reorder(self, order: Order) -> None:
+        self.order, self._follow, self.cursor = order, None, 0
+        self._arrange()
+
+    def _arrange(self) -> None:
+        source, order = self._source, self.order
+        self.workers.cancel_group(self, "arrange")
+        if len(source.rows) > _MANY:
+            self._arrange_in_thread(source, order)
+        else:
+            self._take(source.arrange(order))
+
+    @work(group="arrange")
+    async def _arrange_in_thread(self, source: Source[T], order: Order) -> None:
+        self._take(await asyncio.to_thread(source.arrange, order))
+
+    def _take(self, listing: Listing[T]) -> None:
+        before = self.cursor
+        self._listing, self._placed_for = listing, 0
+        self.cursor = listing.places.get(self._follow, min(before, max(0, len(listing.rows) - 1)))
+        self.virtual_size = Size(0, len(listing.rows) + 1)
+        if self.cursor != before or self._follow is None:
+            self.call_after_refresh(self._reveal)
+        self.refresh()
+        self.changed()
+
+    def _move_to(self, place: int) -> None:
+        if not self.rows:
+            return
+        before, self.cursor = self.cursor, clamp(place, 0, len(self.rows) - 1)
+        self._follow = self.key(self.rows[self.cursor])
+        self._reveal()
+        self.refresh_line(before + 1)
+        self.refresh_line(self.cursor + 1)
+        self.changed()
+
+    def _reveal(self) -> None:
+        lines = max(1, self.size.height - 1)
+        top = clamp(self.scroll_offset.y, self.cursor - lines + 1, self.cursor)
+        if top != self.scroll_offset.y:
+            self.scroll_to(y=top, animate=False, immediate=True, force=True)
+
+    @property
+    def _gutter(self) -> int:
+        return 4 if self.markable else 2
+
+    def render_line(self, y: int) -> Strip:
+        width, style = self.scrollable_content_region.width, self.visual_style
+        if self._placed_for != width:
+            room, listing = width - self._gutter - 1, self._listing
+            self._placed = share_out(listing.columns, listing.wanted, room, listing.sorted_by)
+            self._placed_for, self._drawn = width, {}
+        place = self.scroll_offset.y + y - 1
+        if y == 0:
+            return strip(self._header(), width, style)
+        if place >= len(self.rows):
+            return strip(self._remark(y, width), width, style)
+        row, here = self.rows[place], place == self.cursor and self.has_focus
+        if place not in self._drawn:
+            self._drawn[place] = _SPACER.join(self._cell(row, *placed) for placed in self._placed)
+        gutter = "▸ " if here else "  "
+        if self._may_mark(row):
+            gutter += "●" if self.key(row) in self.marks else "○"
+        line = Content.styled(gutter.ljust(self._gutter), "$accent") + self._drawn[place]
+        return strip(line, width, style + Style.parse("on $cursor") if here else style)
+
+    def _remark(self, y: int, width: int) -> Content:
+        """What stands in place of rows, wrapped."""
+        if self.rows:
+            return Content()
+        words = "No row matches. Esc clears the filter." if self._source.rows else self._empty
+        lines = text(words, "$muted").wrap(max(1, width - 3))
+        return lines[y - 1].pad_left(2) if y <= len(lines) else Content()
+
+    def _header(self) -> Content:
+        cells = []
+        for place, (column, width) in enumerate(self._placed):
+            figure = isinstance(column, Column) and column.value is not None
+            right = isinstance(column, Column) and column.right
+            heading, style = column.heading, "$muted"
+            if column is self._listing.sorted_by:
+                arrow = "▾" if figure != self.order.flipped else "▴"
+                heading, style = arrow + heading if right else heading + arrow, ""
+            if place == 0:
+                style = "bold $accent" if self.has_focus else "bold"
+            cells.append(fit(Content.styled(heading, style), width, right))
+        return _SPACER.join(cells).pad_left(self._gutter)
+
+    def _cell(self, row: T, column: AnyColumn[T], width: int) -> Content:
+        if not isinstance(column, Bar):
+            return fit(column.cell(row), width, column.right)
+        share = column.amount(row) / (self._listing.largest or 1)
+        if column.draw:
+            return fit(column.draw(row, share * width), width)
+        return fit(bar(share, width, column.colour(row)), width)
