@@ -44,6 +44,7 @@ class Settings(Struct, frozen=True):
     monthly_usd: Limit | None = None
     daily_tokens: Positive | None = None
     monthly_tokens: Positive | None = None
+    theme: Literal["dark", "light"] = "dark"
     # The ten keys of Token Lens, with its defaults.
     min_sessions: Count = 10
     detector_min_sessions: Count = 3
@@ -74,7 +75,7 @@ def load_settings(home: Home | None, warnings: list[str]) -> Settings:
     return Settings(**values)
 
 
-def save_settings(**changes: float | int | bool | None) -> None:
+def save_settings(**changes: str | float | bool | None) -> None:
     """Set keys in our file, or remove them with None. Comments and other keys stay."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError

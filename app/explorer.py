@@ -1,0 +1,214 @@
+"""The Textual app: tabs, the view that they share, and news from the running Hermes."""
+
+from asyncio import to_thread
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from textual import work
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+
+from ..data.display import percent, plain, plural
+from ..data.errors import LensError
+from ..data.ledger.measure import MONEY, TOKENS
+from ..data.settings import save_settings
+from ..screens import menus
+from ..screens.base import LensScreen
+from ..screens.help import Help
+from ..screens.registry import QUESTIONS, TABS, Opener
+from ..screens.view import View
+from ..widgets.chrome import Place, clickable
+from ..widgets.dialogs import Confirm, Menu
+from ..widgets.theme import DARK, LIGHT
+from . import tokenizer_offer
+from .feed import Feed
+
+
+class News(Message):
+    """The feed has something new. A burst of these is handled once."""
+
+    def can_replace(self, message: Message) -> bool:
+        return isinstance(message, News)
+
+
+class Explorer(App[None]):
+    TITLE = "hermes-lens"
+    MODES = dict(TABS)
+    DEFAULT_MODE = next(iter(TABS))
+    CSS = """
+    Toast { background: $surface; width: 56; max-width: 80%; padding: 0 1; }
+    CommandPalette > Vertical { background: $surface; }
+    """
+    BINDINGS = [
+        Binding("ctrl+c,ctrl+q", "quit", show=False, system=True),
+        Binding("ctrl+t", "toggle_theme", "Dark or light", show=False),
+        Binding("T", "tokenizer", "Install the tokenizer", show=False),
+    ]
+
+    def __init__(self, view: View, feed: Feed, warnings: list[str], demo: bool = False) -> None:
+        super().__init__()
+        self.view, self.feed, self.demo = view, feed, demo
+        self.animation_level = "none"
+        self._own_warnings, self._warnings = warnings, list(warnings)
+        self._changes_seen = 0
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = (DARK if view.settings.theme == "dark" else LIGHT).name
+
+    def on_mount(self) -> None:
+        self.feed.wake = lambda: self.post_message(News())
+        self.feed.wake()
+        if not self.demo and tokenizer_offer.is_due():
+            self.notify(tokenizer_offer.OFFER, timeout=12, markup=False)
+
+    def get_key_display(self, binding: Binding) -> str:
+        return "enter" if binding.key == "enter" else super().get_key_display(binding)
+
+    def on_news(self) -> None:
+        if self.feed.changes != self._changes_seen:
+            self._changes_seen = self.feed.changes
+            self._reload(at_once=False)
+        self._show_place()
+
+    def place(self, busy: Content | None) -> Place:
+        view, several = self.view, len(self.view.home.profiles) > 1
+        selection = [
+            "demo" * self.demo,
+            view.profile or "all profiles" * several,
+            view.window.label,
+            "in tokens" * (view.measure is TOKENS),
+            "read-only" * view.read_only,
+        ]
+        return Place(
+            " · ".join(filter(None, selection)),
+            self._status(busy),
+            list(TABS),
+            list(TABS).index(self.current_mode),
+            [screen.crumb for screen in self.screen_stack if isinstance(screen, LensScreen)],
+        )
+
+    def _status(self, busy: Content | None) -> Content:
+        if self.feed.fault:
+            return clickable(Content.styled("! cannot read the home", "$error"), "app.warnings")
+        if progress := self.feed.progress:
+            words = f"{progress.step.lower()} {percent(progress.done, progress.total)}"
+            return Content.styled(f"◐ {words}", "$warning")
+        status = busy or Content.styled("● live", "$success")
+        if self._warnings:
+            count = Content.styled(f"! {plural(len(self._warnings), 'warning')}  ", "$warning")
+            return clickable(count, "app.warnings") + status
+        return status
+
+    def change_view(self, view: View) -> None:
+        self.view = view
+        self._reload(at_once=True)
+        self._show_place()
+
+    def home_changed(self) -> None:
+        self.feed.follower.poke()
+        self._reload(at_once=True)
+
+    def open_tab(self, title: str) -> None:
+        """A tab keeps its place. Chosen again, it goes back to its first screen."""
+        if title == self.current_mode:
+            self.action_back_to(0)
+        else:
+            self.switch_mode(title)
+
+    def _screens(self) -> list[LensScreen]:
+        stacks = (self.get_screen_stack(mode) for mode in self._screen_stacks)
+        return [screen for stack in stacks for screen in stack if isinstance(screen, LensScreen)]
+
+    def _reload(self, at_once: bool) -> None:
+        for screen in self._screens():
+            screen.reload(at_once)
+        self._read_warnings()
+
+    def _show_place(self) -> None:
+        for screen in self._screens():
+            screen.show_place()
+
+    @work(group="warnings", exclusive=True)
+    async def _read_warnings(self) -> None:
+        try:
+            found = await to_thread(self.view.ledger.warnings, self.view.profile)
+        except LensError as error:
+            found = [str(error)]
+        self._warnings = list(dict.fromkeys(self._own_warnings + found))
+        self._show_place()
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        for title in TABS:
+            yield SystemCommand(title, "Go to this tab", partial(self.open_tab, title))
+        for key, question, answer in QUESTIONS:
+            yield SystemCommand(question, f"a, then {key}", partial(self._answer, answer))
+        actions = {
+            binding.action: (node, binding)
+            for node, binding, *_ in reversed(screen.active_bindings.values())
+            if binding.description and (binding.tooltip or node in (self, screen))
+        }
+        for node, binding in actions.values():
+            yield SystemCommand(
+                binding.tooltip or binding.description,
+                self.get_key_display(binding),
+                partial(self.run_action, binding.action, node),
+            )
+
+    def action_tab(self, number: int) -> None:
+        if number < len(TABS):
+            self.open_tab(list(TABS)[number])
+
+    def action_back_to(self, depth: int) -> None:
+        while len(self.screen_stack) > depth + 1:
+            self.pop_screen()
+
+    def action_ask(self) -> None:
+        self.push_screen(Menu("What do you want to know?", QUESTIONS), self._answer)
+
+    def _answer(self, answer: Opener | str | None) -> None:
+        if isinstance(answer, str):
+            self.open_tab(answer)
+        elif answer:
+            self.push_screen(answer())
+
+    def action_help(self) -> None:
+        if isinstance(self.screen, LensScreen):
+            self.push_screen(Help(self.screen))
+
+    def action_break_down(self) -> None:
+        if isinstance(self.screen, LensScreen):
+            menus.view_by(self.screen)
+
+    def action_window(self) -> None:
+        if isinstance(self.screen, LensScreen):
+            menus.choose_window(self.screen)
+
+    def action_profile(self) -> None:
+        if isinstance(self.screen, LensScreen):
+            menus.choose_profile(self.screen)
+
+    def action_measure(self) -> None:
+        measure = TOKENS if self.view.measure is MONEY else MONEY
+        self.change_view(replace(self.view, measure=measure))
+
+    def action_warnings(self) -> None:
+        warnings = [*filter(None, [self.feed.fault]), *self._warnings] or ["There are none."]
+        self.push_screen(Confirm("Warnings", Content(plain("\n\n".join(warnings))), None))
+
+    def action_read_again(self) -> None:
+        self.home_changed()
+
+    def action_toggle_theme(self) -> None:
+        self.theme = (LIGHT if self.current_theme.dark else DARK).name
+        try:
+            save_settings(theme="dark" if self.current_theme.dark else "light")
+        except (LensError, OSError) as error:
+            self.notify(plain(f"The theme is not saved. {error}"), severity="error", markup=False)
+
+    def action_tokenizer(self) -> None:
+        if isinstance(self.screen, LensScreen):
+            tokenizer_offer.confirm_and_install(self.screen)

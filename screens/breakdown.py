@@ -1,0 +1,70 @@
+"""A part of the bill by day, source, model, task, project, profile, category or subject."""
+
+from dataclasses import replace
+
+from ..data.ledger.naming import name_of, narrowed
+from ..data.ledger.views import INDEXING, UNDATED, Dimension, Row, Scope, Totals
+from ..widgets.columns import Bar, Column
+from ..widgets.figures import group_columns
+from ..widgets.theme import colour_of
+from .base import LensScreen
+from .messages import MessagesScreen
+from .panel import NOTHING, ListScreen, Panel
+from .sessions import SessionsScreen
+from .view import View
+
+_WITHOUT_MESSAGES = ("side_tasks", "unattributed")
+
+
+def screen_for(crumb: str, part: Scope) -> LensScreen:
+    """The next step down from a part of the bill."""
+    if part.category == INDEXING:
+        return SessionsScreen(crumb, replace(part, category=None))
+    if part.category is not None and part.subject is None and part.session is None:
+        return BreakdownScreen("subject", part, crumb)
+    if part.category is not None and part.category not in _WITHOUT_MESSAGES:
+        return MessagesScreen(crumb, part)
+    return SessionsScreen(crumb, part)
+
+
+class BreakdownPanel(Panel[Row]):
+    def __init__(self, by: Dimension, heading: str | None = None, classes: str = "") -> None:
+        super().__init__(lambda row: row.name, self._open, classes=classes)
+        self.by: Dimension = by
+        self.heading = heading or f"By {by}"
+
+    async def fill(self, view: View, totals: Totals) -> None:
+        rows = await self.host.ask(view.ledger.group, self.scope, self.by)
+        measure = view.measure.suited_to(totals)
+        columns = group_columns(self.heading, self.by, measure, totals, self.app.no_color)
+        if self.by != "category":
+            columns[1] = Bar(measure.of, lambda row: colour_of(self.host.part.category), width=5)
+        if self.by == "day":
+            columns[0] = day_column(self.heading)
+        self.show(columns, rows, NOTHING, self.heading if self.by == "day" else measure.heading)
+
+    def _open(self, row: Row) -> None:
+        part = narrowed(self.host.part, self.by, row.name)
+        self.host.open(screen_for(name_of(row.name, self.by), part))
+
+
+def day_column(heading: str) -> Column[Row]:
+    """Sorts by date, the latest first."""
+    return Column(
+        heading,
+        lambda row: name_of(row.name, "day"),
+        lambda row: (row.name != UNDATED, row.name),
+        width=15,
+        left=True,
+    )
+
+
+class BreakdownScreen(ListScreen):
+    ABOUT = (
+        "The rows sum to the headline. A call counts on the day on which it ran, and under the "
+        "model that answered it. Projects come from the working folder or the title, and from the "
+        "rules in the settings. Press v for another view of the same part of the bill."
+    )
+
+    def __init__(self, by: Dimension, part: Scope | None = None, crumb: str = "") -> None:
+        super().__init__(crumb or f"by {by}", part or Scope(), BreakdownPanel(by))

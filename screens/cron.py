@@ -1,0 +1,94 @@
+"""Cron jobs: what each costs per run and over the window."""
+
+from dataclasses import replace
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from ..data.ledger.measure import MONEY, Measure
+from ..data.ledger.views import JobRow, Scope, Totals
+from ..widgets.columns import Bar, Column
+from ..widgets.facts import Facts, counted, stat, stats_of
+from ..widgets.figures import Columns, cached, number, share, weights
+from ..widgets.paint import text
+from ..widgets.pane import Pane
+from .panel import ListScreen, Panel
+from .sessions import SessionsScreen
+from .view import View
+
+
+def _state(job: JobRow) -> Content:
+    if job.removed or not job.enabled:
+        return text("removed" if job.removed else "paused", "$muted")
+    if job.last_status == "error":
+        return text("failing", "$error")
+    return text("agent") if job.agent else text("script", "$success")
+
+
+def _per_run(measure: Measure) -> Column[JobRow]:
+    def of(job: JobRow) -> float | None:
+        return job.usd_per_run if measure is MONEY else job.tokens_per_run
+
+    def show(job: JobRow) -> str:
+        return measure.spell(of(job) or None, measure.estimated(job))
+
+    return Column("per run", show, lambda job: of(job) or 0, 8)
+
+
+class JobsPanel(Panel[JobRow]):
+    def __init__(self, classes: str = "") -> None:
+        super().__init__(
+            lambda job: (job.profile, job.id), self._open, also=lambda job: job.id, classes=classes
+        )
+
+    async def fill(self, view: View, totals: Totals) -> None:
+        jobs = await self.host.ask(view.ledger.jobs, view.scope)
+        measure, several = view.measure.suited_to(totals), len(view.profiles) > 1
+        columns: Columns = [
+            Column("Cron jobs", lambda job: job.name, width=18),
+            *[Column("profile", lambda job: job.profile, None, 10, 8, "$muted")] * several,
+            Column("state", _state, drop=1),
+            Column("schedule", lambda job: job.schedule, None, 12, 4, "$muted"),
+            number("runs", lambda job: job.runs, drop=2),
+            number("calls", lambda job: job.calls, drop=6),
+            cached(drop=7),
+            _per_run(measure),
+            *weights(measure, other_drop=5),
+            share(measure, totals, drop=6),
+            Bar(measure.of, drop=3),
+        ]
+        self.show(columns, jobs, "This home has no cron job.", measure.heading)
+
+    def _open(self, job: JobRow) -> None:
+        part = Scope(profile=job.profile, job=job.id)
+        self.host.open(SessionsScreen(job.name, part, sort="last active"))
+
+
+class CronScreen(ListScreen):
+    ABOUT = (
+        "Each job with its runs in the window. An agent job calls the model on every run; a "
+        "script job (no_agent) never does, and costs nothing. Enter lists the runs."
+    )
+    DEFAULT_CSS = "CronScreen #job { height: 2; margin-top: 1; }"
+
+    def __init__(self) -> None:
+        self.jobs = JobsPanel()
+        super().__init__("Cron", Scope(), self.jobs)
+
+    def compose_body(self) -> ComposeResult:
+        yield from super().compose_body()
+        yield Facts(id="job")
+
+    async def facts(self, view: View, totals: Totals) -> list[Content]:
+        cron = await self.ask(view.ledger.totals, replace(view.scope, source="cron"))
+        part = stat(view.measure.suited_to(totals).share(cron, totals), "of the whole bill")
+        return [*stats_of(cron), part, counted(cron.sessions, "agent run")]
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        job, lines = self.jobs.current, []
+        if job:
+            kind = "calls the model" if job.agent else "runs a script, without the model"
+            facts = (job.schedule, kind, f"{job.profile}/{job.id}")
+            lines = [[text(job.name, "bold"), *(text(fact, "$muted") for fact in facts)]]
+            lines.append([text(job.last_error or "", "$error")])
+        self.query_one("#job", Facts).show(*lines)

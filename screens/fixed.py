@@ -1,0 +1,99 @@
+"""What every call carries before the user types: the system prompt, schemas, skills and memory."""
+
+from dataclasses import replace
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from ..data.display import count
+from ..data.ledger.naming import name_of
+from ..data.ledger.views import FixedCost, Scope, Totals
+from ..widgets.columns import Bar, Column
+from ..widgets.facts import swatch
+from ..widgets.figures import Columns, number
+from ..widgets.paint import stacked, text
+from ..widgets.pane import Pane
+from ..widgets.table import Table
+from ..widgets.theme import CATEGORIES, colour_of
+from .breakdown import screen_for
+from .panel import NOTHING, ListScreen, Panel
+from .view import View
+
+
+def _size(fixed: FixedCost) -> int:
+    return sum(fixed.per_call.values())
+
+
+class FixedPanel(Panel[FixedCost]):
+    def __init__(self, heading: str, classes: str = "") -> None:
+        super().__init__(lambda fixed: fixed.source, self._open, classes=classes)
+        self.heading = heading
+
+    async def fill(self, view: View, totals: Totals) -> None:
+        rows = await self.host.ask(view.ledger.fixed_costs, self.scope)
+        measure = view.measure.suited_to(totals)
+        columns: Columns = [
+            Column(self.heading, lambda fixed: fixed.source, width=len(self.heading)),
+            Bar(_size, draw=self._stack),
+            Column("tokens", lambda fixed: count(_size(fixed), True), _size, 6),
+            number("calls", lambda fixed: fixed.calls, drop=3),
+            Column(
+                "in all",
+                lambda fixed: measure.show(fixed.total),
+                lambda fixed: measure.rank(fixed.total),
+                9,
+                drop=2,
+            ),
+        ]
+        self.show(columns, rows, "Not replayed yet." if totals.tokens else NOTHING, "tokens")
+
+    def _stack(self, fixed: FixedCost, width: float) -> Content:
+        parts = {name: fixed.per_call.get(name, 0) for name in CATEGORIES}
+        return stacked(parts, width, self.app.no_color)
+
+    def _open(self, fixed: FixedCost) -> None:
+        if isinstance(self.host, FixedScreen):
+            self.host.parts.focus()
+        else:
+            self.host.open(FixedScreen(fixed.source))
+
+
+class FixedScreen(ListScreen):
+    ABOUT = (
+        "The tokens that each call of a source carries before any message: the system prompt, the "
+        "tool schemas, the skills index and memory. In all is what that came to over the window."
+    )
+    DEFAULT_CSS = """
+    FixedScreen FixedPanel { height: auto; max-height: 45%; min-height: 3; margin-bottom: 1; }
+    """
+
+    def __init__(self, source: str | None = None) -> None:
+        self.sources = FixedPanel("Before you type")
+        super().__init__("what every call carries", Scope(), self.sources)
+        self.parts: Table[tuple[str, int]] = Table(lambda part: part[0], self._open)
+        self.sources.select(source)
+
+    def compose_body(self) -> ComposeResult:
+        yield from super().compose_body()
+        yield self.parts
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is not self.sources:
+            return
+
+        def name(part: tuple[str, int]) -> Content:
+            return swatch(part[0], self.app.no_color) + text(name_of(part[0], "category"))
+
+        fixed = self.sources.current
+        columns: Columns = [
+            Column(f"A call from {fixed.source}" if fixed else "", name, width=20),
+            Bar(lambda part: part[1], lambda part: colour_of(part[0])),
+            Column("tokens", lambda part: count(part[1], True), lambda part: part[1]),
+        ]
+        parts = [part for part in fixed.per_call.items() if part[1]] if fixed else []
+        self.parts.show(columns if fixed else [], parts, "", "tokens")
+
+    def _open(self, part: tuple[str, int]) -> None:
+        if fixed := self.sources.current:
+            scope = replace(self.part, source=fixed.source, category=part[0])
+            self.open(screen_for(f"{name_of(part[0], 'category')} of {fixed.source}", scope))

@@ -1,0 +1,144 @@
+"""The bill as a flame graph."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+
+from ..data.errors import LensError
+from ..data.ledger.flame import BY_CATEGORY, BY_SOURCE, Frame, Tree
+from ..data.ledger.views import MessageRow, SessionRow
+from ..widgets.columns import Bar, Column
+from ..widgets.facts import Facts, stat, stats_of
+from ..widgets.figures import Columns
+from ..widgets.flame import Flame, growth
+from ..widgets.paint import text
+from ..widgets.pane import Pane
+from ..widgets.table import Table
+from ..widgets.theme import colour_of
+from .base import LensScreen
+from .breakdown import screen_for
+from .message import MessageScreen
+from .panel import NOTHING
+from .session import SessionScreen
+from .view import View
+
+
+class FlameScreen(LensScreen):
+    ABOUT = (
+        "A frame is as wide as its share of the bill, and its parts stand under it, the largest "
+        "first. The list shows every part of the chosen frame, however thin. Compared with the "
+        "window before, red has grown and green has shrunk. The search reaches the first two "
+        "levels, and whatever lower ones have been drawn."
+    )
+    DEFAULT_CSS = """
+    FlameScreen {
+        Flame { height: 10; margin: 0 1; }
+        #frame { height: 2; }
+        &.-tall Flame { height: 25; margin-top: 1; }
+        &.-tall #frame { margin-bottom: 1; }
+    }
+    """
+    BINDINGS = [
+        Binding("t", "turn", "by source/category", tooltip="Split by source or category"),
+        Binding("c", "compare", "compare", tooltip="Compare with the window before"),
+    ]
+    crumb = "Flame"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.levels, self.comparing = BY_CATEGORY, False
+        self.flame = Flame(self._open)
+        self.parts: Table[Frame] = Table(lambda frame: frame.path, self._choose)
+        self._reading = False
+
+    def compose_body(self) -> ComposeResult:
+        yield Facts(id="levels")
+        yield self.flame
+        yield Facts(id="frame")
+        yield self.parts
+
+    async def load(self, view: View) -> None:
+        tree = await self.ask(
+            Tree, view.ledger, view.scope, self.levels, view.measure, self.comparing
+        )
+        await self.ask(tree.open_path, self.flame.cursor_path)
+        if old := self.flame.bill:  # so that a live update does not blink
+            for path in [frame.path for frame in old.root.walk() if frame.children][:40]:
+                await self.ask(tree.expand, tree.nearest(path))
+        self.flame.show(tree)
+        compared = "red has grown, green has shrunk" if tree.earlier else ""
+        self.query_one("#levels", Facts).show(
+            [text(" › ".join(self.levels), "$muted"), text(compared, "$muted")]
+        )
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is self.flame and (tree := self.flame.bill) and (frame := self.flame.current):
+            self.part = replace(frame.scope, profile=None)
+            self._describe(tree, frame)
+            if not self._reading and self.flame.unread():
+                self._reading = True
+                self._read_on()
+
+    @work(group="branches")
+    async def _read_on(self) -> None:
+        try:
+            while (tree := self.flame.bill) and (frames := self.flame.unread()):
+                await self.ask(tree.expand, *frames)
+                self.flame.redraw()
+        except LensError as error:
+            self.tell(str(error), failed=True)
+        self._reading = False
+
+    def _describe(self, tree: Tree, frame: Frame) -> None:
+        measure, row = tree.measure, frame.row
+        facts = [*stats_of(row)[:2], stat(measure.share(row, tree.root.row), "of the bill")]
+        if frame.before:
+            was = measure.show(frame.before) if frame.before.tokens else "nothing"
+            facts.append(growth(tree, frame) + text(f"from {was}", "$muted").pad_left(1))
+        trail = " › ".join(step.name[:60] for step in frame.lineage[1:] or [frame])
+        self.query_one("#frame", Facts).show([text(trail, "bold")], facts)
+
+        def figure(heading: str, show: Callable[[Frame], str], width: int) -> Column[Frame]:
+            return Column(heading, show, lambda part: measure.rank(part.row), width)
+
+        level = [*tree.levels, "part"][len(frame.path)]
+        change = Column[Frame](
+            "change", lambda p: growth(tree, p), lambda p: tree.change(p) or 0, 8
+        )
+        columns: Columns = [
+            Column(f"By {level}", lambda part: part.name, width=24),
+            Bar(lambda part: measure.of(part.row), lambda part: colour_of(part.scope.category)),
+            *[change] * bool(tree.earlier),
+            figure(measure.heading, lambda part: measure.show(part.row), 9),
+            figure("share", lambda part: measure.share(part.row, row), 5),
+        ]
+        empty = "Loading…" if frame.children is None else "It has no parts. Enter opens it."
+        self.parts.show(columns, frame.children or [], empty if row.tokens else NOTHING)
+
+    def action_turn(self) -> None:
+        self.levels = BY_SOURCE if self.levels == BY_CATEGORY else BY_CATEGORY
+        self.flame.zoom_path = self.flame.cursor_path = ()
+        self.reload()
+
+    def action_compare(self) -> None:
+        if self.view.window.previous() is None:
+            self.tell("There is no window before all time. Press w for a shorter one.")
+        else:
+            self.comparing = not self.comparing
+            self.reload()
+
+    def _choose(self, frame: Frame) -> None:
+        self.flame.select(frame)
+        self.flame.action_zoom()
+        self.flame.focus()
+
+    def _open(self, frame: Frame) -> None:
+        if isinstance(frame.row, MessageRow):
+            self.open(MessageScreen(frame.row))
+        elif isinstance(frame.row, SessionRow):
+            self.open(SessionScreen(frame.row.ref, frame.name))
+        else:
+            self.open(screen_for(frame.name, replace(frame.scope, profile=None)))

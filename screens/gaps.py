@@ -1,0 +1,79 @@
+"""Why the provider's bill can be higher than what Hermes recorded."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Static
+
+from ..data.display import UNKNOWN, plain
+from ..data.ledger.measure import MONEY, TOKENS
+from ..data.ledger.views import Gap, Row, Scope, Totals
+from ..widgets.columns import Bar, Column
+from ..widgets.figures import Columns
+from ..widgets.pane import Pane
+from .panel import NOTHING, ListScreen, Panel
+from .sessions import NamedSessionsScreen, SessionsScreen
+from .view import View
+
+
+def _figure(heading: str, show: Callable[[Row], str], width: int, drop: int = 0) -> Column[Gap]:
+    return Column(
+        heading,
+        lambda gap: show(gap.row) if gap.row else "unknown" if not drop else UNKNOWN,
+        lambda gap: (gap.row or Row()).rank,
+        width,
+        drop,
+    )
+
+
+class GapsPanel(Panel[Gap]):
+    def __init__(self, classes: str = "") -> None:
+        super().__init__(lambda gap: gap.name, self._open, classes=classes)
+
+    async def fill(self, view: View, totals: Totals) -> None:
+        gaps = await self.host.ask(view.ledger.gaps, self.scope)
+        measure = view.measure.suited_to(totals)
+        columns: Columns = [
+            Column("Why is my bill higher?", lambda gap: gap.name, width=26),
+            Bar(lambda gap: measure.of(gap.row or Row()), drop=2),
+            _figure("calls", lambda row: f"{row.calls:,}", 6, drop=3),
+            _figure("tokens", TOKENS.show, 7, drop=1),
+            _figure("cost", MONEY.show, 9),
+        ]
+        self.show(columns, gaps, NOTHING)
+
+    def _open(self, gap: Gap) -> None:
+        if not isinstance(self.host, GapsScreen):
+            self.host.open(GapsScreen(gap.name))
+        elif gap.scope:
+            self.host.open(SessionsScreen(gap.name, gap.scope))
+        elif gap.sessions:
+            self.host.open(NamedSessionsScreen(gap.name, gap.sessions))
+        else:
+            self.host.tell("Hermes keeps no record of which sessions these were.")
+
+
+class GapsScreen(ListScreen):
+    ABOUT = (
+        "Hermes does not record all that it spends, and what it stores as a cost is its own "
+        "estimate. Each row is one reason why the provider's bill can be higher."
+    )
+    DEFAULT_CSS = """
+    GapsScreen GapsPanel { height: auto; max-height: 60%; min-height: 3; }
+    GapsScreen #why { margin: 1 2; padding-left: 1; max-width: 100; border-left: outer $accent; }
+    """
+
+    def __init__(self, at: str | None = None) -> None:
+        self.gaps = GapsPanel()
+        super().__init__("why is my bill higher?", Scope(), self.gaps)
+        self.gaps.select(at)
+
+    def compose_body(self) -> ComposeResult:
+        yield from super().compose_body()
+        yield Static(id="why")
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        why, gap = self.query_one("#why", Static), self.gaps.current
+        why.update(Content(plain(gap.why) if gap else ""))
+        why.display = gap is not None

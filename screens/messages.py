@@ -1,0 +1,51 @@
+"""The dearest or the largest messages of a part of the bill."""
+
+from typing import Literal
+
+from ..data.ledger.naming import message_key
+from ..data.ledger.views import MessageRow, Scope, Totals
+from ..widgets.columns import Column
+from ..widgets.figures import message_columns
+from .message import MessageScreen
+from .panel import ListScreen, Panel
+from .view import View
+
+Order = Literal["cost", "size"]
+
+_MOST = 200
+
+
+class MessagesPanel(Panel[MessageRow]):
+    def __init__(self, order: Order) -> None:
+        super().__init__(
+            message_key,
+            lambda row: self.host.open(MessageScreen(row, self.rows)),
+            also=lambda row: row.session.id,
+        )
+        self.by: Order = order
+
+    async def fill(self, view: View, totals: Totals) -> None:
+        rows = await self.host.ask(view.ledger.messages, self.scope, self.by, _MOST)
+        sessions = await self.host.ask(view.ledger.sessions, self.scope)
+        titles = {session.ref: session.name for session in sessions}
+        session = Column[MessageRow](
+            "session", lambda row: titles.get(row.session, row.session.id), width=16, style="$muted"
+        )
+        measure = view.measure.suited_to(totals)
+        heading = "Largest messages" if self.by == "size" else "Dearest messages"
+        self.show(
+            message_columns(heading, measure, self.app.no_color, session),
+            rows,
+            "No stored message stands behind these tokens. Press v to view them by session.",
+            sort="size" if self.by == "size" else measure.heading,
+        )
+
+
+class MessagesScreen(ListScreen):
+    ABOUT = (
+        f"The first {_MOST} messages of this part of the bill. Size is a message's own tokens; "
+        "sent is the number of calls that carried it; tokens and cost are what that was billed."
+    )
+
+    def __init__(self, crumb: str, part: Scope, order: Order = "cost") -> None:
+        super().__init__(crumb, part, MessagesPanel(order))

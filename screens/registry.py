@@ -1,0 +1,44 @@
+"""The tabs, and the questions that the `a` key answers. A new screen is one more line here."""
+
+from collections.abc import Callable
+
+from ..widgets.dialogs import Choice
+from .base import LensScreen
+from .breakdown import BreakdownScreen
+from .cache import CacheScreen
+from .cron import CronScreen
+from .fixed import FixedScreen
+from .flame import FlameScreen
+from .gaps import GapsScreen
+from .overview import OverviewScreen
+from .sessions import SessionsScreen
+from .tools import ToolsScreen
+
+Opener = Callable[[], LensScreen]
+
+TABS: dict[str, Opener] = {
+    "Overview": OverviewScreen,
+    "Sessions": SessionsScreen,
+    "Tools": ToolsScreen,
+    "Flame": FlameScreen,
+    "Cron": CronScreen,
+}
+
+
+def _sessions(crumb: str, sort: str) -> Opener:
+    return lambda: SessionsScreen(crumb, sort=sort)
+
+
+# An answer is a screen to open, or the title of a tab.
+QUESTIONS: list[Choice[Opener | str]] = [
+    Choice("b", "Why is my bill higher?", GapsScreen),
+    Choice("d", "What did I spend today, yesterday, each day?", lambda: BreakdownScreen("day")),
+    Choice("f", "What fills each call before I type?", FixedScreen),
+    Choice("r", "What ran while I was away?", _sessions("latest", "last active")),
+    Choice("j", "What does each cron job cost?", "Cron"),
+    Choice("c", "Is the cache working, and when did it break?", CacheScreen),
+    Choice("t", "What do reviews and other side tasks cost?", lambda: BreakdownScreen("task")),
+    Choice("l", "Which long sessions should have been cut?", _sessions("longest", "calls")),
+    Choice("m", "Which model took the money?", lambda: BreakdownScreen("model")),
+    Choice("s", "What did a task cost with its subagents?", _sessions("tasks", "with children")),
+]

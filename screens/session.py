@@ -1,0 +1,206 @@
+"""One session: its context call by call, its dearest messages and its children."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+
+from ..data.display import count, moment, money, percent, plural
+from ..data.ledger.measure import cost, tokens
+from ..data.ledger.naming import message_key, message_name, name_of
+from ..data.ledger.views import (
+    CallRow,
+    MessageRow,
+    Row,
+    Scope,
+    SessionDetail,
+    SessionRef,
+    SessionRow,
+)
+from ..widgets.chart import Chart, Stack
+from ..widgets.facts import Facts, Legend, counted, stat, stats_of, swatch
+from ..widgets.figures import group_columns, message_columns, session_columns
+from ..widgets.paint import text
+from ..widgets.pane import Pane
+from ..widgets.table import Table
+from .base import LensScreen
+from .message import MessageScreen
+from .messages import MessagesScreen
+from .transcript import TranscriptScreen
+from .view import View
+
+COMPACTED, CACHE_LOST, REVIEWED = "▼", "✕", "◆"
+_MARKS = {COMPACTED: "compacted", CACHE_LOST: "cache lost", REVIEWED: "review"}
+
+
+class SessionScreen(LensScreen):
+    ABOUT = (
+        "The whole session, whatever the window. Each column of the chart is the prompt of one "
+        f"call, stacked by category. Under it, {COMPACTED} marks a compaction, {CACHE_LOST} a lost "
+        f"cache and {REVIEWED} a background review. Children are subagents and continuations."
+    )
+    DEFAULT_CSS = """
+    SessionScreen {
+        #about, #call { height: 2; }
+        Chart { height: 1fr; }
+        #lists { height: 6; }
+        #lists > * { width: 1fr; }
+        #children { display: none; }
+        &.-tall #about, &.-tall #call, &.-tall Legend { margin-bottom: 1; }
+        &.-tall #lists { height: 24; }
+        &.-tall #children.-any { display: block; margin-top: 1; }
+    }
+    """
+    BINDINGS = [
+        Binding("t", "transcript", "transcript", tooltip="Read the transcript"),
+        Binding("c", "children", "children", tooltip="List its children"),
+        Binding("u", "parent", "parent", tooltip="Open its parent"),
+    ]
+
+    def __init__(self, ref: SessionRef, title: str = "", call: int | None = None) -> None:
+        super().__init__()
+        self.ref, self.crumb, self.part = ref, title or ref.id, Scope(session=ref)
+        self.detail: SessionDetail | None = None
+        self._start = call
+        self.chart = Chart(self._open_call)
+        self.dearest: Table[MessageRow] = Table(
+            message_key, lambda row: self.open(MessageScreen(row, self.dearest.rows))
+        )
+        self.categories: Table[Row] = Table(lambda row: row.name, self._open_category)
+        self.offspring: Table[SessionRow] = Table(
+            lambda row: row.ref,
+            lambda row: self.open(SessionScreen(row.ref, row.name)),
+            id="children",
+        )
+
+    def compose_body(self) -> ComposeResult:
+        yield Facts(id="about")
+        yield Legend()
+        yield self.chart
+        yield Facts(gap=2, id="call")
+        with Horizontal(id="lists"):
+            yield self.dearest
+            with Vertical(classes="wide"):
+                yield self.categories
+                yield self.offspring
+
+    async def load(self, view: View) -> None:
+        self.detail = detail = await self.ask(view.ledger.session, self.ref)
+        session, no_color = detail.session, self.app.no_color
+        self.crumb, measure = session.name, view.measure.suited_to(session)
+        self.query_one("#about", Facts).show(_figures(detail), _particulars(detail))
+        stacks = [Stack(c.context, f"call {c.index + 1}", _marks(c)[:1]) for c in detail.calls]
+        self.chart.show(stacks, lambda top: count(top, True), "No call of it can be replayed.")
+        if self._start is not None:
+            self.chart.move_to(self._start)
+            self._start = None
+        marks = {mark for call in detail.calls for mark in _marks(call)}
+        self.query_one(Legend).show(
+            {name for call in detail.calls for name, size in call.context.items() if size},
+            [stat(mark, word, "bold $warning") for mark, word in _MARKS.items() if mark in marks],
+        )
+        columns = message_columns("Dearest messages", measure, no_color)
+        self.dearest.show(columns, detail.messages, "No message is stored.", measure.heading)
+        columns = group_columns("Where it went", "category", measure, session, no_color)
+        self.categories.show(columns, detail.categories, "No tokens.", measure.heading)
+        columns = session_columns("Children", measure)
+        self.offspring.show(columns, detail.children, sort=measure.heading)
+        self.offspring.set_class(bool(detail.children), "-any")
+        self.refresh_bindings()
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is self.chart and self.detail and self.detail.calls:
+            call = self.detail.calls[self.chart.cursor]
+            self.query_one("#call", Facts).show(_call_facts(call), self._added(call))
+
+    def _added(self, call: CallRow) -> Iterator[Content]:
+        if call.compacted:
+            yield text(f"{COMPACTED} compacted", "$warning")
+        if call.cache_loss:
+            yield text(f"{CACHE_LOST} cache lost: {call.cache_loss}", "$warning")
+        if call.reviewed:
+            yield text(f"{REVIEWED} review", "$warning")
+        yield text("added" if call.added else "added nothing", "$muted")
+        for row in _largest_first(call):
+            size = text(f"{message_name(row)} {count(row.own_tokens, True)}")
+            yield swatch(row.category, self.app.no_color) + size
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "children":
+            return bool(self.detail and self.detail.children)
+        if action == "parent":
+            return bool(self.detail and self.detail.session.parent)
+        return super().check_action(action, parameters)
+
+    def action_transcript(self) -> None:
+        self.open(TranscriptScreen(self.ref))
+
+    def action_children(self) -> None:
+        from .sessions import NamedSessionsScreen  # which imports this screen
+
+        assert self.detail
+        self.open(NamedSessionsScreen("children", [row.ref for row in self.detail.children]))
+
+    def action_parent(self) -> None:
+        assert self.detail and self.detail.session.parent
+        self.open(SessionScreen(SessionRef(self.ref.profile, self.detail.session.parent)))
+
+    def _open_call(self, index: int) -> None:
+        assert self.detail
+        added = _largest_first(self.detail.calls[index])
+        self.open(TranscriptScreen(self.ref, at=added[0] if added else None))
+
+    def _open_category(self, row: Row) -> None:
+        part = replace(self.part, category=row.name)
+        self.open(MessagesScreen(name_of(row.name, "category"), part))
+
+
+def _marks(call: CallRow) -> str:
+    return (
+        COMPACTED * call.compacted + CACHE_LOST * bool(call.cache_loss) + REVIEWED * call.reviewed
+    )
+
+
+def _largest_first(call: CallRow) -> list[MessageRow]:
+    return sorted(call.added, key=lambda row: -row.own_tokens)
+
+
+def _figures(detail: SessionDetail) -> Iterator[Content]:
+    session = detail.session
+    yield from stats_of(session)
+    if session.absurd_usd is not None:
+        yield text(f"stored cost of {money(session.absurd_usd)} set aside", "$warning")
+    if session.included_usd:
+        yield stat(money(session.included_usd, True), "at list prices")
+    yield counted(session.calls, "call")
+    if detail.children:
+        whole = money(session.tree_usd) if session.tree_usd else count(session.tree_tokens)
+        yield stat(whole, f"with {plural(len(detail.children), 'child', 'children')}")
+    if (hidden := detail.unrecorded).tokens:
+        yield stat(f"+{cost(hidden) if hidden.usd else tokens(hidden)}", "unrecorded")
+    yield counted(session.tool_calls, "tool call")
+    for task in detail.tasks:
+        if task.name != "main":
+            yield stat(cost(task), name_of(task.name, "task"))
+
+
+def _particulars(detail: SessionDetail) -> Iterator[Content]:
+    row = detail.session
+    span = f"{moment(row.started_at)} – {'still open' if row.is_open else moment(row.last_active)}"
+    for fact in (row.source, row.model, span, row.project, f"{row.profile}/{row.id}"):
+        yield text(fact, "$muted")
+
+
+def _call_facts(call: CallRow) -> list[Content]:
+    return [
+        stat(f"Call {call.index + 1}"),
+        stat(cost(call), style="bold $accent"),
+        stat(count(call.prompt, call.estimated), "prompt"),
+        stat(percent(call.cache_read, call.prompt, call.estimated), "cached"),
+        stat(count(call.output, call.estimated), "output"),
+        text(moment(call.at), "$muted"),
+        text(call.model, "$muted"),
+    ]

@@ -1,0 +1,68 @@
+"""Tools and skills: how much they return, and what carrying that was billed."""
+
+from dataclasses import replace
+from typing import Literal
+
+from textual.content import Content
+
+from ..data.display import count
+from ..data.ledger.views import Scope, Totals, UseRow
+from ..widgets.columns import Bar, Column
+from ..widgets.facts import stat
+from ..widgets.figures import Columns, number, share, weights
+from ..widgets.theme import colour_of
+from .messages import MessagesScreen
+from .panel import ListScreen, Panel
+from .view import View
+
+
+class UsesPanel(Panel[UseRow]):
+    def __init__(self, kind: Literal["tool", "skill"], classes: str = "") -> None:
+        super().__init__(lambda row: row.name, self._open, id=f"{kind}s", classes=classes)
+        self.kind = kind
+
+    async def fill(self, view: View, totals: Totals) -> None:
+        query = view.ledger.tools if self.kind == "tool" else view.ledger.skills
+        rows, measure = await self.host.ask(query, self.scope), view.measure.suited_to(totals)
+        columns: Columns = [
+            Column(f"{self.kind.title()}s", lambda row: row.name, width=16),
+            number("uses", lambda row: row.calls, drop=1),
+            Column("chars", lambda row: count(row.chars), lambda row: row.chars, 6, 4),
+            Column("median", lambda r: count(r.median_chars), lambda r: r.median_chars, 6, 5),
+            Column("largest", lambda r: count(r.largest_chars), lambda r: r.largest_chars, 6, 4),
+            Column("size", lambda r: count(r.own_tokens, True), lambda r: r.own_tokens, 6, 6),
+            *weights(measure, other_drop=3),
+            share(measure, totals, drop=7),
+            Bar(measure.of, lambda row: colour_of(row.category), drop=2),
+        ]
+        self.show(columns, rows, f"No {self.kind} was used in this window.", measure.heading)
+
+    def _open(self, row: UseRow) -> None:
+        part = replace(self.host.part, category=row.category, subject=row.name)
+        self.host.open(MessagesScreen(row.name, part, "size"))
+
+
+class ToolsScreen(ListScreen):
+    ABOUT = (
+        "What each tool returned and each skill loaded. Chars is all of its output, with the "
+        "median and the largest single result; size is the same in tokens. Tokens and cost are "
+        "what the later calls were billed for carrying it. Tab goes from the tools to the skills."
+    )
+    DEFAULT_CSS = """
+    ToolsScreen #tools { height: 2fr; }
+    ToolsScreen #skills { margin-top: 1; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__("Tools", Scope(), UsesPanel("tool"), UsesPanel("skill"))
+
+    async def facts(self, view: View, totals: Totals) -> list[Content]:
+        measure = view.measure.suited_to(totals)
+        rows = {row.name: row for row in await self.ask(view.ledger.group, view.scope, "category")}
+        labels = {"tool_results": "results", "tool_schemas": "schemas", "skills": "skills"}
+        labels["mcp_schemas"] = "MCP schemas"
+        return [
+            stat(measure.show(row), f"{label} ({measure.share(row, totals)})")
+            for name, label in labels.items()
+            if (row := rows.get(name))
+        ]

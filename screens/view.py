@@ -1,0 +1,54 @@
+"""What the user is looking at, and what every screen may ask of the app."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from textual.content import Content
+
+from ..data.clock import Window
+from ..data.hermes.home import Home, Profile
+from ..data.ledger.ledger import Ledger
+from ..data.ledger.measure import MONEY, Measure
+from ..data.ledger.views import Scope
+from ..data.settings import Settings
+from ..widgets.chrome import Place
+
+
+@dataclass(frozen=True)
+class View:
+    home: Home
+    settings: Settings
+    ledger: Ledger
+    window: Window
+    profile: str | None = None
+    measure: Measure = MONEY
+    read_only: bool = False
+
+    @property
+    def profiles(self) -> tuple[Profile, ...]:
+        return self.home.select(self.profile)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.window, self.profile)
+
+    def within(self, part: Scope) -> Scope:
+        """A part of the bill under the present window and profile. A session is seen whole."""
+        if part.session:
+            return replace(part, window=Window(), profile=None)
+        return replace(part, window=self.window, profile=part.profile or self.profile)
+
+
+class Shell(Protocol):
+    view: View
+
+    def place(self, busy: Content | None) -> Place:
+        """What the masthead shows now."""
+
+    def change_view(self, view: View) -> None:
+        """Show every screen under another view."""
+
+    def home_changed(self) -> None:
+        """Call after changing the home: the ledger catches up, and the screens load again."""
+
+    def open_tab(self, title: str) -> None: ...
