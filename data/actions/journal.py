@@ -19,9 +19,10 @@ from .job import AddJob, SetJob
 from .locks import locked
 from .plan import Held
 from .quarantine import Quarantine
+from .recorder import PluginFile
 from .session import CloseSession
 
-Kind = WriteFile | SetConfig | SetJob | AddJob | Quarantine | CloseSession
+Kind = WriteFile | SetConfig | SetJob | AddJob | Quarantine | CloseSession | PluginFile
 
 FORMAT = 1
 _LIMIT = 500 * MB

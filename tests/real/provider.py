@@ -29,6 +29,7 @@ class Reply:
     tools: list = field(default_factory=list)
     status: int = 200
     delay: float = 0
+    finish: str = "stop"
 
 
 def use(tool, /, **arguments):
@@ -113,7 +114,7 @@ class Provider(ThreadingHTTPServer):
             ]
         request.status, request.output = reply.status, self.count(_text(message))
         self.closing.wait(reply.delay)
-        return request, message
+        return request, message, "tool_calls" if reply.tools else reply.finish
 
 
 def _text(message):
@@ -181,7 +182,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path != "/v1/chat/completions":
             return self.send(404, {})
-        request, message = self.server.answer(body)
+        request, message, finish = self.server.answer(body)
         if request.status != 200:
             return self.send(request.status, {"error": {"message": message["content"]}})
         usage = {
@@ -191,7 +192,7 @@ class _Handler(BaseHTTPRequestHandler):
             "prompt_tokens_details": {"cached_tokens": request.cached},
         }
         head = {"id": "scripted", "created": 0, "model": body["model"]}
-        choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+        choice = {"index": 0, "finish_reason": finish}
         if not body.get("stream"):
             choices = [choice | {"message": message}]
             return self.send(200, head | {"choices": choices, "usage": usage})

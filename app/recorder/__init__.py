@@ -1,0 +1,89 @@
+"""The recorder: a Hermes plugin. `recorder install` copies this folder into a profile.
+
+It runs in Hermes's environment, so it imports only the standard library and its own files. The
+agent's thread does no more than put references on a queue.
+
+It leaves `pre_api_request` alone. Hermes would copy and encode each request for that hook, which
+takes milliseconds, and then cut a long one short.
+"""
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .writer import Call, Writer
+
+_REVIEW_THREAD = "bg-review"
+_REQUESTS_KEPT = 64  # a request that fails is never collected
+_FRAMES_UP = 8
+
+
+def register(ctx: Any) -> None:
+    hooks = Hooks(Writer(Path(__file__).parent))
+    ctx.register_hook("post_api_request", hooks.after_call)
+    if hasattr(ctx, "register_middleware"):
+        ctx.register_middleware("llm_execution", hooks.around_call)
+    # An unknown hook would cost a warning at every start.
+    if "post_auxiliary_call" in getattr(sys.modules[type(ctx).__module__], "VALID_HOOKS", ()):
+        ctx.register_hook("post_auxiliary_call", hooks.after_side_call)
+
+
+class Hooks:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._sent: dict[tuple[object, object], tuple[dict[str, Any], str]] = {}
+
+    def around_call(self, request: Any, next_call: Callable[[Any], Any], **event: Any) -> Any:
+        """Notes the whole request, and its thread: newer hooks run on a thread of their own."""
+        with suppress(Exception):
+            self._sent[_key(event)] = _as_sent(request)
+            if len(self._sent) > _REQUESTS_KEPT:
+                del self._sent[next(iter(self._sent))]
+        return next_call(request)
+
+    def after_call(self, **event: Any) -> None:
+        with suppress(Exception):
+            request, thread = self._sent.pop(_key(event), None) or _as_sent(_callers_request())
+            task = "background_review" if thread.startswith(_REVIEW_THREAD) else "main"
+            self._record(event, "curator" if event.get("platform") == "curator" else task, request)
+
+    def after_side_call(self, **event: Any) -> None:
+        with suppress(Exception):
+            self._record(event, event.get("aux_task") or "auxiliary", {})
+
+    def _record(self, event: dict[str, Any], task: str, request: dict[str, Any]) -> None:
+        if event.get("usage") and self._writer.serves(_current_home()):
+            names = (event.get(key) for key in ("session_id", "platform", "model", "provider"))
+            about = (*(str(name or "") for name in names), str(task))
+            self._writer.put(Call(time.time(), about, dict(event["usage"]), request))
+
+
+def _key(event: dict[str, Any]) -> tuple[object, object]:
+    return event.get("session_id"), event.get("api_request_id")
+
+
+def _as_sent(request: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """Hermes goes on adding to its lists, but leaves the messages in them alone."""
+    lists = {key: list(value) for key, value in request.items() if isinstance(value, list)}
+    return request | lists, threading.current_thread().name
+
+
+def _callers_request() -> dict[str, Any]:
+    """Releases without middleware call the hook from the loop that holds the request."""
+    frame: Any = sys._getframe()
+    for _ in range(_FRAMES_UP):
+        if (frame := frame.f_back) is None:
+            break
+        if "api_kwargs" in frame.f_code.co_varnames + frame.f_code.co_cellvars:
+            return dict(frame.f_locals["api_kwargs"])
+    return {}
+
+
+def _current_home() -> Path | None:
+    """One gateway can serve several profiles."""
+    constants = sys.modules.get("hermes_constants")
+    return Path(constants.get_hermes_home()) if constants else None

@@ -1,0 +1,100 @@
+"""The recorder inside real Hermes, installed by our own command."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from ..recorder.plugin import rows
+from .provider import use
+
+SECRET = "zanzibar"
+TASKS = {"main": "main", "review": "background_review"}
+
+
+def work_and_talk(hermes, provider):
+    """Memory, a skill, two MCP servers, a review, and requests far past the hooks' 50,000 cap."""
+    hermes.serve_mcp(crm=["deal", "contact", "note"], tracker=["issue"])
+    hermes.configure(memory={"nudge_interval": 2})
+    hermes.write(
+        "memories/MEMORY.md", f"Ferry to {SECRET} on Mondays.\n§\n" + "他喜欢喝绿茶。" * 90
+    )
+    steps = "Tag the commit, build the wheel, and upload it.\n" * 80
+    hermes.write("skills/release/SKILL.md", f"---\nname: release\ndescription: Ship\n---\n{steps}")
+    log = (f"2026-03-{n % 28:02} 10:{n % 60:02} GET /cart/{n * 7919} {SECRET}" for n in range(900))
+    (hermes.work / "app.log").write_text("\n".join(log))
+    (hermes.work / "AGENTS.md").write_text("Überprüfe jede Änderung mit den Tests.\n" * 40)
+    find_deal = "mcp__crm__find_deal" if hermes.version >= "0.19" else "mcp_crm_find_deal"
+    provider.script(
+        use("skill_view", name="release"),
+        use("read_file", path="app.log", limit=2000),
+        use(find_deal, id=SECRET),
+        "The log is clean. " * 60,
+        use("search_files", pattern="cart/79"),
+        "Found them.",
+    )
+    turns = (f"Check the log for {SECRET}.", "Now search it. " * 70)
+    return hermes.converse(*turns, toolsets="file,memory,skills,crm,tracker")
+
+
+def test_every_call_is_captured_with_its_bill_and_without_its_text(each_hermes, provider, lens):
+    hermes = each_hermes
+    lens.json("recorder", "install", "--yes")
+    assert lens.json("recorder", "status")["profiles"][0]["state"] == "not recording"
+
+    session = work_and_talk(hermes, provider)["session"]
+
+    sent = [request for request in provider.requests if request.kind in TASKS]
+    assert provider.of_kind("review") and len(sent[-1].text) > 50_000
+    recorded = rows(hermes.home / "hermes_lens.db")
+    assert [(r["task"], r["input"], r["cache_read"], r["output"]) for r in recorded] == [
+        (TASKS[r.kind], r.prompt - r.cached, r.cached, r.output) for r in sent
+    ]
+    assert {row["session"] for row in recorded} == {session}
+    assert {tuple(part[:2]) for part in recorded[-1]["parts"]} >= {
+        ("system_prompt", "AGENTS.md"),
+        ("skills", "skills index"),
+        ("skills", "release"),
+        ("memory", "MEMORY.md"),
+        ("tool_results", "read_file"),
+    }
+    assert SECRET.encode() not in (hermes.home / "hermes_lens.db").read_bytes()
+    (status,) = lens.json("recorder", "status")["profiles"]
+    assert (status["state"], status["problem"]) == ("recording", None)
+    assert not hermes.refused_log.exists()
+
+
+def test_the_last_call_before_a_hard_exit_is_kept(hermes, provider, lens):
+    lens.json("recorder", "install", "--yes")
+    hermes("-z", "Hello.", "-t", "file")  # it leaves through os._exit
+    assert len(rows(hermes.home / "hermes_lens.db")) == len(provider.of_kind("main")) == 1
+
+
+# No real disk is filled: SQLite gives the same error when a database may not grow.
+FULL_DISK = """
+import sqlite3
+connect = sqlite3.connect
+def cramped(path, *args, **kwargs):
+    db = connect(path, *args, **kwargs)
+    if "hermes_lens" in str(path):
+        db.execute("PRAGMA max_page_count = 1")
+    return db
+sqlite3.connect = cramped
+"""
+
+
+@pytest.mark.parametrize("fault", ["locked", "damaged", "full"])
+def test_hermes_talks_on_whatever_ails_the_database(hermes, provider, lens, fault):
+    lens.json("recorder", "install", "--yes")
+    database = hermes.home / "hermes_lens.db"
+    provider.script(use("search_files", pattern="x"), "All is well.")
+    with closing(sqlite3.connect(database, isolation_level=None)) as other:
+        if fault == "locked":
+            other.execute("BEGIN EXCLUSIVE")
+        elif fault == "damaged":
+            database.write_bytes(b"rubbish " * 999)
+        start = FULL_DISK * (fault == "full") + "from hermes_cli.main import main; main()"
+        printed = hermes.script(start, "chat", "-Q", "-t", "file", "-q", "How are things?")
+    assert printed.strip() == "All is well."
+    (status,) = lens.json("recorder", "status")["profiles"]
+    assert status["state"] == "breaker open" and fault in status["problem"]
