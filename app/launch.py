@@ -1,5 +1,6 @@
 """Starting the explorer. Indexing begins first, and goes on while Textual is imported."""
 
+import gc
 import sys
 
 import click
@@ -24,12 +25,19 @@ def explore(run: Run) -> None:
             run.home, run.settings, ledger, scope.window, scope.profile, read_only=run.read_only
         )
         explorer = Explorer(view, feed, run.warnings, demo=run.demo)
-        # A key press waits this long for each turn with a query's thread; the default is 5 ms.
-        sys.setswitchinterval(0.001)
+        _favour_key_presses()
         explorer.run()
     finally:
         feed.follower.stop()
     click.get_current_context().exit(explorer.return_code or 0)
+
+
+def _favour_key_presses() -> None:
+    # The UI waits this long for each turn beside a query's thread; the default is 5 ms.
+    sys.setswitchinterval(0.001)
+    # A full collection over a long list's rows is a visible pause, so make it rare.
+    gc.freeze()
+    gc.set_threshold(10_000, 5, 200)
 
 
 def _find_home_or_offer_demo(run: Run) -> None:

@@ -50,24 +50,30 @@ class Source(Generic[T]):
     also: Callable[[T], str] | None = None
 
     def arrange(self, order: Order) -> Listing[T]:
-        rows = list(self.rows)
+        chosen = list(range(len(self.rows)))
         if order.filter:
-            matches = matcher(order.filter)
-            rows = [row for row, words in zip(rows, self._words, strict=True) if matches(words)]
+            matches, words = matcher(order.filter), self._words
+            chosen = [index for index in chosen if matches(words[index])]
         by = None if order.column is None else self.columns[order.column]
         if isinstance(by, Column):
-            rows.sort(key=by.sort_key(), reverse=by.value is not None)
+            values = list(map(by.sort_key(), self.rows))
+            chosen.sort(key=values.__getitem__, reverse=by.value is not None)
         if order.flipped:
-            rows.reverse()
+            chosen.reverse()
+        rows, keys = [self.rows[index] for index in chosen], self._keys
         bars = [column for column in self.columns if isinstance(column, Bar)]
         return Listing(
             rows,
-            {self.key(row): place for place, row in enumerate(rows)},
+            {keys[index]: place for place, index in enumerate(chosen)},
             self.columns,
             wanted_widths(self.columns, rows),
             max(map(bars[0].amount, rows), default=0) if bars else 0,
             by,
         )
+
+    @cached_property
+    def _keys(self) -> list[Hashable]:
+        return list(map(self.key, self.rows))
 
     @cached_property
     def _words(self) -> list[str]:

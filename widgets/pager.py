@@ -96,4 +96,4 @@ class Pager(Pane, ScrollView, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         at = self.scroll_offset.y + y
         line = self._lines[at] if at < len(self._lines) else Content()
-        return strip(line, self.scrollable_content_region.width, self.visual_style)
+        return strip(line, self.size.width, self.visual_style)

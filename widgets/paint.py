@@ -13,9 +13,13 @@ from .theme import colour_of, fill_of
 _LONGEST_CELL = 400
 
 
+def safe(stored: str) -> str:
+    return one_line(stored[:_LONGEST_CELL])
+
+
 def text(stored: str, style: str = "") -> Content:
     """Any text as one line that is shown and never obeyed, as markup or by the terminal."""
-    return Content.styled(one_line(stored[:_LONGEST_CELL]), style)
+    return Content.styled(safe(stored), style)
 
 
 def fit(content: Content, width: int, right: bool = False) -> Content:
@@ -31,10 +35,10 @@ def spread(left: Content, right: Content, width: int) -> Content:
     return fit(left, width - right.cell_length) + right
 
 
-def bar(share: float, width: int, style: str = "$bar") -> Content:
+def bar(length: float) -> str:
     """Anything above zero shows at least a sliver."""
-    halves = max(1, round(min(share, 1) * width * 2)) if share > 0 else 0
-    return Content.styled("━" * (halves // 2) + "╸" * (halves % 2), style)
+    halves = max(1, round(length * 2)) if length > 0 else 0
+    return "━" * (halves // 2) + "╸" * (halves % 2)
 
 
 def stacked(parts: Mapping[str, float], width: float, no_color: bool) -> Content:

@@ -1,8 +1,10 @@
-"""What a screen may ask of the widget that has the focus."""
+"""A widget that draws itself line by line, and what a screen may ask of it."""
 
 from typing import ClassVar
 
+from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widget import Widget
 
 
@@ -36,3 +38,12 @@ class Pane(Widget, can_focus=True):
 
     def changed(self) -> None:
         self.post_message(self.Changed(self))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual's own pass adds borders and padding, and costs more than drawing the lines."""
+        if any(self.styles.gutter):
+            return super().render_lines(crop)
+        lines = [self.render_line(y) for y in crop.line_range]
+        for line_filter in self.get_line_filters():
+            lines = [line.apply_filter(line_filter, self.background_colors[1]) for line in lines]
+        return [line.crop(crop.x, crop.right) for line in lines]

@@ -11,17 +11,16 @@ from textual.content import Content
 from textual.geometry import Size, clamp
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.style import Style
 
-from .columns import GAP, AnyColumn, Bar, Column, share_out
+from .columns import AnyColumn, Column
+from .grid import Grid
 from .listing import Listing, Order, Source
-from .paint import bar, fit, strip, text
+from .paint import strip, text
 from .pane import Pane
 
 T = TypeVar("T")
 
 _MANY = 1000  # more rows than this are sorted and filtered in a thread
-_SPACER = Content(" " * GAP)
 
 
 class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
@@ -67,9 +66,7 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         self._empty = "Loading…"
         self._usual_sort: str | None = None
         self._follow: Hashable | None = None  # the key of the row that the user chose
-        self._placed: list[tuple[AnyColumn[T], int]] = []
-        self._placed_for = 0
-        self._drawn: dict[int, Content] = {}
+        self._drawn: Grid[T] | None = None
 
     def show(
         self,
@@ -172,20 +169,21 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         if (spot := event.get_content_offset(self)) is None:
             return
         if spot.y == 0:
-            edge = self._gutter
-            for column, width in self._placed:
-                if edge <= spot.x < edge + width and isinstance(column, Column):
-                    self._reorder(self.order.by(self._listing.columns.index(column)))
-                edge += width + GAP
+            if column := self._grid.column_at(spot.x):
+                self._reorder(self.order.by(self._listing.columns.index(column)))
         elif (place := self.scroll_offset.y + spot.y - 1) < len(self.rows):
             self._move_to(place)
-            if self.markable and spot.x < self._gutter:
+            if self.markable and spot.x < self._grid.gutter:
                 self.action_mark()
             elif event.chain > 1:
                 self.action_open()
 
     def on_resize(self) -> None:
         self._reveal()
+
+    def on_unmount(self) -> None:
+        """A closed screen waits for the cycle collector; its rows need not."""
+        self._source, self._listing, self._drawn = Source((), (), self.key), Listing(), None
 
     def _may_mark(self, row: T) -> bool:
         return self.markable is not None and self.markable(row)
@@ -202,13 +200,12 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         else:
             self._take(source.arrange(order))
 
-    @work(group="arrange")
+    @work(group="arrange", description="arrange")  # or Textual would spell out every row
     async def _arrange_in_thread(self, source: Source[T], order: Order) -> None:
         self._take(await asyncio.to_thread(source.arrange, order))
 
     def _take(self, listing: Listing[T]) -> None:
-        before = self.cursor
-        self._listing, self._placed_for = listing, 0
+        before, self._listing = self.cursor, listing
         self.cursor = listing.places.get(self._follow, min(before, max(0, len(listing.rows) - 1)))
         self.virtual_size = Size(0, len(listing.rows) + 1)
         if self.cursor != before or self._follow is None:
@@ -233,55 +230,28 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
 
     @property
-    def _gutter(self) -> int:
-        return 4 if self.markable else 2
+    def _grid(self) -> Grid[T]:
+        grid, width, style = self._drawn, self.size.width, self.visual_style
+        if (
+            not grid
+            or grid.listing is not self._listing
+            or (grid.width, grid.base) != (width, style)
+        ):
+            self._drawn = grid = Grid(self._listing, width, 4 if self.markable else 2, 2, style)
+        return grid
 
     def render_line(self, y: int) -> Strip:
-        width, style = self.scrollable_content_region.width, self.visual_style
-        if self._placed_for != width:
-            room, listing = width - self._gutter - 1, self._listing
-            self._placed = share_out(listing.columns, listing.wanted, room, listing.sorted_by)
-            self._placed_for, self._drawn = width, {}
-        place = self.scroll_offset.y + y - 1
+        grid, place = self._grid, self.scroll_offset.y + y - 1
         if y == 0:
-            return strip(self._header(), width, style)
+            return grid.header(self.order.flipped, self.has_focus)
         if place >= len(self.rows):
-            return strip(self._remark(y, width), width, style)
-        row, here = self.rows[place], place == self.cursor and self.has_focus
-        if place not in self._drawn:
-            self._drawn[place] = _SPACER.join(self._cell(row, *placed) for placed in self._placed)
-        gutter = "▸ " if here else "  "
-        if self._may_mark(row):
-            gutter += "●" if self.key(row) in self.marks else "○"
-        line = Content.styled(gutter.ljust(self._gutter), "$accent") + self._drawn[place]
-        return strip(line, width, style + Style.parse("on $cursor") if here else style)
+            return strip(Content() if self.rows else self._remark(y), grid.width, grid.base)
+        row = self.rows[place]
+        mark = "" if not self._may_mark(row) else "●" if self.key(row) in self.marks else "○"
+        return grid.line(place, place == self.cursor and self.has_focus, mark)
 
-    def _remark(self, y: int, width: int) -> Content:
+    def _remark(self, y: int) -> Content:
         """What stands in place of rows, wrapped."""
-        if self.rows:
-            return Content()
         words = "No row matches. Esc clears the filter." if self._source.rows else self._empty
-        lines = text(words, "$muted").wrap(max(1, width - 3))
+        lines = text(words, "$muted").wrap(max(1, self.size.width - 3))
         return lines[y - 1].pad_left(2) if y <= len(lines) else Content()
-
-    def _header(self) -> Content:
-        cells = []
-        for place, (column, width) in enumerate(self._placed):
-            figure = isinstance(column, Column) and column.value is not None
-            right = isinstance(column, Column) and column.right
-            heading, style = column.heading, "$muted"
-            if column is self._listing.sorted_by:
-                arrow = "▾" if figure != self.order.flipped else "▴"
-                heading, style = arrow + heading if right else heading + arrow, ""
-            if place == 0:
-                style = "bold $accent" if self.has_focus else "bold"
-            cells.append(fit(Content.styled(heading, style), width, right))
-        return _SPACER.join(cells).pad_left(self._gutter)
-
-    def _cell(self, row: T, column: AnyColumn[T], width: int) -> Content:
-        if not isinstance(column, Bar):
-            return fit(column.cell(row), width, column.right)
-        share = column.amount(row) / (self._listing.largest or 1)
-        if column.draw:
-            return fit(column.draw(row, share * width), width)
-        return fit(bar(share, width, column.colour(row)), width)

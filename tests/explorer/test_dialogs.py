@@ -15,7 +15,9 @@ class Note(Change, frozen=True, kw_only=True):
 
 
 def plan(changes=1):
-    notes = [Note(profile="p", store="s", target=f"file{n}", why="it is [/odd") for n in range(changes)]
+    notes = [
+        Note(profile="p", store="s", target=f"file{n}", why="it is [/odd") for n in range(changes)
+    ]
     return Plan("Tidy [up]", notes, [Held("p", "chat", "a route names it")], ["Hermes is running."])
 
 

@@ -115,7 +115,9 @@ async def test_a_narrow_table_drops_columns_but_not_the_one_sorted_by():
 
 async def test_only_the_rows_in_sight_are_drawn():
     drawn = set()
-    weight = Column("weight", lambda fruit: drawn.add(fruit) or str(fruit.weight), lambda f: f.weight)
+    weight = Column(
+        "weight", lambda fruit: drawn.add(fruit) or str(fruit.weight), lambda f: f.weight
+    )
     rows = [Fruit(f"fruit {n}", n) for n in range(55_000)]
     async with drive(Bench(rows, [COLUMNS[0], weight])) as ui:
         await ui.press("G")
