@@ -13,7 +13,8 @@ from ..data.ledger.views import MessageRow, SessionRow
 from ..widgets.columns import Bar, Column
 from ..widgets.facts import Facts, stat, stats_of
 from ..widgets.figures import Columns
-from ..widgets.flame import Flame, growth
+from ..widgets.flame import Flame
+from ..widgets.icicle import growth
 from ..widgets.paint import text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
@@ -97,7 +98,7 @@ class FlameScreen(LensScreen):
         facts = [*stats_of(row)[:2], stat(measure.share(row, tree.root.row), "of the bill")]
         if frame.before:
             was = measure.show(frame.before) if frame.before.tokens else "nothing"
-            facts.append(growth(tree, frame) + text(f"from {was}", "$muted").pad_left(1))
+            facts.append(text(*growth(tree, frame)) + text(f"from {was}", "$muted").pad_left(1))
         trail = " › ".join(step.name[:60] for step in frame.lineage[1:] or [frame])
         self.query_one("#frame", Facts).show([text(trail, "bold")], facts)
 
@@ -106,7 +107,7 @@ class FlameScreen(LensScreen):
 
         level = [*tree.levels, "part"][len(frame.path)]
         change = Column[Frame](
-            "change", lambda p: growth(tree, p), lambda p: tree.change(p) or 0, 8
+            "change", lambda p: text(*growth(tree, p)), lambda p: tree.change(p) or 0, 8
         )
         columns: Columns = [
             Column(f"By {level}", lambda part: part.name, width=24),

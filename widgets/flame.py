@@ -1,7 +1,6 @@
-"""An icicle graph: the whole on top, and under each frame its parts, the largest first."""
+"""A flame graph to walk through: the whole on top, and under each frame its parts."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from textual import events
 from textual.binding import Binding
@@ -10,30 +9,12 @@ from textual.geometry import clamp
 from textual.strip import Strip
 
 from ..data.ledger.flame import Frame, Tree
+from .icicle import Box, Icicle
 from .listing import matcher
-from .paint import fit, strip, text
+from .paint import strip
 from .pane import Pane
-from .theme import colour_of
 
 _WORTH_READING = 4  # a frame narrower than this has no room to show its parts
-_STEADY = 0.05  # a smaller change is neither red nor green
-
-
-class Box(NamedTuple):
-    frame: Frame
-    left: int
-    right: int
-
-
-def growth(tree: Tree, frame: Frame) -> Content:
-    """The change since the window before, as a share of what the frame was then."""
-    change = tree.change(frame)
-    if change is None or frame.before is None:
-        return Content()
-    if not (before := tree.measure.of(frame.before)):
-        return Content.styled("new" if change else "", "$error")
-    style = "$muted" if abs(change / before) < _STEADY else "$error" if change > 0 else "$success"
-    return Content.styled(f"{change / before:+,.0%}", style)
 
 
 class Flame(Pane):
@@ -56,7 +37,7 @@ class Flame(Pane):
         self.zoom_path: tuple[object, ...] = ()
         self.cursor_path: tuple[object, ...] = ()
         self._search = ""
-        self._levels: list[list[Box]] = []
+        self._picture: Icicle | None = None
         self._found: list[Frame] = []
 
     def show(self, bill: Tree) -> None:
@@ -85,31 +66,30 @@ class Flame(Pane):
         self.cursor_path = frame.path
         if frame.path[: len(self.zoom_path)] != self.zoom_path:
             self.zoom_path = frame.path[:-1]
-        self.redraw()
+            self.redraw()
+        else:
+            self.refresh()
+            self.changed()
 
     def redraw(self) -> None:
-        if self.bill:
-            zoomed = self.bill.nearest(self.zoom_path)
-            self._levels = [[Box(frame, 0, self.size.width)] for frame in zoomed.lineage]
-            while len(self._levels) <= len(self.bill.levels):
-                self._levels.append([part for box in self._levels[-1] for part in self._split(box)])
-            matches = matcher(self._search)
-            frames = self.bill.root.walk() if self._search else ()
-            self._found = [frame for frame in frames if matches(frame.name.casefold())]
-            self._found.sort(key=lambda frame: frame.row.rank, reverse=True)
+        """Call after the tree has grown."""
+        if not self.bill:
+            return
+        matches, frames = matcher(self._search), self.bill.root.walk() if self._search else ()
+        self._found = [frame for frame in frames if matches(frame.name.casefold())]
+        self._found.sort(key=lambda frame: frame.row.rank, reverse=True)
+        zoomed, found = (
+            self.bill.nearest(self.zoom_path),
+            set(self._found) if self._search else None,
+        )
+        self._picture = Icicle(self.bill, zoomed, found, self.size, self.visual_style)
         self.refresh()
         self.refresh_bindings()
         self.changed()
 
-    def _split(self, box: Box) -> list[Box]:
-        assert self.bill
-        weigh, reached, parts = self.bill.measure.of, 0.0, []
-        scale = (box.right - box.left) / (weigh(box.frame.row) or 1)
-        for child in box.frame.children or ():
-            left = min(box.left + round(reached), box.right)
-            reached += weigh(child.row) * scale
-            parts.append(Box(child, left, min(box.left + round(reached), box.right)))
-        return parts
+    @property
+    def _levels(self) -> list[list[Box]]:
+        return self._picture.levels if self._picture else []
 
     @property
     def filter(self) -> str:
@@ -142,7 +122,8 @@ class Flame(Pane):
             self.opens(frame)
         else:
             self.zoom_path = frame.path
-            self.select(frame.children[0] if frame.children else frame)
+            self.cursor_path = (frame.children or [frame])[0].path
+            self.redraw()
 
     def action_unzoom(self) -> None:
         self.cursor_path, self.zoom_path = self.zoom_path, self.zoom_path[:-1]
@@ -172,68 +153,21 @@ class Flame(Pane):
 
     def on_click(self, event: events.Click) -> None:
         spot = event.get_content_offset(self)
-        if spot and (depth := spot.y // self._thickness) < len(self._levels):
-            for box in self._levels[depth]:
-                if box.left <= spot.x < box.right:
-                    self.select(box.frame)
-                    if event.chain > 1:
-                        self.action_zoom()
+        for box in self._picture.level_at(spot.y) if self._picture and spot else ():
+            if spot and box.left <= spot.x < box.right:
+                self.select(box.frame)
+                if event.chain > 1:
+                    self.action_zoom()
 
     def on_resize(self) -> None:
         self.redraw()
 
-    @property
-    def _thickness(self) -> int:
-        return max(1, self.size.height // max(1, len(self._levels)))
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(
+            self, lambda _: self.call_after_refresh(self.redraw)
+        )
 
     def render_line(self, y: int) -> Strip:
-        depth, line = divmod(y, self._thickness)
-        pieces, edge, current = [], 0, self.current
-        level = self._levels[depth] if depth < len(self._levels) else []
-        # A frame too thin to see still gets a cell while the cursor is on it.
-        thin = [box for box in level if box.frame is current and box.left == box.right]
-        for box in level:
-            if box.right > box.left:
-                pieces += [Content(" " * (box.left - edge)), self._draw(box, line, current)]
-                edge = box.right
-        drawn = fit(Content().join(pieces), self.size.width)
-        for box in thin:
-            at = min(box.left, self.size.width - 1)
-            before = fit(drawn.truncate(at), at)
-            after = drawn[len(before) + 1 :]
-            drawn = before + self._draw(Box(box.frame, 0, 1), line, current) + after
-        return strip(drawn, self.size.width, self.visual_style)
-
-    def _draw(self, box: Box, line: int, current: Frame | None) -> Content:
-        assert self.bill
-        frame, width, thickness = box.frame, box.right - box.left, self._thickness
-        colour = "$foreground" if frame is current else self._colour(frame)
-        if thickness > 2 and line == thickness - 1:  # a seam between the levels
-            return Content.styled("▀" * (width - 1) + "▀▘"[width > 1], colour)
-        ink = "$muted" if colour == "$faint" else "$background"
-        label = self._label(frame, line, width - 1, frame is current)
-        body = fit(label, width - 1).stylize(f"{ink} on {colour}")
-        return body + Content.styled("▊" if thickness < 3 else "▌", colour)
-
-    def _label(self, frame: Frame, line: int, width: int, chosen: bool) -> Content:
-        assert self.bill
-        if width < 3:
-            return Content()
-        name = text(("▸" if chosen else "") + frame.name, "bold" if chosen else "")
-        figures = [self.bill.measure.show(frame.row), growth(self.bill, frame).plain]
-        room = width - (name.cell_length + 1 if self._thickness == 1 else 0)
-        while figures and len(" ".join(figures).strip()) > room:
-            del figures[0 if figures[-1] else -1]
-        figure = " ".join(figures).strip()
-        lines = [name + f" {figure}".rstrip()] if self._thickness == 1 else [name, Content(figure)]
-        label = lines[line] if line < len(lines) else Content()
-        return label.pad_left(1) if max(part.cell_length for part in lines) < width else label
-
-    def _colour(self, frame: Frame) -> str:
-        assert self.bill
-        if self._search and frame not in self._found:
-            return "$faint"
-        if self.bill.earlier:
-            spans = growth(self.bill, frame).spans
-            return str(spans[0].style) if spans else "$faint"
-        return colour_of(frame.scope.category)
+        if self._picture:
+            return self._picture.line(y, self.current)
+        return strip(Content(), self.size.width, self.visual_style)

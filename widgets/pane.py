@@ -44,6 +44,7 @@ class Pane(Widget, can_focus=True):
         if any(self.styles.gutter):
             return super().render_lines(crop)
         lines = [self.render_line(y) for y in crop.line_range]
+        background = self.background_colors[1]
         for line_filter in self.get_line_filters():
-            lines = [line.apply_filter(line_filter, self.background_colors[1]) for line in lines]
+            lines = [line.apply_filter(line_filter, background) for line in lines]
         return [line.crop(crop.x, crop.right) for line in lines]

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from textual import events, work
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Size, clamp
+from textual.geometry import Region, Size, clamp
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -237,11 +237,15 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
             or grid.listing is not self._listing
             or (grid.width, grid.base) != (width, style)
         ):
-            self._drawn = grid = Grid(self._listing, width, 4 if self.markable else 2, 2, style)
+            return Grid(self._listing, width, 4 if self.markable else 2, 2, style)
         return grid
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._drawn = self._grid  # once: looking up a widget's size is slow
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        grid, place = self._grid, self.scroll_offset.y + y - 1
+        grid, place = self._drawn or self._grid, self.scroll_offset.y + y - 1
         if y == 0:
             return grid.header(self.order.flipped, self.has_focus)
         if place >= len(self.rows):

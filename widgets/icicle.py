@@ -1,0 +1,101 @@
+"""The picture of a flame graph: where each frame stands, and how it is drawn."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.style import Style
+
+from ..data.ledger.flame import Frame, Tree
+from .paint import fit, strip, text
+from .theme import colour_of
+
+_STEADY = 0.05  # a smaller change is neither red nor green
+
+
+class Box(NamedTuple):
+    frame: Frame
+    left: int
+    right: int
+
+
+def growth(tree: Tree, frame: Frame) -> tuple[str, str]:
+    """The change since the window before, as a share of what the frame was then, and its colour."""
+    change = tree.change(frame)
+    if change is None or frame.before is None:
+        return "", "$faint"
+    if not (before := tree.measure.of(frame.before)):
+        return ("new", "$error") if change else ("", "$faint")
+    colour = "$muted" if abs(change / before) < _STEADY else "$error" if change > 0 else "$success"
+    return f"{change / before:+,.0%}", colour
+
+
+class Icicle:
+    """A tree under one zoom. With `found`, every other frame is dimmed."""
+
+    def __init__(
+        self, tree: Tree, zoomed: Frame, found: Container[Frame] | None, size: Size, base: Style
+    ) -> None:
+        self.tree, self.found, self.width, self.base = tree, found, size.width, base
+        self.levels = [[Box(frame, 0, size.width)] for frame in zoomed.lineage]
+        while len(self.levels) <= len(tree.levels):
+            self.levels.append([part for box in self.levels[-1] for part in self._split(box)])
+        self.thickness = max(1, size.height // len(self.levels))
+        self._lines: dict[int, Strip] = {}
+
+    def level_at(self, y: int) -> list[Box]:
+        depth = y // self.thickness
+        return self.levels[depth] if depth < len(self.levels) else []
+
+    def line(self, y: int, cursor: Frame | None) -> Strip:
+        if y not in self._lines:
+            pieces, edge = [], 0
+            for frame, left, right in self.level_at(y):
+                if right > left:
+                    pieces += [Content(" " * (left - edge)), self._draw(frame, right - left, y)]
+                    edge = right
+            self._lines[y] = strip(Content().join(pieces), self.width, self.base)
+        line = self._lines[y]
+        for frame, left, right in self.level_at(y):
+            if frame is cursor:  # which gets a cell, however thin it is
+                left, width = min(left, self.width - 1), max(1, right - left)
+                chosen = strip(self._draw(frame, width, y, chosen=True), width, self.base)
+                return Strip.join([line.crop(0, left), chosen, line.crop(left + width)])
+        return line
+
+    def _split(self, box: Box) -> list[Box]:
+        weigh, reached, parts = self.tree.measure.of, 0.0, []
+        scale = (box.right - box.left) / (weigh(box.frame.row) or 1)
+        for child in box.frame.children or ():
+            left = min(box.left + round(reached), box.right)
+            reached += weigh(child.row) * scale
+            parts.append(Box(child, left, min(box.left + round(reached), box.right)))
+        return parts
+
+    def _draw(self, frame: Frame, width: int, y: int, chosen: bool = False) -> Content:
+        """The last half cell is left open, and on a thick level the last half line."""
+        colour, line = "$foreground" if chosen else self._colour(frame), y % self.thickness
+        if self.thickness > 2 and line == self.thickness - 1:
+            return Content.styled("▀" * (width - 1) + "▘", colour)
+        lines = self._label(frame, width - 1, chosen) if width > 3 else []
+        label = lines[line] if line < len(lines) else Content()
+        ink = "$muted" if colour == "$faint" else "$background"
+        return fit(label, width - 1).stylize(f"{ink} on {colour}") + Content.styled("▌", colour)
+
+    def _label(self, frame: Frame, width: int, chosen: bool) -> list[Content]:
+        """A figure is shown whole or not at all."""
+        name = text("▸" * chosen + frame.name, "bold" if chosen else "")
+        amount, change = self.tree.measure.show(frame.row), growth(self.tree, frame)[0]
+        room = width - (name.cell_length + 1 if self.thickness == 1 else 0)
+        choices = (f"{amount} {change}".strip(), change or amount, "")
+        figure = Content(next(words for words in choices if len(words) <= max(0, room)))
+        lines = [name + figure.pad_left(1)] if self.thickness == 1 else [name, figure]
+        roomy = max(line.cell_length for line in lines) < width
+        return [line.pad_left(roomy) for line in lines]
+
+    def _colour(self, frame: Frame) -> str:
+        if self.found is not None and frame not in self.found:
+            return "$faint"
+        return growth(self.tree, frame)[1] if self.tree.earlier else colour_of(frame.scope.category)
