@@ -12,6 +12,8 @@ BUSY_SECONDS = 5.0
 class StoreError(LensError):
     """The store is missing, locked, read-only or damaged."""
 
+    is_damage = False  # other parts of the store may still be readable
+
 
 def connect(path: Path, *, write: bool = False) -> sqlite3.Connection:
     """A connection in autocommit mode, so that each read is one short transaction.
@@ -45,7 +47,9 @@ def explain(path: Path, error: BaseException) -> StoreError:
         "CORRUPT": "is damaged",
         "FULL": "cannot be written: the disk is full",
     }.get(_code(error), f"cannot be used: {error}")
-    return StoreError(f"{path} {cause}.")
+    explained = StoreError(f"{path} {cause}.")
+    explained.is_damage = _code(error) == "CORRUPT"
+    return explained
 
 
 def columns(connection: sqlite3.Connection, table: str) -> set[str]:

@@ -1,0 +1,72 @@
+"""The totals straight from the counters, for the first screen.
+
+Plain SQL, since importing SQLModel takes longer than the whole first screen may.
+"""
+
+import math
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from ..clock import Window
+from .connection import StoreError, columns, connect
+from .home import Profile
+from .sessions import MAIN_LOOP_TASKS
+from .values import DEAREST_CALL, DEAREST_TOKEN, MAX_COUNT
+
+
+@dataclass
+class Glance:
+    tokens: int = 0
+    cache_read: int = 0
+    usd: float | None = None  # as far as Hermes priced it
+    sessions: int = 0
+    estimated: bool = False  # a session may straddle the window's edge
+
+
+def glance(profiles: Sequence[Profile], window: Window) -> Glance:
+    """A store that cannot be read adds nothing here; the ledger says why."""
+    seen = Glance()
+    for profile in profiles:
+        with suppress(StoreError, sqlite3.Error), closing(connect(profile.store)) as store:
+            seen.sessions += _add(seen, store, "sessions", window)
+            if "task" in columns(store, "session_model_usage"):
+                _add(seen, store, "session_model_usage", window)
+    return seen
+
+
+def _add(seen: Glance, store: sqlite3.Connection, table: str, window: Window) -> int:
+    present = columns(store, table)
+
+    def number(name: str, most: float = MAX_COUNT) -> str:
+        return f"iif({name} BETWEEN 0 AND {most}, {name}, NULL)" if name in present else "NULL"
+
+    buckets = ("cache_read_tokens", "input_tokens", "cache_write_tokens", "output_tokens")
+    tokens = " + ".join(f"coalesce({number(name)}, 0)" for name in buckets)
+    cost = f"coalesce(nullif({number('actual_cost_usd')}, 0), {number('estimated_cost_usd')})"
+    if table == "sessions":
+        first, last, rows = number("started_at"), number("ended_at"), "1"
+        if not math.isinf(window.since) and "timestamp" in columns(store, "messages"):
+            newest = "(SELECT max(timestamp) FROM messages WHERE session_id = sessions.id)"
+            last = f"iif({first} >= :since, {last}, {newest})"
+    else:
+        first, last = number("first_seen"), number("last_seen")
+        rows = f"coalesce(task, '') NOT IN {MAIN_LOOP_TASKS}"
+    count, billed, cached, usd, straddles = store.execute(
+        f"""
+        SELECT count(*), total(tokens), total(cached),
+               sum(iif(cost > 0 AND cost <= tokens * {DEAREST_TOKEN} + {DEAREST_CALL}, cost, NULL)),
+               max(first < :since OR last >= :until)
+        FROM (SELECT {tokens} AS tokens, {number(buckets[0])} AS cached, {cost} AS cost,
+                     coalesce({first}, 0) AS first, coalesce({last}, {first}, 0) AS last
+              FROM {table} WHERE {rows} LIMIT -1 OFFSET 0)
+        WHERE last >= :since AND first < :until
+        """,  # the OFFSET keeps SQLite from working out each expression again for every use
+        {"since": window.since, "until": window.until},
+    ).fetchone()
+    seen.tokens += int(billed)
+    seen.cache_read += int(cached)
+    seen.usd = seen.usd if usd is None else (seen.usd or 0) + usd
+    seen.estimated |= bool(straddles)
+    return int(count)

@@ -1,0 +1,88 @@
+"""The parts of a system prompt, and the skill text that Hermes puts into user messages."""
+
+import re
+from typing import Literal, NamedTuple
+
+from .records import UNKNOWN, ToolCall
+from .values import read_name
+
+Kind = Literal["instructions", "context file", "skills index", "memory", "skill", "typed"]
+MEMORY_FILE, USER_FILE = "MEMORY.md", "USER.md"
+
+_RULE = "═".encode()
+# Every pattern opens with a literal and has no nested repeat, so hostile text stays linear.
+_MEMORY = re.compile(b"\n(?:%s){20,99}\n(MEMORY|USER PROFILE) " % _RULE)
+_CONTEXT_FILE = re.compile(
+    rb"\n## ((?:[\w./-]{0,200}/)?"
+    rb"(?:(?i:agents|claude|\.?hermes)(?:\.override)?\.md|\.cursorrules|[\w-]{1,99}\.mdc))\n"
+)
+_FOOTER = re.compile(rb"\n\n(?:Active Hermes profile|Conversation started):")
+_INDEX_END = re.compile(rb"</available_skills>(?:\n\nOnly proceed[^\n]*)?")
+_SKILL = re.compile(
+    rb'\[(?:IMPORTANT|SYSTEM): The (?:user has invoked the )?"([^"\n]{1,200})" (?:stacked )?skill'
+)
+_INSTRUCTION = re.compile(rb"The user has provided the following instruction|\nUser instruction: ")
+_SWITCH = re.compile(rb"\[Note: model was just switched from (\S{1,200}) to (\S{1,200}?)\.?\s")
+
+
+class Part(NamedTuple):
+    kind: Kind
+    name: str
+    text: bytes
+
+
+def system_parts(prompt: bytes) -> list[Part]:
+    """In order; their texts join to the prompt. Versions order the sections differently."""
+    marks: list[tuple[int, Kind, str]] = [(0, "instructions", "")]
+    tag = prompt.find(b"<available_skills>")
+    if tag >= 0 and (end := _INDEX_END.search(prompt, tag)):
+        heading = prompt.rfind(b"## Skills", 0, tag)
+        marks += [(heading if heading >= 0 else tag, "skills index", "")]
+        marks += [(end.end(), "instructions", "")]
+    context = prompt.find(b"# Project Context")
+    if context >= 0:
+        for file in _CONTEXT_FILE.finditer(prompt, context):
+            marks.append((file.start(), "context file", file[1].decode()))
+    for block in _MEMORY.finditer(b"\n" + prompt):
+        marks.append((block.start(), "memory", MEMORY_FILE if block[1] == b"MEMORY" else USER_FILE))
+    marks += [(footer.start(), "instructions", "") for footer in _FOOTER.finditer(prompt)]
+    return _cut(prompt, sorted(marks, key=lambda mark: mark[0]))
+
+
+def reviewable(prompt: bytes) -> tuple[bool, bool]:
+    """Whether memory and skills could be reviewed. Hermes explains only the tools it offers."""
+    if not prompt.count(b"\n"):  # not stored, or not one that Hermes composed
+        return True, True
+    return b"persistent memory" in prompt or _RULE in prompt, b"skill_manage" in prompt
+
+
+def user_parts(text: bytes) -> list[Part]:
+    """Skills loaded by slash command, cron or channel, apart from what the user typed."""
+    marks: list[tuple[int, Kind, str]] = [(0, "typed", "")]
+    marks += [(skill.start(), "skill", read_name(skill[1])) for skill in _SKILL.finditer(text)]
+    if len(marks) == 1:
+        return [Part("typed", "", text)]
+    if instruction := _INSTRUCTION.search(text, marks[-1][0]):
+        marks.append((instruction.start(), "typed", ""))
+    return _cut(text, marks)
+
+
+def skill_loaded_by(call: ToolCall) -> str | None:
+    if call.name != "skill_view":
+        return None
+    return read_name(call.arguments.get("name")).rpartition("/")[2] or UNKNOWN
+
+
+def model_switch(text: bytes) -> tuple[str, str] | None:
+    """The old and the new model, where a user message opens with Hermes's note of a switch."""
+    note = _SWITCH.match(text)
+    return (read_name(note[1]), read_name(note[2])) if note else None
+
+
+def _cut(text: bytes, marks: list[tuple[int, Kind, str]]) -> list[Part]:
+    ends = [start for start, _, _ in marks[1:]] + [len(text)]
+    return [
+        Part(kind, name, text[start:end])
+        for (start, kind, name), end in zip(marks, ends, strict=True)
+        if end > start
+    ]

@@ -1,0 +1,112 @@
+"""The few types that every Hermes version becomes."""
+
+from enum import IntEnum
+from typing import Any, Literal
+
+from msgspec import Struct
+
+MAIN_TASK = "main"
+REVIEW_TASK = "background_review"
+UNKNOWN = "unknown"
+
+Lineage = Literal["", "continuation", "branch", "delegate", "reset"]
+
+
+class Bill(Struct, array_like=True, gc=False):
+    """What one model was billed for one task of a session."""
+
+    model: str
+    provider: str = ""
+    task: str = MAIN_TASK
+    calls: int = 0
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    reasoning: int = 0
+    # None where Hermes could not price it. `invoiced` tells a provider's figure from an estimate.
+    cost: float | None = None
+    invoiced: bool = False
+    partly_priced: bool = False
+    included: bool = False  # in a subscription
+    first_seen: float | None = None
+    last_seen: float | None = None
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt + self.output
+
+
+COUNTERS = ("calls", "input", "cache_read", "cache_write", "output", "reasoning")
+
+
+class Session(Struct, array_like=True, gc=False):
+    id: str
+    source: str = UNKNOWN
+    model: str = UNKNOWN
+    title: str | None = None
+    folder: str | None = None
+    job: str | None = None
+    parent: str | None = None
+    lineage: Lineage = ""
+    started_at: float | None = None
+    last_active: float | None = None
+    is_open: bool = False
+    # Its last turn may be missing: it was killed, or compression moved the turn to a child.
+    cut_short: bool = False
+    tool_calls: int = 0
+    main: list[Bill] = []  # the main loop, by model; never empty
+    side: list[Bill] = []
+    warnings: list[str] = []
+
+    @property
+    def inherits_messages(self) -> bool:
+        return self.lineage in ("continuation", "branch")
+
+
+class State(IntEnum):
+    ACTIVE = 0
+    REWOUND = 1
+    ARCHIVED = 2
+
+
+class ToolCall(Struct, gc=False):
+    id: str
+    name: str  # the real tool, also behind the `tool_call` bridge
+    arguments: dict[str, Any]
+    sent: bytes  # the name and arguments as the model wrote them
+
+
+class Message(Struct, gc=False):
+    """Text stays in UTF-8: most of it is only measured."""
+
+    id: int
+    role: str
+    at: float | None
+    text: bytes  # what the model received, less images
+    chars: int  # as stored, images included
+    images: int = 0
+    reasoning: bytes = b""
+    calls: tuple[ToolCall, ...] = ()
+    answers: ToolCall | None = None  # for a tool result, its call
+    state: State = State.ACTIVE
+    uid: str | None = None
+    is_summary: bool = False
+    unbilled: bool = False  # an assistant row that Hermes wrote itself
+
+
+class MeteredCall(Struct, array_like=True, gc=False):
+    """The provider's own count of one call. `prompt` includes both cache buckets."""
+
+    session: str
+    wall_time: float  # the log's local time, read as if it were UTC
+    model: str
+    prompt: int
+    cache_read: int
+    cache_write: int | None
+    output: int
+    review: bool

@@ -1,0 +1,172 @@
+"""Rows of `sessions` and `session_model_usage` become a `Session` whose bills count each call once."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..shares import apportion
+from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, Lineage, Session
+from .values import Cleaner, read_name, read_time
+
+Raw = Sequence[Any]
+
+_COUNTER_COLUMNS = (
+    "api_call_count",
+    "input_tokens",
+    "cache_read_tokens",
+    "cache_write_tokens",
+    "output_tokens",
+    "reasoning_tokens",
+)
+_BILL_COLUMNS = (
+    *_COUNTER_COLUMNS,
+    *("model", "billing_provider", "billing_mode"),
+    *("estimated_cost_usd", "actual_cost_usd", "cost_status"),
+)
+SESSION_COLUMNS = (
+    *("rowid", "id", "parent_session_id", "ended_at", "end_reason", "tool_names", "source"),
+    *("title", "model_config", "started_at", "tool_call_count", "git_repo_root", "cwd"),
+    *("transcript_revision", "system_prompt_hash", *_BILL_COLUMNS),
+)
+USAGE_COLUMNS = ("rowid", "session_id", "task", "first_seen", "last_seen", *_BILL_COLUMNS)
+ID, PARENT, ENDED_AT, END_REASON, TOOL_NAMES = range(1, 6)
+_BILL = slice(-len(_BILL_COLUMNS), None)
+
+# These usage rows repeat tokens that the session's own counters hold.
+MAIN_LOOP_TASKS = ("", "voice_chat")
+_CRON_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
+_MARKERS: dict[str, Lineage] = {
+    "_branched_from": "branch",
+    "_delegate_from": "delegate",
+    "_reset_from": "reset",
+}
+
+
+def rows_by_id(sessions: list[Raw], usage: list[Raw]) -> tuple[dict[str, Raw], dict[str, list[Raw]]]:
+    """Both tables by session id. Side tasks that outlived their session get a blank one."""
+    by_id: dict[str, Raw] = {}
+    for row in sessions:
+        id = row[ID] if type(row[ID]) is str else read_name(row[ID])
+        by_id[id if id and id not in by_id else f"{id or 'row'}#{row[0]}"] = row
+    usage_by_id: dict[str, list[Raw]] = {}
+    for row in usage:
+        id = row[ID] if type(row[ID]) is str else read_name(row[ID]) or UNKNOWN
+        if id in by_id or read_name(row[2]) not in MAIN_LOOP_TASKS:
+            usage_by_id.setdefault(id, []).append(row)
+            by_id.setdefault(id, (None,) * len(SESSION_COLUMNS))
+    return by_id, usage_by_id
+
+
+def ancestors(id: str, rows: Mapping[str, Raw]) -> list[str]:
+    """From the parent up. A cycle of parents ends where it closes."""
+    line = {id: None}
+    while (id := rows[id][PARENT]) in rows and id not in line:
+        line[id] = None
+    return list(line)[1:]
+
+
+def read_session(
+    id: str, rows: Mapping[str, Raw], usage: Sequence[Raw], newest_message: object
+) -> Session:
+    row, clean = rows[id], Cleaner()
+    ended_at, end_reason, _, source, title, settings, started_at, tools, root, cwd = row[3:13]
+    own = _bill(row, clean)
+    parts = [_usage_bill(part, clean) for part in usage]
+    line = ancestors(id, rows)
+    started = clean.time(started_at, "started_at")
+    # `ended_at` is no sign of activity: a sweep may have set it months later.
+    times = (read_time(newest_message), started, *(part.last_seen for part in parts))
+    job = _CRON_ID.fullmatch(line[-1] if line else id)
+    return Session(
+        id=id,
+        source=read_name(source) or UNKNOWN,
+        model=own.model,
+        title=read_name(title) or None,
+        folder=read_name(root) or read_name(cwd) or None,
+        job=job[1] if job else None,
+        parent=line[0] if line else None,
+        lineage=_lineage(source, settings, started, rows[line[0]]) if line else "",
+        started_at=started,
+        last_active=max(filter(None, times), default=None),
+        is_open=ended_at is None and row[0] is not None,
+        cut_short=end_reason in (None, "compression", "startup_orphan_reap"),
+        tool_calls=clean.count(tools, "tool_call_count"),
+        main=_by_model(own, [part for part in parts if part.task == MAIN_TASK]),
+        side=[part for part in parts if part.task != MAIN_TASK],
+        warnings=clean.dropped,
+    )
+
+
+def _bill(row: Raw, clean: Cleaner) -> Bill:
+    *counters, model, provider, mode, estimate, actual, status = row[_BILL]
+    bill = Bill(
+        read_name(model) or UNKNOWN,
+        read_name(provider),
+        MAIN_TASK,
+        *map(clean.count, counters, _COUNTER_COLUMNS),
+    )
+    bill.reasoning = min(bill.reasoning, bill.output)
+    status = read_name(status).lower()
+    invoice = clean.cost(actual, "actual_cost_usd")
+    bill.cost, bill.invoiced = invoice or clean.cost(estimate, "estimated_cost_usd"), bool(invoice)
+    if bill.cost:
+        bill.partly_priced = status == "unknown"
+    else:
+        bill.included = (
+            status == "included"
+            or mode == "subscription_included"
+            or bill.provider == "openai-codex"
+        )
+        # A zero is a placeholder unless Hermes says that it priced the call.
+        if bill.included or status not in ("estimated", "actual"):
+            bill.cost = None
+    return bill
+
+
+def _usage_bill(row: Raw, clean: Cleaner) -> Bill:
+    bill, task = _bill(row, clean), read_name(row[2])
+    bill.task = MAIN_TASK if task in MAIN_LOOP_TASKS else "main (side)" if task == MAIN_TASK else task
+    bill.first_seen = clean.time(row[3], "first_seen")
+    bill.last_seen = clean.time(row[4], "last_seen")
+    return bill
+
+
+def _by_model(own: Bill, parts: list[Bill]) -> list[Bill]:
+    """Split the session's counters by the usage rows. The counters are the authority on the sum."""
+    if not parts:
+        return [own]
+    rest = replace(own, cost=None)
+    for counter in COUNTERS:
+        whole, shares = getattr(own, counter), [getattr(part, counter) for part in parts]
+        setattr(rest, counter, max(0, whole - sum(shares)))
+        if sum(shares) > whole:
+            for part, share in zip(parts, apportion(whole, shares), strict=True):
+                setattr(part, counter, share)
+    if len(parts) == 1 and not rest.tokens:
+        model = own.model if parts[0].model == UNKNOWN else parts[0].model
+        return [replace(own if own.cost or not parts[0].cost else parts[0], model=model)]
+    unclaimed = (own.cost or 0) - sum(part.cost or 0 for part in parts)
+    rest.cost = unclaimed if unclaimed > 1e-9 else None
+    bills = [rest] * bool(rest.tokens) + sorted(parts, key=lambda part: part.first_seen or 0)
+    for bill in bills:
+        bill.reasoning = min(bill.reasoning, bill.output)
+    return bills
+
+
+def _lineage(source: object, settings: Any, started: float | None, parent: Raw) -> Lineage:
+    try:
+        markers = json.loads(settings)
+    except (TypeError, ValueError, RecursionError):
+        markers = None
+    if isinstance(markers, dict):
+        for key, lineage in _MARKERS.items():
+            if markers.get(key) == parent[ID]:  # a continuation inherits its parent's markers
+                return lineage
+    # A delegate starts while its parent is still running.
+    follows = (started or 0) >= (read_time(parent[ENDED_AT]) or 0) - 1
+    if parent[END_REASON] == "compression" and follows:
+        return "continuation"
+    return "branch" if parent[END_REASON] == "branched" and follows and source != "subagent" else "delegate"

@@ -1,0 +1,132 @@
+"""Which stored rows are copies, which were calls, and when each left the context."""
+
+from collections.abc import Hashable, Sequence
+
+from msgspec import Struct
+
+from ..hermes.records import State
+from .trace import INHERITED, Call, Item
+
+# Providers that number their calls reuse ids; one of this length was drawn at random.
+UNIQUE_ID = 16
+
+
+class Entry(Struct, gc=False):
+    """A stored row while its place in the session is worked out."""
+
+    items: list[Item]
+    call: Call | None  # if it reads as a model's answer
+    state: State
+    identity: Hashable
+    # "unique": only a copy shares the identity. "likely": a tool call. "text": any repeat does.
+    certainty: str
+    is_summary: bool
+    call_id: str
+    typed: bool
+    switch: tuple[str, str] | None = None
+    origin: int = 0
+    rewrites: bool = False  # it is the first row of a context that replaced the one before
+
+
+def mark_copies(entries: Sequence[Entry]) -> None:
+    """In-place compaction archives the context, then stores head, summary and tail again."""
+    originals: dict[Hashable, Entry] = {}
+    opening = 0  # where the current context began
+    copied: set[Hashable] | None = None  # the identities in the block of copies under way
+    last_old: Hashable = None
+    for at, entry in enumerate(entries):
+        original = originals.setdefault(entry.identity, entry)
+        repeats = original is not entry
+        archived = original.state != State.ACTIVE or entry.state != State.ACTIVE
+        surely = repeats and (
+            entry.certainty == "unique" or (entry.certainty == "likely" and archived)
+        )
+        before = entries[at - 1].state if at else State.ACTIVE
+        reactivated = before == State.ARCHIVED and entry.state == State.ACTIVE
+        if copied is not None and not (surely and entry.identity in copied):
+            if surely or entry.is_summary or (repeats and last_old not in copied):
+                entry.origin = original.items[0].message if repeats else 0
+                copied.add(entry.identity)
+                continue
+            copied = None
+        if reactivated or ((surely or entry.is_summary) and before != State.ACTIVE):
+            start = at if reactivated else _start_of_head(entries, opening, at, originals)
+            opening, last_old, copied = start, entries[start - 1].identity, set()
+            entries[start].rewrites = True
+            for row in entries[start : at + 1]:
+                first = originals[row.identity]
+                row.origin = 0 if first is row else first.items[0].message
+                copied.add(row.identity)
+        elif surely:
+            entry.origin = original.items[0].message
+
+
+def _start_of_head(
+    entries: Sequence[Entry], opening: int, at: int, originals: dict[Hashable, Entry]
+) -> int:
+    """Plain text proves no copy alone, so the head is known once a sure copy follows it."""
+    for start in range(at - 1, opening, -1):
+        if originals[entries[start].identity] is entries[start]:
+            break
+        if entries[start].identity == entries[opening].identity:
+            return start
+    return at
+
+
+def mark_inherited(entries: Sequence[Entry], parent_calls: set[str], billed_calls: int) -> None:
+    """A continuation or branch opens with rows that were billed to its parent."""
+    known = [
+        at
+        for at, entry in enumerate(entries)
+        if entry.is_summary
+        or (entry.call_id in parent_calls and len(entry.call_id) >= UNIQUE_ID and not entry.origin)
+    ]
+    answers = [at for at, entry in enumerate(entries) if entry.call and not entry.origin]
+    # Only the opening counts: a later summary is this session's own compaction.
+    rewrite = next((at for at, entry in enumerate(entries) if entry.rewrites), len(entries))
+    surplus = len(answers) - billed_calls if billed_calls else 0
+    last = max([at for at in known if at < rewrite] + answers[:surplus][-1:] * (surplus > 0), default=-1)
+    while last + 1 < len(entries) and entries[last + 1].items[0].role == "tool":
+        last += 1
+    stored = max((at for at, e in enumerate(entries[: last + 1]) if e.call_id in parent_calls), default=-1)
+    for at, entry in enumerate(entries[: last + 1]):
+        entry.call = None
+        # The turn in which Hermes compressed is stored in the child alone, so it is no copy.
+        moved = entry.is_summary or (at > stored and entry.call_id and entry.call_id not in parent_calls)
+        entry.origin = entry.origin or (0 if moved else INHERITED)
+
+
+def lay_out(entries: Sequence[Entry]) -> tuple[list[Item], list[Call], list[int]]:
+    """Give each item its span of calls. Also returns the call that follows each entry."""
+    items: list[Item] = []
+    calls: list[Call] = []
+    following: list[int] = []
+    archived: list[Item] = []
+    rewound: list[Item] = []
+    turn, compacted = 0, False
+    for entry in entries:
+        if rewound and (entry.rewrites or entry.state != State.REWOUND):
+            _leave(rewound, len(calls))
+        if entry.rewrites:
+            _leave(archived, len(calls))
+            compacted = True
+        turn += entry.typed and not entry.origin
+        following.append(len(calls))
+        if entry.call and not entry.origin:
+            entry.call.turn, entry.call.compacted, compacted = turn, compacted, False
+            calls.append(entry.call)
+        for item in entry.items:
+            item.enter, item.leave, item.origin = len(calls), -1, entry.origin
+        items += entry.items
+        if entry.state != State.ACTIVE:
+            (rewound if entry.state == State.REWOUND else archived).extend(entry.items)
+    for item in items:
+        if item.leave < 0:
+            item.leave = len(calls) + 1
+    return items, calls, following
+
+
+def _leave(items: list[Item], call: int) -> None:
+    for item in items:
+        item.leave = call
+    items.clear()

@@ -1,0 +1,92 @@
+"""Token counts: exact with the vocabulary, else estimated from the kinds of bytes in a text."""
+
+from collections.abc import Callable, Hashable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from .vocabulary import exact_counter
+
+Count = Callable[[bytes], int]
+
+IMAGE_TOKENS = 1500  # about what providers bill for a screenshot
+MESSAGE_TOKENS = 4  # the role and delimiters around each message
+
+
+def _kind(byte: int) -> str:
+    if byte >= 0x80:  # in UTF-8, the first byte tells a character's length
+        return "3" if byte >= 0xE0 else "2" if byte >= 0xC0 else "_"
+    char = chr(byte)
+    if char.isalnum():
+        return "a" if char.islower() else "A" if char.isupper() else "0"
+    return " " if char in " \t" else "n" if char in "\r\n" else "."
+
+
+_KINDS = "".join(map(_kind, range(256))).encode()
+# Tokens per kind of byte and per pair of kinds: a least-squares fit to o200k_base (docs/method.md).
+_WEIGHTS = {
+    **{b"a": 0.14, b"A": 0.27, b"0": 1.53, b" ": 0.41, b".": 0.54, b"n": 0.81, b"2": 0.21},
+    **{b"3": 0.74, b"  ": -0.67, b"..": -0.29, b"00": -2.21, b".a": 0.51, b"a0": 1.24},
+}.items()
+
+_WHOLE_UP_TO = 200_000  # bytes; of a longer text even a small store counts only windows
+_WINDOW = 256
+
+
+def estimate(text: bytes) -> int:
+    count = text.translate(_KINDS).count
+    return round(sum([count(kinds) * weight for kinds, weight in _WEIGHTS]))
+
+
+class Counting(NamedTuple):
+    """How a store's texts are counted. The same texts always get the same counts."""
+
+    vocabulary: Path | None = None
+    sampled: bool = False
+
+
+class Counter:
+    """Counts the texts of one session."""
+
+    def __init__(self, counting: Counting) -> None:
+        self._count = exact_counter(counting.vocabulary) if counting.vocabulary else estimate
+        self._sampled = counting.sampled
+        self._kinds: dict[Hashable, list[float]] = {}
+
+    def fixed(self, text: bytes) -> int:
+        """A text that many sessions share, in whole or in large part."""
+        if len(text) > _WHOLE_UP_TO:
+            return self.message(text, None)
+        return sum(map(_remembering(self._count), text.split(b"\n\n#")))
+
+    def message(self, text: bytes, kind: Hashable) -> int:
+        """In a large store, a kind of text is sampled again each time its volume has tripled."""
+        size = len(text)
+        if not size or not self._sampled:
+            return self._count(text) if size <= _WHOLE_UP_TO else round(size * self._density(text))
+        seen = self._kinds.setdefault(kind, [0, 0, 0])
+        sampled_bytes, sampled_tokens, volume = seen
+        seen[2] = volume + size
+        if size <= _WINDOW / 2 and volume < _WINDOW:
+            tokens = float(self._count(text))
+        elif volume + size >= 3 * sampled_bytes:
+            tokens = size * self._density(text)
+        else:
+            return round(size * sampled_tokens / sampled_bytes)
+        # The sample stands for the bytes that passed since the last one.
+        seen[:2] = seen[2], sampled_tokens + tokens / size * (seen[2] - sampled_bytes)
+        return round(tokens)
+
+    def _density(self, text: bytes) -> float:
+        """Tokens per byte, in windows spread evenly over the text."""
+        if len(text) <= _WINDOW:
+            return self._count(text) / len(text)
+        windows = min(64, 1 + len(text) // (16 * _WINDOW))
+        step = len(text) // windows
+        starts = range((step - _WINDOW) // 2, step * windows, step)
+        return self._count(b"".join([text[at : at + _WINDOW] for at in starts])) / (windows * _WINDOW)
+
+
+@cache
+def _remembering(count: Count) -> Count:
+    return lru_cache(512)(count)

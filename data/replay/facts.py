@@ -1,0 +1,279 @@
+"""A replay as rows of whole numbers, by quarter of an hour. Each spend is the sum of its facts."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..clock import BUCKET
+from ..hermes.records import COUNTERS, Bill, Session
+from ..shares import apportion
+from . import categories
+from .categories import Label
+from .prices import Charge, Prices
+from .replay import Replay, split_bill
+from .reviews import Review
+from .slots import Slot
+from .toolsets import ToolSets
+
+_MOST_POINTS = 48  # over which one side task is spread
+
+
+class Basis(IntEnum):
+    BILLED = 0
+    MEASURED = 1
+    ESTIMATED = 2
+
+
+class Fact(Struct, gc=False):
+    """One label's part of a spend. `sizes` are the characters of each use that began in it."""
+
+    label: Label
+    basis: Basis
+    calls: int = 0
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    reasoning: int = 0
+    nano: int = 0
+    own_tokens: int = 0
+    sizes: "array[int] | None" = None
+
+
+class Spend(Struct, gc=False):
+    """What one model was billed for one task, at one time."""
+
+    bill: Bill
+    charge: Charge
+    money: list[int]  # of input, cache reads, cache writes and output
+    at: float | None
+    # Only the sum over this span of time is billed; how it falls within it is an estimate.
+    span: tuple[float | None, float | None]
+    basis: Basis = Basis.BILLED
+    model_guessed: bool = False
+    unrecorded: bool = False
+    tool_calls: int = 0
+    facts: list[Fact] = []
+
+
+def provisional_spends(session: Session, prices: Prices) -> list[Spend]:
+    """The counters alone, for the time until the transcript is replayed."""
+    spends = []
+    for bill in (*session.main, *session.side):
+        first, last = bill.first_seen or session.started_at, bill.last_seen or session.last_active
+        charge = prices.charge(bill)
+        spends.append(Spend(bill, charge, _money(charge, [bill])[0], last, (first, last)))
+    spends[0].tool_calls = session.tool_calls
+    return spends
+
+
+def spends_of(replay: Replay, tool_sets: ToolSets, reviews: Sequence[Review]) -> list[Spend]:
+    spends = _main_loop(replay, tool_sets)
+    for bill in replay.session.side:
+        spends += _side_task(replay, bill)
+    for review in reviews:
+        charge = review_charge(replay, review.bill)
+        basis = Basis.MEASURED if review.measured else Basis.ESTIMATED
+        money, span = _money(charge, [review.bill])[0], (review.at, review.at)
+        spends.append(Spend(review.bill, charge, money, review.at, span, basis, unrecorded=True))
+    return spends
+
+
+def review_charge(replay: Replay, bill: Bill) -> Charge:
+    """At the rates that the session paid for the same model, else at that model's price."""
+    for leg in replay.legs:
+        if leg.bill.model == bill.model and leg.charge.spends:
+            return Charge(round(leg.charge.rates.cost(bill)), leg.charge.rates)
+    return replay.prices.charge(bill)
+
+
+def fixed_shares(replay: Replay, tool_sets: ToolSets) -> tuple[list[tuple[Label, float]], ...]:
+    """The labels of a slot's overhead and of its system prompt, each with its share."""
+    slots, trace = replay.slots, replay.trace
+    first = [slot for slot in slots if slot.leg == slots[0].leg]
+    calls = sum([slot.count for slot in first]) * replay.scale.plain
+    overhead = sum([slot.overhead for slot in first]) / (calls or 1)
+    whole = sum(map(replay.size, trace.fixed))
+    system = [(trace.labels[item.label], replay.size(item) / whole) for item in trace.fixed if whole]
+    return tool_sets.shares(overhead), system or [(categories.INSTRUCTIONS, 1.0)]
+
+
+def _main_loop(replay: Replay, tool_sets: ToolSets) -> list[Spend]:
+    runs = [list(run) for _, run in groupby(replay.slots, _leg_and_bucket)]
+    spends: dict[int, Spend] = {}
+    for number, leg in enumerate(replay.legs):
+        own = [index for index, run in enumerate(runs) if run[0].leg == number]
+        bills = split_bill(leg.bill, [runs[index] for index in own])
+        times = [slot.at for slot in leg.slots if slot.at and not slot.metered]
+        if times and not any(slot.stored for slot in leg.slots):
+            times.append(replay.session.started_at or times[0])
+        span = min(times, default=None), max(times, default=None)
+        for index, bill, money in zip(own, bills, _money(leg.charge, bills), strict=True):
+            at, exact = runs[index][0].at, all(slot.metered for slot in runs[index])
+            spends[index] = Spend(bill, leg.charge, money, at, (at, at) if exact else span)
+            spends[index].model_guessed = leg.guessed
+            if not leg.bill.calls and leg.bill.tokens:  # the counter is younger than the session
+                spends[index].bill = replace(bill, calls=sum(s.stored for s in runs[index]))
+    ordered = [spends[index] for index in range(len(runs))]
+    overhead, system = fixed_shares(replay, tool_sets)
+    for spend, run, carried in zip(ordered, runs, _conversation(replay, runs), strict=True):
+        parts = _fixed_parts(run, overhead, system) + carried
+        spend.facts = _prompt_facts(spend, parts) + _output_facts(spend)
+        spend.tool_calls = sum(len(f.sizes) for f in spend.facts if f.sizes and f.label.tool)
+    if not replay.trace.items:
+        ordered[0].tool_calls = replay.session.tool_calls
+    return ordered
+
+
+def _leg_and_bucket(slot: Slot) -> tuple[int, float | None]:
+    return slot.leg, slot.at and slot.at // BUCKET
+
+
+Part = tuple[Fact, float, float]  # a fact to fill in, its tokens, and the cached ones among them
+
+
+def _fixed_parts(
+    run: list[Slot], overhead: list[tuple[Label, float]], system: list[tuple[Label, float]]
+) -> list[Part]:
+    schemas = cached_schemas = prompt = cached_prompt = unexplained = cached_rest = 0.0
+    for slot in run:
+        schemas += slot.overhead
+        cached_schemas += slot.overhead * slot.fixed_cached
+        prompt += slot.system
+        cached_prompt += slot.system * slot.fixed_cached
+        if slot.unexplained:
+            unexplained += slot.unexplained
+            before = slot.prompt - slot.unexplained - slot.new * slot.unit
+            cached_rest += min(slot.unexplained, max(0, slot.read - before))
+    return [
+        (Fact(label, Basis.ESTIMATED), tokens * share, cached * share)
+        for shares, tokens, cached in (
+            (overhead, schemas, cached_schemas),
+            (system, prompt, cached_prompt),
+            ([(categories.UNEXPLAINED, 1.0)], unexplained, cached_rest),
+        )
+        for label, share in shares
+        if tokens
+    ]
+
+
+def _conversation(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]]:
+    """Each run's parts by label. A label's size changes only where an item enters or leaves."""
+    trace, labels = replay.trace, replay.trace.labels
+    is_used = [bool(label.tool) or label.category == categories.SKILLS for label in labels]
+    leaving = sorted(
+        (item for item in trace.items if item.enter < item.leave <= len(trace.calls)),
+        key=lambda item: -item.leave,
+    )
+    entering = trace.items[::-1]
+    live: dict[int, float] = {}
+    start = 0
+    for run in runs:
+        stop = start + len(run)
+        # What a unit of size is billed from each call to the end of the run.
+        units, reads = [0.0] * (len(run) + 1), [0.0] * (len(run) + 1)
+        for at in range(len(run) - 1, -1, -1):
+            units[at] = units[at + 1] + run[at].unit
+            reads[at] = reads[at + 1] + run[at].unit * run[at].old_cached
+        tokens = {label: size * units[0] for label, size in live.items()}
+        cached = {label: size * reads[0] for label, size in live.items()}
+        facts = {label: Fact(labels[label], Basis.ESTIMATED) for label in live}
+        while entering and (entering[-1].enter < stop or run is runs[-1]):
+            item = entering.pop()
+            label, at = item.label, item.enter - start
+            if label not in live:
+                live[label] = tokens[label] = cached[label] = 0
+                facts[label] = Fact(labels[label], Basis.ESTIMATED)
+            if item.enter < item.leave and at < len(run):
+                size, slot = replay.size(item), run[at]
+                live[label] += size
+                tokens[label] += size * units[at]
+                cached[label] += size * (reads[at + 1] + slot.unit * slot.new_cached)
+            if is_used[label] and not item.origin:
+                fact = facts[label]
+                fact.own_tokens += replay.own_tokens(item)
+                fact.sizes = fact.sizes or array("I")
+                fact.sizes.append(item.chars)
+        while leaving and leaving[-1].leave < stop:
+            item = leaving.pop()
+            size, at = replay.size(item), item.leave - start
+            live[item.label] -= size
+            tokens[item.label] -= size * units[at]
+            cached[item.label] -= size * reads[at]
+        yield [(fact, tokens[label], cached[label]) for label, fact in facts.items()]
+        start = stop
+
+
+def _prompt_facts(spend: Spend, parts: list[Part]) -> list[Fact]:
+    bill, (input_money, read_money, write_money, _) = spend.bill, spend.money
+    # Last, so that it takes whatever no other part has weight for.
+    parts.append((Fact(categories.UNEXPLAINED, Basis.ESTIMATED), 0, 0))
+    cached = [read if read > 0 else 0 for _, _, read in parts]
+    uncached = [tokens - read if tokens > read else 0 for _, tokens, read in parts]
+    if sum(cached) < 0.5 or sum(uncached) < 0.5:
+        cached = uncached = [tokens if tokens > 0 else 0 for _, tokens, _ in parts]
+    fresh = apportion(bill.input + bill.cache_write, uncached)
+    reads = apportion(bill.cache_read, cached)
+    columns = zip(
+        parts,
+        fresh,
+        reads,
+        apportion(bill.cache_write, fresh),
+        apportion(input_money + write_money, fresh),
+        apportion(read_money, reads),
+        strict=True,
+    )
+    facts = []
+    for (fact, _, _), sent, read, written, for_sent, for_read in columns:
+        if sent or read or fact.sizes or for_sent or for_read:
+            fact.input, fact.cache_read, fact.cache_write = sent - written, read, written
+            fact.nano = for_sent + for_read
+            facts.append(fact)
+    return facts
+
+
+def _output_facts(spend: Spend) -> list[Fact]:
+    bill = spend.bill
+    written = bill.output - bill.reasoning
+    for_thought, for_written = apportion(spend.money[3], [bill.reasoning, written])
+    facts = []
+    if bill.calls or written or for_written:
+        facts.append(Fact(categories.WRITTEN, Basis.BILLED, bill.calls, output=written, nano=for_written))
+    if bill.reasoning:
+        thought = bill.reasoning
+        facts.append(Fact(categories.THOUGHT, Basis.BILLED, 0, 0, 0, 0, thought, thought, for_thought))
+    return facts
+
+
+def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:
+    """The table gives only its first and last time, so its calls follow the main loop's between."""
+    session, charge = replay.session, replay.prices.charge(bill)
+    first = bill.first_seen or bill.last_seen or session.last_active
+    last = bill.last_seen or first
+    times = [last]
+    if first and last and bill.calls > 1 and first // BUCKET != last // BUCKET:
+        between = [slot.at for slot in replay.slots if slot.at and first < slot.at < last]
+        more = min(bill.calls, _MOST_POINTS) - 2 if between else 0
+        times = [first, *(between[(2 * n + 1) * len(between) // (2 * more)] for n in range(more)), last]
+    share = 1 / len(times)
+    even = [[Slot(at, share, prompt=2, read=1, output=1)] for at in times]
+    parts, label = split_bill(bill, even), Label(categories.SIDE_TASKS, bill.task)
+    for at, part, money in zip(times, parts, _money(charge, parts), strict=True):
+        fact = Fact(label, Basis.BILLED, *[getattr(part, counter) for counter in COUNTERS])
+        fact.nano = sum(money)
+        yield Spend(part, charge, money, at, (first, last), facts=[fact])
+
+
+def _money(charge: Charge, bills: Sequence[Bill]) -> list[list[int]]:
+    """The charge, shared out over the four buckets of each bill."""
+    sent, read, written, output = charge.rates
+    weights: list[float] = []
+    for bill in bills:
+        weights += bill.input * sent, bill.cache_read * read
+        weights += bill.cache_write * written, bill.output * output
+    shares = apportion(charge.nano or 0, weights)
+    return [shares[at : at + 4] for at in range(0, len(shares), 4)]

@@ -1,0 +1,114 @@
+"""Splitting billed prompts into overhead, system prompt, conversation and the unexplained rest."""
+
+from collections.abc import Sequence
+
+from ..hermes.records import Bill, Session
+from .calibration import ANCHOR_SIZE, Fit, Scale, clamp
+from .slots import Slot
+from .trace import Trace
+
+# How far off the calibration usually is. A residual is shared out by these spreads.
+_OVERHEAD_SPREAD, _SCALE_SPREAD, _GUESSED_SPREAD, _GUESSED_WIDE_SPREAD = 0.02, 0.08, 0.12, 0.5
+# Past this many spreads the session had other tools than its neighbours.
+_OUTLIER = 3.0
+_MOST_OVERHEAD = 60_000  # per call; twice the largest that users report
+
+
+class Fitter:
+    """Fills in the token figures of one session's slots."""
+
+    def __init__(self, session: Session, trace: Trace, fit: Fit, slots: Sequence[Slot]) -> None:
+        self._scales = dict(fit.scales)
+        self._system = sum(item.tokens for item in trace.fixed) or fit.system
+        self._system_wide = sum(item.wide for item in trace.fixed)
+        missing = sum(slot.count for slot in slots if not slot.stored)
+        self._whole = bool(trace.calls) and not trace.has_holes and not missing
+        # The calls of a lost last turn carried what the transcript ends with.
+        self._lost_turn = session.cut_short and not trace.has_holes and bool(trace.calls)
+        self._overhead: float | None = fit.overhead
+        self._pinned = False
+        first = slots[0]
+        if first.metered and first.stored and first.size <= ANCHOR_SIZE and not trace.has_holes:
+            if self._whole or self._lost_turn:
+                self._overhead = self._implied([first], first.metered.prompt)
+                self._pinned = True
+
+    def scale(self, model: str) -> Scale:
+        return self._scales.get(model) or Scale()
+
+    def fill(self, bill: Bill, slots: Sequence[Slot]) -> None:
+        """Logged calls take their own counts, and the others share what is left of the bill."""
+        if self._overhead is None:
+            explained = self._whole or (self._lost_turn and sum(s.stored for s in slots) > 1)
+            self._overhead = self._implied(slots, bill.prompt) if explained else 0
+        rest, left = [], float(bill.prompt)
+        for slot in slots:
+            if slot.metered:
+                self._split([slot], slot.metered.prompt)
+                left -= slot.prompt
+            else:
+                rest.append(slot)
+        if rest:
+            self._split(rest, max(0, left))
+
+    def _implied(self, slots: Sequence[Slot], prompt: float) -> float:
+        seen = calls = 0.0
+        for slot in slots:
+            scale = self.scale(slot.model)
+            seen += slot.count * scale.of(self._system + slot.size, self._system_wide + slot.wide)
+            calls += slot.count * scale.plain
+        return clamp((prompt - seen) / (calls or 1), 0, _MOST_OVERHEAD)
+
+    def _split(self, slots: Sequence[Slot], prompt: float) -> None:
+        usual = self._overhead or 0
+        calls = system = stored = lost = spread = 0.0
+        for slot in slots:
+            scale = self.scale(slot.model)
+            slot.overhead = slot.count * scale.plain  # until the size per call is known
+            slot.system = slot.count * scale.of(self._system, self._system_wide)
+            slot.prompt = slot.count * scale.of(slot.size, slot.wide)  # the conversation, so far
+            calls += slot.overhead
+            system += slot.system
+            if slot.stored:
+                stored += slot.prompt
+                spread += slot.prompt * (_SCALE_SPREAD if scale.fitted else _GUESSED_SPREAD)
+                spread += 0 if scale.fitted else slot.wide * _GUESSED_WIDE_SPREAD
+            elif self._lost_turn:
+                lost += slot.prompt
+        residual = prompt - calls * usual - system - stored
+        lost_share = clamp(residual / lost, 0, 1) if lost else 0
+        residual -= lost * lost_share
+        more_overhead, more_stored = self._share(residual, calls, stored, spread)
+        overhead = max(0, usual + more_overhead / calls) if calls else 0
+        stretch = 1 + more_stored / stored if stored else 1
+        explained = calls * overhead + system + stored * stretch + lost * lost_share
+        squeeze = prompt / explained if explained > prompt else 1
+        unexplained = max(0, prompt - explained)
+        # What is missing belongs to the calls that left no row, if there are any.
+        takers = [slot for slot in slots if not slot.stored] or slots
+        counted = sum(slot.count for slot in takers)
+        for slot in takers if unexplained > 0.5 else ():
+            slot.unexplained = unexplained * (slot.count / counted if counted else 1 / len(takers))
+        for slot in slots:
+            conversation = slot.prompt * squeeze * (stretch if slot.stored else lost_share)
+            slot.unit = conversation / slot.size if slot.size else 0
+            slot.overhead *= overhead * squeeze
+            slot.system *= squeeze
+            slot.prompt = slot.overhead + slot.system + conversation + slot.unexplained
+
+    def _share(
+        self, residual: float, calls: float, stored: float, spread: float
+    ) -> tuple[float, float]:
+        """How much of a residual goes to the overhead, and how much to the conversation."""
+        usual = self._overhead or 0
+        overhead_spread = calls * (usual * _OVERHEAD_SPREAD + 20)
+        both = overhead_spread**2 + spread**2
+        if not both:
+            return 0, 0
+        to_stored = residual * spread**2 / both
+        if residual > 0 and not self._whole:
+            return min(residual - to_stored, overhead_spread), min(to_stored, spread)
+        if residual**2 > _OUTLIER**2 * both and not self._pinned:
+            to_stored = 0
+        to_stored = clamp(to_stored, -min(stored, 4 * spread), 4 * spread)
+        return min(residual - to_stored, calls * (usual + 5000)), to_stored

@@ -1,0 +1,204 @@
+"""A session replayed call by call: every billed token, charged to what put it in the prompt."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..hermes.records import Bill, MeteredCall, Session
+from ..shares import apportion
+from .cache import share_reads
+from .calibration import Fit
+from .fitting import Fitter
+from .prices import USUAL_RATIOS, Charge, Prices
+from .slots import Slot, slots_of
+from .trace import Item, Trace
+
+
+class Cost(NamedTuple):
+    """Prompt tokens, how many of them were cache reads, and the nano-dollars spent on them."""
+
+    tokens: float = 0
+    read: float = 0
+    nano: float = 0
+
+
+class Leg(Struct, gc=False):
+    """The part of the main loop that ran on one model."""
+
+    bill: Bill
+    charge: Charge
+    slots: list[Slot]
+    guessed: bool = False  # its share of the session's counters is an estimate
+
+    @property
+    def fresh_rate(self) -> float:
+        """For tokens that were not cached: input and cache writes, in the billed mix."""
+        bill, rates = self.bill, self.charge.rates
+        fresh = bill.input + bill.cache_write
+        written = bill.cache_write / fresh if fresh else 0
+        return rates.input + (rates.cache_write - rates.input) * written
+
+
+class Replay:
+    """Slot `k` is the trace's call `k`; slots past those stand for calls that left no row."""
+
+    def __init__(
+        self,
+        session: Session,
+        trace: Trace,
+        logged: Sequence[MeteredCall],
+        fit: Fit,
+        prices: Prices,
+    ) -> None:
+        self.session, self.trace, self.logged = session, trace, logged
+        self.fit, self.prices = fit, prices
+        self.slots = slots_of(session, trace, logged)
+        fitter = Fitter(session, trace, fit, self.slots)
+        self.scale = fitter.scale(self.slots[0].model)
+        self.legs: list[Leg] = []
+        for index, bill in enumerate(session.main):
+            slots = [slot for slot in self.slots if slot.bill == index]
+            fitter.fill(bill, slots)
+            share_reads(bill, slots)
+            self._share_output(bill, slots)
+            self.legs += _legs(bill, slots, prices)
+        for number, leg in enumerate(self.legs):
+            for slot in leg.slots:
+                slot.leg = number
+        self._weigh_scripts()
+
+    @property
+    def priced(self) -> bool:
+        return any(leg.charge.spends for leg in self.legs)
+
+    def size(self, item: Item) -> float:
+        """In the units of `Slot.size`, where a token of another script weighs as it is billed."""
+        return item.tokens + self._wide_extra * item.wide
+
+    def own_tokens(self, item: Item) -> int:
+        """The item's size in the provider's tokens."""
+        return round(self.scale.of(item.tokens, item.wide))
+
+    def leaves(self, item: Item) -> int:
+        return item.leave if item.leave <= len(self.trace.calls) else len(self.slots)
+
+    def carried(self, item: Item, start: int = 0, stop: int | None = None) -> Cost:
+        """What calls `start` up to `stop` were billed for a message. Takes constant time."""
+        start = max(start, item.enter)
+        stop = self.leaves(item) if stop is None else min(stop, self.leaves(item))
+        if start >= stop:
+            return Cost()
+        size, (tokens, reads, nano) = self.size(item), self._running
+        read, money = reads[stop] - reads[start], nano[stop] - nano[start]
+        if start == item.enter:
+            slot = self.slots[start]
+            colder = slot.unit * (slot.old_cached - slot.new_cached)
+            read -= colder
+            money += self.price(slot, 0, -colder)
+        return Cost(size * (tokens[stop] - tokens[start]), size * max(0, read), size * max(0, money))
+
+    def price(self, slot: Slot, tokens: float, read: float) -> float:
+        """Nano-dollars spent on prompt tokens of a call, `read` of them cached. 0 if unpriced."""
+        fresh, cached = self._rates[slot.leg]
+        return (tokens - read) * fresh + read * cached
+
+    @cached_property
+    def _rates(self) -> list[tuple[float, float]]:
+        return [
+            (leg.fresh_rate, leg.charge.rates.cache_read) if leg.charge.spends else (0, 0)
+            for leg in self.legs
+        ]
+
+    @cached_property
+    def _running(self) -> tuple[list[float], ...]:
+        """Running sums of what a unit of size cost, so that any span is one subtraction."""
+        tokens = [slot.unit for slot in self.slots]
+        reads = [slot.unit * slot.old_cached for slot in self.slots]
+        nano = map(self.price, self.slots, tokens, reads)
+        return tuple(list(accumulate(column, initial=0.0)) for column in (tokens, reads, nano))
+
+    def _share_output(self, bill: Bill, slots: list[Slot]) -> None:
+        left, guessed = float(bill.output), []
+        written = {id(slot): call.tokens for slot, call in zip(self.slots, self.trace.calls, strict=False)}
+        usual = sum(written.values()) / len(written) if written else 1
+        for slot in slots:
+            if slot.metered:
+                slot.output = slot.metered.output
+                left -= slot.output
+            else:
+                slot.output = written.get(id(slot), usual * (slot.count or 1))
+                guessed.append(slot)
+        whole = sum(slot.output for slot in guessed)
+        for slot in guessed:
+            slot.output *= max(0, left) / whole
+
+    def _weigh_scripts(self) -> None:
+        """Restate the slots' sizes so that an item's share of a call follows its billed size."""
+        self._wide_extra = self.scale.wide / self.scale.plain - 1
+        for slot in self.slots if self._wide_extra else ():
+            if slot.wide:
+                stretch = 1 + self._wide_extra * slot.wide / slot.size
+                slot.size, slot.new = slot.size * stretch, slot.new * stretch
+                slot.unit /= stretch
+
+
+def _legs(bill: Bill, slots: list[Slot], prices: Prices) -> list[Leg]:
+    by_model: dict[str, list[Slot]] = {}
+    for slot in slots:
+        by_model.setdefault(slot.model, []).append(slot)
+    if len(by_model) == 1:
+        whole = bill if slots[0].model == bill.model else replace(bill, model=slots[0].model)
+        return [Leg(whole, prices.charge(whole), slots)]
+    groups = list(by_model.values())
+    parts = split_bill(bill, groups)
+    _move_writes(parts)
+    for part, model in zip(parts, by_model, strict=True):
+        part.model, part.cost, part.partly_priced = model, None, False
+    if bill.cost is not None:
+        # The status tells of the last call, so an unknown one says which model the cost lacks.
+        paid = [p for p in parts if not (bill.partly_priced and p.model == slots[-1].model)]
+        rates = [prices.rates(part.model, part.provider) for part in paid]
+        values = [(r if r and all(rates) else USUAL_RATIOS).cost(p) for r, p in zip(rates, paid, strict=True)]
+        for part, value in zip(paid, values, strict=True):
+            part.cost = bill.cost * (value / sum(values) if sum(values) else 1 / len(paid))
+    guessed = not all(slot.metered for slot in slots)
+    return [Leg(p, prices.charge(p), group, guessed) for p, group in zip(parts, groups, strict=True)]
+
+
+def split_bill(bill: Bill, groups: Sequence[Sequence[Slot]]) -> list[Bill]:
+    """The bill's counters, shared out over groups of its slots in whole numbers."""
+    if len(groups) == 1:
+        return [bill]
+    reads = [sum([slot.read for slot in group]) for group in groups]
+    prompts = [sum([slot.prompt for slot in group]) for group in groups]
+    fresh = apportion(
+        bill.input + bill.cache_write, [max(0, p - r) for p, r in zip(prompts, reads, strict=True)]
+    )
+    outputs = apportion(bill.output, [sum([slot.output for slot in group]) for group in groups])
+    columns = zip(
+        apportion(bill.calls, [sum([slot.count for slot in group]) for group in groups]),
+        fresh,
+        apportion(bill.cache_read, reads),
+        apportion(bill.cache_write, fresh),
+        outputs,
+        apportion(bill.reasoning, outputs),
+        strict=True,
+    )
+    return [
+        replace(bill, calls=n, input=sent - write, cache_read=read, cache_write=write, output=out, reasoning=thought)
+        for n, sent, read, write, out, thought in columns
+    ]
+
+
+def _move_writes(parts: list[Bill]) -> None:
+    """The log names no cache writes. A model that never read the cache hardly wrote it."""
+    readers = [part for part in parts if part.cache_read]
+    for part in parts:
+        for reader in readers if not part.cache_read else ():
+            moved = min(part.cache_write, reader.input)
+            part.cache_write, part.input = part.cache_write - moved, part.input + moved
+            reader.cache_write, reader.input = reader.cache_write + moved, reader.input - moved

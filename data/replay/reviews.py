@@ -1,0 +1,101 @@
+"""Background reviews that `state.db` lacks: measured from the log, else estimated from nudges."""
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+from ..hermes.records import REVIEW_TASK, Bill, Session
+from .replay import Replay
+from .slots import Slot, log_offset
+from .trace import Trace
+
+# The size of Hermes's request for a review, and the least that a model answers.
+_MEMORY_REQUEST, _SKILL_REQUEST, _ANSWER = 150, 1300, 10
+
+
+class Nudges(NamedTuple):
+    """User turns and model calls: the intervals between reviews, or the counters toward them."""
+
+    memory: int = 0
+    skills: int = 0
+
+
+class Review(NamedTuple):
+    """One call of a review."""
+
+    after: int  # the slot that it followed
+    at: float | None
+    bill: Bill
+    measured: bool
+
+
+def reviews_due(
+    session: Session, trace: Trace, intervals: Nudges, counters: Nudges
+) -> tuple[list[tuple[int, bool]], Nudges]:
+    """Each call that ended a turn with a review due, with whether it covered skills.
+
+    Also returns the counters, which a continuation takes over.
+    """
+    remembers = trace.has_memory and not session.job and session.lineage != "delegate"
+    every_turns = intervals.memory if remembers else 0
+    every_calls = intervals.skills if trace.has_skills else 0
+    (turns, calls), turn, memory_due, due = counters, 0, False, []
+    for index, call in enumerate(trace.calls):
+        if call.turn != turn:
+            turns, turn = turns + call.turn - turn, call.turn
+            memory_due = 0 < every_turns <= turns
+            turns *= not memory_due
+        calls = 0 if "skill_manage" in call.tools else calls + 1
+        turns *= "memory" not in call.tools
+        ends_turn = index + 1 == len(trace.calls) or trace.calls[index + 1].turn != turn
+        if ends_turn and not call.tools:
+            skills_due = 0 < every_calls <= calls
+            calls *= not skills_due
+            if memory_due or skills_due:
+                due.append((index, skills_due))
+    lost = max(0, sum(bill.calls for bill in session.main) - len(trace.calls))
+    return due, Nudges(turns + (lost > 0), calls + lost)
+
+
+def unrecorded_reviews(replay: Replay, due: list[tuple[int, bool]]) -> list[Review]:
+    """A session whose reviews are in the usage table has none. The log settles the turns it saw."""
+    if any(bill.task == REVIEW_TASK for bill in replay.session.side):
+        return []
+    slots = replay.slots
+    logged = [call for call in replay.logged if call.review]
+    offset = log_offset(slots, logged[0].wall_time) if logged else 0
+    times = [slot.at or 0 for slot in slots]
+    reviews = []
+    for call in logged:
+        at = call.wall_time + offset
+        after = max(0, bisect_right(times, at) - 1)
+        bill = _bill(replay, slots[after], call.prompt, call.cache_read, call.output)
+        if call.model != bill.model:
+            bill.model, bill.included = call.model, False
+        if call.cache_write is not None:
+            bill.input = call.prompt - call.cache_read - call.cache_write
+            bill.cache_write = call.cache_write
+        reviews.append(Review(after, at, bill, measured=True))
+    log_began = replay.logged[0].wall_time + log_offset(slots, replay.logged[0].wall_time) if replay.logged else None
+    for after, of_skills in due:
+        if not slots[after].metered and (log_began is None or times[after] < log_began - 120):
+            reviews.append(estimate_review(replay, after, of_skills))
+    return [review for review in reviews if review.bill.tokens]
+
+
+def estimate_review(replay: Replay, after: int, of_skills: bool) -> Review:
+    """One call with the whole context, cached as far as the session's calls were."""
+    slot = replay.slots[after]
+    context = slot.prompt / (slot.count or 1)
+    request = (_SKILL_REQUEST if of_skills else _MEMORY_REQUEST) * replay.scale.plain
+    prompt = round(context + replay.trace.calls[after].tokens + request) if context else 0
+    cached = round(context) if replay.legs[slot.leg].bill.cache_read else 0
+    return Review(after, slot.at, _bill(replay, slot, prompt, cached, _ANSWER * bool(prompt)), False)
+
+
+def _bill(replay: Replay, slot: Slot, prompt: int, read: int, output: int) -> Bill:
+    main = replay.legs[slot.leg].bill
+    written = (prompt - read) * main.cache_write // ((main.input + main.cache_write) or 1)
+    fresh = prompt - read - written
+    return Bill(
+        main.model, main.provider, REVIEW_TASK, 1, fresh, read, written, output, included=main.included
+    )

@@ -1,0 +1,78 @@
+"""tiktoken's `o200k_base`, kept among our own files and fetched only when the user asks."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from .. import paths
+from ..errors import LensError
+from ..files import MB, read_bytes, write_atomic
+
+URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
+SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
+_LIMIT = 10 * MB
+# The encoding's rule for cutting text into words. tiktoken gives it out only with a download.
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_LEAD, _SUFFIX = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+_WORD = (
+    rf"{_LEAD}{_UPPER}*{_LOWER}+{_SUFFIX}|{_LEAD}{_UPPER}+{_LOWER}*{_SUFFIX}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+# tiktoken slows down, and at last panics, on a long run of one character.
+_PIECE = 4096
+
+
+def location() -> Path:
+    return paths.data_dir() / "o200k_base.tiktoken"
+
+
+def is_installed() -> bool:
+    return location().is_file()
+
+
+def install(source: Path | None) -> Path:
+    """Copy the vocabulary from a file, or download it."""
+    data = read_bytes(source, _LIMIT) if source else _download()
+    if data is None:
+        raise LensError(f"{source} does not exist.")
+    write_atomic(location(), _checked(data, source or URL))
+    return location()
+
+
+@cache
+def exact_counter(path: Path) -> Callable[[bytes], int]:
+    import tiktoken
+
+    lines = _checked(read_bytes(path, _LIMIT) or b"", path).splitlines()
+    ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, lines)}
+    encode = tiktoken.Encoding(
+        "o200k_base", pat_str=_WORD, mergeable_ranks=ranks, special_tokens={}
+    ).encode_ordinary
+
+    def count(data: bytes) -> int:
+        text = data.decode(errors="ignore")
+        return sum(len(encode(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
+
+    return count
+
+
+def _checked(data: bytes, origin: object) -> bytes:
+    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")  # as Windows saves it
+    if hashlib.sha256(data).hexdigest() != SHA256:
+        raise LensError(f"{origin} is not the o200k_base vocabulary: its SHA-256 differs.")
+    return data
+
+
+def _download() -> bytes:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(URL, timeout=60) as response:
+            return bytes(response.read(_LIMIT))
+    except (OSError, HTTPException) as error:
+        raise LensError(
+            f"Cannot download {URL}: {error}. Fetch it elsewhere and pass it with --from FILE."
+        ) from error
