@@ -38,7 +38,7 @@ class LogCursor(Struct):
     """How far each file was read, and what was under way there."""
 
     # By a hash of the file's first line, which survives rotation.
-    offsets: dict[int, int] = {}
+    offsets: dict[str, int] = {}
     reviews: dict[str, Review] = {}
     # After a compression the rest of the turn still carries the old session's tag.
     moved: dict[str, str] = {}
@@ -53,11 +53,11 @@ def log_files(profile: Profile) -> list[Path]:
 
 def read_new_calls(profile: Profile, cursor: LogCursor, warnings: list[str]) -> list[MeteredCall]:
     """The calls logged since `cursor`, which is moved past them."""
-    calls, offsets = [], {}
+    calls, offsets = list[MeteredCall](), {}
     for path in log_files(profile):
         try:
             with path.open("rb") as file:
-                identity = zlib.crc32(file.readline(LINE_LIMIT))
+                identity = str(zlib.crc32(file.readline(LINE_LIMIT)))
                 offset = file.seek(cursor.offsets.get(identity, 0))
                 while line := file.readline(LINE_LIMIT):
                     if not line.endswith(b"\n") and len(line) < LINE_LIMIT:

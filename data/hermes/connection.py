@@ -13,6 +13,7 @@ class StoreError(LensError):
     """The store is missing, locked, read-only or damaged."""
 
     is_damage = False  # other parts of the store may still be readable
+    is_lock = False  # it will pass
 
 
 def connect(path: Path, *, write: bool = False) -> sqlite3.Connection:
@@ -49,6 +50,7 @@ def explain(path: Path, error: BaseException) -> StoreError:
     }.get(_code(error), f"cannot be used: {error}")
     explained = StoreError(f"{path} {cause}.")
     explained.is_damage = _code(error) == "CORRUPT"
+    explained.is_lock = cause == locked
     return explained
 
 

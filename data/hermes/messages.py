@@ -102,7 +102,10 @@ def _tool_call(entry: Any) -> ToolCall:
         batch = arguments.get("calls")
         inner = batch[0] if isinstance(batch, list) and batch else arguments
         if isinstance(inner, dict):
-            name, arguments = read_name(inner.get("name")) or name, _arguments(inner.get("arguments"))
+            name, arguments = (
+                read_name(inner.get("name")) or name,
+                _arguments(inner.get("arguments")),
+            )
     return ToolCall(read_name(entry.get("id") or entry.get("call_id")), name, arguments, sent)
 
 

@@ -1,4 +1,4 @@
-"""Rows of `sessions` and `session_model_usage` become a `Session` whose bills count each call once."""
+"""Rows of `sessions` and `session_model_usage` become a `Session` that counts each call once."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from ..shares import apportion
 from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, Lineage, Session
 from .values import Cleaner, read_name, read_time
 
-Raw = Sequence[Any]
+Raw = tuple[Any, ...]
 
 _COUNTER_COLUMNS = (
     "api_call_count",
@@ -45,7 +45,9 @@ _MARKERS: dict[str, Lineage] = {
 }
 
 
-def rows_by_id(sessions: list[Raw], usage: list[Raw]) -> tuple[dict[str, Raw], dict[str, list[Raw]]]:
+def rows_by_id(
+    sessions: list[Raw], usage: list[Raw]
+) -> tuple[dict[str, Raw], dict[str, list[Raw]]]:
     """Both tables by session id. Side tasks that outlived their session get a blank one."""
     by_id: dict[str, Raw] = {}
     for row in sessions:
@@ -102,12 +104,8 @@ def read_session(
 
 def _bill(row: Raw, clean: Cleaner) -> Bill:
     *counters, model, provider, mode, estimate, actual, status = row[_BILL]
-    bill = Bill(
-        read_name(model) or UNKNOWN,
-        read_name(provider),
-        MAIN_TASK,
-        *map(clean.count, counters, _COUNTER_COLUMNS),
-    )
+    counts: Any = map(clean.count, counters, _COUNTER_COLUMNS)
+    bill = Bill(read_name(model) or UNKNOWN, read_name(provider), MAIN_TASK, *counts)
     bill.reasoning = min(bill.reasoning, bill.output)
     status = read_name(status).lower()
     invoice = clean.cost(actual, "actual_cost_usd")
@@ -128,7 +126,9 @@ def _bill(row: Raw, clean: Cleaner) -> Bill:
 
 def _usage_bill(row: Raw, clean: Cleaner) -> Bill:
     bill, task = _bill(row, clean), read_name(row[2])
-    bill.task = MAIN_TASK if task in MAIN_LOOP_TASKS else "main (side)" if task == MAIN_TASK else task
+    bill.task = (
+        MAIN_TASK if task in MAIN_LOOP_TASKS else "main (side)" if task == MAIN_TASK else task
+    )
     bill.first_seen = clean.time(row[3], "first_seen")
     bill.last_seen = clean.time(row[4], "last_seen")
     return bill
@@ -169,4 +169,8 @@ def _lineage(source: object, settings: Any, started: float | None, parent: Raw) 
     follows = (started or 0) >= (read_time(parent[ENDED_AT]) or 0) - 1
     if parent[END_REASON] == "compression" and follows:
         return "continuation"
-    return "branch" if parent[END_REASON] == "branched" and follows and source != "subagent" else "delegate"
+    return (
+        "branch"
+        if parent[END_REASON] == "branched" and follows and source != "subagent"
+        else "delegate"
+    )

@@ -12,10 +12,9 @@ from sqlmodel import create_engine, func
 
 from .connection import StoreError, columns, connect, explain
 from .messages import MESSAGE_COLUMNS, TEXT_COLUMNS
-from .sessions import SESSION_COLUMNS, USAGE_COLUMNS
+from .sessions import SESSION_COLUMNS, USAGE_COLUMNS, Raw
 from .tables import HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
 
-Raw = tuple[Any, ...]
 # In DELETE mode a read blocks Hermes's writes, so no statement reads more than this.
 SESSIONS_A_READ, MESSAGES_A_READ = 2000, 400
 
@@ -66,7 +65,9 @@ class Store:
         """Per session: its newest time, and sums that move with any insert, delete or rewind."""
         if "session_id" not in self._has["messages"]:
             return {}
-        owner, rowid, at, active = self._pick(Messages, "session_id", "rowid", "timestamp", "active")
+        owner, rowid, at, active = self._pick(
+            Messages, "session_id", "rowid", "timestamp", "active"
+        )
         sums = func.max(at), func.total(at), func.total(rowid), func.total(rowid * active)
         try:
             return {r[0]: r[1:] for r in self._rows(select_columns(owner, *sums).group_by(owner))}

@@ -38,6 +38,7 @@ class Scope:
     category: str | None = None
     subject: str | None = None
     session: SessionRef | None = None
+    parent: str | None = None  # the id of the session whose children these are
     # The spend that state.db lacks, in place of the spend that it records.
     unrecorded: bool = False
 
@@ -227,6 +228,16 @@ class Gap:
     row: Row | None
     scope: Scope | None = None  # opens the sessions concerned
     sessions: list[SessionRef] = field(default_factory=list)  # or these, where no scope does
+
+
+@dataclass(slots=True)
+class StoreState:
+    """How the last reading of a profile went."""
+
+    error: str | None = None
+    is_locked: bool = False
+    is_missing: bool = False
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

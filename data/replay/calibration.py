@@ -96,7 +96,9 @@ def sample_of(
         sample.anchor = Anchor(Pair(prompt, system + size, system_wide + wide), system, size)
     written = sum(call.tokens for call in trace.calls)
     if written >= _LEAST_OUTPUT and (bill.reasoning or categories.THOUGHTS not in trace.labels):
-        sample.output = Pair(bill.output - bill.reasoning, written, sum(c.wide for c in trace.calls))
+        sample.output = Pair(
+            bill.output - bill.reasoning, written, sum(c.wide for c in trace.calls)
+        )
     last = max(slots, key=lambda slot: slot.size)
     if first.metered and last.metered and last.size - first.size >= _LEAST_GROWTH:
         grown = last.metered.prompt - first.metered.prompt
@@ -148,7 +150,9 @@ def clamp(value: float, least: float, most: float) -> float:
 class Pool:
     """The anchors of one pool, as (start time, sample) in order of time."""
 
-    def __init__(self, samples: Iterable[tuple[float, Sample]], scales: Mapping[str, Scale]) -> None:
+    def __init__(
+        self, samples: Iterable[tuple[float, Sample]], scales: Mapping[str, Scale]
+    ) -> None:
         self._scales = scales
         self._times: dict[str | None, list[float]] = {}
         self._samples: dict[str | None, list[Sample]] = {}

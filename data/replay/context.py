@@ -85,14 +85,20 @@ def mark_inherited(entries: Sequence[Entry], parent_calls: set[str], billed_call
     # Only the opening counts: a later summary is this session's own compaction.
     rewrite = next((at for at, entry in enumerate(entries) if entry.rewrites), len(entries))
     surplus = len(answers) - billed_calls if billed_calls else 0
-    last = max([at for at in known if at < rewrite] + answers[:surplus][-1:] * (surplus > 0), default=-1)
+    last = max(
+        [at for at in known if at < rewrite] + answers[:surplus][-1:] * (surplus > 0), default=-1
+    )
     while last + 1 < len(entries) and entries[last + 1].items[0].role == "tool":
         last += 1
-    stored = max((at for at, e in enumerate(entries[: last + 1]) if e.call_id in parent_calls), default=-1)
+    stored = max(
+        (at for at, e in enumerate(entries[: last + 1]) if e.call_id in parent_calls), default=-1
+    )
     for at, entry in enumerate(entries[: last + 1]):
         entry.call = None
         # The turn in which Hermes compressed is stored in the child alone, so it is no copy.
-        moved = entry.is_summary or (at > stored and entry.call_id and entry.call_id not in parent_calls)
+        moved = entry.is_summary or (
+            at > stored and entry.call_id and entry.call_id not in parent_calls
+        )
         entry.origin = entry.origin or (0 if moved else INHERITED)
 
 

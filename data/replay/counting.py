@@ -84,7 +84,9 @@ class Counter:
         windows = min(64, 1 + len(text) // (16 * _WINDOW))
         step = len(text) // windows
         starts = range((step - _WINDOW) // 2, step * windows, step)
-        return self._count(b"".join([text[at : at + _WINDOW] for at in starts])) / (windows * _WINDOW)
+        return self._count(b"".join([text[at : at + _WINDOW] for at in starts])) / (
+            windows * _WINDOW
+        )
 
 
 @cache

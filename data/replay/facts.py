@@ -66,7 +66,7 @@ def provisional_spends(session: Session, prices: Prices) -> list[Spend]:
     for bill in (*session.main, *session.side):
         first, last = bill.first_seen or session.started_at, bill.last_seen or session.last_active
         charge = prices.charge(bill)
-        spends.append(Spend(bill, charge, _money(charge, [bill])[0], last, (first, last)))
+        spends.append(Spend(bill, charge, money_of(charge, [bill])[0], last, (first, last)))
     spends[0].tool_calls = session.tool_calls
     return spends
 
@@ -78,7 +78,7 @@ def spends_of(replay: Replay, tool_sets: ToolSets, reviews: Sequence[Review]) ->
     for review in reviews:
         charge = review_charge(replay, review.bill)
         basis = Basis.MEASURED if review.measured else Basis.ESTIMATED
-        money, span = _money(charge, [review.bill])[0], (review.at, review.at)
+        money, span = money_of(charge, [review.bill])[0], (review.at, review.at)
         spends.append(Spend(review.bill, charge, money, review.at, span, basis, unrecorded=True))
     return spends
 
@@ -98,7 +98,9 @@ def fixed_shares(replay: Replay, tool_sets: ToolSets) -> tuple[list[tuple[Label,
     calls = sum([slot.count for slot in first]) * replay.scale.plain
     overhead = sum([slot.overhead for slot in first]) / (calls or 1)
     whole = sum(map(replay.size, trace.fixed))
-    system = [(trace.labels[item.label], replay.size(item) / whole) for item in trace.fixed if whole]
+    system = [
+        (trace.labels[item.label], replay.size(item) / whole) for item in trace.fixed if whole
+    ]
     return tool_sets.shares(overhead), system or [(categories.INSTRUCTIONS, 1.0)]
 
 
@@ -112,7 +114,7 @@ def _main_loop(replay: Replay, tool_sets: ToolSets) -> list[Spend]:
         if times and not any(slot.stored for slot in leg.slots):
             times.append(replay.session.started_at or times[0])
         span = min(times, default=None), max(times, default=None)
-        for index, bill, money in zip(own, bills, _money(leg.charge, bills), strict=True):
+        for index, bill, money in zip(own, bills, money_of(leg.charge, bills), strict=True):
             at, exact = runs[index][0].at, all(slot.metered for slot in runs[index])
             spends[index] = Spend(bill, leg.charge, money, at, (at, at) if exact else span)
             spends[index].model_guessed = leg.guessed
@@ -242,10 +244,14 @@ def _output_facts(spend: Spend) -> list[Fact]:
     for_thought, for_written = apportion(spend.money[3], [bill.reasoning, written])
     facts = []
     if bill.calls or written or for_written:
-        facts.append(Fact(categories.WRITTEN, Basis.BILLED, bill.calls, output=written, nano=for_written))
+        facts.append(
+            Fact(categories.WRITTEN, Basis.BILLED, bill.calls, output=written, nano=for_written)
+        )
     if bill.reasoning:
         thought = bill.reasoning
-        facts.append(Fact(categories.THOUGHT, Basis.BILLED, 0, 0, 0, 0, thought, thought, for_thought))
+        facts.append(
+            Fact(categories.THOUGHT, Basis.BILLED, 0, 0, 0, 0, thought, thought, for_thought)
+        )
     return facts
 
 
@@ -258,17 +264,21 @@ def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:
     if first and last and bill.calls > 1 and first // BUCKET != last // BUCKET:
         between = [slot.at for slot in replay.slots if slot.at and first < slot.at < last]
         more = min(bill.calls, _MOST_POINTS) - 2 if between else 0
-        times = [first, *(between[(2 * n + 1) * len(between) // (2 * more)] for n in range(more)), last]
+        times = [
+            first,
+            *(between[(2 * n + 1) * len(between) // (2 * more)] for n in range(more)),
+            last,
+        ]
     share = 1 / len(times)
     even = [[Slot(at, share, prompt=2, read=1, output=1)] for at in times]
     parts, label = split_bill(bill, even), Label(categories.SIDE_TASKS, bill.task)
-    for at, part, money in zip(times, parts, _money(charge, parts), strict=True):
+    for at, part, money in zip(times, parts, money_of(charge, parts), strict=True):
         fact = Fact(label, Basis.BILLED, *[getattr(part, counter) for counter in COUNTERS])
         fact.nano = sum(money)
         yield Spend(part, charge, money, at, (first, last), facts=[fact])
 
 
-def _money(charge: Charge, bills: Sequence[Bill]) -> list[list[int]]:
+def money_of(charge: Charge, bills: Sequence[Bill]) -> list[list[int]]:
     """The charge, shared out over the four buckets of each bill."""
     sent, read, written, output = charge.rates
     weights: list[float] = []

@@ -28,10 +28,9 @@ class Fitter:
         self._overhead: float | None = fit.overhead
         self._pinned = False
         first = slots[0]
-        if first.metered and first.stored and first.size <= ANCHOR_SIZE and not trace.has_holes:
-            if self._whole or self._lost_turn:
-                self._overhead = self._implied([first], first.metered.prompt)
-                self._pinned = True
+        if first.metered and first.size <= ANCHOR_SIZE and (self._whole or self._lost_turn):
+            self._overhead = self._implied([first], first.metered.prompt)
+            self._pinned = True
 
     def scale(self, model: str) -> Scale:
         return self._scales.get(model) or Scale()

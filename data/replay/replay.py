@@ -99,7 +99,9 @@ class Replay:
             colder = slot.unit * (slot.old_cached - slot.new_cached)
             read -= colder
             money += self.price(slot, 0, -colder)
-        return Cost(size * (tokens[stop] - tokens[start]), size * max(0, read), size * max(0, money))
+        return Cost(
+            size * (tokens[stop] - tokens[start]), size * max(0, read), size * max(0, money)
+        )
 
     def price(self, slot: Slot, tokens: float, read: float) -> float:
         """Nano-dollars spent on prompt tokens of a call, `read` of them cached. 0 if unpriced."""
@@ -123,7 +125,9 @@ class Replay:
 
     def _share_output(self, bill: Bill, slots: list[Slot]) -> None:
         left, guessed = float(bill.output), []
-        written = {id(slot): call.tokens for slot, call in zip(self.slots, self.trace.calls, strict=False)}
+        written = {
+            id(slot): call.tokens for slot, call in zip(self.slots, self.trace.calls, strict=False)
+        }
         usual = sum(written.values()) / len(written) if written else 1
         for slot in slots:
             if slot.metered:
@@ -162,11 +166,16 @@ def _legs(bill: Bill, slots: list[Slot], prices: Prices) -> list[Leg]:
         # The status tells of the last call, so an unknown one says which model the cost lacks.
         paid = [p for p in parts if not (bill.partly_priced and p.model == slots[-1].model)]
         rates = [prices.rates(part.model, part.provider) for part in paid]
-        values = [(r if r and all(rates) else USUAL_RATIOS).cost(p) for r, p in zip(rates, paid, strict=True)]
+        values = [
+            (r if r and all(rates) else USUAL_RATIOS).cost(p)
+            for r, p in zip(rates, paid, strict=True)
+        ]
         for part, value in zip(paid, values, strict=True):
             part.cost = bill.cost * (value / sum(values) if sum(values) else 1 / len(paid))
     guessed = not all(slot.metered for slot in slots)
-    return [Leg(p, prices.charge(p), group, guessed) for p, group in zip(parts, groups, strict=True)]
+    return [
+        Leg(p, prices.charge(p), group, guessed) for p, group in zip(parts, groups, strict=True)
+    ]
 
 
 def split_bill(bill: Bill, groups: Sequence[Sequence[Slot]]) -> list[Bill]:
@@ -189,7 +198,15 @@ def split_bill(bill: Bill, groups: Sequence[Sequence[Slot]]) -> list[Bill]:
         strict=True,
     )
     return [
-        replace(bill, calls=n, input=sent - write, cache_read=read, cache_write=write, output=out, reasoning=thought)
+        replace(
+            bill,
+            calls=n,
+            input=sent - write,
+            cache_read=read,
+            cache_write=write,
+            output=out,
+            reasoning=thought,
+        )
         for n, sent, read, write, out, thought in columns
     ]
 

@@ -75,7 +75,11 @@ def unrecorded_reviews(replay: Replay, due: list[tuple[int, bool]]) -> list[Revi
             bill.input = call.prompt - call.cache_read - call.cache_write
             bill.cache_write = call.cache_write
         reviews.append(Review(after, at, bill, measured=True))
-    log_began = replay.logged[0].wall_time + log_offset(slots, replay.logged[0].wall_time) if replay.logged else None
+    log_began = (
+        replay.logged[0].wall_time + log_offset(slots, replay.logged[0].wall_time)
+        if replay.logged
+        else None
+    )
     for after, of_skills in due:
         if not slots[after].metered and (log_began is None or times[after] < log_began - 120):
             reviews.append(estimate_review(replay, after, of_skills))
@@ -89,7 +93,9 @@ def estimate_review(replay: Replay, after: int, of_skills: bool) -> Review:
     request = (_SKILL_REQUEST if of_skills else _MEMORY_REQUEST) * replay.scale.plain
     prompt = round(context + replay.trace.calls[after].tokens + request) if context else 0
     cached = round(context) if replay.legs[slot.leg].bill.cache_read else 0
-    return Review(after, slot.at, _bill(replay, slot, prompt, cached, _ANSWER * bool(prompt)), False)
+    return Review(
+        after, slot.at, _bill(replay, slot, prompt, cached, _ANSWER * bool(prompt)), False
+    )
 
 
 def _bill(replay: Replay, slot: Slot, prompt: int, read: int, output: int) -> Bill:
@@ -97,5 +103,13 @@ def _bill(replay: Replay, slot: Slot, prompt: int, read: int, output: int) -> Bi
     written = (prompt - read) * main.cache_write // ((main.input + main.cache_write) or 1)
     fresh = prompt - read - written
     return Bill(
-        main.model, main.provider, REVIEW_TASK, 1, fresh, read, written, output, included=main.included
+        main.model,
+        main.provider,
+        REVIEW_TASK,
+        1,
+        fresh,
+        read,
+        written,
+        output,
+        included=main.included,
     )

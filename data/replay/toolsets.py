@@ -44,7 +44,7 @@ class ToolSets:
         self._fullest = max(self._sized[len(revealed) :], key=lambda s: s[1] + s[2], default=None)
 
     def likeliest(self, overhead: float) -> tuple[ToolSet, float] | None:
-        """For an overhead per call: the set, and the share of the overhead that a token of it is."""
+        """For an overhead per call: the set, and what share of it each of its tokens is."""
         if not self._fullest or overhead <= 0:
             return None
         tools, built_in, mcp = min(self._sized, key=lambda s: abs(s[1] + s[2] - overhead))

@@ -2,7 +2,7 @@
 
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from ..hermes import prompt
 from ..hermes.records import Message, Session, State, ToolCall
@@ -44,7 +44,15 @@ def trace_session(
     ]
     answered = {item.enter for item in items if item.use}
     has_holes = any(call.tools and k not in answered for k, call in enumerate(calls[:-1], 1))
-    return Trace(list(sizer.labels), fixed, items, calls, switches, has_holes, *prompt.reviewable(system_prompt))
+    return Trace(
+        list(sizer.labels),
+        fixed,
+        items,
+        calls,
+        switches,
+        has_holes,
+        *prompt.reviewable(system_prompt),
+    )
 
 
 def label_of(part: prompt.Part) -> Label:
@@ -121,6 +129,7 @@ class _Sizer:
                 zlib.crc32(message.text.strip()),
             )
         call_id = request.id if request else ""
+        identity: Hashable
         if message.uid:
             identity, certainty = (message.uid,), "unique"
         elif request and call_id:
@@ -130,7 +139,15 @@ class _Sizer:
             identity, certainty = (message.role, zlib.crc32(message.text)), "text"
         typed = message.role == "user" and not message.is_summary
         return Entry(
-            items, call, message.state, identity, certainty, message.is_summary, call_id, typed, switch
+            items,
+            call,
+            message.state,
+            identity,
+            certainty,
+            message.is_summary,
+            call_id,
+            typed,
+            switch,
         )
 
     def _tool_label(self, call: ToolCall) -> Label:

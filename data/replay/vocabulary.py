@@ -32,6 +32,15 @@ def is_installed() -> bool:
     return location().is_file()
 
 
+def fault() -> str | None:
+    """What is wrong with the installed file, if anything."""
+    try:
+        _checked(read_bytes(location(), _LIMIT) or b"", location())
+    except LensError as error:
+        return str(error)
+    return None
+
+
 def install(source: Path | None) -> Path:
     """Copy the vocabulary from a file, or download it."""
     data = read_bytes(source, _LIMIT) if source else _download()

@@ -1,0 +1,152 @@
+"""`sessions`, `tools`, `skills` and `cron`: one table each."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ..options import Command, Run, pass_run
+from ..output import Block, Column, Table, emit
+
+if TYPE_CHECKING:
+    from ...data.ledger.views import JobRow, SessionRow, SessionSort, UseRow
+
+_SHOWN = 20
+
+
+@click.command(cls=Command, example="sessions --sort uncached --limit 5")
+@click.option(
+    "--sort",
+    type=click.Choice(["cost", "tokens", "uncached", "calls", "tool-calls"]),
+    default="cost",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    metavar="N",
+    help=f"How many to list. [default: {_SHOWN}; all for --json and --csv]",
+)
+@click.option("--stale", is_flag=True, help="Only long-idle open sessions, held ones too.")
+@pass_run
+def sessions(run: Run, sort: "SessionSort", limit: int | None, stale: bool) -> None:
+    """The dearest sessions, alone and with all their children."""
+    from ...data.display import count, money
+    from .. import rows
+
+    if limit is None and not (run.json or run.csv or stale):
+        limit = _SHOWN
+    found = _stale(run, sort)[:limit] if stale else run.ledger.sessions(run.scope, sort, limit)
+
+    def with_children(row: "SessionRow") -> str:
+        tree = money(row.tree_usd, row.usd_estimated) if row.tree_usd else count(row.tree_tokens)
+        return tree if row.tree_tokens != row.tokens else ""
+
+    columns = [
+        rows.text("id", "id"),
+        Column("title", lambda row: (row.title or "")[: None if run.csv else 48]),
+        rows.text("source", "source"),
+        *[rows.text("profile", "profile"), rows.text("model", "model")] * run.csv,
+        rows.number("calls", "calls"),
+        rows.number("tools", "tool_calls"),
+        rows.tokens("uncached", "uncached"),
+        rows.tokens("tokens"),
+        rows.COST,
+        Column("with children", with_children, lambda row: row.tree_usd),
+        *[rows.BASIS] * run.csv,
+    ]
+    table = Table("", columns, found, "No stale sessions." if stale else _none("sessions", run))
+    emit(run, {"sessions": [rows.row_json(row, "uncached") for row in found]}, lambda: [table])
+
+
+def _stale(run: Run, sort: "SessionSort") -> "list[SessionRow]":
+    """A stale session is old, so the usual window does not apply."""
+    from ...data.clock import HOUR
+    from ...data.hermes.lifecycle import open_sessions
+
+    run.since = run.since or "all"
+    hours, listed = run.settings.stale_hours, run.ledger.sessions(run.scope, sort)
+    opened = open_sessions(run.profiles, hours, run.warnings)
+    idle = {(s.profile, s.id) for s in opened if (s.idle or 0) > hours * HOUR}
+    return [row for row in listed if row.ref in idle]
+
+
+@click.command(cls=Command, example="tools --since today")
+@pass_run
+def tools(run: Run) -> None:
+    """Each tool's output, and what carrying it through later calls cost."""
+    _emit_uses(run, "tools", "uses", run.ledger.tools(run.scope))
+
+
+@click.command(cls=Command, example="skills --csv")
+@pass_run
+def skills(run: Run) -> None:
+    """Each skill's loads, by tool, slash command or cron, and what carrying it cost."""
+    _emit_uses(run, "skills", "loads", run.ledger.skills(run.scope))
+
+
+def _emit_uses(run: Run, key: str, uses: str, found: "list[UseRow]") -> None:
+    from .. import rows
+
+    columns = [
+        rows.text("name", "name"),
+        rows.number(uses, "calls"),
+        rows.number("chars", "chars"),
+        rows.number("median", "median_chars"),
+        rows.number("largest", "largest_chars"),
+        rows.tokens("own tokens", "own_tokens"),
+        rows.tokens("carried"),
+        rows.COST,
+        *[rows.BASIS] * run.csv,
+    ]
+    table = Table("", columns, found, _none(f"{uses} of {key}", run))
+    emit(run, {key: [rows.row_json(row) for row in found]}, lambda: [table])
+
+
+@click.command(cls=Command, example="cron --since 7d")
+@pass_run
+def cron(run: Run) -> None:
+    """Each cron job's cost per run and in all, and cron's share of the whole."""
+    from ...data.display import money, percent
+    from .. import rows
+
+    jobs, whole = run.ledger.jobs(run.scope, run.warnings), run.ledger.totals(run.scope)
+    tokens, usd = sum(job.tokens for job in jobs), sum(job.usd or 0 for job in jobs)
+
+    def state(job: "JobRow") -> str:
+        if job.removed or not job.enabled:
+            return "removed" if job.removed else "paused"
+        return "failing" if job.last_status == "error" else "on"
+
+    def blocks() -> list[Block]:
+        columns = [
+            rows.text("id", "id"),
+            rows.text("name", "name"),
+            Column("kind", lambda job: "agent" if job.agent else "script"),
+            Column("state", state),
+            rows.number("runs", "runs"),
+            rows.tokens("tokens a run", "tokens_per_run"),
+            Column(
+                "a run", lambda j: money(j.usd_per_run, j.usd_estimated), lambda j: j.usd_per_run
+            ),
+            rows.tokens("tokens"),
+            rows.COST,
+            *[rows.BASIS] * run.csv,
+        ]
+        of_money = f" and {percent(usd, whole.usd)} of the money" if whole.usd else ""
+        share = f"Cron took {percent(tokens, whole.tokens)} of the tokens{of_money}."
+        return [Table("", columns, jobs, "No cron jobs."), *[share] * bool(jobs and whole.tokens)]
+
+    payload = {
+        "jobs": [rows.row_json(job, "usd_per_run", "tokens_per_run") for job in jobs],
+        "share": {
+            "tokens": tokens / whole.tokens if whole.tokens else None,
+            "usd": usd / whole.usd if whole.usd else None,
+        },
+    }
+    emit(run, payload, blocks)
+
+
+def _none(what: str, run: Run) -> str:
+    return f"No {what} in this window ({run.window.label}). `--since all` widens it."
+
+
+COMMANDS = [sessions, tools, skills, cron]

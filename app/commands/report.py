@@ -1,0 +1,125 @@
+"""`report`: the totals of a window, and every way of splitting them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from ..options import Command, Run, pass_run
+from ..output import Block, Column, Table, emit
+
+if TYPE_CHECKING:
+    from ...data.ledger.views import Dimension, Row, Totals
+
+_LISTS: "dict[str, tuple[Dimension, str]]" = {
+    "categories": ("category", "Where it went"),
+    "by_source": ("source", "By source"),
+    "by_model": ("model", "By model"),
+    "by_task": ("task", "By task"),
+    "by_project": ("project", "By project"),
+    "by_profile": ("profile", "By profile"),
+    "by_day": ("day", "By day"),
+}
+
+
+@click.command(cls=Command, example="report --since 7d --markdown")
+@pass_run
+def report(run: Run) -> None:
+    """Totals by category, day, source, model, task, project and profile."""
+    from concurrent.futures import ThreadPoolExecutor
+    from dataclasses import replace
+
+    from ..rows import row_json
+
+    ledger, scope = run.ledger, run.scope
+    with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
+        asked = {key: pool.submit(ledger.group, scope, by) for key, (by, _) in _LISTS.items()}
+        totals, unrecorded = pool.map(ledger.totals, (scope, replace(scope, unrecorded=True)))
+    lists = {key: answer.result() for key, answer in asked.items()}
+    unrecorded.name = "unrecorded"
+    if totals.unmetered_sessions or totals.absurd_sessions:
+        run.warnings += _cautions(totals)
+    payload = {
+        "window": run.window.label,
+        "totals": row_json(totals),
+        "unrecorded": row_json(unrecorded),
+        **{key: [row_json(row) for row in rows] for key, rows in lists.items()},
+    }
+    emit(run, payload, lambda: _blocks(run, totals, unrecorded, lists))
+
+
+def _cautions(totals: "Totals") -> Iterator[str]:
+    from ...data.display import plural
+
+    if count := totals.unmetered_sessions:
+        yield f"{plural(count, 'unmetered session')}: no usage was reported, so totals are a floor."
+    if count := totals.absurd_sessions:
+        yield f"{plural(count, 'session')} with an impossible stored cost, which is set aside."
+
+
+def _blocks(
+    run: Run, totals: "Totals", unrecorded: "Row", lists: "dict[str, list[Row]]"
+) -> Iterator[Block]:
+    from ...data.display import count, money, percent, plural
+    from .. import rows
+
+    where = f"{run.window.label.capitalize()}, {run.profile or 'all profiles'}"
+    if not totals.sessions:
+        yield f"{where}: no sessions. `--since all` widens the window."
+        return
+    lines = [
+        f"{where}: {rows.cost(totals)}, {count(totals.tokens, totals.estimated)} tokens,"
+        f" {percent(totals.cache_read, totals.prompt)} of prompts cached,"
+        f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}."
+    ]
+    if unrecorded.tokens:
+        lines.append(
+            f"Not recorded by Hermes, such as background reviews: {rows.cost(unrecorded)} more,"
+            f" {count(unrecorded.tokens, unrecorded.estimated)} tokens in"
+            f" {plural(unrecorded.calls, 'call')}"
+            f" ({percent(unrecorded.tokens, totals.tokens + unrecorded.tokens)} of all)."
+        )
+    if totals.unpriced_tokens:
+        lines.append(f"No price is known for {count(totals.unpriced_tokens)} tokens.")
+    if totals.included_tokens:
+        lines.append(
+            f"A subscription covered {count(totals.included_tokens)} tokens;"
+            f" their value at list prices is {money(totals.included_usd, True)}."
+        )
+    yield "\n".join(lines)
+    buckets = ("input", "cache_read", "cache_write", "output")
+    estimated, spent = totals.usd_estimated, totals.usd_by_bucket
+    yield Table(
+        "Cached and uncached",
+        [
+            Column("bucket", lambda bucket: bucket.replace("_", " ")),
+            Column(
+                "tokens",
+                lambda b: count(getattr(totals, b), totals.estimated),
+                lambda b: getattr(totals, b),
+            ),
+            Column("cost", lambda bucket: money(spent.get(bucket), estimated), spent.get),
+        ],
+        buckets,
+    )
+    columns = [
+        rows.text("name", "name"),
+        rows.number("calls", "calls"),
+        rows.tokens("uncached", "uncached"),
+        rows.tokens("cache read", "cache_read"),
+        rows.tokens("tokens"),
+        rows.share(totals),
+        rows.COST,
+        *[rows.BASIS] * run.csv,
+    ]
+    for key, (by, title) in _LISTS.items():
+        # Every call carries every category, so their calls say nothing.
+        shown = columns if by != "category" or run.csv else columns[:1] + columns[2:]
+        yield Table(title, shown, lists[key])
+    yield (
+        "Tokens are the provider's counts. Money comes from price lists, not an invoice.\n"
+        "~ marks an estimate of ours, and + a cost that leaves out unpriced tokens."
+    )
+
+
+COMMANDS = [report]

@@ -1,0 +1,34 @@
+"""`tokenizer install`: the vocabulary that makes token counts exact."""
+
+from pathlib import Path
+
+import click
+
+from ..options import Group, Run, pass_run
+from ..output import emit
+
+
+@click.group(cls=Group, example="tokenizer install")
+def tokenizer() -> None:
+    """Count tokens with tiktoken in place of estimating them from bytes."""
+
+
+@tokenizer.command(example="tokenizer install --from o200k_base.tiktoken")
+@click.option(
+    "--from",
+    "source",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Copy this file, and leave the network alone.",
+)
+@pass_run
+def install(run: Run, source: Path | None) -> None:
+    """Download the o200k_base vocabulary (3.6 MB), check its hash, and keep it."""
+    from ...data.replay import vocabulary
+
+    path = vocabulary.install(source)
+    done = [] if run.quiet else [f"Installed {path}. The next run counts every session again."]
+    emit(run, {"installed": True, "path": str(path)}, lambda: done)
+
+
+COMMANDS = [tokenizer]

@@ -1,0 +1,63 @@
+"""The ledger's rows as the commands print them: JSON objects and table columns."""
+
+from dataclasses import fields
+from typing import Any
+
+from ..data import display
+from ..data.ledger.views import Row
+from .output import Column
+
+
+def row_json(row: Row, *properties: str) -> dict[str, Any]:
+    """Hermes's own pricing is an estimate too, so scripts see only `billed` or `estimated`."""
+    cells = {field.name: getattr(row, field.name) for field in fields(row)}
+    cells |= {name: getattr(row, name) for name in ("tokens", *properties)}
+    cells["usd_basis"] = "billed" if row.usd_basis == "billed" else "estimated"
+    return cells
+
+
+def cost(row: Row) -> str:
+    """A `+` says that part of the row could not be priced."""
+    if row.usd is not None:
+        return display.money(row.usd, row.usd_estimated) + "+" * bool(row.unpriced_tokens)
+    if getattr(row, "unmetered", False):
+        return "unmetered"
+    return (
+        "unpriced"
+        if row.unpriced_tokens
+        else "included"
+        if row.included_tokens
+        else display.UNKNOWN
+    )
+
+
+def text(heading: str, attribute: str) -> Column[Any]:
+    return Column(heading, lambda row: str(getattr(row, attribute) or ""))
+
+
+def number(heading: str, attribute: str) -> Column[Any]:
+    return Column(
+        heading, lambda row: f"{getattr(row, attribute):,}", lambda row: getattr(row, attribute)
+    )
+
+
+def tokens(heading: str, attribute: str = "tokens") -> Column[Any]:
+    def value(row: Row) -> int | None:
+        return (
+            None if getattr(row, "unmetered", False) and not row.tokens else getattr(row, attribute)
+        )
+
+    return Column(heading, lambda row: display.count(value(row), row.estimated), value)
+
+
+def share(whole: Row) -> Column[Row]:
+    """Of the tokens, since money can be unknown."""
+    return Column(
+        "share",
+        lambda row: display.percent(row.tokens, whole.tokens, row.estimated),
+        lambda row: round(row.tokens / whole.tokens, 4) if whole.tokens else None,
+    )
+
+
+COST: Column[Row] = Column("cost", cost, lambda row: row.usd)
+BASIS: Column[Row] = Column("basis", lambda row: row.basis)

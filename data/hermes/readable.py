@@ -1,0 +1,46 @@
+"""A stored message as a person would read it."""
+
+import json
+
+from .records import Message, ToolCall
+
+_PARSE_UP_TO = 2_000_000  # bytes
+
+
+def readable(message: Message, limit: int) -> tuple[str, int]:
+    """Up to `limit` characters of it, and how many were left out."""
+    if len(message.text) > _PARSE_UP_TO:
+        text = message.text[: limit * 4].decode(errors="replace")[:limit]
+        return text, max(0, message.chars - len(text))
+    text = message.text.decode(errors="replace")
+    parts = [_unfolded(text) if message.role == "tool" else text]
+    parts += ["[image]"] * message.images + [f"→ {request(call)}" for call in message.calls]
+    text = "\n".join(filter(None, parts))
+    return text[:limit], max(0, len(text) - limit)
+
+
+def request(call: ToolCall) -> str:
+    arguments = (f"{name}={_spelled(value)}" for name, value in call.arguments.items())
+    return f"{call.name}({', '.join(arguments)})"
+
+
+def _spelled(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _unfolded(text: str) -> str:
+    """Tools answer in JSON, which puts a whole file on one line."""
+    try:
+        result, end = json.JSONDecoder().raw_decode(text)
+    except (ValueError, RecursionError):
+        return text
+    if not isinstance(result, dict):
+        return text
+    lines = [
+        value
+        if name in ("content", "output") and isinstance(value, str)
+        else f"{name}: {_spelled(value)}"
+        for name, value in result.items()
+        if value is not None
+    ]
+    return "\n".join(lines) + text[end:]

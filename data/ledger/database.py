@@ -1,0 +1,78 @@
+"""The ledger's file. It is a cache: whatever is wrong with it, the cure is to build it again."""
+
+import hashlib
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from ..errors import LensError
+
+VERSION = 1
+T = TypeVar("T")
+
+encode = msgspec.msgpack.Encoder(order="deterministic").encode
+
+
+class Damaged(LensError):
+    """The ledger cannot be trusted."""
+
+
+def decode(data: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(data, type=kind)
+
+
+def digest(data: bytes, size: int = 7) -> int:
+    """A hash that fits a SQLite integer."""
+    return int.from_bytes(hashlib.blake2b(data, digest_size=size).digest())
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection in autocommit mode. Its failures come out as `Damaged` or with their cause."""
+    try:
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+            db.execute("PRAGMA synchronous = NORMAL")
+            yield db
+    except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error) as error:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(
+            tuple(f"SQLITE_{c}" for c in ("FULL", "IOERR", "BUSY", "READONLY", "CANT"))
+        ):
+            raise LensError(f"Cannot use our cache in {path.parent}: {error}.") from error
+        raise Damaged(f"Our cache in {path.parent} is damaged: {error}.") from error
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """A write that readers see whole, and that the next start never finds half done."""
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def is_built(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] == VERSION)
+
+
+def discard(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def recall(db: sqlite3.Connection, name: str, kind: type[T], default: T) -> T:
+    row = db.execute("SELECT value FROM meta WHERE name = ?", [name]).fetchone()
+    return decode(row[0], kind) if row else default
+
+
+def remember(db: sqlite3.Connection, name: str, value: Any) -> None:
+    db.execute("REPLACE INTO meta (name, value) VALUES (?, ?)", [name, encode(value)])
+
+
+def note_change(db: sqlite3.Connection) -> None:
+    """Tells every open explorer that its figures are out of date."""
+    remember(db, "generation", recall(db, "generation", int, 0) + 1)

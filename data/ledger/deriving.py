@@ -1,0 +1,103 @@
+"""The third step of a refresh: fitting, and new facts for the sessions whose grounds moved."""
+
+import json
+import sqlite3
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from ..replay.calibration import SCALE_SAMPLES, Fit, Pool, Sample, Scale, fit_scale
+from ..replay.prices import Rates
+from ..settings import Price
+from .database import digest, encode, note_change, opened, recall, remember
+from .replays import Context, Replays
+from .rows import Rows
+
+_decode_sample = msgspec.msgpack.Decoder(tuple[Sample, tuple[str, ...]]).decode
+
+
+class Due(NamedTuple):
+    key: int
+    fit: Fit
+    derived: int
+
+
+class Task(NamedTuple):
+    ledger: Path
+    own_prices: Mapping[str, Price]
+    sessions: Sequence[Due]
+
+
+class Derived(NamedTuple):
+    sessions: Sequence[Due]
+    rows: Rows
+    listed: dict[str, Rates | None]
+
+
+def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> list[Due]:
+    """Newest first. A change of scale, price or context unsettles every pool."""
+    scales = _scales(db)
+    contexts = recall(db, "contexts", dict[str, Context], {})
+    prices = own_prices, recall(db, "price list", str, "")
+    grounds = {name: encode((context, prices)) for name, context in contexts.items()}
+    pools = recall(db, "unsettled", set[str], set())
+    if recall(db, "grounds", int, 0) != (now := digest(encode((scales, grounds)))):
+        pools = {pool for (pool,) in db.execute("SELECT DISTINCT pool FROM session")}
+        remember(db, "unsettled", pools)
+        remember(db, "scales", scales)
+        remember(db, "grounds", now)
+    rows = db.execute(
+        "SELECT pool, profile, key, coalesce(started_at, 0), sample, traced, derived FROM session"
+        " WHERE pool IN (SELECT value FROM json_each(?)) AND sample IS NOT NULL"
+        " ORDER BY pool, started_at, id",
+        [json.dumps(list(pools))],
+    )
+    due = []
+    for (_, profile), group in groupby(rows, itemgetter(0, 1)):
+        members = [(row, *_decode_sample(row[4])) for row in group]
+        pool = Pool([(row[3], sample) for row, sample, _ in members], scales)
+        ground, hashes = digest(grounds.get(profile, b"")), dict[int, int]()
+        for (_, _, key, at, _, traced, derived), sample, models in members:
+            fit = pool.fit(at, sample.model, models)
+            if id(fit) not in hashes:
+                hashes[id(fit)] = digest(encode(fit)) ^ ground
+            if (wanted := hashes[id(fit)] ^ (traced or 0)) != derived:
+                due.append((at, Due(key, fit, wanted)))
+    return [session for _, session in sorted(due, key=itemgetter(0), reverse=True)]
+
+
+def _scales(db: sqlite3.Connection) -> dict[str, Scale]:
+    earliest = (
+        "SELECT sample FROM session WHERE scale_model = ? ORDER BY started_at, profile, id LIMIT ?"
+    )
+    models = db.execute("SELECT DISTINCT scale_model FROM session WHERE scale_model IS NOT NULL")
+    return {
+        model: fit_scale(
+            [_decode_sample(s)[0] for (s,) in db.execute(earliest, (model, SCALE_SAMPLES))]
+        )
+        for (model,) in models.fetchall()
+    }
+
+
+def derive_batch(task: Task) -> Derived:
+    with opened(task.ledger) as db:
+        replays, rows = Replays(db, task.own_prices), Rows()
+        fits = {session.key: session.fit for session in task.sessions}
+        for replayed in replays.load(fits, fits):
+            rows.add(replayed.key, replayed.spends())
+        return Derived(task.sessions, rows, replays.prices.listed)
+
+
+def save(db: sqlite3.Connection, derived: Derived) -> None:
+    derived.rows.write(db)
+    db.executemany(
+        "UPDATE session SET fit = ?, derived = ? WHERE key = ?",
+        [(encode(session.fit), session.derived, session.key) for session in derived.sessions],
+    )
+    listed = recall(db, "list prices", dict[str, Rates | None], {})
+    remember(db, "list prices", listed | derived.listed)
+    note_change(db)

@@ -1,0 +1,209 @@
+"""One session, call by call and message by message. Replayed on demand, it sums to its facts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..hermes.records import REVIEW_TASK
+from ..replay import categories
+from ..replay.cache import cache_loss
+from ..replay.categories import Label
+from ..replay.facts import Spend, fixed_shares, money_of
+from ..replay.prices import Charge
+from ..replay.replay import Cost, Replay, split_bill
+from ..replay.reviews import reviews_due
+from ..replay.trace import Item
+from ..shares import apportion
+from .queries import figures, window_of
+from .replays import Replayed
+from .rows import figures_of
+from .views import UNDATED, CallRow, MessageRow, Scope
+
+_FIXED_ROLE = "system"
+Group = list[Item]  # a message's part and its copies
+
+
+def message_rows(replayed: Replayed, scope: Scope) -> list[MessageRow]:
+    """The fixed parts and other sums first, then the messages in order."""
+    replay, window = replayed.replay, window_of(scope)
+
+    def selected(at: float | None, model: str) -> bool:
+        if at is None:
+            return (
+                scope.day in (None, UNDATED) and window.since < 0 and scope.model in (None, model)
+            )
+        return window.since <= at < window.until and scope.model in (None, model)
+
+    spends = [
+        spend
+        for spend in replayed.spends()
+        if selected(spend.at, spend.bill.model) and scope.task in (None, spend.bill.task)
+    ]
+    calls = [k for k, slot in enumerate(replay.slots) if selected(slot.at, slot.model)]
+    span = (calls[0], calls[-1] + 1) if calls else (0, 0)
+    groups = _groups(replay)
+    rows: list[MessageRow] = []
+    for label, sums in _sums_by_label(spends).items():
+        if scope.category in (None, label.category) and scope.subject in (None, *label[1:]):
+            if label in groups:
+                rows += _share_out(replayed, label, sums, groups[label], span)
+            else:
+                rows.append(_whole(replayed, label, sums, span))
+    order = {category: place for place, category in enumerate(categories.CATEGORIES)}
+    return sorted(rows, key=lambda row: (row.message or 0, order[row.category]))
+
+
+def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRow]:
+    replay, trace = replayed.replay, replayed.replay.trace
+    added: dict[int, list[MessageRow]] = {}
+    for message in messages:
+        if message.sent:
+            added.setdefault(message.first_call, []).append(message)
+    reviewed = {review.after for review in replayed.reviews()}
+    if any(bill.task == REVIEW_TASK for bill in replay.session.side):
+        due, _ = reviews_due(replay.session, trace, replayed.context.nudges, replayed.counters)
+        reviewed = {after for after, _ in due}
+    billed = {}
+    for leg in replay.legs:
+        bills = split_bill(leg.bill, [[slot] for slot in leg.slots])
+        for slot, bill, money in zip(leg.slots, bills, money_of(leg.charge, bills), strict=True):
+            billed[id(slot)] = _sums(bill, leg.charge, sum(money), 0 if slot.metered else 2)
+    rows = []
+    for index, (slot, context) in enumerate(zip(replay.slots, _contexts(replayed), strict=True)):
+        call = trace.calls[index] if slot.stored else None
+        row = figures(
+            CallRow,
+            billed[id(slot)],
+            name=f"call {index + 1}",
+            index=index,
+            at=slot.at,
+            model=slot.model,
+            message=call and call.message,
+            context={},
+            added=added.get(index, []),
+            compacted=bool(call and call.compacted),
+            cache_loss=cache_loss(trace, replay.slots, index),
+            reviewed=index in reviewed,
+        )
+        shares = apportion(row.prompt, [max(0, tokens) for tokens in context.values()])
+        row.context = {name: n for name, n in zip(context, shares, strict=True) if n}
+        if row.tokens or call:
+            rows.append(row)
+    return rows
+
+
+def _contexts(replayed: Replayed) -> list[dict[str, float]]:
+    replay = replayed.replay
+    overhead, system = fixed_shares(replay, replayed.context.tool_sets)
+    changes: dict[int, list[tuple[str, float]]] = {}
+    for item in replay.trace.items:
+        category, size = replay.trace.labels[item.label].category, replay.size(item)
+        changes.setdefault(item.enter, []).append((category, size))
+        changes.setdefault(replay.leaves(item), []).append((category, -size))
+    live, contexts = dict.fromkeys(categories.CATEGORIES, 0.0), []
+    for index, slot in enumerate(replay.slots):
+        for category, size in changes.get(index, ()):
+            live[category] += size
+        context = {category: size * slot.unit for category, size in live.items()}
+        for shares, tokens in ((overhead, slot.overhead), (system, slot.system)):
+            for label, share in shares:
+                context[label.category] += tokens * share
+        context[categories.UNATTRIBUTED] = slot.unexplained
+        contexts.append(context)
+    return contexts
+
+
+def _sums(part: Any, charge: Charge, nano: int, basis: int) -> list[Any]:
+    pricing, *summed = figures_of(part, charge, nano)
+    return [*summed, basis, pricing]
+
+
+def _sums_by_label(spends: Sequence[Spend]) -> dict[Label, list[Any]]:
+    found: dict[Label, list[list[Any]]] = {}
+    for spend in spends:
+        for fact in spend.facts:
+            found.setdefault(fact.label, []).append(
+                _sums(fact, spend.charge, fact.nano, fact.basis)
+            )
+    totals = {}
+    for label, rows in found.items():
+        columns = [
+            [cell for cell in column if cell is not None] for column in zip(*rows, strict=True)
+        ]
+        totals[label] = [sum(cells) if cells else None for cells in columns[:-2]]
+        totals[label] += [max(cells, default=0) for cells in columns[-2:]]
+    return totals
+
+
+def _groups(replay: Replay) -> dict[Label, list[Group]]:
+    groups: dict[Label, dict[int, Group]] = {}
+    for item in replay.trace.items:
+        same = groups.setdefault(replay.trace.labels[item.label], {})
+        same.setdefault(item.origin if item.origin in same else item.message, []).append(item)
+    return {label: list(same.values()) for label, same in groups.items()}
+
+
+def _share_out(
+    replayed: Replayed, label: Label, sums: list[Any], groups: list[Group], span: tuple[int, int]
+) -> list[MessageRow]:
+    replay, (start, stop) = replayed.replay, span
+    groups = [
+        group
+        for group in groups
+        if (group[0].enter < stop or stop == len(replay.slots))
+        and max(replay.leaves(group[-1]), group[-1].enter + 1) > start
+    ] or groups
+    costs = [
+        Cost(*map(sum, zip(*(replay.carried(item, start, stop) for item in group), strict=True)))
+        for group in groups
+    ]
+    _, sent, read, written, _, _, nano, value, unpriced, included, *bases = sums
+    fresh = apportion(sent + written, [max(0, cost.tokens - cost.read) for cost in costs])
+    reads, writes = apportion(read, [cost.read for cost in costs]), apportion(written, fresh)
+    tokens = [a + b for a, b in zip(fresh, reads, strict=True)]
+    weights = [cost.nano for cost in costs] if nano else tokens
+    shared = [
+        [None] * len(groups) if total is None else apportion(total, by)
+        for total, by in ((nano, weights), (value, tokens), (unpriced, tokens), (included, tokens))
+    ]
+    rows = []
+    for group, uncached, cached, write, *rest in zip(
+        groups, fresh, reads, writes, *shared, strict=True
+    ):
+        first = group[0]
+        carried = sum(max(0, min(stop, replay.leaves(i)) - max(start, i.enter)) for i in group)
+        own = [0, uncached - write, cached, write, 0, 0, *rest, *bases]
+        row = _row(replayed, label, own, first.message, first.role)
+        row.at, row.chars, row.own_tokens = first.at or None, first.chars, replay.own_tokens(first)
+        row.sent, row.first_call = carried, first.enter
+        row.tool_call_id = first.use.call_id if first.use else None
+        rows.append(row)
+    return rows
+
+
+def _whole(replayed: Replayed, label: Label, sums: list[Any], span: tuple[int, int]) -> MessageRow:
+    """A label that no stored message stands behind."""
+    replay = replayed.replay
+    row = _row(replayed, label, sums, None, _FIXED_ROLE)
+    row.at, row.own_tokens = replay.session.started_at, row.tokens
+    if label.category in categories.FIXED:
+        row.sent = round(sum(slot.count for slot in replay.slots[span[0] : span[1]]))
+        row.own_tokens = round(row.tokens / (row.sent or 1))
+        row.chars = sum(
+            i.chars for i in replay.trace.fixed if replay.trace.labels[i.label] == label
+        )
+    return row
+
+
+def _row(
+    replayed: Replayed, label: Label, sums: list[Any], message: int | None, role: str
+) -> MessageRow:
+    return figures(
+        MessageRow,
+        sums,
+        name=label.subject,
+        session=replayed.ref,
+        message=message,
+        role=role,
+        category=label.category,
+        subject=label.subject,
+    )

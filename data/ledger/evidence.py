@@ -1,0 +1,87 @@
+"""What the files beside the store add: logged calls, revealed tool schemas, review intervals."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..errors import LensError
+from ..hermes import schemas
+from ..hermes.agent_log import LogCursor, read_new_calls
+from ..hermes.config import Config
+from ..hermes.home import Profile
+from ..hermes.store import Store
+from ..replay.counting import Counting
+from ..replay.reviews import Nudges
+from ..replay.toolsets import ToolSet
+from .database import digest, encode, recall, remember
+from .replays import Context
+from .scanning import Scan
+
+_DEFAULT_NUDGE = 10
+
+
+def read_log(db: sqlite3.Connection, profile: Profile, warnings: list[str]) -> None:
+    """Sessions with new lines are traced again, since their samples depend on them."""
+    name = f"log of {profile.name}"
+    cursor = recall(db, name, LogCursor, LogCursor())
+    calls = read_new_calls(profile, cursor, warnings)
+    db.executemany(
+        "REPLACE INTO logged (profile, session, wall_time, prompt, call) VALUES (?, ?, ?, ?, ?)",
+        [(profile.name, call.session, call.wall_time, call.prompt, encode(call)) for call in calls],
+    )
+    db.executemany(
+        "UPDATE session SET traced = NULL WHERE profile = ? AND id = ?",
+        {(profile.name, call.session) for call in calls},
+    )
+    remember(db, name, cursor)
+
+
+def read_context(
+    db: sqlite3.Connection, scan: Scan, counting: Counting, warnings: list[str]
+) -> Context:
+    config = Config.read(scan.profile, warnings)
+    servers = config.mcp_servers
+    revealed = _revealed(db, scan, list(servers), counting, warnings)
+    seen = {name for tools in revealed for name, _ in tools.servers}
+    # A config that names no server may just be unreadable, or left out of a copy.
+    off = {name for name in seen if not servers.get(name, not config.values)}
+    return Context(revealed, frozenset(off), nudges_in(config), scan.first_recorded_review())
+
+
+def nudges_in(config: Config) -> Nudges:
+    keys = ("memory.nudge_interval", "skills.creation_nudge_interval")
+    return Nudges(*(max(0, int(config.number(key, _DEFAULT_NUDGE))) for key in keys))
+
+
+def _revealed(
+    db: sqlite3.Connection,
+    scan: Scan,
+    servers: Sequence[str],
+    counting: Counting,
+    warnings: list[str],
+) -> tuple[ToolSet, ...]:
+    """Each file or stored list is measured once. A str stands for why one could not be."""
+    name, how = f"tool sets of {scan.profile.name}", (bool(counting.vocabulary), servers)
+    known = recall(db, name, dict[str, ToolSet | str], {})
+    found: dict[str, ToolSet | str] = {}
+    for path in schemas.schema_files(scan.profile):
+        with suppress(OSError):  # Hermes removed it meanwhile
+            status = path.stat()
+            key = ascii((how, path.name, status.st_size, status.st_mtime_ns))
+            try:
+                found[key] = known.get(key) or ToolSet.measure(
+                    schemas.schemas_in_file(path, servers), counting
+                )
+            except LensError as error:
+                found[key] = f"{error} It is skipped."
+    for stored in scan.tool_lists()[: schemas.NEWEST_FILES]:
+        key = ascii((how, digest(stored.encode())))
+        if key not in known:
+            with Store(scan.profile.store) as store:
+                text = store.texts_by_hash([stored]).get(stored) or stored
+            known[key] = ToolSet.measure(schemas.schemas_in_text(text, servers), counting)
+        found[key] = known[key]
+    remember(db, name, found)
+    warnings += [why for why in found.values() if isinstance(why, str)]
+    sets = {t for t in found.values() if isinstance(t, ToolSet) and (t.built_in or t.servers)}
+    return tuple(sorted(sets))

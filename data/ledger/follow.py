@@ -1,0 +1,117 @@
+"""Keeping a ledger fresh in the background while Hermes writes."""
+
+import multiprocessing
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from ..errors import LensError
+from .ledger import Ledger
+from .views import Progress
+
+POLL_SECONDS = 2.0
+# While a long index runs, figures are reloaded no more often than this.
+_PARTIAL_SECONDS = 3.0
+
+Step = Callable[[Ledger, Callable[[Progress], None], bool], object]
+
+
+class Follower:
+    """Calls back from a thread. `on_progress(None)` ends a run of progress.
+
+    A large home is indexed in another process, so that the explorer keeps the GIL to itself.
+    `steps` run after each refresh, with its `progress` and `parallel`; they must be picklable.
+    """
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        on_progress: Callable[[Progress | None], None],
+        on_change: Callable[[], None],
+        on_error: Callable[[LensError], None],
+        steps: tuple[Step, ...] = (),
+    ) -> None:
+        self._on_progress, self._on_change, self._on_error = on_progress, on_change, on_error
+        self._ours, self._theirs = multiprocessing.Pipe()
+        apart = ledger.is_large
+        kind = multiprocessing.get_context("spawn").Process if apart else threading.Thread
+        # A daemon process could not start workers of its own.
+        self._indexer = kind(
+            target=_index, args=(ledger, steps, self._theirs, apart), daemon=not apart
+        )
+        self._stopped = False
+
+    def start(self) -> None:
+        self._indexer.start()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def poke(self) -> None:
+        """Look for changes now."""
+        with suppress(OSError):
+            self._ours.send(True)
+
+    def stop(self) -> None:
+        """Whatever is under way is safe to abandon: the next start resumes it."""
+        self._stopped = True
+        with suppress(OSError):
+            self._ours.send(False)
+        if not isinstance(self._indexer, threading.Thread):
+            self._indexer.terminate()
+            self._indexer.join()
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError):
+            while (event := self._ours.recv()) != "stopped" and not self._stopped:
+                if event == "changed":
+                    self._on_change()
+                elif isinstance(event, LensError):
+                    self._on_error(event)
+                else:
+                    self._on_progress(event)
+
+
+def _index(ledger: Ledger, steps: tuple[Step, ...], pipe: Connection, apart: bool) -> None:
+    if apart:
+        from .workers import serve_parent
+
+        serve_parent()
+        if hasattr(os, "nice"):
+            os.nice(5)  # key presses and Hermes come first
+    shown, shown_at, working, failure = None, 0.0, False, ""
+
+    def announce() -> None:
+        nonlocal shown, shown_at
+        if (generation := ledger.generation()) != shown:
+            shown, shown_at = generation, time.monotonic()
+            pipe.send("changed")
+
+    def progress(event: Progress) -> None:
+        nonlocal working
+        working = True
+        pipe.send(event)
+        if time.monotonic() - shown_at > _PARTIAL_SECONDS and not ledger.is_empty():
+            announce()
+
+    while True:
+        try:
+            ledger.refresh(progress, apart)
+            announce()
+            ledger.require_readable()
+            for step in steps:
+                step(ledger, progress, apart)
+                announce()
+            if failure:
+                pipe.send("changed")
+            failure = ""
+        except Exception as error:  # a traceback would be drawn over the explorer
+            message = str(error) if isinstance(error, LensError) else f"Indexing failed: {error!r}"
+            if message != failure:
+                pipe.send(LensError(failure := message))
+        if working:
+            working = False
+            pipe.send(None)
+        if pipe.poll(POLL_SECONDS) and not pipe.recv():
+            return pipe.send("stopped")

@@ -1,0 +1,40 @@
+"""Cron jobs beside what their runs cost."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from ..hermes.cron import read_jobs
+from ..hermes.cron_runs import count_runs
+from ..hermes.home import Profile
+from .queries import Select, figures, window_of
+from .views import JobRow, Scope
+
+
+def job_rows(
+    db: sqlite3.Connection, scope: Scope, profiles: Sequence[Profile], warnings: list[str]
+) -> list[JobRow]:
+    """A run's delegates and continuations count toward its job, but not as runs."""
+    select = Select(scope)
+    select.tests.append("n.job IS NOT NULL")
+    columns = f"{select.sums}, n.profile, n.job, count(DISTINCT iif(n.parent IS NULL, n.key, NULL))"
+    rows = {}
+    for *sums, owner, id, runs in select.run(db, columns, "GROUP BY n.profile, n.job"):
+        rows[owner, id] = figures(
+            JobRow, sums, name=id, id=id, profile=owner, runs=runs, removed=True
+        )
+    for profile in profiles:
+        jobs = read_jobs(profile, warnings)
+        ran = count_runs(profile, window_of(scope)) if any(not job.agent for job in jobs) else {}
+        for job in jobs:
+            row = rows.setdefault((profile.name, job.id), JobRow(id=job.id, profile=profile.name))
+            row.name, row.agent, row.enabled, row.removed = job.name, job.agent, job.enabled, False
+            row.schedule, row.last_status, row.last_error = (
+                job.schedule,
+                job.last_status,
+                job.last_error,
+            )
+            if not job.agent:
+                row.runs = max(row.runs, ran.get(job.id, 0))
+                if not row.tokens:
+                    row.usd, row.usd_basis = 0.0, "billed"  # a script calls no model
+    return sorted(rows.values(), key=lambda row: (*row.rank, row.runs), reverse=True)

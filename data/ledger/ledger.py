@@ -1,0 +1,257 @@
+"""The ledger of one home: all that commands and screens ask about spend."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from .. import paths
+from ..errors import LensError
+from ..hermes.home import Home
+from ..replay import categories
+from ..settings import Settings
+from . import queries
+from .database import VERSION, Damaged, digest, discard, is_built, opened, recall
+from .stamp import stamp_of
+from .views import (
+    Dimension,
+    FixedCost,
+    Gap,
+    JobRow,
+    MessageRow,
+    MessageText,
+    Progress,
+    Row,
+    Scope,
+    SessionDetail,
+    SessionRef,
+    SessionRow,
+    SessionSort,
+    StoreState,
+    Totals,
+    UseRow,
+)
+
+if TYPE_CHECKING:
+    from .replays import Replayed
+
+T = TypeVar("T")
+
+# Above this, indexing takes long enough to be worth other processes.
+LARGE_HOME = 32_000_000
+_MOST_WARNINGS = 10
+_MOST_REPLAYS = 150  # for one list of messages
+
+
+class Ledger:
+    """Cheap to make, and safe to ask from any thread. The replay's modules load on first use."""
+
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self.home, self.settings = home, settings
+        # `--home` can name one store or profile of a home, and that gets a ledger of its own.
+        part = digest(os.fsencode(home.profiles[0].store), 4)
+        self.path = paths.cache_dir() / home.key / f"ledger-{VERSION}-{part:08x}.db"
+        self._notes: list[str] = []
+
+    @property
+    def is_large(self) -> bool:
+        stores = (profile.store for profile in self.home.profiles if profile.store.is_file())
+        return sum(store.stat().st_size for store in stores) > LARGE_HOME
+
+    def generation(self) -> int:
+        """Moves whenever the figures do. 0 until there are any."""
+        return self._recall("generation", int, 0)
+
+    def is_empty(self) -> bool:
+        return not self.generation()
+
+    def refresh(
+        self, progress: Callable[[Progress], None] = lambda _: None, parallel: bool = True
+    ) -> None:
+        """Catch up with the home. Costs a few file look-ups when nothing has moved."""
+        if self._is_current():
+            return
+        from .refresh import Refresh
+
+        with self.writing(progress):
+            stamp = stamp_of(self.home, self.settings)
+            if self._is_current():  # another copy has done the work meanwhile
+                return
+            refresh = Refresh(self.path, self.home, self.settings, progress)
+            try:
+                refresh.run(stamp, parallel and self.is_large)
+            except Damaged as error:
+                self._discard(error)
+                refresh.run(stamp, parallel and self.is_large)
+
+    @contextmanager
+    def writing(self, progress: Callable[[Progress], None]) -> Iterator[None]:
+        """Only one process at a time writes a ledger."""
+        from filelock import FileLock, Timeout
+
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(self.path.with_suffix(".lock"))
+            try:
+                lock.acquire(timeout=0.5)
+            except Timeout:
+                progress(Progress("Waiting for another hermes-lens", 0, 1))
+                lock.acquire()
+        except OSError as error:
+            raise LensError(
+                f"Cannot write our cache in {self.path.parent}: {error.strerror}."
+                " HERMES_LENS_DIR moves it."
+            ) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def ask(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        """Run a query on one consistent state of the ledger, rebuilding it if it is damaged."""
+        if not self._recall("stores", dict, {}):
+            self.refresh(parallel=False)
+        try:
+            return self._ask(query)
+        except Damaged as error:
+            with self.writing(lambda _: None):
+                self._discard(error)
+            self.refresh(parallel=False)
+            return self._ask(query)
+
+    def stores(self, profile: str | None = None) -> dict[str, StoreState]:
+        states = self.ask(lambda db: recall(db, "stores", dict[str, StoreState], {}))
+        return {name: state for name, state in states.items() if profile in (None, name)}
+
+    def require_readable(self, profile: str | None = None) -> None:
+        """An error, never zeros, when no store could be read."""
+        states = self.stores(profile).values()
+        if all(state.error for state in states):
+            raise LensError(" ".join(state.error or "" for state in states))
+
+    def warnings(self, profile: str | None = None) -> list[str]:
+        warnings = []
+        for state in self.stores(profile).values():
+            warnings += state.warnings
+            if state.error and not state.is_missing:
+                left = "Its figures may be out of date." if state.is_locked else "It is left out."
+                warnings.append(f"{state.error} {left}")
+        dirty = self.ask(lambda db: queries.dirty_sessions(db, profile))
+        warnings += dirty[:_MOST_WARNINGS]
+        if len(dirty) > _MOST_WARNINGS:
+            warnings.append(f"{len(dirty) - _MOST_WARNINGS:,} more sessions have such faults.")
+        return list(dict.fromkeys(self._notes + warnings))
+
+    def totals(self, scope: Scope) -> Totals:
+        return self.ask(lambda db: queries.totals(db, scope))
+
+    def group(self, scope: Scope, by: Dimension) -> list[Row]:
+        """Rows that sum to the totals: days in order, all else ranked."""
+        return self.ask(lambda db: queries.group(db, scope, by))
+
+    def sessions(
+        self, scope: Scope, sort: SessionSort = "cost", limit: int | None = None
+    ) -> list[SessionRow]:
+        return self.ask(lambda db: queries.sessions(db, scope, sort, limit))
+
+    def tools(self, scope: Scope) -> list[UseRow]:
+        return self.ask(lambda db: queries.uses(db, scope, of_skills=False))
+
+    def skills(self, scope: Scope) -> list[UseRow]:
+        return self.ask(lambda db: queries.uses(db, scope, of_skills=True))
+
+    def fixed_costs(self, scope: Scope) -> list[FixedCost]:
+        return self.ask(lambda db: queries.fixed_costs(db, scope))
+
+    def jobs(self, scope: Scope, warnings: list[str] | None = None) -> list[JobRow]:
+        from .jobs import job_rows
+
+        profiles, said = self.home.select(scope.profile), [] if warnings is None else warnings
+        return self.ask(lambda db: job_rows(db, scope, profiles, said))
+
+    def gaps(self, scope: Scope) -> list[Gap]:
+        from .gaps import find_gaps
+
+        return self.ask(lambda db: find_gaps(db, scope, self.home.select(scope.profile)))
+
+    def replay(self, ref: SessionRef) -> "Replayed":
+        """A session that indexing has not reached yet is read on the spot."""
+        from .replays import replay_one
+
+        return self.ask(
+            lambda db: replay_one(db, self.home.profile(ref.profile), ref, self.settings)
+        )
+
+    def replays(self, keys: Iterable[int]) -> Iterator["Replayed"]:
+        """By the sessions' keys in the ledger, one at a time."""
+        from .replays import Replays
+
+        with opened(self.path) as db:
+            yield from Replays(db, self.settings.prices).load(keys)
+
+    def session(self, ref: SessionRef) -> SessionDetail:
+        from .detail import call_rows, message_rows
+
+        replayed, scope = self.replay(ref), Scope(session=ref)
+        apart = (categories.OUTPUT, categories.REASONING, categories.SIDE_TASKS)
+        messages = [row for row in message_rows(replayed, scope) if row.category not in apart]
+        return SessionDetail(
+            session=self.sessions(scope)[0],
+            categories=self.group(scope, "category"),
+            tasks=self.group(scope, "task"),
+            unrecorded=self.totals(replace(scope, unrecorded=True)),
+            calls=call_rows(replayed, messages),
+            messages=messages,
+            children=self.sessions(Scope(profile=ref.profile, parent=ref.id)),
+        )
+
+    def messages(
+        self, scope: Scope, order: Literal["cost", "size"] = "cost", limit: int = 200
+    ) -> list[MessageRow]:
+        """The dearest or largest messages, from the sessions that hold the most of that."""
+        from .detail import message_rows
+
+        if scope.session:
+            replays: Iterable[Replayed] = [self.replay(scope.session)]
+        else:
+            most = min(limit, _MOST_REPLAYS)
+            replays = self.replays(self.ask(lambda db: queries.leading(db, scope, order, most)))
+        rows = [row for replayed in replays for row in message_rows(replayed, scope)]
+        rows.sort(
+            key=lambda row: row.rank if order == "cost" else (row.chars, row.tokens), reverse=True
+        )
+        return rows[:limit]
+
+    def read_message(self, row: MessageRow) -> MessageText:
+        from .texts import read_message
+
+        return read_message(self.home.profile(row.session.profile), row)
+
+    def transcript(self, ref: SessionRef) -> dict[int, str]:
+        """The opening of each message, by its id."""
+        from .texts import previews
+
+        return previews(self.home.profile(ref.profile), ref.id)
+
+    def _ask(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        with opened(self.path) as db:
+            db.execute("BEGIN")
+            return query(db)
+
+    def _is_current(self) -> bool:
+        return self._recall("stamp", int, 0) == stamp_of(self.home, self.settings)
+
+    def _recall(self, name: str, kind: type[T], default: T) -> T:
+        try:
+            if not self.path.exists():
+                return default
+            with opened(self.path) as db:
+                return recall(db, name, kind, default) if is_built(db) else default
+        except (LensError, OSError):
+            return default  # the refresh that follows says what is wrong
+
+    def _discard(self, error: Damaged) -> None:
+        discard(self.path)
+        self._notes.append(f"{error} It was rebuilt.")

@@ -1,0 +1,149 @@
+"""Replays from what the ledger holds, with no need for the store."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from msgspec import Struct
+
+from ..errors import LensError
+from ..hermes.home import Profile
+from ..hermes.records import MeteredCall, Session
+from ..replay.calibration import Fit
+from ..replay.counting import Counting
+from ..replay.facts import Spend, spends_of
+from ..replay.prices import Prices, Rates
+from ..replay.replay import Replay
+from ..replay.reviews import Nudges, Review, reviews_due, unrecorded_reviews
+from ..replay.toolsets import ToolSet, ToolSets
+from ..replay.trace import Trace
+from ..settings import Price, Settings
+from .database import decode, encode, recall
+from .views import SessionRef
+
+
+class Context(Struct, frozen=True, dict=True):
+    """What the facts of a profile's sessions rest on, beside each one's own trace and fit."""
+
+    revealed: tuple[ToolSet, ...] = ()
+    servers_off: frozenset[str] = frozenset()
+    nudges: Nudges = Nudges()
+    # From this time on, this Hermes records its reviews.
+    reviews_recorded_since: float | None = None
+
+    @cached_property
+    def tool_sets(self) -> ToolSets:
+        return ToolSets(self.revealed, self.servers_off)
+
+
+class Replayed(Struct):
+    """A replay, with what its profile and its ancestors add to it."""
+
+    key: int
+    ref: SessionRef
+    replay: Replay
+    context: Context
+    counters: Nudges  # toward the next reviews, as the session began
+
+    def reviews(self) -> list[Review]:
+        """The calls of background reviews that the store lacks."""
+        session, since = self.replay.session, self.context.reviews_recorded_since
+        due: list[tuple[int, bool]] = []
+        if since is None or (session.last_active or 0) < since:
+            due, _ = reviews_due(session, self.replay.trace, self.context.nudges, self.counters)
+        return unrecorded_reviews(self.replay, due)
+
+    def spends(self) -> list[Spend]:
+        return spends_of(self.replay, self.context.tool_sets, self.reviews())
+
+
+def pack_trace(trace: Trace) -> bytes:
+    return zlib.compress(encode(trace), 1)
+
+
+def unpack_trace(data: bytes) -> Trace:
+    return decode(zlib.decompress(data), Trace)
+
+
+def logged_calls(db: sqlite3.Connection, ref: SessionRef) -> list[MeteredCall]:
+    rows = db.execute(
+        "SELECT call FROM logged WHERE profile = ? AND session = ? ORDER BY wall_time", ref
+    )
+    return [decode(call, MeteredCall) for (call,) in rows]
+
+
+def prices_of(db: sqlite3.Connection, own: Mapping[str, Price], look_up: bool = True) -> Prices:
+    return Prices(own, recall(db, "list prices", dict[str, Rates | None], {}), look_up)
+
+
+class Replays:
+    """Loads sessions by their key in the ledger."""
+
+    def __init__(self, db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> None:
+        self._db = db
+        self.prices = prices_of(db, own_prices)
+        self.contexts = recall(db, "contexts", dict[str, Context], {})
+        self._counters_after: dict[tuple[SessionRef, Nudges], Nudges] = {}
+
+    def load(
+        self, keys: Iterable[int], fits: Mapping[int, Fit] | None = None
+    ) -> Iterator[Replayed]:
+        """In the order given. A session that is not traced yet is left out."""
+        rows = self._db.execute(
+            "SELECT n.key, profile, fit, record, trace FROM json_each(?) wanted"
+            " CROSS JOIN session n ON n.key = wanted.value JOIN raw ON raw.key = n.key"
+            " WHERE trace IS NOT NULL",
+            [json.dumps(list(keys))],
+        )
+        for key, profile, stored_fit, record, trace in rows:
+            fit = fits[key] if fits else decode(stored_fit, Fit) if stored_fit else Fit()
+            yield self.of(key, profile, decode(record, Session), unpack_trace(trace), fit)
+
+    def of(self, key: int, profile: str, session: Session, trace: Trace, fit: Fit) -> Replayed:
+        ref, context = SessionRef(profile, session.id), self.contexts.get(profile) or Context()
+        replay = Replay(session, trace, logged_calls(self._db, ref), fit, self.prices)
+        return Replayed(key, ref, replay, context, self.counters(profile, session, context.nudges))
+
+    def counters(self, profile: str, session: Session, nudges: Nudges) -> Nudges:
+        """Compression starts a new session, but the agent and its counters go on."""
+        line: dict[SessionRef, tuple[Session, Trace]] = {}
+        counters = Nudges()
+        while session.lineage == "continuation" and session.parent:
+            parent = SessionRef(profile, session.parent)
+            if (parent, nudges) in self._counters_after:
+                counters = self._counters_after[parent, nudges]
+                break
+            row = self._db.execute(
+                "SELECT record, trace FROM session JOIN raw USING (key)"
+                " WHERE profile = ? AND id = ? AND trace IS NOT NULL",
+                parent,
+            ).fetchone()
+            if row is None or parent in line:
+                break
+            session = decode(row[0], Session)
+            line[parent] = session, unpack_trace(row[1])
+        for ref, (ancestor, trace) in reversed(line.items()):
+            _, counters = reviews_due(ancestor, trace, nudges, counters)
+            self._counters_after[ref, nudges] = counters
+        return counters
+
+
+def replay_one(
+    db: sqlite3.Connection, profile: Profile, ref: SessionRef, settings: Settings
+) -> Replayed:
+    find = "SELECT key, record FROM session JOIN raw USING (key) WHERE profile = ? AND id = ?"
+    row = db.execute(find, ref).fetchone()
+    if row is None:
+        raise LensError(f"Session {ref.id} is no longer in {profile.store}.")
+    replays = Replays(db, settings.prices)
+    if replayed := next(replays.load([row[0]]), None):
+        return replayed
+    from ..hermes.store import Store
+    from .tracing import read_traces
+
+    session = decode(row[1], Session)
+    with Store(profile.store) as store:
+        (trace,) = read_traces(store, [session], Counting())
+    return replays.of(row[0], profile.name, session, trace, Fit())

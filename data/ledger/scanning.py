@@ -1,0 +1,122 @@
+"""The first step of a refresh: which sessions changed, and their totals from the counters."""
+
+import marshal
+import sqlite3
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ..hermes import sessions as hermes_sessions
+from ..hermes.home import Profile
+from ..hermes.records import REVIEW_TASK, Session
+from ..hermes.sessions import END_REASON, ENDED_AT, PARENT, TOOL_NAMES, ancestors
+from ..hermes.store import Store
+from ..hermes.values import read_time
+from ..replay.calibration import pool_of
+from ..replay.facts import provisional_spends
+from ..replay.prices import Prices
+from .database import digest, encode, note_change, recall, remember
+from .rows import Rows, delete_figures
+
+_UPSERT = """
+    INSERT INTO session (profile, id, parent, source, model, title, folder, job,
+                         started_at, last_active, is_open, pool, digest)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (profile, id) DO UPDATE SET
+        (parent, source, model, title, folder, job, started_at, last_active, is_open, pool, digest)
+        = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
+"""
+
+
+class Scan:
+    """The small tables of one store, whole, and a fingerprint of each session's messages."""
+
+    def __init__(self, profile: Profile, salt: object) -> None:
+        """A new `salt` makes every session count as changed."""
+        self.profile = profile
+        with Store(profile.store) as store, ThreadPoolExecutor(1) as beside:
+            fingerprints = beside.submit(store.fingerprints)
+            self.rows, self.usage = hermes_sessions.rows_by_id(store.sessions(), store.usage())
+            self.fingerprints = fingerprints.result()
+            self.damage = store.damage
+        self._salt = repr((salt, profile.store.stat().st_ino))
+
+    def digests(self) -> dict[str, int]:
+        usage, fingerprints, digests = self.usage.get, self.fingerprints.get, {}
+        for id, row in self.rows.items():
+            line = self._line(id) if row[PARENT] else None
+            # Version 2 of marshal writes equal values as equal bytes. A rowid says nothing.
+            digests[id] = digest(
+                marshal.dumps((row[1:], usage(id), fingerprints(id), line, self._salt), 2)
+            )
+        return digests
+
+    def session(self, id: str) -> Session:
+        newest = self.fingerprints.get(id, (None,))[0]
+        return hermes_sessions.read_session(id, self.rows, self.usage.get(id, ()), newest)
+
+    def tool_lists(self) -> list[str]:
+        """What main stores of the sessions' tools, newest first."""
+        stored = (row[TOOL_NAMES] for row in reversed(self.rows.values()))
+        return [tools for tools in dict.fromkeys(stored) if isinstance(tools, str)]
+
+    def first_recorded_review(self) -> float | None:
+        rows = (row for rows in self.usage.values() for row in rows if row[2] == REVIEW_TASK)
+        return min((read_time(row[3]) or 0 for row in rows), default=None)
+
+    def _line(self, id: str) -> list[Any]:
+        """What a session takes from its ancestors. Only a delegate takes no messages."""
+        inherits = self.session(id).inherits_messages
+        return [
+            (older, self.rows[older][ENDED_AT], self.rows[older][END_REASON])
+            + ((self.rows[older][1:], self.fingerprints.get(older)) if inherits else ())
+            for older in ancestors(id, self.rows)
+        ]
+
+
+def changes(db: sqlite3.Connection, scan: Scan) -> tuple[dict[str, int], list[str]]:
+    """The new digests of the sessions that changed, and the ids of those that are gone."""
+    known = dict(
+        db.execute("SELECT id, digest FROM session WHERE profile = ?", [scan.profile.name])
+    )
+    changed = {id: new for id, new in scan.digests().items() if known.pop(id, None) != new}
+    return changed, list(known)
+
+
+def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], prices: Prices) -> None:
+    """A session that has facts keeps them until it is replayed again. The others get totals."""
+    profile, rows, pools = scan.profile.name, Rows(), set()
+    find = "SELECT key, derived, pool FROM session WHERE profile = ? AND id = ?"
+    for id, new_digest in changed.items():
+        s = scan.session(id)
+        key, derived, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None, None)
+        pool = f"{profile} {pool_of(s)}"
+        pools |= {pool, old_pool or pool}
+        described = s.parent, s.source, s.model, s.title, s.folder, s.job
+        timed = s.started_at, s.last_active, s.is_open
+        written = db.execute(_UPSERT, (profile, id, *described, *timed, pool, new_digest))
+        key = key or written.lastrowid
+        db.execute(
+            "INSERT INTO raw (key, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = ?2",
+            (key, encode(s)),
+        )
+        if derived is None:
+            rows.add(key or 0, provisional_spends(s, prices))
+    rows.write(db)
+    unsettle(db, pools)
+    note_change(db)
+
+
+def forget(db: sqlite3.Connection, profile: str, ids: Sequence[str]) -> None:
+    find = "SELECT key, pool FROM session WHERE profile = ? AND id = ?"
+    gone = dict(db.execute(find, (profile, id)).fetchone() for id in ids)
+    delete_figures(db, list(gone))
+    for table in ("session", "raw"):
+        db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in gone])
+    unsettle(db, set(gone.values()))
+    note_change(db)
+
+
+def unsettle(db: sqlite3.Connection, pools: set[str]) -> None:
+    """These pools must be fitted again. It is stored, so that a killed refresh resumes."""
+    remember(db, "unsettled", recall(db, "unsettled", set[str], set()) | pools)

@@ -1,0 +1,40 @@
+"""Whether anything that the ledger rests on has moved, from file times alone."""
+
+import time
+from pathlib import Path
+
+from ..hermes.home import Home
+from ..replay import vocabulary
+from ..settings import Settings
+from .database import digest, encode
+
+WATCHED = ("config.yaml", "cron/jobs.json", "logs/agent.log", "logs/agent.log.1", "sessions")
+# SQLite writes a commit before it shows it, and file times are coarse.
+_SETTLING_SECONDS = 1.0
+
+
+def stamp_of(home: Home, settings: Settings) -> int | None:
+    """None while a file is too fresh for its time to prove anything."""
+    files = [vocabulary.location()]
+    for profile in home.profiles:
+        files += [profile.store, Path(f"{profile.store}-wal")]
+        files += [profile.path / name for name in WATCHED]
+    seen = []
+    for path in files:
+        try:
+            status = path.stat()
+        except OSError:
+            continue
+        if status.st_size or path.is_dir():  # a reader leaves an empty WAL behind
+            if 0 <= time.time() - status.st_mtime < _SETTLING_SECONDS:
+                return None
+            seen.append(
+                (
+                    ascii(path),
+                    status.st_size,
+                    status.st_mtime_ns,
+                    status.st_mode,
+                    str(status.st_ino),
+                )
+            )
+    return digest(encode((seen, settings.prices, settings.projects)))

@@ -1,0 +1,133 @@
+"""The ledger's tables. Change `database.VERSION` with them, or with any struct stored in them."""
+
+from sqlalchemy import Index, MetaData
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.schema import CreateIndex, CreateTable
+from sqlmodel import Field, SQLModel
+
+_CLUSTERED = {"sqlite_with_rowid": False}
+
+
+class LedgerTable(SQLModel):
+    metadata = MetaData()
+
+
+class Meta(LedgerTable, table=True):
+    name: str = Field(primary_key=True)
+    value: bytes
+
+
+class Session(LedgerTable, table=True):
+    __table_args__ = (
+        Index("session_ref", "profile", "id", unique=True),
+        Index("session_scale", "scale_model", "started_at", "profile", "id"),
+        Index("session_pool", "pool"),
+    )
+
+    key: int = Field(primary_key=True)
+    profile: str
+    id: str
+    parent: str | None
+    source: str
+    model: str
+    title: str | None
+    folder: str | None
+    job: str | None
+    project: str | None
+    started_at: float | None
+    last_active: float | None
+    is_open: bool
+    unmetered: bool | None
+    absurd_usd: float | None
+    pool: str
+    scale_model: str | None  # the model whose scale its sample informs
+    # Hashes: of its rows in the store, of the rows last traced, and of all that its facts rest on.
+    digest: int
+    traced: int | None
+    derived: int | None
+    sample: bytes | None
+    fit: bytes | None
+    warnings: str | None
+
+
+class Raw(LedgerTable, table=True):
+    """The costly layer, which depends on one session alone."""
+
+    key: int = Field(primary_key=True)
+    record: bytes
+    trace: bytes | None
+
+
+class LoggedCall(LedgerTable, table=True):
+    """Kept after the log has rotated away."""
+
+    __tablename__ = "logged"
+    __table_args__ = _CLUSTERED
+
+    profile: str = Field(primary_key=True)
+    session: str = Field(primary_key=True)
+    wall_time: float = Field(primary_key=True)
+    prompt: int = Field(primary_key=True)
+    call: bytes
+
+
+class Figures(LedgerTable):
+    at: int | None
+    basis: int
+    pricing: int | None
+    calls: int
+    input: int
+    cache_read: int
+    cache_write: int
+    output: int
+    reasoning: int
+    nano: int | None  # money spent
+    value: int | None  # the list value of subscription use
+    unpriced: int
+    included: int
+
+
+class Spend(Figures, table=True):
+    """The facts without their labels: a tenth of the rows, and there before the replay is."""
+
+    __table_args__ = _CLUSTERED
+
+    session: int = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    model: str
+    task: str
+    unrecorded: bool
+    model_guessed: bool
+    earliest: int | None
+    latest: int | None
+    tool_calls: int
+    read_nano: int
+    write_nano: int
+    output_nano: int
+
+
+class Label(LedgerTable, table=True):
+    id: int = Field(primary_key=True)
+    category: str
+    subject: str
+    tool: str
+
+
+class Fact(Figures, table=True):
+    """Stored in the order of their labels, so that grouping by category needs no sort."""
+
+    __table_args__ = _CLUSTERED
+
+    label: int = Field(primary_key=True)
+    session: int = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    own_tokens: int
+    largest: int
+    sizes: bytes | None
+
+
+def schema() -> list[str]:
+    tables = LedgerTable.metadata.tables.values()
+    indexes = [CreateIndex(index) for table in tables for index in table.indexes]
+    statements = [CreateTable(table) for table in tables] + indexes
+    return [str(statement.compile(dialect=sqlite.dialect())) for statement in statements]

@@ -1,0 +1,106 @@
+"""The second step of a refresh, and the costly one: reading changed sessions' messages."""
+
+import sqlite3
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..hermes.connection import StoreError
+from ..hermes.home import Profile
+from ..hermes.messages import read_messages
+from ..hermes.records import Session
+from ..hermes.store import Store
+from ..replay.calibration import sample_of
+from ..replay.counting import Counter, Counting
+from ..replay.trace import Trace
+from ..replay.tracing import trace_session
+from .database import decode, encode, opened
+from .replays import logged_calls, pack_trace
+from .scanning import unsettle
+from .views import SessionRef
+
+_MOST_WARNINGS = 3  # for one session
+
+
+class Task(NamedTuple):
+    ledger: Path
+    profile: Profile
+    counting: Counting
+    keys: Sequence[int]
+
+
+def untraced(db: sqlite3.Connection, profile: Profile) -> list[int]:
+    """Newest first."""
+    rows = db.execute(
+        "SELECT key FROM session WHERE profile = ? AND traced IS NOT digest"
+        " ORDER BY last_active DESC",
+        [profile.name],
+    )
+    return [key for (key,) in rows]
+
+
+def warm_up(counting: Counting) -> None:
+    Counter(counting)
+
+
+def trace_batch(task: Task) -> list[dict[str, Any]]:
+    with opened(task.ledger) as db, Store(task.profile.store) as store:
+        find = "SELECT record FROM raw WHERE key = ?"
+        sessions = [decode(db.execute(find, [key]).fetchone()[0], Session) for key in task.keys]
+        traced = []
+        for key, session, trace in zip(
+            task.keys, sessions, read_traces(store, sessions, task.counting), strict=True
+        ):
+            logged = logged_calls(db, SessionRef(task.profile.name, session.id))
+            sample, models = sample_of(session, trace, logged)
+            metered = any(bill.tokens for bill in session.main)
+            answered = bool(trace.calls) and not session.inherits_messages
+            traced.append(
+                {
+                    "key": key,
+                    "trace": pack_trace(trace),
+                    "sample": encode((sample, models)),
+                    "scale_model": sample.model if sample.output or sample.growth else None,
+                    "unmetered": not metered and (answered or any(b.calls for b in session.main)),
+                    "warnings": "; ".join(islice(session.warnings, _MOST_WARNINGS)) or None,
+                }
+            )
+        return traced
+
+
+def read_traces(store: Store, sessions: Sequence[Session], counting: Counting) -> list[Trace]:
+    """A damaged page costs the transcripts on it, and their sessions keep their totals."""
+    try:
+        names = [session.id for session in sessions]
+        ids, prompts = store.message_ids(names), store.system_prompts(names)
+        return [
+            trace_session(
+                session,
+                prompts.get(session.id, b""),
+                read_messages(store.messages(ids[session.id]), session.warnings),
+                counting,
+                store.tool_call_ids(session.parent or "") if session.inherits_messages else None,
+            )
+            for session in sessions
+        ]
+    except StoreError as error:
+        if not error.is_damage:
+            raise
+        if len(sessions) > 1:
+            return [read_traces(store, [session], counting)[0] for session in sessions]
+        sessions[0].warnings[:] = ["its messages are in a damaged part of the store"]
+        return [Trace()]
+
+
+def save(db: sqlite3.Connection, traced: list[dict[str, Any]]) -> None:
+    db.executemany("UPDATE raw SET trace = :trace WHERE key = :key", traced)
+    # A session that has facts keeps a hash, though a wrong one: that is how they are found.
+    db.executemany(
+        "UPDATE session SET traced = digest, derived = derived * 0, sample = :sample,"
+        " scale_model = :scale_model, unmetered = :unmetered, warnings = :warnings"
+        " WHERE key = :key",
+        traced,
+    )
+    find = "SELECT pool FROM session WHERE key = :key"
+    unsettle(db, {db.execute(find, row).fetchone()[0] for row in traced})
