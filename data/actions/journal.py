@@ -18,11 +18,14 @@ from .file import WriteFile
 from .job import AddJob, SetJob
 from .locks import locked
 from .plan import Held
+from .profile import CreateProfile
 from .quarantine import Quarantine
 from .recorder import PluginFile
 from .session import CloseSession
 
-Kind = WriteFile | SetConfig | SetJob | AddJob | Quarantine | CloseSession | PluginFile
+Kind = (
+    WriteFile | SetConfig | SetJob | AddJob | Quarantine | CloseSession | PluginFile | CreateProfile
+)
 
 FORMAT = 1
 _LIMIT = 500 * MB

@@ -1,0 +1,158 @@
+"""`lane create`, `lane list` and `lane run`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...data.errors import LensError
+from ..confirm import confirm, confirm_options
+from ..lanes import LANE_OF, LANES
+from ..options import Group, Run, pass_run
+from ..output import Block, Column, Table, emit
+
+if TYPE_CHECKING:
+    from ...data.ledger.views import Scope
+    from ..lanes.spend import Spend
+
+
+@click.group(cls=Group, example="lane run review --repo .")
+def lane() -> None:
+    """Send narrow work to a cheap model in a profile of its own."""
+
+
+def _name(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and (len(value.split()) != 1 or not value.isprintable()):
+        raise click.BadParameter("it must be one word.")
+    return value and value.strip()
+
+
+@lane.command(example="lane create code-review --model openai/gpt-5.4-mini")
+@click.argument("name", type=click.Choice(LANES))
+@click.option("--model", required=True, callback=_name, help="As the provider spells it.")
+@click.option("--provider", callback=_name, help="[default: that of the main model]")
+@click.option("--no-skills", is_flag=True, help="Start empty, in place of cloning the profile.")
+@confirm_options
+@pass_run
+def create(
+    run: Run, name: str, model: str, provider: str | None, no_skills: bool, yes: bool, dry_run: bool
+) -> None:
+    """Make a lane's profile, from the default profile or the one that --profile names."""
+    from ..lanes.create import lane_plan
+
+    plan = lane_plan(run.home, run.profiles[0], name, model, provider, clone=not no_skills)
+    kind = next(kind for kind, lane in LANE_OF.items() if lane == name)
+    hint = f"Try it with `hermes-lens lane run {kind} --help`. The first run tests the model id."
+    confirm(run, plan, yes=yes, dry_run=dry_run, afterwards=[hint])
+
+
+@lane.command("list", example="lane list --since 7d")
+@pass_run
+def list_lanes(run: Run) -> None:
+    """Each lane's spend, beside the cost of the same tokens on the main model."""
+    names = [profile.name for profile in run.profiles if profile.name in LANES]
+    spends = [_spend(run, replace(run.scope, profile=name)) for name in names]
+    empty = "No lane yet. Make one with `hermes-lens lane create`."
+    table = replace(_table(f"Lanes, {run.window.label}", spends), empty=empty)
+    emit(run, {"lanes": [spend.as_json() for spend in spends]}, lambda: [table])
+
+
+@lane.command("run", example='lane run fix --repo . "Correct the typo in the login form"')
+@click.argument("kind", type=click.Choice(list(LANE_OF)))
+@click.argument("task", default="")
+@click.option(
+    "--repo",
+    required=True,
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="The repository, or a folder of it.",
+)
+@click.option("--log", type=click.Path(path_type=Path), help="For `log`: the file to read.")
+@click.option("--base", metavar="REF", help="For `review` and `pr`: the branch that was left.")
+@click.option("--max-turns", type=click.IntRange(1, 90), help="[default: 20 for fix, else 4]")
+@click.option("--timeout", type=click.IntRange(1, 86400), default=600, show_default=True)
+@confirm_options
+@pass_run
+def run_lane(
+    run: Run,
+    kind: str,
+    task: str,
+    repo: Path,
+    log: Path | None,
+    base: str | None,
+    max_turns: int | None,
+    timeout: int,
+    yes: bool,
+    dry_run: bool,
+) -> None:
+    """Review changes, explain a log, draft a pull request, or make a small fix.
+
+    This calls the lane's provider. --dry-run only shows what would be sent.
+    """
+    from ...data.ledger.views import Scope, SessionRef
+    from ..lanes.job import Job, prepared
+
+    if (kind == "log") != bool(log):
+        raise click.UsageError("`lane run log` needs --log FILE, and no other kind takes it.")
+    if kind == "fix" and not task.strip():
+        raise click.UsageError("Say what to fix: TASK is missing.")
+    if base and kind not in ("review", "pr"):
+        raise click.UsageError("--base is for `review` and `pr`.")
+    if run.read_only and not dry_run:
+        raise LensError("--read-only allows no run: Hermes would store its session.")
+    with prepared(run.home, Job(kind, task.strip(), repo, log, base)) as work:
+        payload: dict[str, Any] = {"lane": work.lane.name, "cut": work.brief.cuts}
+        if dry_run:
+            prompt = work.brief.prompt
+            emit(run, payload | {"prompt": prompt}, lambda: [prompt, *work.brief.cuts])
+            return
+        answer = work.ask(max_turns, timeout)
+        plan = work.workspace.plan() if work.workspace else None
+
+    session = SessionRef(work.lane.name, answer.session or "")
+    try:
+        spends = [_spend(run, Scope(profile=session.profile, session=session))]
+    except LensError as error:  # the answer is paid for, so it is shown all the same
+        run.warnings.append(f"The run's cost is not known. {error}")
+        spends = []
+    payload |= {"session": answer.session, "report": answer.text}
+    payload["spend"] = spends[0].as_json() if spends else None
+
+    def blocks() -> Iterator[Block]:
+        yield answer.text or "The worker gave no report."
+        yield from work.brief.cuts
+        yield _table("This run", spends)
+
+    if plan and not run.json:  # the report comes before the question
+        emit(run, payload, blocks)
+        run.warnings.clear()
+        click.echo()
+    if plan:
+        confirm(run, plan, yes=yes, extra=payload)
+    else:
+        emit(run, payload, blocks)
+
+
+def _spend(run: Run, scope: "Scope") -> "Spend":
+    from ..lanes.spend import spend_of
+
+    return spend_of(run.ledger, scope, run.home, run.settings)
+
+
+def _table(title: str, spends: "list[Spend]") -> "Table[Spend]":
+    from ...data.display import money
+    from ...data.ledger.measure import cost, tokens
+
+    columns: list[Column[Spend]] = [
+        Column("lane", lambda s: s.lane),
+        Column("model", lambda s: s.model),
+        Column("runs", lambda s: f"{s.totals.sessions:,}", lambda s: s.totals.sessions),
+        Column("tokens", lambda s: tokens(s.totals), lambda s: s.totals.tokens),
+        Column("cost", lambda s: cost(s.totals), lambda s: s.totals.usd),
+        Column("on the main model", lambda s: money(s.main_usd, True), lambda s: s.main_usd),
+    ]
+    return Table(title, columns, spends)
+
+
+COMMANDS = [lane]

@@ -1,0 +1,39 @@
+"""What a lane spent, beside what the same tokens would have cost on the main model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...data.hermes.config import Config
+from ...data.hermes.home import Home
+from ...data.ledger.ledger import Ledger
+from ...data.ledger.views import Scope, Totals
+from ...data.replay.prices import NANO, Prices
+from ...data.settings import Settings
+from ..rows import row_json
+
+
+@dataclass(frozen=True)
+class Spend:
+    lane: str
+    model: str
+    totals: Totals
+    main_model: str
+    main_usd: float | None  # None where the main model has no price
+
+    def as_json(self) -> dict[str, Any]:
+        ours = {"name": self.lane, "model": self.model}
+        return (
+            row_json(self.totals)
+            | ours
+            | {"main_model": self.main_model, "main_usd": self.main_usd}
+        )
+
+
+def spend_of(ledger: Ledger, scope: Scope, home: Home, settings: Settings) -> Spend:
+    """`scope` names the lane's profile. The main model is that of the home's first profile."""
+    lane, main = home.profile(scope.profile or ""), Config.read(home.profiles[0], [])
+    totals = ledger.totals(scope)
+    rates = Prices(settings.prices).rates(main.model, main.text("model.provider"))
+    buckets = (totals.input, totals.cache_read, totals.cache_write, totals.output)
+    main_usd = sum(n * r for n, r in zip(buckets, rates, strict=True)) / NANO if rates else None
+    return Spend(lane.name, Config.read(lane, []).model, totals, main.model, main_usd)

@@ -1,0 +1,76 @@
+"""Making a new Hermes profile, with Hermes's own command."""
+
+import os
+import shutil
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from ..files import JSON_LIMIT, read_bytes
+from ..hermes.connection import columns, connect
+from ..hermes.home import Profile
+from ..hermes.worker import SOUL_FILE, create_profile, create_words
+from .config import set_config
+from .file import write_file
+from .plan import Change, Changed, State
+
+
+class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
+    """`place` is the new profile. Undoing moves it to the quarantine, until it has a session."""
+
+    source: str
+    source_path: str
+    clone: bool
+    settings: dict[str, Any]
+    soul: str
+
+    @property
+    def detail(self) -> str:
+        def spelled(value: object) -> str:
+            return str(value).lower() if isinstance(value, bool) else str(value)
+
+        unset = ", ".join(key for key, value in self.settings.items() if value is None)
+        return "\n".join(
+            [
+                f"hermes -p {self.source} {' '.join(create_words(self.profile, self.clone))}",
+                "config.yaml:",
+                *(f"+ {k}: {spelled(v)}" for k, v in self.settings.items() if v is not None),
+                *[f"- {unset}"] * self.clone,
+                f"{SOUL_FILE}:",
+                *(f"+ {line}" for line in self.soul.splitlines()),
+            ]
+        )
+
+    def state(self, vault: Path) -> State:
+        place = self.place
+        if not os.path.lexists(place.path):
+            return "pending"
+        ours = read_bytes(place.path / SOUL_FILE, JSON_LIMIT) == self.soul.encode()
+        return "applied" if ours and not _has_sessions(place) else "changed"
+
+    def shift(self, vault: Path, forward: bool) -> None:
+        place = self.place
+        if self.state(vault) != ("pending" if forward else "applied"):
+            raise Changed(f"{place.path} has changed since{' the preview' * forward}.")
+        if not forward:
+            vault.mkdir(mode=0o700, parents=True, exist_ok=True)
+            shutil.move(place.path, vault / self.profile)
+            with suppress(OSError):  # it stays if it holds other profiles
+                place.path.parent.rmdir()
+            return
+        create_profile(Profile.at(self.source, Path(self.source_path)), self.profile, self.clone)
+        try:
+            config = set_config(place, self.settings, self.why)
+            for change in (config, write_file(place, SOUL_FILE, self.soul.encode(), self.why)):
+                if change:
+                    change.shift(vault, forward=True)
+        except BaseException:
+            shutil.rmtree(place.path)  # made a moment ago, and of no use without its limits
+            raise
+
+
+def _has_sessions(profile: Profile) -> bool:
+    if not profile.store.exists():
+        return False
+    with closing(connect(profile.store)) as db:
+        return bool(columns(db, "sessions") and db.execute("SELECT 1 FROM sessions").fetchone())

@@ -1,0 +1,78 @@
+import json
+
+from ..lanes.conftest import repo  # noqa: F401
+from .provider import Reply, use
+
+CHEAP = "scripted-small"
+
+
+def create(lens, lane, *words):
+    assert lens.json("lane", "create", lane, "--model", CHEAP, "--yes", *words)["applied"]
+
+
+def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(hermes, provider, lens, repo):  # noqa: F811
+    hermes.write("skills/mine/SKILL.md", "---\nname: mine\ndescription: Mine.\n---\n")
+    hermes.write("memories/MEMORY.md", "A private memory.")
+    hermes.serve_mcp(crm=["deal"])
+    create(lens, "code-review")
+    assert (hermes.home / "profiles/code-review/skills/mine/SKILL.md").exists()
+
+    repo.write("cart.py", "total = 2\n" * 40_000)
+    repo.write(".env", "TOKEN=new-secret\n")
+    repo.write("test.log", "passed\n" * 90_000 + "FAILED at the end\n")
+    task = '--yolo $(touch made) "quoted" @file:.env'
+    for kind, seen, *words in (
+        ("review", "+total = 2"),
+        ("pr", "M\tcart.py"),
+        ("log", "FAILED at the end", "--log", "test.log"),
+    ):
+        provider.requests.clear()
+        provider.script("Risks: none.")
+        done = lens("lane", "run", kind, "--repo", repo.path, "--json", *words, "--", task)
+        assert done.exit_code == 0, done.output
+        result, [request] = json.loads(done.stdout), provider.of_kind("main")
+        assert (request.body["model"], request.tools) == (CHEAP, ["todo"])
+        assert all(text in request.text for text in (task, seen, "Never commit, push"))
+        assert "new-secret" not in request.text and "private memory" not in request.text
+        assert 20_000 < len(request.text) < 32_000
+        assert result["report"] == "Risks: none." and "was cut" in result["cut"][-1]
+        assert result["spend"]["tokens"] >= request.tokens
+
+    sessions = lens.json("sessions")["sessions"]
+    assert [session["profile"] for session in sessions] == ["code-review"] * 3
+    assert lens.json("lane", "list")["lanes"][0]["tokens"] == sum(s["tokens"] for s in sessions)
+    assert not lens.json("undo", "--yes")["applied"]  # it would take the sessions with it
+
+    provider.script(Reply(f"{CHEAP} is not a valid model ID", status=400))
+    refused = lens("lane", "run", "review", "--repo", repo.path)
+    assert refused.exit_code == 1 and f"rejected the model id '{CHEAP}'" in refused.stderr
+
+
+def test_a_fix_is_fenced_in_a_copy_and_applied_only_when_confirmed(hermes, provider, lens, repo):  # noqa: F811
+    create(lens, "code-worker", "--no-skills")
+    assert lens.json("undo", "--yes")["applied"] and not (hermes.home / "profiles").exists()
+    create(lens, "code-worker", "--no-skills")
+    cart = repo.path / "cart.py"
+    for words, content in (([], "total = 1\n"), (["--yes"], "total = 2\n")):
+        provider.requests.clear()
+        provider.script(
+            use("write_file", path=str(cart), content="escaped"),
+            use("patch", path="cart.py", old_string="= 1", new_string="= 2"),
+            "Changed files: cart.py",
+        )
+        result = lens.json("lane", "run", "fix", "Make it 2", "--repo", repo.path, *words)
+        last = provider.of_kind("main")[-1]
+        assert sorted(last.tools) == ["patch", "read_file", "search_files", "write_file"]
+        assert last.body["model"] == CHEAP and "outside HERMES_WRITE_SAFE_ROOT" in last.text
+        [change] = result["changes"]
+        assert "+total = 2" in change["detail"] and cart.read_text() == content
+
+    provider.requests.clear()
+    provider.script(*[use("read_file", path=f"{number}.py") for number in range(9)])
+    lens("lane", "run", "fix", "Look around", "--repo", repo.path, "--max-turns", "2")
+    assert sum(bool(request.tools) for request in provider.of_kind("main")) == 2
+
+    provider.replies.clear()
+    provider.script(Reply("Late.", delay=60))
+    late = lens("lane", "run", "fix", "Wait", "--repo", repo.path, "--timeout", "1")
+    assert late.exit_code == 1 and "did not finish" in late.stderr
