@@ -1,6 +1,7 @@
 """`report`: the totals of a window, and every way of splitting them."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -23,15 +24,27 @@ _LISTS: "dict[str, tuple[Dimension, str]]" = {
 
 
 @click.command(cls=Command, example="report --since 7d --markdown")
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write one page with the overview and a flame graph.",
+)
+@click.option("--redact", is_flag=True, help="With --html: hide titles, paths and names.")
 @pass_run
-def report(run: Run) -> None:
+def report(run: Run, html: Path | None, redact: bool) -> None:
     """Totals by category, day, source, model, task, project and profile."""
     from concurrent.futures import ThreadPoolExecutor
     from dataclasses import replace
 
     from ..rows import row_json
 
+    if redact and not html:
+        raise click.UsageError("--redact needs --html FILE.")
     ledger, scope = run.ledger, run.scope
+    if html:
+        from ..html_report import save
+
+        save(html, ledger, scope, redact)
     with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
         asked = {key: pool.submit(ledger.group, scope, by) for key, (by, _) in _LISTS.items()}
         totals, unrecorded = pool.map(ledger.totals, (scope, replace(scope, unrecorded=True)))
@@ -45,7 +58,11 @@ def report(run: Run) -> None:
         "unrecorded": row_json(unrecorded),
         **{key: [row_json(row) for row in rows] for key, rows in lists.items()},
     }
-    emit(run, payload, lambda: _blocks(run, totals, unrecorded, lists))
+    emit(
+        run,
+        payload,
+        lambda: [f"Wrote {html}."] if html else _blocks(run, totals, unrecorded, lists),
+    )
 
 
 def _cautions(totals: "Totals") -> Iterator[str]:

@@ -1,0 +1,61 @@
+"""The bill as one self-contained page: an overview, and a flame graph to zoom into."""
+
+import base64
+import hashlib
+import json
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from ...data import clock
+from ...data.display import moment, one_line
+from ...data.errors import LensError
+from ...data.ledger.flame import BY_CATEGORY, BY_SOURCE
+from ...data.ledger.ledger import Ledger
+from ...data.ledger.views import Scope
+from ...widgets.theme import CATEGORIES
+from .flame import outline
+from .names import Names
+from .overview import Overview
+
+
+def save(path: Path, ledger: Ledger, scope: Scope, redact: bool) -> None:
+    of_hermes = path.exists() and path.resolve().is_relative_to(ledger.home.root)
+    if of_hermes and path.suffix.lower() not in (".html", ".htm"):
+        raise LensError(f"{path} is a file of the Hermes home. Name another.")
+    page = render(ledger, scope, redact)
+    try:
+        path.write_bytes(page.encode())
+    except OSError as error:
+        raise LensError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def render(ledger: Ledger, scope: Scope, redact: bool) -> str:
+    names, script = Names(redact), _asset("flame.js")
+    overview = Overview(ledger, scope, names)
+    profile = f"profile {names.of(scope.profile, 'profile')}" if scope.profile else "all profiles"
+    trees = {
+        "category": outline(ledger, scope, BY_CATEGORY, names),
+        "source": outline(ledger, scope, BY_SOURCE, names),
+    }
+    colours = "".join(
+        f".c-{category} {{ --fill: light-dark({look.light}, {look.dark}); }}\n"
+        for category, look in CATEGORIES.items()
+    )
+    return Template(_asset("page.html")).substitute(
+        about=escape(one_line(f"{profile} · {scope.window.label} · as of {moment(clock.now())}")),
+        headline=overview.headline(),
+        days=overview.days(),
+        tables=overview.tables(),
+        measure=overview.measure.name,
+        # With no `<` in it, no name can end the script element.
+        trees=json.dumps(trees, separators=(",", ":")).replace("<", "\\u003c"),
+        style=_asset("page.css") + colours,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")

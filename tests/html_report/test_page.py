@@ -1,0 +1,100 @@
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from hermes_lens.app.html_report import flame
+
+from ..homes import DAY, NOW, words
+
+HOSTILE = "</script><img src=x onerror=alert(1)>$script \x1b[31m"
+
+
+@pytest.fixture
+def page(lens, tmp_path):
+    def render(*options):
+        result = lens("report", "--html", tmp_path / "bill.html", *options)
+        assert result.exit_code == 0, result.output
+        return (tmp_path / "bill.html").read_text("utf-8")
+
+    return render
+
+
+def trees(html):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+
+
+def walk(node):
+    yield node
+    for child in node["children"]:
+        yield from walk(child)
+
+
+def test_both_trees_hold_the_whole_bill(home, lens, page):
+    home.session(title="Long read").user().tool("read_file", words(9000), path="a").answer()
+    home.session(source="telegram").user().answer()
+    totals = lens.json("report")["totals"]
+    for tree in trees(page()).values():
+        assert tree["tokens"][0] == totals["tokens"]
+        assert tree["money"][0] == pytest.approx(totals["usd"], abs=1e-6)
+        assert "Long read" in [node["name"] for node in walk(tree)]
+        for node in walk(tree):
+            parts = [child["tokens"][0] for child in node["children"]]
+            assert not parts or sum(parts) == node["tokens"][0]
+
+
+def test_stored_text_is_never_markup_and_nothing_is_fetched(home, page):
+    talk = home.session(title=HOSTILE, source=HOSTILE, model=HOSTILE, cwd='/a/"><b>')
+    talk.user().tool(HOSTILE, words(50)).answer()
+    html, tags, parser = page("--since", "all"), [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
+    parser.feed(html)
+    assert tags.count("script") == 2 and not {"img", "src", "href", "onerror"} & set(tags)
+    assert "&lt;/script&gt;&lt;img" in html and "\x1b" not in html and "url(" not in html
+
+
+def test_no_message_is_on_the_page_and_redacting_hides_names(home, page):
+    rule = "═" * 46
+    prompt = (
+        f"You are Hermes.\n\n# Project Context\n\n## AGENTS.md\n\n{words(300)}\n\n{rule}\n"
+        f"MEMORY (your personal notes) [1% — 9/2,200 chars]\n{rule}\nymemory"
+        "\n\nConversation started:"
+    )
+    work = home.profile("xprofile")
+    work.write("cron/jobs.json", {"jobs": [{"id": "abcdef012345", "name": "xjob"}]})
+    work.session("cron_abcdef012345_20261219_120000", source="cron").user().answer()
+    talk = home.session(
+        title="xtitle", cwd="/xhome/xproject", model="/xmodels/local.gguf", system_prompt=prompt
+    )
+    talk.user("yquestion").tool("skill_view", "yresult" + words(99), name="xskill").answer(
+        "yanswer"
+    )
+    names = ["xtitle", "xproject", "xjob", "xprofile", "xskill", "AGENTS", "xmodels"]
+    usual, redacted = page(), page("--redact")
+    assert [name for name in names if name not in usual] == []
+    assert not re.search("ymemory|yquestion|yresult|yanswer", usual + redacted)
+    assert not re.search("|".join([*names, "abcdef012345"]), redacted)
+    assert "xprofile" not in page("--redact", "--profile", "xprofile")
+    assert trees(usual)["source"]["tokens"] == trees(redacted)["source"]["tokens"]
+
+
+def test_only_the_largest_branches_are_kept(home, page, monkeypatch):
+    monkeypatch.setattr(flame, "MOST_OPENED", 5)
+    monkeypatch.setattr(flame, "MOST_CHILDREN", 3)
+    for number in range(12):
+        home.session(title=f"t{number}", at=NOW - DAY).user(words(900 * number)).answer()
+    names = [node["name"] for node in walk(trees(page())["source"])]
+    assert len(names) <= 1 + 6 * 3 and "t11" in names and "t0" not in names
+
+
+def test_an_empty_home_gets_a_page_that_says_so(home, page):
+    assert "No calls in this window." in page()
+
+
+def test_wrong_use_is_named(home, lens, tmp_path):
+    assert lens("report", "--redact").exit_code == 2
+    assert "Cannot write" in lens("report", "--html", tmp_path / "no" / "such.html").stderr
+    before = home.store.read_bytes()
+    assert lens("report", "--html", home.store).exit_code == 1
+    assert home.store.read_bytes() == before
