@@ -19,8 +19,8 @@ _FIGURES = (
     " nano, value, unpriced, included"
 )
 _SPEND = (
-    f"session, seq, {_FIGURES}, model, task, unrecorded, model_guessed, earliest, latest,"
-    " tool_calls, read_nano, write_nano, output_nano"
+    f"session, seq, {_FIGURES}, model, task, unrecorded, model_guessed, metered, earliest,"
+    " latest, tool_calls, read_nano, write_nano, output_nano"
 )
 _FACT = f"label, session, seq, {_FIGURES}, own_tokens, largest, sizes"
 
@@ -51,7 +51,7 @@ class Rows(Struct):
                 (
                     *(key, seq, at, int(spend.basis), *figures_of(bill, charge, sum(spend.money))),
                     *(bill.model, bill.task, spend.unrecorded, spend.model_guessed),
-                    *(earliest, latest, spend.tool_calls),
+                    *(spend.metered, earliest, latest, spend.tool_calls),
                     *(spend.money[1:] if charge.spends else (0, 0, 0)),
                 )
             )

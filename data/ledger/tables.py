@@ -98,6 +98,7 @@ class Spend(Figures, table=True):
     task: str
     unrecorded: bool
     model_guessed: bool
+    metered: bool  # each of its calls has the provider's own count
     earliest: int | None
     latest: int | None
     tool_calls: int

@@ -55,6 +55,7 @@ class Spend(Struct, gc=False):
     span: tuple[float | None, float | None]
     basis: Basis = Basis.BILLED
     model_guessed: bool = False
+    metered: bool = False
     unrecorded: bool = False
     tool_calls: int = 0
     facts: list[Fact] = []
@@ -117,7 +118,7 @@ def _main_loop(replay: Replay, tool_sets: ToolSets) -> list[Spend]:
         for index, bill, money in zip(own, bills, money_of(leg.charge, bills), strict=True):
             at, exact = runs[index][0].at, all(slot.metered for slot in runs[index])
             spends[index] = Spend(bill, leg.charge, money, at, (at, at) if exact else span)
-            spends[index].model_guessed = leg.guessed
+            spends[index].model_guessed, spends[index].metered = leg.guessed, exact
             if not leg.bill.calls and leg.bill.tokens:  # the counter is younger than the session
                 spends[index].bill = replace(bill, calls=sum(s.stored for s in runs[index]))
     ordered = [spends[index] for index in range(len(runs))]

@@ -75,6 +75,13 @@ class Replay:
     def priced(self) -> bool:
         return any(leg.charge.spends for leg in self.legs)
 
+    def expected_prompts(self) -> float | None:
+        """What the pooled fit alone predicts for all prompts. None where it cannot tell."""
+        if self.fit.overhead is None or not all(slot.stored for slot in self.slots):
+            return None
+        fixed = self.fit.overhead + (sum(map(self.size, self.trace.fixed)) or self.fit.system)
+        return self.scale.plain * sum(slot.count * (fixed + slot.size) for slot in self.slots)
+
     def size(self, item: Item) -> float:
         """In the units of `Slot.size`, where a token of another script weighs as it is billed."""
         return item.tokens + self._wide_extra * item.wide

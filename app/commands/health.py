@@ -1,0 +1,66 @@
+"""`health`: what was read, and how far the figures can be trusted."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from ..options import Command, Run, pass_run
+from ..output import Block, Column, Table, emit
+
+if TYPE_CHECKING:
+    from ...data.ledger.health import Health
+
+
+@click.command(cls=Command, example="health --json")
+@pass_run
+def health(run: Run) -> None:
+    """What was found and read, and how well the replay explains the bill."""
+    from dataclasses import asdict
+
+    from ...data.ledger.health import check_health
+
+    found = check_health(run.ledger, run.scope)
+    payload = asdict(found)
+    payload["scales"] = {model: scale._asdict() for model, scale in found.scales.items()}
+    emit(run, payload, lambda: [] if run.quiet else _blocks(run, found))
+
+
+def _blocks(run: Run, found: "Health") -> Iterator[Block]:
+    from ...data.display import UNKNOWN, size
+    from .. import rows
+
+    def share(value: float | None) -> str:
+        return UNKNOWN if value is None else f"{value:.1%}"
+
+    yield Table(
+        "Profiles",
+        [
+            rows.text("name", "name"),
+            rows.text("Hermes", "hermes"),
+            Column(
+                "store",
+                lambda p: size(p.store_bytes) if p.store_bytes else UNKNOWN,
+                lambda p: p.store_bytes,
+            ),
+            rows.number("sessions", "sessions"),
+            rows.number("logs", "log_files"),
+            rows.number("tool sets", "tool_sets"),
+            Column("where", lambda profile: profile.error or profile.path),
+        ],
+        found.profiles,
+    )
+    missing = "not installed, so sizes come from bytes: `hermes-lens tokenizer install`"
+    checks = [
+        ("tokenizer", "o200k_base" if found.tokenizer else missing),
+        ("log coverage", f"{share(found.log_coverage)} of prompt tokens are known call by call"),
+        ("unattributed", f"{share(found.unattributed)} of the tokens"),
+        ("calibration drift", f"{share(found.drift)} between fitted and billed prompts, of late"),
+        *((f"scale of {model}", f"{s.plain:.2f} × our count") for model, s in found.scales.items()),
+        ("cache", f"{size(found.cache_bytes)} in {found.cache}"),
+    ]
+    columns = [Column("check", lambda check: check[0]), Column("result", lambda check: check[1])]
+    yield Table(f"Figures ({run.window.label})", columns, checks)
+
+
+COMMANDS = [health]

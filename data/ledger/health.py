@@ -1,0 +1,92 @@
+"""What was found and read, and how well the replay explains the bill."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from ..hermes.agent_log import log_files
+from ..hermes.home import Profile
+from ..hermes.records import MAIN_TASK
+from ..hermes.version import release_of
+from ..replay import categories, vocabulary
+from ..replay.calibration import Scale
+from . import queries
+from .database import recall
+from .ledger import Ledger
+from .replays import Context
+from .views import Scope, StoreState
+
+_DRIFT_SESSIONS = 200
+
+
+@dataclass(kw_only=True)
+class ProfileHealth:
+    name: str
+    path: str
+    hermes: str | None  # the release that its schema implies
+    store_bytes: int | None
+    error: str | None
+    sessions: int
+    log_files: int
+    tool_sets: int  # sets of tool schemas revealed by dumps or the store
+
+
+@dataclass(kw_only=True)
+class Health:
+    """Shares run from 0 to 1, and are None where there is nothing to take a share of."""
+
+    profiles: list[ProfileHealth]
+    tokenizer: bool
+    log_coverage: float | None  # of the main loop's tokens: those known call by call
+    unattributed: float | None
+    # How far the pooled fit alone misses the billed prompts of the newest sessions.
+    drift: float | None
+    scales: dict[str, Scale]
+    cache: str
+    cache_bytes: int
+
+
+def check_health(ledger: Ledger, scope: Scope) -> Health:
+    states = ledger.stores(scope.profile)
+    by_category = {row.name: row.tokens for row in ledger.group(scope, "category")}
+    select = queries.Select(scope)
+    select.tests.append(f"x.task = '{MAIN_TASK}'")
+    prompt = "x.input + x.cache_read + x.cache_write"
+    known = f"total(iif(x.metered, {prompt}, 0)), total({prompt})"
+    ((logged, main),) = ledger.ask(lambda db: select.run(db, known))
+    newest = f"GROUP BY x.session ORDER BY max(x.at) DESC LIMIT {_DRIFT_SESSIONS}"
+    keys = [key for (key,) in ledger.ask(lambda db: select.run(db, "x.session", newest))]
+    missed = billed = 0.0
+    for replayed in ledger.replays(keys):
+        if (expected := replayed.replay.expected_prompts()) is not None:
+            actual = sum(bill.prompt for bill in replayed.replay.session.main)
+            missed, billed = missed + abs(actual - expected), billed + actual
+    return Health(
+        profiles=ledger.ask(
+            lambda db: [_profile(db, p, states[p.name]) for p in ledger.home.select(scope.profile)]
+        ),
+        tokenizer=vocabulary.is_installed() and not vocabulary.fault(),
+        log_coverage=_share(logged, main),
+        unattributed=_share(by_category.get(categories.UNATTRIBUTED, 0), sum(by_category.values())),
+        drift=_share(missed, billed),
+        scales=ledger.ask(lambda db: recall(db, "scales", dict[str, Scale], {})),
+        cache=str(ledger.path),
+        cache_bytes=ledger.path.stat().st_size,
+    )
+
+
+def _share(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+def _profile(db: sqlite3.Connection, profile: Profile, state: StoreState) -> ProfileHealth:
+    context = recall(db, "contexts", dict[str, Context], {}).get(profile.name) or Context()
+    return ProfileHealth(
+        name=profile.name,
+        path=str(profile.path),
+        hermes=None if state.error else release_of(profile).name,
+        store_bytes=None if state.is_missing else profile.store.stat().st_size,
+        error=state.error,
+        sessions=queries.totals(db, Scope(profile=profile.name)).sessions,
+        log_files=len(log_files(profile)),
+        tool_sets=len(context.revealed),
+    )
