@@ -65,11 +65,17 @@ class Overview:
             )
             label = f"{name_of(day.name, 'day')}: {measure.show(day) if day.tokens else 'nothing'}"
             columns.append(f'<div title="{escape(label)}">{stack}</div>')
+        legend = "".join(
+            f'<span><i class="c-{category}"></i>{name_of(category, "category")}</span>'
+            for category in CATEGORIES
+            if any(category in amounts for amounts in parts.values())
+        )
         first, last = (name_of(day.name, "day") for day in (days[0], days[-1]))
         return (
             f"<section><h2>Day by day <small>up to {escape(measure.spell(top, False))}</small></h2>"
             f'<div class="days">{"".join(columns)}</div>'
-            f'<p class="axis"><span>{first}</span><span>{last}</span></p></section>'
+            f'<p class="axis"><span>{first}</span><span>{last}</span></p>'
+            f'<p class="legend">{legend}</p></section>'
         )
 
     def tables(self) -> str:
