@@ -1,0 +1,89 @@
+"""What a detector says: a claim on part of the bill, with its evidence and a plan."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ..ledger.views import Basis, Scope, SessionRef
+
+Risk = Literal["none", "low", "medium"]
+
+
+class Saving(NamedTuple):
+    """`tokens` are no longer sent, so 0 where they only get cheaper. `usd` is None if unpriced."""
+
+    tokens: int = 0
+    usd: float | None = None
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        return self.usd or 0, self.tokens
+
+
+class Evidence(NamedTuple):
+    """A place to look. `message` is a row of state.db, or None for the session as a whole."""
+
+    session: SessionRef
+    message: int | None
+    note: str
+    saving: Saving = Saving()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    id: str
+    detector: str
+    profile: str
+    title: str
+    why: str  # what was seen, in a sentence or two
+    # Its own share of the bill in the window: no other finding claims these tokens or this money.
+    tokens: int
+    usd: float | None
+    basis: Basis = "estimated"
+    per_month: Saving = field(default_factory=Saving)
+    # With no other finding acted on. None until it is worked out.
+    alone: Saving | None = None
+    risk: Risk
+    risk_note: str  # what the agent could lose
+    plan: tuple[str, ...]  # steps for the owner
+    prompt: str  # to paste into a Hermes chat
+    # As `whatif` takes them: `tool_output.max_bytes=20000`, `cron.<job id>.schedule=every 4h`.
+    settings: tuple[str, ...] = ()
+    sessions: tuple[SessionRef, ...] = ()  # the dearest first
+    tool_call_ids: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()  # the dearest few
+    # The slice of the bill that should shrink once it is acted on. Its window is all time.
+    watch: Scope = field(default_factory=Scope)
+    model_written: bool = False
+
+    @property
+    def saving(self) -> Saving:
+        return Saving(self.tokens, self.usd)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Ranked by saving. `bill` is all that was spent in the scope, unrecorded reviews included."""
+
+    findings: tuple[Finding, ...] = ()
+    bill: Saving = field(default_factory=Saving)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def avoidable(self) -> Saving:
+        priced = [finding.usd for finding in self.findings if finding.usd is not None]
+        usd = None if self.bill.usd is None else sum(priced, 0.0)
+        return Saving(sum(finding.tokens for finding in self.findings), usd)
+
+    @property
+    def share(self) -> float:
+        """From 0 to 1: of the money where there are prices, else of the tokens."""
+        if self.bill.usd:
+            return (self.avoidable.usd or 0) / self.bill.usd
+        return self.avoidable.tokens / (self.bill.tokens or 1)
+
+
+def finding_id(detector: str, profile: str, subject: str) -> str:
+    """Such as `mcp-3fa9c`. It rests on no figure, so it outlasts a refresh or another window."""
+    name = f"{profile}\n{subject}".encode(errors="replace")
+    return f"{detector}-{hashlib.blake2b(name, digest_size=3).hexdigest()[:5]}"
