@@ -1,0 +1,38 @@
+"""Finding a stored session by its id, or by the start of it."""
+
+from ..errors import LensError
+from ..ledger.ledger import Ledger
+from ..ledger.views import SessionRef
+
+_NAMED = 5  # of the sessions that an ambiguous prefix fits
+
+
+def latest_session(ledger: Ledger, profile: str | None) -> SessionRef | None:
+    """The last one that was billed anything, else the last of all."""
+    sql = (
+        "SELECT profile, id FROM session WHERE profile = coalesce(?, profile) ORDER BY"
+        " EXISTS (SELECT 1 FROM spend WHERE session = key AND calls + input + output > 0) DESC,"
+        " last_active DESC, id DESC LIMIT 1"
+    )
+    row = ledger.ask(lambda db: db.execute(sql, [profile]).fetchone())
+    return SessionRef(*row) if row else None
+
+
+def named_session(ledger: Ledger, name: str, profile: str | None) -> SessionRef | None:
+    """A whole id wins over longer ids that start with it."""
+    sql = (
+        "SELECT profile, id FROM session WHERE profile = coalesce(:profile, profile)"
+        " AND substr(id, 1, length(:name)) = :name ORDER BY last_active DESC"
+    )
+    values = {"profile": profile, "name": name.encode(errors="replace").decode()}
+    fits = [SessionRef(*row) for row in ledger.ask(lambda db: db.execute(sql, values).fetchall())]
+    fits = [ref for ref in fits if ref.id == name] or fits
+    if len(fits) < 2:
+        return fits[0] if fits else None
+    if len({ref.id for ref in fits}) == 1:
+        owners = ", ".join(sorted(ref.profile for ref in fits))
+        raise LensError(
+            f"{fits[0].id} is in several profiles: {owners}. Choose one with --profile."
+        )
+    listed = ", ".join(ref.id for ref in fits[:_NAMED]) + ", …" * (len(fits) > _NAMED)
+    raise LensError(f"{len(fits):,} sessions start with {name!r}: {listed}. Give more of the id.")
