@@ -74,6 +74,10 @@ class Explorer(App[None]):
             self._reload(at_once=False)
         self._show_place()
 
+    @property
+    def fault(self) -> str:
+        return self.feed.fault
+
     def place(self, busy: Content | None) -> Place:
         view, several = self.view, len(self.view.home.profiles) > 1
         selection = [
@@ -134,8 +138,11 @@ class Explorer(App[None]):
 
     @work(group="warnings", exclusive=True)
     async def _read_warnings(self) -> None:
+        ledger = self.view.ledger
+        if await to_thread(ledger.is_empty):
+            return
         try:
-            found = await to_thread(self.view.ledger.warnings, self.view.profile)
+            found = await to_thread(ledger.warnings, self.view.profile)
         except LensError as error:
             found = [str(error)]
         self._warnings = list(dict.fromkeys(self._own_warnings + found))

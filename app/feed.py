@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..data.errors import LensError
 from ..data.ledger.follow import Follower
 from ..data.ledger.ledger import Ledger
 from ..data.ledger.views import Progress
@@ -15,15 +16,16 @@ class Feed:
         self.wake: Callable[[], object] = lambda: None  # called from the follower's thread
         self.follower = Follower(ledger, self._on_progress, self._on_change, self._on_error)
 
-    def _on_progress(self, progress: Progress) -> None:
-        self.progress = progress if progress.done < progress.total else None
+    def _on_progress(self, progress: Progress | None) -> None:
+        self.progress = progress
         self.wake()
 
     def _on_change(self) -> None:
-        self.progress, self.fault = None, ""
+        self.fault = ""
         self.changes += 1
         self.wake()
 
-    def _on_error(self, error: object) -> None:
-        self.progress, self.fault = None, str(error)
+    def _on_error(self, error: LensError) -> None:
+        self.fault = str(error)
+        self.changes += 1
         self.wake()

@@ -71,6 +71,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
     ]
 
     ABOUT: ClassVar[str] = ""  # opens this screen's help
+    NEEDS_LEDGER: ClassVar[bool] = True  # `load` waits until the ledger has its first figures
     crumb = ""
     part = Scope()  # the part of the bill that is shown, whatever the window
 
@@ -87,6 +88,9 @@ class LensScreen(Screen[None], inherit_bindings=False):
 
     async def load(self, view: View) -> None:
         raise NotImplementedError
+
+    async def load_early(self, view: View) -> None:
+        """Runs in place of `load` while the home is read for the first time."""
 
     @property
     def shell(self) -> Shell:
@@ -120,7 +124,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
         while self._due:
             self._due = False
             try:
-                await self.load(self.view)
+                await self._load(self.view)
                 self._fault = ""
             except (LensError, OSError) as error:
                 self._fault = f"{plain(str(error))}\n\nCtrl+R tries again."
@@ -128,6 +132,15 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self._busy = False
         self._set_slow(False)
         self._show_notice()
+
+    async def _load(self, view: View) -> None:
+        if self.NEEDS_LEDGER:
+            if await self.ask(view.ledger.is_empty):
+                if self.shell.fault:
+                    raise LensError(self.shell.fault)
+                return await self.load_early(view)
+            await self.ask(view.ledger.require_readable, view.profile)
+        return await self.load(view)
 
     def _set_slow(self, slow: bool) -> None:
         self._slow = slow

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..data.ledger.naming import name_of, narrowed
 from ..data.ledger.views import INDEXING, UNDATED, Dimension, Row, Scope, Totals
+from ..data.replay.categories import OUTPUT, REASONING, SIDE_TASKS, UNATTRIBUTED
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import group_columns
 from ..widgets.theme import colour_of
@@ -13,7 +14,7 @@ from .panel import NOTHING, ListScreen, Panel
 from .sessions import SessionsScreen
 from .view import View
 
-_WITHOUT_MESSAGES = ("side_tasks", "unattributed")
+_WITHOUT_MESSAGES = (OUTPUT, REASONING, SIDE_TASKS, UNATTRIBUTED)
 
 
 def screen_for(crumb: str, part: Scope) -> LensScreen:

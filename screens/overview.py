@@ -88,9 +88,6 @@ class OverviewScreen(LensScreen):
             self.reload(at_once=False)  # a larger terminal shows more panels
 
     async def load(self, view: View) -> None:
-        if await self.ask(view.ledger.is_empty):
-            await self._glance(view)
-            return
         totals = await self.ask(view.ledger.totals, view.scope)
         self._lines[0] = [*stats_of(totals), counted(totals.sessions, "session")]
         self._show_headline()
@@ -121,7 +118,7 @@ class OverviewScreen(LensScreen):
         first, *rest = self._lines
         self.headline.show([*first[:3], *self._notes.values(), *first[3:]], *rest)
 
-    async def _glance(self, view: View) -> None:
+    async def load_early(self, view: View) -> None:
         seen = await self.ask(glance, view.profiles, view.window)
         self._lines[0] = [
             stat(money(seen.usd or None, seen.estimated), style="bold $accent"),

@@ -12,6 +12,7 @@ from .flame import FlameScreen
 from .gaps import GapsScreen
 from .overview import OverviewScreen
 from .sessions import SessionsScreen
+from .tasks import TasksScreen
 from .tools import ToolsScreen
 
 Opener = Callable[[], LensScreen]
@@ -37,7 +38,7 @@ QUESTIONS: list[Choice[Opener | str]] = [
     Choice("r", "What ran while I was away?", _sessions("latest", "last active")),
     Choice("j", "What does each cron job cost?", "Cron"),
     Choice("c", "Is the cache working, and when did it break?", CacheScreen),
-    Choice("t", "What do reviews and other side tasks cost?", lambda: BreakdownScreen("task")),
+    Choice("t", "What do reviews and other side tasks cost?", TasksScreen),
     Choice("l", "Which long sessions should have been cut?", _sessions("longest", "calls")),
     Choice("m", "Which model took the money?", lambda: BreakdownScreen("model")),
     Choice("s", "What did a task cost with its subagents?", _sessions("tasks", "with children")),

@@ -95,7 +95,7 @@ class SessionScreen(LensScreen):
         stacks = [Stack(c.context, f"call {c.index + 1}", _marks(c)[:1]) for c in detail.calls]
         self.chart.show(stacks, lambda top: count(top, True), "No call of it can be replayed.")
         if self._start is not None:
-            self.chart.move_to(self._start)
+            self.chart.move_to(sum(call.index < self._start for call in detail.calls))
             self._start = None
         marks = {mark for call in detail.calls for mark in _marks(call)}
         self.query_one(Legend).show(
@@ -139,10 +139,9 @@ class SessionScreen(LensScreen):
         self.open(TranscriptScreen(self.ref))
 
     def action_children(self) -> None:
-        from .sessions import NamedSessionsScreen  # which imports this screen
+        from .sessions import SessionsScreen  # which imports this screen
 
-        assert self.detail
-        self.open(NamedSessionsScreen("children", [row.ref for row in self.detail.children]))
+        self.open(SessionsScreen("children", Scope(profile=self.ref.profile, parent=self.ref.id)))
 
     def action_parent(self) -> None:
         assert self.detail and self.detail.session.parent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 
 from ..data.ledger.measure import MONEY
-from ..data.ledger.views import Scope, SessionRef, SessionRow, Totals
+from ..data.ledger.views import Scope, SessionRef, SessionRow, SessionSort, Totals
 from ..widgets.figures import session_columns
 from ..widgets.table import Table
 from .base import LensScreen
@@ -33,7 +33,7 @@ class SessionsPanel(Panel[SessionRow]):
 
     async def fill(self, view: View, totals: Totals) -> None:
         measure = view.measure.suited_to(totals)
-        by = "cost" if measure is MONEY else "tokens"
+        by: SessionSort = "cost" if measure is MONEY else "tokens"
         rows = await self.host.ask(view.ledger.sessions, self.scope, by, self.limit)
         columns = session_columns(self.heading, measure, profiles=len(view.profiles) > 1)
         self.show(columns, rows, NOTHING, self.sort or measure.heading)

@@ -33,14 +33,18 @@ class View:
         return Scope(self.window, self.profile)
 
     def within(self, part: Scope) -> Scope:
-        """A part of the bill under the present window and profile. A session is seen whole."""
-        if part.session:
-            return replace(part, window=Window(), profile=None)
+        """A part of the bill under the window and profile; a session, or its children, whole."""
+        if part.session or part.parent:
+            return replace(part, window=Window())
         return replace(part, window=self.window, profile=part.profile or self.profile)
 
 
 class Shell(Protocol):
     view: View
+
+    @property
+    def fault(self) -> str:
+        """Why the ledger cannot be kept up to date, if it cannot."""
 
     def place(self, busy: Content | None) -> Place:
         """What the masthead shows now."""

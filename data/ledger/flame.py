@@ -120,5 +120,5 @@ def _session(parent: Frame, row: SessionRow) -> Frame:
 
 
 def _message(parent: Frame, row: MessageRow) -> Frame:
-    name = f"from call {row.first_call + 1}"
+    name = "all of it" if row.message is None else f"from call {row.first_call + 1}"
     return Frame(name, row, parent.scope, (*parent.path, message_key(row)), parent, children=[])
