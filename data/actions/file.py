@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import errno
 import glob
 import os
 import re
@@ -95,7 +96,11 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
         if data is None:
             self.path.unlink()
             return
-        write_atomic(self.path, data)
+        try:
+            write_atomic(self.path, data)
+        except OSError as error:
+            owner = " Run this as its owner." * (error.errno == errno.EPERM)
+            raise LensError(f"Cannot write {self.path}: {error.strerror}.{owner}") from error
         if is_new:
             adopt(self.path)
 

@@ -17,6 +17,7 @@ from .config import SetConfig
 from .file import WriteFile
 from .job import AddJob, SetJob
 from .locks import locked
+from .memory import EditMemory
 from .plan import Held
 from .profile import CreateProfile
 from .quarantine import Quarantine
@@ -24,7 +25,15 @@ from .recorder import PluginFile
 from .session import CloseSession
 
 Kind = (
-    WriteFile | SetConfig | SetJob | AddJob | Quarantine | CloseSession | PluginFile | CreateProfile
+    WriteFile
+    | EditMemory
+    | SetConfig
+    | SetJob
+    | AddJob
+    | Quarantine
+    | CloseSession
+    | PluginFile
+    | CreateProfile
 )
 
 FORMAT = 1
@@ -49,6 +58,11 @@ class Action(Struct, kw_only=True):
     def undoable(self) -> bool:
         lost = self.purged and all(isinstance(change, Quarantine) for change in self.changes)
         return self.status in ("applied", "partial") and not lost
+
+    @property
+    def standing(self) -> str:
+        status = "partly undone" if self.status == "partial" and self.undone_at else self.status
+        return status + ", purged" * self.purged + ", unattended" * self.quiet
 
 
 class Journal:

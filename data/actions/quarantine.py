@@ -38,6 +38,9 @@ class Quarantine(Change, frozen=True, kw_only=True, tag="quarantine"):
         if forward:
             if _linked(self.place, self.path) or _survey(self.path)[1] != self.fingerprint:
                 raise Changed(f"{self.target} has changed since the preview.")
+            for folder in {self.path.parent, *(file.parent for file in files_under(self.path))}:
+                if not os.access(folder, os.W_OK):  # else a copy is made, and the original stays
+                    raise LensError(f"{folder} is read-only.")
             _move(self.path, kept)
             return
         if not kept.exists():

@@ -1,9 +1,13 @@
 """Reading `cron/jobs.json`, in every shape that Hermes and people leave it."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from ..clock import now
 from ..errors import LensError
 from ..files import read_json
 from .home import Profile
@@ -15,6 +19,7 @@ JOBS_LOCKS = ("cron/.tick.lock", "cron/.jobs.lock")
 # The scheduler moves this field by itself, and fills it in where it is null.
 NEXT_RUN = "next_run_at"
 
+_OUTPUT = re.compile(r"(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d)\.(?:md|txt)")
 _FALSE = ("", "false", "no", "off", "0")
 
 
@@ -68,6 +73,57 @@ def jobs_in(document: Any, path: Path, warnings: list[str]) -> list[Job]:
         elif entry:
             jobs.append(_job(entry, key, number))
     return jobs
+
+
+def outputs_in(folder: Path) -> list[tuple[float, Path]]:
+    """A job's saved results and their times, newest first. A copied home keeps only the names."""
+    found = []
+    for path in folder.glob("*"):
+        if name := _OUTPUT.fullmatch(path.name):
+            with suppress(ValueError, OverflowError, OSError):
+                at = datetime.fromisoformat("{}T{}:{}:{}".format(*name.groups()))
+                found.append((at.timestamp(), path))
+    return sorted(found, reverse=True)
+
+
+def paused_fields(reason: str) -> dict[str, Any]:
+    return {"enabled": False, "state": "paused", "paused_at": _stamp(), "paused_reason": reason}
+
+
+def resumed_fields(job: Job) -> dict[str, Any]:
+    fields = {"enabled": True, "state": "scheduled", "paused_at": None, "paused_reason": None}
+    schedule = job.raw.get("schedule")
+    if not (isinstance(schedule, dict) and schedule.get("kind") == "once"):
+        return fields | {NEXT_RUN: None}
+    with suppress(ValueError, OverflowError, OSError):
+        if datetime.fromisoformat(str(schedule.get("run_at"))).timestamp() > now():
+            return fields | {NEXT_RUN: schedule["run_at"]}
+    raise LensError("It was to run once, and that time has passed.")
+
+
+def script_job(id: str, name: str, script: str, minutes: int) -> dict[str, Any]:
+    """A new `no_agent` job. `script` is a file in `scripts/`."""
+    display = f"every {minutes}m"
+    return {
+        "id": id,
+        "name": name,
+        "prompt": "",
+        "skills": [],
+        "script": script,
+        "no_agent": True,
+        "schedule": {"kind": "interval", "minutes": minutes, "display": display},
+        "schedule_display": display,
+        "repeat": {"times": None, "completed": 0},
+        "enabled": True,
+        "state": "scheduled",
+        "created_at": _stamp(),
+        NEXT_RUN: None,
+        "deliver": "local",
+    }
+
+
+def _stamp() -> str:
+    return datetime.fromtimestamp(now(), UTC).astimezone().isoformat()
 
 
 def _is_job(value: object) -> bool:

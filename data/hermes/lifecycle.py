@@ -160,7 +160,7 @@ class _Facts:
             self.spoke = dict(db.execute(f"{latest} WHERE session_id IN {ids} GROUP BY 1", values))
         self.route_faults: list[str] = []
         self.routes = {r.session_id: r for r in read_routes(db, profile, self.route_faults)}
-        warnings += [f"{fault} Chats are held." for fault in self.route_faults]
+        warnings += self.route_faults
         self.claims = dict(self._claims())
         self.backend = "last_heartbeat" in columns(db, "gateway_heartbeats") and self._any(
             "gateway_heartbeats WHERE coalesce(last_heartbeat > ?, 1)", now() - _HEARTBEAT_SECONDS

@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from ..errors import LensError
 from ..files import read_json
-from .connection import columns
+from .connection import columns, connect
 from .home import Profile
 
 
@@ -47,6 +48,16 @@ def read_routes(db: sqlite3.Connection | None, profile: Profile, faults: list[st
         else:
             faults.append(f"The route {key} of profile {profile.name} cannot be read.")
     return routes
+
+
+def current_routes(profile: Profile, warnings: list[str]) -> list[Route]:
+    """One route a chat."""
+    try:
+        with closing(connect(profile.store)) as db:
+            routes = read_routes(db, profile, warnings)
+    except (LensError, sqlite3.Error):  # whoever reads its sessions reports the store
+        routes = read_routes(None, profile, warnings)
+    return list({route.key: route for route in routes}.values())
 
 
 def _route(key: str, entry: dict[str, Any]) -> Route:

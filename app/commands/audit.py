@@ -1,0 +1,132 @@
+"""`audit`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...data.display import count, money, percent, plural, size
+from ..options import Command, Run, pass_run
+from ..output import Block, Column, Table, emit
+from .clean import AREAS, hours_option, start_audit
+
+if TYPE_CHECKING:
+    from ...data.audit.audit import Audit, Usage
+    from ...data.audit.carrying import Bills, Carried
+    from ...data.audit.disk import DiskItem
+    from ...data.audit.item import Item
+
+_LARGEST = 6  # parts of a home
+
+
+@click.command(cls=Command, example="audit --hours 72")
+@hours_option
+@pass_run
+def audit(run: Run, hours: float | None) -> None:
+    """Check sessions, memory, cron jobs, the disk and the export script. Changes nothing."""
+    from ...data.audit.carrying import carried
+
+    found = start_audit(run, hours)
+    payload: dict[str, Any] = {area: list(map(_as_json, getattr(found, area))) for area in AREAS}
+    if run.quiet and not run.json:
+        emit(run, payload, lambda: (table for table in _faults(found) if table.rows))
+        return
+    files = [file for files in found.files.values() for file in files]
+    bills = _bills(run) if files else {}
+    entries = [entry for file in files for entry in carried(file, bills)]
+    payload["entries"] = [
+        {"profile": e.file.profile.name, "target": e.file.target, "text": e.text}
+        | {"share": round(e.share, 4), "tokens": e.tokens, "usd": e.usd, "basis": "estimated"}
+        for e in entries
+    ]
+    payload["usage"] = [
+        {"profile": profile, "within": within, "name": part.name, "bytes": part.size}
+        | {"basis": "estimated" if part.estimated else "measured", "advice": part.advice}
+        for profile, within, part in found.usage
+    ]
+
+    def blocks() -> Iterator[Block]:
+        yield from _faults(found)
+        yield _entries(entries)
+        yield _usage(
+            "What fills the home", _largest([u for u in found.usage if u.within == "home"])
+        )
+        yield _usage("What fills state.db", [u for u in found.usage if u.within != "home"])
+        yield "`hermes-lens clean` cures what needs no judgement. The Cleanup screen does the rest."
+
+    emit(run, payload, blocks)
+
+
+def _bills(run: Run) -> "Bills":
+    return {}
+
+
+def _as_json(item: "Item") -> dict[str, Any]:
+    keys = ("kind", "profile", "target", "why", "entries", "proposal", "size", "verdict")
+    return {key: getattr(item, key) for key in keys if hasattr(item, key)}
+
+
+def _faults(found: "Audit") -> Iterator[Table[Any]]:
+    columns: list[Column[Item]] = [
+        Column("profile", lambda item: item.profile),
+        Column("kind", lambda item: item.kind.replace("_", " ")),
+        Column("target", lambda item: item.target),
+        Column("why", lambda item: item.why),
+    ]
+    yield Table("Sessions and chats", columns, found.sessions, "Nothing is stale.")
+    yield Table("Memory", columns, found.memory, "No fault found.")
+    yield Table("Cron", columns, found.cron, "No fault found.")
+    yield Table("Disk", columns, list(_by_job(found.disk)), "No cruft.")
+    yield Table("Export script", columns, found.script, "This home has none.")
+
+
+def _by_job(items: "Sequence[DiskItem]") -> "Iterator[DiskItem]":
+    """One line for all the old outputs of a job."""
+    folders = defaultdict(list)
+    for item in items:
+        if item.kind == "old_output" and item.verdict == "cruft":
+            folders[item.profile, item.target.rpartition("/")[0]].append(item)
+        else:
+            yield item if item.verdict == "cruft" else replace(item, why=f"held: {item.why}")
+    for (_, folder), old in folders.items():
+        what = f"{plural(len(old), 'file')} ({size(sum(item.size for item in old))})"
+        yield replace(old[0], target=f"{folder}/", why=f"{what} {old[0].why}")
+
+
+def _entries(entries: "list[Carried]") -> Table[Any]:
+    columns: list[Column[Carried]] = [
+        Column("profile", lambda e: e.file.profile.name),
+        Column("file", lambda e: e.file.name),
+        Column("of limit", lambda e: percent(e.share, 1), lambda e: e.share),
+        Column("tokens/month", lambda e: count(e.tokens, True), lambda e: e.tokens),
+        Column("cost/month", lambda e: money(e.usd, True), lambda e: e.usd),
+        Column("entry", lambda e: e.text if len(e.text) <= 100 else e.text[:99] + "…"),
+    ]
+    return Table("What memory costs", columns, entries, "Memory is empty.")
+
+
+def _largest(usage: "list[Usage]") -> "list[Usage]":
+    """Each profile's largest parts, and the rest as one."""
+    shown = []
+    for profile in dict.fromkeys(u.profile for u in usage):
+        own = [u for u in usage if u.profile == profile]
+        shown += own[:_LARGEST]
+        if rest := own[_LARGEST:]:
+            part = replace(rest[0].part, name="the rest", size=sum(u.part.size for u in rest))
+            shown.append(rest[0]._replace(part=part))
+    return shown
+
+
+def _usage(title: str, usage: "list[Usage]") -> Table[Any]:
+    columns: list[Column[Usage]] = [
+        Column("profile", lambda u: u.profile),
+        Column("part", lambda u: u.part.name),
+        Column("size", lambda u: "~" * u.part.estimated + size(u.part.size), lambda u: u.part.size),
+        Column("", lambda u: u.part.advice),
+    ]
+    return Table(title, columns, usage)
+
+
+COMMANDS = [audit]

@@ -1,0 +1,134 @@
+"""The plans that cure what an audit found.
+
+Left to itself, each plans only what needs no judgement. `Choice` names the rest.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ..audit.audit import Audit
+from ..audit.item import quoted
+from ..audit.memory import Entry
+from ..display import plural, size
+from ..errors import LensError
+from ..hermes.cron import paused_fields, resumed_fields
+from .job import set_job
+from .memory import edit_memory
+from .plan import Held, Plan
+from .quarantine import Quarantine, quarantine
+from .session import close_sessions
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The targets that the user named, each alone or with its profile. None names nothing."""
+
+    targets: Collection[str | tuple[str, str]] | None = None
+
+    def names(self, profile: str, target: str) -> bool:
+        return bool(self.targets and (target in self.targets or (profile, target) in self.targets))
+
+    def covers(self, profile: str, target: str) -> bool:
+        return self.targets is None or self.names(profile, target)
+
+
+def plan_sessions(audit: Audit, choice: Choice, chats: bool = False) -> Plan:
+    due, held = [], []
+    for session in (s for s in audit.open if choice.covers(s.profile, s.id)):
+        named = choice.names(session.profile, session.id)
+        if session.status == "stale" and (named or chats or not session.chat):
+            due.append(session)
+        elif session.status == "stale":
+            why = f"a {session.source or 'possible'} chat, {session.why}; name it, or pass --chats"
+            held.append(Held(session.profile, session.id, why))
+        elif session.status == "held" or named:
+            held.append(Held(session.profile, session.id, session.why))
+    plan = close_sessions(audit.profiles, due, audit.stale_hours)
+    plan.held = held
+    return plan
+
+
+def plan_memory(audit: Audit, choice: Choice) -> Plan:
+    """Exact copies go. Every other fault takes the user's own words: see `plan_rewrite`."""
+    plan, copies = Plan("", independent=True), 0
+    for file in (file for files in audit.files.values() for file in files):
+        name = file.profile.name
+        if not choice.covers(name, file.target):
+            continue
+        unique = tuple(dict.fromkeys(file.entries))
+        if extra := len(file.entries) - len(unique):
+            try:
+                change = edit_memory(
+                    file, unique, f"{plural(extra, 'entry', 'entries')} repeated word for word"
+                )
+                plan.changes += [change] if change else []
+                copies += extra
+            except LensError as error:
+                plan.held.append(Held(name, file.target, str(error)))
+        for item in audit.memory:
+            if (item.profile, item.target) == (name, file.target) and not item.exact:
+                plan.held.append(
+                    Held(name, file.target, f"{item.kind}, yours to judge: {item.why}")
+                )
+    plan.title = f"Remove {plural(copies, 'exact duplicate')} from memory"
+    return plan
+
+
+def plan_rewrite(audit: Audit, profile: str, old: Sequence[Entry], new: Sequence[str]) -> Plan:
+    """Put `new` where the first of `old` stands. A text that stays, stays where it is."""
+    verb = "Drop" if not new else "Merge" if len(new) < len(old) else "Rewrite"
+    plan = Plan(f"{verb} {plural(len(old), 'memory entry', 'memory entries')}")
+    staying = {text: next((e for e in old if e.text == text), None) for text in new}
+    fresh = [text for text, place in staying.items() if place is None]
+    anchor = next((entry for entry in old if entry not in staying.values()), old[0])
+    for file in audit.files[profile]:
+        entries: list[str] = []
+        for entry in (Entry(file.target, text) for text in file.entries):
+            if entry == anchor:
+                entries, fresh = entries + fresh, []
+            if entry not in old or (entry in staying.values() and entry.text not in entries):
+                entries.append(entry.text)
+        if any(entry.target == file.target for entry in old):
+            change = edit_memory(file, entries, quoted(old[0].text))
+            plan.changes += [change] if change else []
+    return plan
+
+
+def plan_cron(audit: Audit, choice: Choice, reason: str = "", resume: bool = False) -> Plan:
+    """Pause, or resume, the jobs that the user named. No other job is ever touched."""
+    plan = Plan("", independent=True)
+    for name, jobs in audit.jobs.items():
+        for job in (job for job in jobs if choice.covers(name, job.id)):
+            faults = [i for i in audit.cron if (i.profile, i.target) == (name, job.id)]
+            if not choice.names(name, job.id):
+                hint = f"(pause it with --only {job.id})"
+                plan.held += [Held(name, job.id, f"{item.why} {hint}") for item in faults]
+                continue
+            try:
+                if job.enabled == resume:
+                    raise LensError(f"It is {'running' if resume else 'paused'} already.")
+                why = reason or (faults[0].why if faults else "Paused with hermes-lens.")
+                fields = resumed_fields(job) if resume else paused_fields(why)
+                verb = "resume" if resume else "pause"
+                change = set_job(audit.profile(name), job.id, fields, f"{verb} {quoted(job.name)}")
+                plan.changes += [change] if change else []
+            except LensError as error:
+                plan.held.append(Held(name, job.id, str(error)))
+    plan.title = f"{'Resume' if resume else 'Pause'} {plural(len(plan.changes), 'job')}"
+    return plan
+
+
+def plan_disk(audit: Audit, choice: Choice) -> Plan:
+    moves: list[Quarantine] = []
+    held = []
+    for item in (item for item in audit.disk if choice.covers(item.profile, item.target)):
+        named = choice.names(item.profile, item.target)
+        try:
+            if item.verdict == "protected" or (item.verdict == "doubtful" and not named):
+                raise LensError(item.why)
+            moves.append(quarantine(audit.profile(item.profile), item.target, item.why))
+        except (LensError, OSError) as error:
+            held.append(Held(item.profile, item.target, str(error)))
+    title = f"Quarantine {plural(len(moves), 'item')} ({size(sum(move.size for move in moves))})"
+    notes = ["The space is freed only by a purge."] * bool(moves)
+    return Plan(title, list(moves), held, notes, independent=True)

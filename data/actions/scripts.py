@@ -1,0 +1,117 @@
+"""The job that keeps stale sessions closed, and running a home's own script on request."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..audit.script import EXPORT_SCRIPT
+from ..errors import LensError
+from ..hermes.cron import Job, read_jobs, script_job
+from ..hermes.home import Home, Profile
+from .file import write_file
+from .job import add_job
+from .plan import Held, Plan
+
+SWEEP_JOB = "hermes-lens-sweep"
+TIME_LIMIT = 60  # seconds
+_SWEEP_MINUTES = 360
+_SHOWN_BYTES = 8000
+_SWEEP = '''\
+"""Closes stale sessions. Written by hermes-lens; `hermes-lens history` lists what it closed."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+program = {program!a}
+if not os.path.exists(program):
+    program = shutil.which("hermes-lens") or sys.exit("hermes-lens is no longer installed.")
+words = {words!a}
+sys.exit(subprocess.run([program, *words], env={{**os.environ, **{env!a}}}).returncode)
+'''
+
+
+def plan_sweep(home: Home, profiles: list[Profile]) -> Plan:
+    """A `no_agent` job in the first of the profiles, which looks after all of them."""
+    owner, plan = profiles[0], Plan("Add a job that closes stale sessions")
+    if any(job.id == SWEEP_JOB for job in read_jobs(owner, [])):
+        plan.held.append(Held(owner.name, SWEEP_JOB, "The job is there already."))
+        return plan
+    words = ["clean", "sessions", "--yes", "--quiet", "--home", str(home.root)]
+    if len(profiles) < len(home.profiles) or owner.path != home.root:
+        words += ["--profile", owner.name]
+    moved = os.environ.get("HERMES_LENS_DIR", "").strip()
+    script = _SWEEP.format(
+        program=shutil.which("hermes-lens", path=sysconfig.get_path("scripts")) or "",
+        words=words,
+        env={"HERMES_LENS_DIR": str(Path(moved).expanduser().absolute())} if moved else {},
+    )
+    name = f"{SWEEP_JOB}.py"
+    job = script_job(SWEEP_JOB, "close stale sessions", name, _SWEEP_MINUTES)
+    plan.changes += [
+        write_file(owner, f"scripts/{name}", script.encode(), "what the job runs"),
+        add_job(owner, job, f"every {_SWEEP_MINUTES // 60} hours; it calls no model"),
+    ]
+    return plan
+
+
+@dataclass(frozen=True)
+class Script:
+    """A script of the user's own. What it does is outside the journal, and cannot be undone."""
+
+    profile: Profile
+    path: Path
+    command: tuple[str, ...]
+
+    @classmethod
+    def of(cls, profile: Profile, job: Job | None) -> "Script":
+        """A job's script, or the export script. Like Hermes, it runs none outside `scripts/`."""
+        if job and not job.script:
+            raise LensError(f"The job {job.id} has no script.")
+        folder = (profile.path / "scripts").resolve()
+        name = job.script if job and job.script else Path(EXPORT_SCRIPT).name
+        path = Path(os.path.realpath(folder / os.path.expanduser(name.replace("\0", ""))))  # noqa: PTH111
+        if not path.is_relative_to(folder) or not path.is_file():
+            raise LensError(f"There is no script {name} in {folder}.")
+        python = shutil.which("python3") or sys.executable
+        runner = "bash" if path.suffix.lower() in (".sh", ".bash") else python
+        return cls(profile, path, (runner, str(path)))
+
+    @property
+    def warning(self) -> str:
+        return f"This runs `{' '.join(self.command)}`. What it does cannot be undone from here."
+
+    def run(self, seconds: float = TIME_LIMIT) -> tuple[int | None, str]:
+        """Its exit status, or None if it was stopped at the limit, and the end of its output."""
+        with tempfile.TemporaryFile() as output:
+            process = subprocess.Popen(
+                self.command,
+                cwd=self.path.parent,
+                env=os.environ | {"HERMES_HOME": str(self.profile.path)},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            try:
+                status: int | None = process.wait(seconds)
+            except subprocess.TimeoutExpired:
+                status = None
+            finally:
+                _stop(process)
+            output.seek(max(0, output.seek(0, os.SEEK_END) - _SHOWN_BYTES))
+            return status, output.read().decode(errors="replace")
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        if sys.platform != "win32":
+            os.killpg(process.pid, 9)  # with whatever it started
+        process.kill()
+        process.wait()

@@ -1,0 +1,159 @@
+"""One look at a home. Each area is read when it is first asked for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ..display import UNKNOWN, size
+from ..errors import LensError
+from ..hermes.cron import OUTPUT_FOLDER, Job, read_jobs
+from ..hermes.home import Profile
+from ..hermes.lifecycle import OpenSession, open_sessions
+from ..hermes.memory import MemoryFile, read_memory
+from ..hermes.routes import current_routes
+from ..hermes.storage import Part, session_count, store_parts
+from .chats import audit_chats
+from .cron import audit_cron
+from .disk import DiskItem, audit_disk, home_parts, size_of
+from .item import Item
+from .memory import MemoryItem, audit_memory
+from .script import audit_script
+
+
+class Figure(NamedTuple):
+    """A line of the before-and-after table."""
+
+    area: str
+    name: str
+    value: int | str | None
+    is_size: bool = False
+
+    def __str__(self) -> str:
+        if isinstance(self.value, int):
+            exact = f"{self.value:,}{' B' * self.is_size}"
+            return size(self.value) if self.is_size and self.value >= 10_000 else exact
+        return self.value or UNKNOWN
+
+
+class Usage(NamedTuple):
+    profile: str
+    within: str  # "home" or "state.db"
+    part: Part
+
+
+@dataclass
+class Audit:
+    profiles: Sequence[Profile]
+    stale_hours: float
+    warnings: list[str]
+
+    def again(self) -> "Audit":
+        return Audit(self.profiles, self.stale_hours, self.warnings)
+
+    def profile(self, name: str) -> Profile:
+        return next(profile for profile in self.profiles if profile.name == name)
+
+    @cached_property
+    def open(self) -> list[OpenSession]:
+        return open_sessions(self.profiles, self.stale_hours, self.warnings)
+
+    @cached_property
+    def files(self) -> dict[str, list[MemoryFile]]:
+        return {profile.name: read_memory(profile, self.warnings) for profile in self.profiles}
+
+    @cached_property
+    def jobs(self) -> dict[str, list[Job]]:
+        return {profile.name: read_jobs(profile, self.warnings) for profile in self.profiles}
+
+    @cached_property
+    def chats(self) -> list[Item]:
+        return [
+            item
+            for p in self.profiles
+            for item in audit_chats(
+                p, current_routes(p, self.warnings), self.open, self.stale_hours
+            )
+        ]
+
+    @cached_property
+    def sessions(self) -> list[Item]:
+        routed = {(item.profile, item.target) for item in self.chats}
+        return self.chats + [
+            Item(kind=s.status, profile=s.profile, target=s.id, why=s.why)
+            for s in self.open
+            if s.status != "live" and (s.profile, s.id) not in routed
+        ]
+
+    @cached_property
+    def memory(self) -> list[MemoryItem]:
+        return [
+            item
+            for name, files in self.files.items()
+            for item in audit_memory(files, [job.id for job in self.jobs[name]], self.warnings)
+        ]
+
+    @cached_property
+    def cron(self) -> list[Item]:
+        return [
+            i for p in self.profiles for i in audit_cron(p, self.jobs[p.name], self.files[p.name])
+        ]
+
+    @cached_property
+    def disk(self) -> list[DiskItem]:
+        return [item for p in self.profiles for item in audit_disk(p, self.files[p.name])]
+
+    @cached_property
+    def script(self) -> list[Item]:
+        return [item for profile in self.profiles for item in audit_script(profile)]
+
+    @cached_property
+    def usage(self) -> list[Usage]:
+        """What fills each home and each store. This one takes seconds on a large home."""
+        found = []
+        for profile in self.profiles:
+            found += [Usage(profile.name, "home", part) for part in home_parts(profile)]
+            try:
+                parts = store_parts(profile) if profile.store.exists() else []
+                found += [Usage(profile.name, "state.db", part) for part in parts]
+            except LensError as error:
+                self.warnings.append(str(error))
+        return found
+
+    def figures(self) -> list[Figure]:
+        jobs = [job for jobs in self.jobs.values() for job in jobs]
+        files = [file for files in self.files.values() for file in files]
+        kinds = Counter(item.kind for item in (*self.memory, *self.cron, *self.disk))
+        try:
+            total = sum(session_count(p) for p in self.profiles if p.store.exists())
+        except LensError:
+            total = None
+        opened = None if total is None else len(self.open)
+        stale = None if total is None else sum(session.status == "stale" for session in self.open)
+        output = sum(size_of(profile.path / OUTPUT_FOLDER) for profile in self.profiles)
+        script = ", ".join(item.kind.replace("_", " ") for item in self.script) or "none"
+        return [
+            Figure("Sessions", "total", total),
+            Figure("Sessions", "open", opened),
+            Figure("Sessions", "stale", stale),
+            *(
+                Figure(
+                    "Memory",
+                    name,
+                    sum(size_of(f.profile.path / f.target) for f in files if f.name == name),
+                    True,
+                )
+                for name in ("MEMORY.md", "USER.md")
+            ),
+            Figure("Memory", "duplicates", kinds["duplicate"]),
+            Figure("Memory", "stale entries", kinds["stale"]),
+            Figure("Memory", "contradictions", kinds["contradiction"]),
+            Figure("Cron", "running jobs", sum(job.enabled for job in jobs)),
+            Figure("Cron", "paused jobs", sum(not job.enabled for job in jobs)),
+            Figure("Cron", "erroring jobs", kinds["erroring"]),
+            Figure("Disk", "memory backups", kinds["memory_backup"]),
+            Figure("Disk", "orphaned folders", kinds["orphan_output"]),
+            Figure("Disk", "cron output", output, True),
+            Figure("Script", "export script", script),
+        ]

@@ -1,0 +1,142 @@
+"""What fills a home, and the files that it can do without. When in doubt, they are held."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ..clock import DAY, now
+from ..display import plural
+from ..errors import LensError
+from ..files import read_bytes
+from ..hermes import memory
+from ..hermes.cron import JOBS_FILE, OUTPUT_FOLDER, Job, outputs_in, read_jobs
+from ..hermes.home import Profile
+from ..hermes.storage import Part
+from .item import Item, quoted
+
+KEPT_OUTPUTS = 10
+_UNREAD_SECONDS = 7 * DAY
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiskItem(Item):
+    size: int
+    # "doubtful" goes only if the user names it; "protected" never does.
+    verdict: Literal["cruft", "doubtful", "protected"] = "cruft"
+
+
+def audit_disk(profile: Profile, files: Sequence[memory.MemoryFile]) -> list[DiskItem]:
+    return [*_backups(profile, files), *_outputs(profile)]
+
+
+def home_parts(profile: Profile) -> list[Part]:
+    """The profile's top level by size. Other profiles count for themselves."""
+    paths = (path for path in profile.path.glob("*") if path.name != "profiles")
+    parts = [Part(path.name + "/" * path.is_dir(), size_of(path)) for path in paths]
+    return sorted((part for part in parts if part.size), key=lambda part: -part.size)
+
+
+def size_of(path: Path | os.DirEntry[str]) -> int:
+    """Links are not followed, and what cannot be read counts for nothing."""
+    try:
+        if path.is_symlink():
+            return 0
+        if not path.is_dir():
+            return path.stat().st_size
+        with os.scandir(path) as children:
+            return sum(map(size_of, children))
+    except OSError:
+        return 0
+
+
+def _item(
+    kind: str,
+    profile: Profile,
+    path: Path,
+    why: str,
+    verdict: Literal["cruft", "doubtful", "protected"] = "cruft",
+    entries: tuple[str, ...] = (),
+) -> DiskItem:
+    target = path.relative_to(profile.path)
+    if os.path.realpath(path) != str(profile.path.resolve() / target):
+        why, verdict = "it is a link, or lies behind one", "protected"
+    return DiskItem(
+        kind=kind,
+        profile=profile.name,
+        target=target.as_posix(),
+        why=why,
+        entries=entries,
+        size=size_of(path),
+        verdict=verdict,
+    )
+
+
+def _backups(profile: Profile, files: Sequence[memory.MemoryFile]) -> Iterator[DiskItem]:
+    """Compared with the live files alone, since the other backups may go as well."""
+    texts = (
+        text for file in files for entry in file.entries for text in (entry, *entry.split("\n"))
+    )
+    known = {" ".join(text.split()) for text in texts}
+    for path in sorted((profile.path / memory.FOLDER).glob("*.bak.*")):
+        if path.suffix == ".lock":
+            continue
+        try:
+            entries = memory.split(memory.decode(read_bytes(path, memory.SIZE_LIMIT) or b"", path))
+        except LensError as error:
+            yield _item("memory_backup", profile, path, str(error), "protected")
+            continue
+        if lone := tuple(entry for entry in entries if not _is_known(entry, known)):
+            some = plural(len(lone), "entry", "entries")
+            why = f"it holds {some} found nowhere else: {quoted(lone[0])}"
+            yield _item("memory_backup", profile, path, why, "doubtful", lone)
+        else:
+            yield _item("memory_backup", profile, path, "all of its entries are still in memory")
+
+
+def _is_known(entry: str, known: set[str]) -> bool:
+    lines = [" ".join(line.split()) for line in entry.split("\n") if line.strip()]
+    return " ".join(lines) in known or known.issuperset(lines)
+
+
+def _outputs(profile: Profile) -> Iterator[DiskItem]:
+    faults: list[str] = []
+    jobs = read_jobs(profile, faults)
+    listed = size_of(profile.path / JOBS_FILE) or jobs
+    sure = bool(listed) and not faults and all(job.has_id for job in jobs)
+    for folder in sorted((profile.path / OUTPUT_FOLDER).glob("[!.]*")):
+        if not os.path.isdir(folder):  # noqa: PTH112 (it does not raise)
+            continue
+        outputs = outputs_in(folder)
+        owner = next((job for job in jobs if _owns(job, folder.name)), None)
+        if owner is None:
+            yield _orphan(profile, folder, jobs, sure)
+            continue
+        why = f"older than the newest {KEPT_OUTPUTS} outputs of {quoted(owner.name, 40)}"
+        for _, path in [output for output in outputs if not output[1].is_dir()][KEPT_OUTPUTS:]:
+            yield _item("old_output", profile, path, why)
+
+
+def _owns(job: Job, name: str) -> bool:
+    """Ids get shortened and recased by hand."""
+    id, name = job.id.lower(), name.lower()
+    return id.startswith(name) or name.startswith(id) or job.name.lower() == name
+
+
+def _orphan(profile: Profile, folder: Path, jobs: Sequence[Job], sure: bool) -> DiskItem:
+    outputs, inside = outputs_in(folder), list(folder.rglob("*"))
+    verdict: Literal["cruft", "doubtful", "protected"] = "protected"
+    if not sure:
+        why = "jobs.json does not say for certain which jobs exist"
+    elif reader := next((job for job in jobs if folder.name in job.context_from), None):
+        why = f"its job is gone, but {quoted(reader.name, 40)} is still fed from it"
+    elif any(path.is_symlink() or path.suffix == ".lock" for path in inside):
+        why = "its job is gone, but it holds a link or a lock file"
+    elif any(path.suffix not in (".md", ".txt") for path in inside):
+        why, verdict = "its job is gone, but it holds more than outputs", "doubtful"
+    elif len(outputs) == 1 and now() - outputs[0][0] < _UNREAD_SECONDS:
+        why, verdict = "it may be the only, recent result of a job that ran once", "doubtful"
+    else:
+        why, verdict = f"{plural(len(inside), 'output')} of a job that no longer exists", "cruft"
+    return _item("orphan_output", profile, folder, why, verdict)
