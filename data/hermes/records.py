@@ -57,7 +57,8 @@ class Session(Struct, array_like=True, gc=False):
     last_active: float | None = None
     is_open: bool = False
     # Its last turn may be missing: it was killed, or compression moved the turn to a child.
-    cut_short: bool = False
+    maybe_killed: bool = False
+    compressed: bool = False
     tool_calls: int = 0
     main: list[Bill] = []  # the main loop, by model; never empty
     side: list[Bill] = []

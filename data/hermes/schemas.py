@@ -68,7 +68,10 @@ def _parts(tool: dict[str, Any], servers: Sequence[str]) -> Iterator[Schema]:
     if name == _CATALOGUE and isinstance(description, str):
         # A deferred tool costs only its line in this catalogue.
         for line in _CATALOGUE_LINE.finditer(description):
-            yield Schema(line[1], mcp_server(line[1], servers), line[0].encode(errors="replace"))
+            yield Schema(line[1], mcp_server(line[1], servers), _as_sent(line[0]))
         function["description"] = _CATALOGUE_LINE.sub("", description)
-    text = json.dumps(tool, separators=(",", ":"), ensure_ascii=False)
-    yield Schema(name, mcp_server(name, servers), text.encode(errors="replace"))
+    yield Schema(name, mcp_server(name, servers), _as_sent(tool))
+
+
+def _as_sent(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")

@@ -11,6 +11,7 @@ from .trace import Trace
 _OVERHEAD_SPREAD, _SCALE_SPREAD, _GUESSED_SPREAD, _GUESSED_WIDE_SPREAD = 0.02, 0.08, 0.12, 0.5
 # Past this many spreads the session had other tools than its neighbours.
 _OUTLIER = 3.0
+_MOST_MOVED = 1.6  # times the context that the moved turn began with
 _MOST_OVERHEAD = 60_000  # per call; twice the largest that users report
 
 
@@ -24,11 +25,16 @@ class Fitter:
         missing = sum(slot.count for slot in slots if not slot.stored)
         self._whole = bool(trace.calls) and not trace.has_holes and not missing
         # The calls of a lost last turn carried what the transcript ends with.
-        self._lost_turn = session.cut_short and not trace.has_holes and bool(trace.calls)
+        cut_short = session.maybe_killed or session.compressed
+        self._lost_turn = cut_short and not trace.has_holes and bool(trace.calls)
+        # Compression stores its turn in the child: more of the same conversation, not a mystery.
+        self._moved_turn = session.compressed and self._lost_turn
         self._overhead: float | None = fit.overhead
-        self._pinned = False
+        # The overhead is known well enough that no residual should overturn it.
+        self._pinned = session.lineage == "continuation" and fit.overhead is not None
         first = slots[0]
-        if first.metered and first.size <= ANCHOR_SIZE and (self._whole or self._lost_turn):
+        bare = first.size <= ANCHOR_SIZE and not self._pinned
+        if first.metered and bare and (self._whole or self._lost_turn):
             self._overhead = self._implied([first], first.metered.prompt)
             self._pinned = True
 
@@ -75,7 +81,9 @@ class Fitter:
             elif self._lost_turn:
                 lost += slot.prompt
         residual = prompt - calls * usual - system - stored
-        lost_share = clamp(residual / lost, 0, 1) if lost else 0
+        lost_share = (
+            clamp(residual / lost, 0, _MOST_MOVED if self._moved_turn else 1) if lost else 0
+        )
         residual -= lost * lost_share
         more_overhead, more_stored = self._share(residual, calls, stored, spread)
         overhead = max(0, usual + more_overhead / calls) if calls else 0
@@ -105,9 +113,10 @@ class Fitter:
         if not both:
             return 0, 0
         to_stored = residual * spread**2 / both
-        if residual > 0 and not self._whole:
+        if residual > 0 and not (self._whole or self._moved_turn):
             return min(residual - to_stored, overhead_spread), min(to_stored, spread)
         if residual**2 > _OUTLIER**2 * both and not self._pinned:
             to_stored = 0
-        to_stored = clamp(to_stored, -min(stored, 4 * spread), 4 * spread)
+        most = stored * (_MOST_MOVED - 1) if self._moved_turn else 4 * spread
+        to_stored = clamp(to_stored, -min(stored, most), most)
         return min(residual - to_stored, calls * (usual + 5000)), to_stored
