@@ -8,7 +8,6 @@ from typing import Self
 
 from . import paths
 from .display import count, plural
-from .errors import LensError
 
 FORMAT = 1
 
@@ -55,7 +54,7 @@ def add_savings(savings: Savings) -> None:
         )
 
 
-def total_savings() -> Savings | None:
+def total_savings(warnings: list[str]) -> Savings | None:
     """None where the client has never been used."""
     if not _path().exists():
         return None
@@ -63,5 +62,6 @@ def total_savings() -> Savings | None:
         with closing(sqlite3.connect(_path())) as db:
             totals = dict(db.execute("SELECT name, CAST(amount AS INTEGER) FROM totals"))
     except sqlite3.Error as error:
-        raise LensError(f"Cannot read {_path()}: {error}. Remove it to count anew.") from error
+        warnings.append(f"Cannot read {_path()}: {error}. Remove it to count anew.")
+        return None
     return Savings(*(totals.get(field.name) or 0 for field in fields(Savings)))

@@ -10,6 +10,7 @@ from ..output import Block, Column, Table, emit
 
 if TYPE_CHECKING:
     from ...data.ledger.health import Health
+    from ...data.pipeline_savings import Savings
 
 
 @click.command(cls=Command, example="health --json")
@@ -19,14 +20,17 @@ def health(run: Run) -> None:
     from dataclasses import asdict
 
     from ...data.ledger.health import check_health
+    from ...data.pipeline_savings import total_savings
 
     found = check_health(run.ledger, run.scope)
     payload = asdict(found)
     payload["scales"] = {model: scale._asdict() for model, scale in found.scales.items()}
-    emit(run, payload, lambda: [] if run.quiet else _blocks(run, found))
+    saved = total_savings(run.warnings)
+    payload["pipeline"] = saved and asdict(saved) | {"tokens": saved.tokens}
+    emit(run, payload, lambda: [] if run.quiet else _blocks(run, found, saved))
 
 
-def _blocks(run: Run, found: "Health") -> Iterator[Block]:
+def _blocks(run: Run, found: "Health", saved: "Savings | None") -> Iterator[Block]:
     from ...data.display import UNKNOWN, size
     from .. import rows
 
@@ -58,6 +62,7 @@ def _blocks(run: Run, found: "Health") -> Iterator[Block]:
         ("calibration drift", f"{share(found.drift)} between fitted and billed prompts, of late"),
         *((f"scale of {model}", f"{s.plain:.2f} × our count") for model, s in found.scales.items()),
         ("cache", f"{size(found.cache_bytes)} in {found.cache}"),
+        *[("pipeline client", f"{saved}, in all")] * bool(saved),
     ]
     columns = [Column("check", lambda check: check[0]), Column("result", lambda check: check[1])]
     yield Table(f"Figures ({run.window.label})", columns, checks)

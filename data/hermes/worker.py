@@ -66,7 +66,12 @@ def ask_worker(
 ) -> Answer:
     """One question, asked in `folder`. Nothing outside that folder can be written."""
     config = Config.read(profile, [])
-    _check_fence(profile, config, folder)
+    if edits:
+        _check_fence(profile, config, folder)
+    if config.flag("worktree", False):
+        raise LensError(f"A lane runs outside any repository. Remove worktree from {config.path}.")
+    if find_hermes(profile.path.parents[1]).suffix.lower() in (".bat", ".cmd"):
+        raise LensError("`hermes` is a batch file, which would hand the task to a shell.")
     # `-z` would be shorter, but it approves everything.
     words = ["chat", "-Q", "-t", _EDITING if edits else _READ_ONLY, "--max-turns", str(turns)]
     done = run_hermes(
@@ -87,12 +92,10 @@ def _check_fence(profile: Profile, config: Config, folder: Path) -> None:
     dotenv = profile.path / ".env"  # Hermes lets it override the environment
     if re.search(rf"(?m)^[^#\n]*\b{_FENCE}\s*=".encode(), read_bytes(dotenv, MB) or b""):
         raise LensError(f"{dotenv} sets {_FENCE}, which would move the lane's fence. Remove it.")
-    if config.text("terminal.backend") not in ("", "local") or config.flag("worktree", False):
-        raise LensError(f"A lane needs terminal.backend: local and no worktree in {config.path}.")
+    if config.text("terminal.backend") not in ("", "local"):
+        raise LensError(f"A lane that edits needs terminal.backend: local in {config.path}.")
     if os.pathsep in str(folder)[2:]:
         raise LensError(f"Hermes cannot fence {folder}: its path holds {os.pathsep!r}.")
-    if find_hermes(profile.path.parents[1]).suffix.lower() in (".bat", ".cmd"):
-        raise LensError("`hermes` is a batch file, which would hand the task to a shell.")
 
 
 def _failure(done: Finished, profile: Profile, config: Config) -> str:

@@ -58,7 +58,7 @@ def test_a_request_is_answered_again_from_disk(connect, stream):
     assert [ask(client, stream=stream) for client in (first, second, second)] == [1, 1, 1]
     assert second.savings.cache_hits == 2 and second.savings.rewrite_tokens == 0
     assert stream or second.savings.cache_tokens == 200
-    assert total_savings() == first.savings + second.savings
+    assert total_savings([]) == first.savings + second.savings
     assert b"key-one" not in cache_file().read_bytes()
     assert os.name == "nt" or cache_file().stat().st_mode & 0o077 == 0
 
@@ -135,7 +135,7 @@ def test_other_endpoints_pass_untouched(connect, server):
     for _ in "12":
         client.moderations.create(input="p", extra_body=ASK)
     assert server.bodies == [ASK | {"input": "p"}] * 2
-    assert client.savings.requests == 0 and total_savings() is None
+    assert client.savings.requests == 0 and total_savings([]) is None
 
 
 def test_the_cache_is_bounded_in_size_and_age(connect, monkeypatch):
@@ -162,6 +162,16 @@ def test_a_damaged_cache_is_replaced_and_an_unusable_folder_is_no_obstacle(conne
     assert [ask(client) for _ in "123"] == [2, 3, 3]
     monkeypatch.setenv("HERMES_LENS_DIR", str(cache_file()))
     assert ask(client) == 4
+
+
+def test_health_reports_the_saving_or_a_damaged_record(connect, home, lens):
+    assert lens.json("health")["pipeline"] is None
+    client = connect()
+    ask(client), ask(client)
+    assert lens.json("health")["pipeline"]["tokens"] == client.savings.tokens
+    assert "tokens saved in 2 requests, with 1 cache hit" in lens("health").stdout
+    (paths.data_dir() / "pipeline-savings.db").write_text("damaged" * 99)
+    assert "Remove it to count anew" in lens.json("health")["warnings"][-1]
 
 
 def test_a_wrong_option_is_named():
