@@ -4,13 +4,12 @@ import hashlib
 import os
 from pathlib import Path
 
-from ...data.actions.file import write_file
 from ...data.actions.plan import Held, Plan
 from ...data.actions.quarantine import files_under
+from ...data.actions.repo_file import repo_file
 from ...data.display import plural, size
 from ...data.errors import LensError
 from ...data.files import MB
-from ...data.hermes.home import Profile
 from . import WORKER
 from .brief import Brief
 from .repo import Repo, is_secret
@@ -42,8 +41,7 @@ class Workspace:
             self.copied[name] = _digest(data)
 
     def plan(self) -> Plan:
-        """Goes through the same check, journal and undo as a change to a profile's files."""
-        place, plan = Profile.at(WORKER, self.repo.path), Plan("")
+        plan = Plan("")
         names = {path.relative_to(self.folder).as_posix() for path in files_under(self.folder)}
         for name in sorted(names | self.copied.keys()):
             data = (self.folder / name).read_bytes() if name in names else None
@@ -53,7 +51,7 @@ class Workspace:
             if refusal := self._refusal(name, data):
                 plan.held.append(Held(WORKER, name, refusal))
                 continue
-            change = write_file(place, name, data or b"", why)
+            change = repo_file(WORKER, self.repo.path, name, data or b"", why)
             if _digest(change.before) == self.copied.get(name):
                 plan.changes.append(change)
             else:

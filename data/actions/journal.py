@@ -22,6 +22,7 @@ from .plan import Held
 from .profile import CreateProfile
 from .quarantine import Quarantine
 from .recorder import PluginFile
+from .repo_file import RepoFile
 from .session import CloseSession
 
 Kind = (
@@ -34,6 +35,7 @@ Kind = (
     | CloseSession
     | PluginFile
     | CreateProfile
+    | RepoFile
 )
 
 FORMAT = 1

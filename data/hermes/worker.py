@@ -17,6 +17,8 @@ _FENCE = "HERMES_WRITE_SAFE_ROOT"
 # An empty list means the default toolsets, and `file` can write. `todo` only keeps a list in RAM.
 _READ_ONLY, _EDITING = "todo", "file"
 _ENDPOINT = ("base_url", "api_mode")
+# An empty profile would otherwise download what the user has turned off.
+_DOWNLOADS = ("security.tirith_enabled", "security.allow_lazy_installs")
 _REJECTED = re.compile(
     r"(?i)not a valid model|(?:invalid|unknown|unsupported|no such) model|model_not_found"
     r"|no endpoints found|model\b.{0,120}(?:not found|not exist|not supported|not available)"
@@ -47,9 +49,11 @@ def worker_settings(source: Config, model: str, provider: str | None) -> dict[st
         "memory.user_profile_enabled": False,
         "memory.provider": None,
         "mcp_servers": None,
+        **{key: source.get(key) for key in _DOWNLOADS if source.get(key) is not None},
         "approvals.mode": "manual",
         "terminal.backend": "local",
         "worktree": None,
+        "display.inline_diffs": False,  # even `-Q` prints them, into the report
     }
 
 

@@ -104,6 +104,7 @@ def test_only_safe_edits_leave_the_copy_and_they_can_be_undone(home, repo, tmp_p
 
     action = apply(home.open(), plan, []).action
     assert (repo.path / "new/tax.py").read_text() == (repo.path / "cart.py").read_text() == "theirs"
+    assert (repo.path / "new/tax.py").stat().st_mode == (repo.path / "cart.py").stat().st_mode
     undo(home.open(), action, [])
     assert (repo.path / "cart.py").read_text() == "total = 1\n" and not (repo.path / "new").exists()
 

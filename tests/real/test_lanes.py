@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from ..lanes.conftest import repo  # noqa: F401
 from .provider import Reply, use
@@ -6,15 +7,20 @@ from .provider import Reply, use
 CHEAP = "scripted-small"
 
 
-def create(lens, lane, *words):
+def create(hermes, lens, lane, *words):
     assert lens.json("lane", "create", lane, "--model", CHEAP, "--yes", *words)["applied"]
+    # The answers that keep Hermes from asking for updates and model lists are kept per profile.
+    profile = hermes.home / "profiles" / lane
+    shutil.copytree(hermes.home / "cache", profile / "cache", dirs_exist_ok=True)
+    for name in (".update_check", "models_dev_cache.json"):
+        shutil.copy(hermes.home / name, profile)
 
 
 def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(hermes, provider, lens, repo):  # noqa: F811
     hermes.write("skills/mine/SKILL.md", "---\nname: mine\ndescription: Mine.\n---\n")
     hermes.write("memories/MEMORY.md", "A private memory.")
     hermes.serve_mcp(crm=["deal"])
-    create(lens, "code-review")
+    create(hermes, lens, "code-review")
     assert (hermes.home / "profiles/code-review/skills/mine/SKILL.md").exists()
 
     repo.write("cart.py", "total = 2\n" * 40_000)
@@ -49,9 +55,9 @@ def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(hermes, pro
 
 
 def test_a_fix_is_fenced_in_a_copy_and_applied_only_when_confirmed(hermes, provider, lens, repo):  # noqa: F811
-    create(lens, "code-worker", "--no-skills")
+    create(hermes, lens, "code-worker", "--no-skills")
     assert lens.json("undo", "--yes")["applied"] and not (hermes.home / "profiles").exists()
-    create(lens, "code-worker", "--no-skills")
+    create(hermes, lens, "code-worker", "--no-skills")
     cart = repo.path / "cart.py"
     for words, content in (([], "total = 1\n"), (["--yes"], "total = 2\n")):
         provider.requests.clear()
@@ -64,6 +70,7 @@ def test_a_fix_is_fenced_in_a_copy_and_applied_only_when_confirmed(hermes, provi
         last = provider.of_kind("main")[-1]
         assert sorted(last.tools) == ["patch", "read_file", "search_files", "write_file"]
         assert last.body["model"] == CHEAP and "outside HERMES_WRITE_SAFE_ROOT" in last.text
+        assert result["report"].startswith("Changed files: cart.py")
         [change] = result["changes"]
         assert "+total = 2" in change["detail"] and cart.read_text() == content
 
