@@ -64,7 +64,10 @@ def _blocks(run: Run, found: "Health", saved: "Savings | None") -> Iterator[Bloc
         ("cache", f"{size(found.cache_bytes)} in {found.cache}"),
         *[("pipeline client", f"{saved}, in all")] * bool(saved),
     ]
-    columns = [Column("check", lambda check: check[0]), Column("result", lambda check: check[1])]
+    columns: list[Column[tuple[str, str]]] = [
+        Column("check", lambda check: check[0]),
+        Column("result", lambda check: check[1]),
+    ]
     yield Table(f"Figures ({run.window.label})", columns, checks)
 
 

@@ -65,6 +65,7 @@ _JOBS = (
         ("shopctl orders --yesterday", "gh pr list"),
         "Yesterday brought {n} orders and no unusual errors. Two pull requests are open.",
         MINI,
+        skill="digest-style",
         toolsets=("terminal",),
         days=(9, 0),
     ),

@@ -9,6 +9,7 @@ import pytest
 from hermes_lens.data import paths
 from hermes_lens.data.demo import demo_home
 from hermes_lens.data.hermes.version import release_of
+from hermes_lens.data.replay.categories import CATEGORIES
 
 from ..homes import DAY, NOW
 
@@ -63,3 +64,15 @@ def test_counters_follow_from_the_transcripts():
         )
         [(usd,)] = query(home, "SELECT sum(estimated_cost_usd) FROM session_model_usage")
         assert 200 < usd < 600
+
+
+def test_the_report_and_the_audit_have_every_kind_of_thing_to_show(lens):
+    with demo_home():
+        report, audit = lens.json("report"), lens.json("audit")
+    totals, categories = report["totals"], {row["name"] for row in report["categories"]}
+    assert totals["unpriced_tokens"] and totals["included_tokens"] and totals["unmetered_sessions"]
+    assert report["unrecorded"]["tokens"]
+    assert categories == set(CATEGORIES) - {"unattributed"}
+    assert {item["kind"] for item in audit["memory"]} >= {"duplicate", "contradiction", "stale"}
+    assert len({item["kind"] for item in audit["cron"]}) == 4
+    assert audit["sessions"] and audit["disk"] and audit["script"]
