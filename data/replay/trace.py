@@ -39,6 +39,7 @@ class Call(Struct, array_like=True, gc=False):
     tools: tuple[str, ...]  # the tools that the answer called
     digest: int  # a hash of the answer's text
     compacted: bool = False  # the context was rewritten just before it
+    silent: bool = False  # the answer is Hermes's marker for having nothing to say
 
 
 class Switch(Struct, array_like=True, gc=False):

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 
 from ..hermes import prompt
 from ..hermes.records import Message, Session, State, ToolCall
+from ..hermes.tool_calls import says_nothing
 from . import categories
 from .categories import Label
 from .context import UNIQUE_ID, Entry, lay_out, mark_copies, mark_inherited
@@ -119,6 +120,7 @@ class _Sizer:
             request = message.calls[0] if message.calls else None
         items[0].tokens += MESSAGE_TOKENS + IMAGE_TOKENS * message.images
         if message.role == "assistant" and not (message.is_summary or message.unbilled):
+            said = message.text.strip()
             call = Call(
                 message.id,
                 items[0].at,
@@ -126,7 +128,8 @@ class _Sizer:
                 items[0].wide,
                 0,
                 tuple([asked.name for asked in message.calls]),
-                zlib.crc32(message.text.strip()),
+                zlib.crc32(said),
+                silent=says_nothing(said),
             )
         call_id = request.id if request else ""
         identity: Hashable
