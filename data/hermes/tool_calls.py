@@ -21,7 +21,7 @@ class Effect(IntEnum):
     SEARCH = 2
     EDIT = 3  # of the files that it names
     NOTE = 4  # to the agent's own lists, or to a person
-    STEER = 5  # a browser or a screen, where the same request again is another step
+    STEER = 5  # a browser, a screen or a wait, where the same request again is another step
 
 
 class Lines(NamedTuple):
@@ -41,7 +41,7 @@ _EFFECTS = {
         Effect.SEARCH: "search_files web_search session_search skills_list tool_search",
         Effect.EDIT: "patch write_file skill_manage",
         Effect.NOTE: "todo todo_list memory clarify send_message",
-        Effect.STEER: "computer_use",
+        Effect.STEER: "computer_use process",
     }.items()
     for name in names.split()
 }
@@ -70,7 +70,7 @@ def effect_of(call: ToolCall) -> Effect:
     if call.name == TERMINAL:
         command = _command(call)
         looks = len(command) <= _LONGEST_COMMAND and _LOOKS.fullmatch(command)
-        return Effect.SEARCH if looks else Effect.RUN
+        return Effect.SEARCH if looks else Effect.STEER if "sleep " in command else Effect.RUN
     return _EFFECTS.get(call.name, Effect.STEER if call.name.startswith("browser_") else Effect.RUN)
 
 
