@@ -78,30 +78,30 @@ class Explorer(App[None]):
     def fault(self) -> str:
         return self.feed.fault
 
-    def place(self, busy: Content | None) -> Place:
+    def place(self, windowed: bool, loading: bool) -> Place:
         view, several = self.view, len(self.view.home.profiles) > 1
         selection = [
             "demo" * self.demo,
-            view.profile or "all profiles" * several,
-            view.window.label,
+            (view.profile or "all profiles" * several) * windowed,
+            view.window.label * windowed,
             "in tokens" * (view.measure is TOKENS),
             "read-only" * view.read_only,
         ]
         return Place(
             " · ".join(filter(None, selection)),
-            self._status(busy),
+            self._status(loading),
             list(TABS),
             list(TABS).index(self.current_mode),
             [screen.crumb for screen in self.screen_stack if isinstance(screen, LensScreen)],
         )
 
-    def _status(self, busy: Content | None) -> Content:
+    def _status(self, loading: bool) -> Content:
         if self.feed.fault:
             return clickable(Content.styled("! cannot read the home", "$error"), "app.warnings")
         if progress := self.feed.progress:
             words = f"{progress.step.lower()} {percent(progress.done, progress.total)}"
             return Content.styled(f"◐ {words}", "$warning")
-        status = busy or Content.styled("● live", "$success")
+        status = Content.styled(*("◐ loading", "$muted") if loading else ("● live", "$success"))
         if self._warnings:
             count = Content.styled(f"! {plural(len(self._warnings), 'warning')}  ", "$warning")
             return clickable(count, "app.warnings") + status
@@ -164,6 +164,12 @@ class Explorer(App[None]):
                 self.get_key_display(binding),
                 partial(self.run_action, binding.action, node),
             )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("window", "profile") and isinstance(self.screen, LensScreen):
+            several = len(self.view.home.profiles) > 1
+            return self.screen.windowed and (action == "window" or several)
+        return True
 
     def action_tab(self, number: int) -> None:
         if number < len(TABS):

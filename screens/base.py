@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 _PATIENCE = 0.25  # seconds of loading that pass without a word
 _SMALLEST = (60, 16)
+_WIDE, _TALL = 140, 40
 # The footer's order: these, the screen's and the pane's own keys, then the rest as bound below.
 _FIRST_KEYS = ("enter", "escape")
 
@@ -48,8 +49,8 @@ class LensScreen(Screen[None], inherit_bindings=False):
         &.-narrow .wide, &.-short .tall { display: none; }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (40, "-tall")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]
     AUTO_FOCUS = "Pane"
     BINDINGS = [
         Binding("escape,left,h,backspace", "back", "back", tooltip="Clear the filter; go back"),
@@ -81,6 +82,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self._due = True
         self._busy = self._slow = False
         self._fault = ""
+        self._shape: tuple[bool, bool] | None = None
         self._filtered: Pane | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -99,6 +101,11 @@ class LensScreen(Screen[None], inherit_bindings=False):
     @property
     def view(self) -> View:
         return self.shell.view
+
+    @property
+    def windowed(self) -> bool:
+        """Whether the window and the profile bear on this screen."""
+        return not (self.part.session or self.part.parent)
 
     async def ask(self, query: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a blocking call in a thread."""
@@ -165,13 +172,16 @@ class LensScreen(Screen[None], inherit_bindings=False):
         if self._due:
             self.call_later(self.reload)
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         self._show_notice()
+        shape = event.size.width >= _WIDE, event.size.height >= _TALL
+        if self._shape not in (None, shape):
+            self.call_after_refresh(self.reload)  # other panels are in sight now
+        self._shape = shape
 
     def show_place(self) -> None:
         if self.is_current:
-            busy = Content.styled("loading…", "$muted") if self._slow else None
-            self._masthead.show(self.shell.place(busy))
+            self._masthead.show(self.shell.place(self.windowed, self._slow))
 
     def _show_notice(self) -> None:
         notice, (width, height) = self._fault, self.app.size
@@ -229,11 +239,10 @@ class LensScreen(Screen[None], inherit_bindings=False):
             self.app.pop_screen()
 
     def action_copy(self) -> None:
-        if copied := plain(
-            self.get_selected_text() or (self.pane.copy_text() if self.pane else "")
-        ):
-            self.app.copy_to_clipboard(copied)
-            self.tell("Copied.")
+        copied = self.get_selected_text() or (self.pane and self.pane.copy_text())
+        if copied := copied or (self.part.session and self.part.session.id):
+            self.app.copy_to_clipboard(plain(copied))
+        self.tell("Copied." if copied else "There is nothing to copy here.")
 
     def action_filter(self) -> None:
         if pane := self.pane:

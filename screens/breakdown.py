@@ -39,7 +39,7 @@ class BreakdownPanel(Panel[Row]):
         measure = view.measure.suited_to(totals)
         columns = group_columns(self.heading, self.by, measure, totals, self.app.no_color)
         if self.by != "category":
-            columns[1] = Bar(measure.of, lambda row: colour_of(self.host.part.category), width=5)
+            columns[1] = Bar(measure.of, lambda row: colour_of(self.host.part.category), drop=2)
         if self.by == "day":
             columns[0] = day_column(self.heading)
         self.show(columns, rows, NOTHING, self.heading if self.by == "day" else measure.heading)

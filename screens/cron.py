@@ -1,19 +1,17 @@
 """Cron jobs: what each costs per run and over the window."""
 
-from dataclasses import replace
-
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ..data.ledger.measure import MONEY, Measure
+from ..data.ledger.measure import MONEY, Measure, summed
 from ..data.ledger.views import JobRow, Scope, Totals
 from ..widgets.columns import Bar, Column
 from ..widgets.facts import Facts, counted, stat, stats_of
-from ..widgets.figures import Columns, cached, number, share, weights
+from ..widgets.figures import Columns, cached, number, weights
 from ..widgets.paint import text
 from ..widgets.pane import Pane
 from .panel import ListScreen, Panel
-from .sessions import SessionsScreen
+from .sessions import SessionsPanel, SessionsScreen
 from .view import View
 
 
@@ -30,7 +28,7 @@ def _per_run(measure: Measure) -> Column[JobRow]:
         return job.usd_per_run if measure is MONEY else job.tokens_per_run
 
     def show(job: JobRow) -> str:
-        return measure.spell(of(job) or None, measure.estimated(job))
+        return measure.spell(of(job), measure.estimated(job))
 
     return Column("per run", show, lambda job: of(job) or 0, 8)
 
@@ -54,7 +52,6 @@ class JobsPanel(Panel[JobRow]):
             cached(drop=7),
             _per_run(measure),
             *weights(measure, other_drop=5),
-            share(measure, totals, drop=6),
             Bar(measure.of, drop=3),
         ]
         self.show(columns, jobs, "This home has no cron job.", measure.heading)
@@ -69,20 +66,29 @@ class CronScreen(ListScreen):
         "Each job with its runs in the window. An agent job calls the model on every run; a "
         "script job (no_agent) never does, and costs nothing. Enter lists the runs."
     )
-    DEFAULT_CSS = "CronScreen #job { height: 2; margin-top: 1; }"
+    DEFAULT_CSS = """
+    CronScreen {
+        #job { height: 2; margin-top: 1; }
+        &.-tall JobsPanel { height: auto; min-height: 2; max-height: 35%; }
+        &.-tall #job { margin-bottom: 1; }
+    }
+    """
 
     def __init__(self) -> None:
         self.jobs = JobsPanel()
-        super().__init__("Cron", Scope(), self.jobs)
+        runs = SessionsPanel("Runs", sort="last active", classes="tall")
+        super().__init__("Cron", Scope(source="cron"), self.jobs, runs)
 
-    def compose_body(self) -> ComposeResult:
-        yield from super().compose_body()
+    def compose_panels(self) -> ComposeResult:
+        yield self.jobs
         yield Facts(id="job")
+        yield from self.panels[1:]
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
-        cron = await self.ask(view.ledger.totals, replace(view.scope, source="cron"))
-        part = stat(view.measure.suited_to(totals).share(cron, totals), "of the whole bill")
-        return [*stats_of(cron), part, counted(cron.sessions, "agent run")]
+        cron = summed(await self.ask(view.ledger.group, view.scope, "job"))
+        whole = await self.ask(view.ledger.totals, view.scope)
+        part = stat(view.measure.suited_to(whole).share(cron, whole), "of the whole bill")
+        return [*stats_of(cron), part, counted(cron.calls, "call")]
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         job, lines = self.jobs.current, []

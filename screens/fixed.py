@@ -67,6 +67,8 @@ class FixedScreen(ListScreen):
     FixedScreen FixedPanel { height: auto; max-height: 45%; min-height: 3; margin-bottom: 1; }
     """
 
+    BY_DAY = False
+
     def __init__(self, source: str | None = None) -> None:
         self.sources = FixedPanel("Before you type")
         super().__init__("what every call carries", Scope(), self.sources)

@@ -8,7 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from ..data.errors import LensError
-from ..data.ledger.flame import BY_CATEGORY, BY_SOURCE, Frame, Tree
+from ..data.ledger.flame import BY_CATEGORY, BY_SOURCE, Frame, Level, Tree
+from ..data.ledger.measure import MONEY, TOKENS
 from ..data.ledger.views import MessageRow, SessionRow
 from ..widgets.columns import Bar, Column
 from ..widgets.facts import Facts, stat, stats_of
@@ -38,12 +39,12 @@ class FlameScreen(LensScreen):
     FlameScreen {
         Flame { height: 10; margin: 0 1; }
         #frame { height: 2; }
-        &.-tall Flame { height: 25; margin-top: 1; }
+        &.-tall Flame { height: 25; margin: 1 1 0 1; }
         &.-tall #frame { margin-bottom: 1; }
     }
     """
     BINDINGS = [
-        Binding("t", "turn", "by source/category", tooltip="Split by source or category"),
+        Binding("t", "turn", "turn", tooltip="Split by source or category"),
         Binding("c", "compare", "compare", tooltip="Compare with the window before"),
     ]
     crumb = "Flame"
@@ -54,6 +55,10 @@ class FlameScreen(LensScreen):
         self.flame = Flame(self._open)
         self.parts: Table[Frame] = Table(lambda frame: frame.path, self._choose)
         self._reading = False
+
+    @property
+    def windowed(self) -> bool:
+        return True  # also while the cursor is on a session
 
     def compose_body(self) -> ComposeResult:
         yield Facts(id="levels")
@@ -70,9 +75,10 @@ class FlameScreen(LensScreen):
             for path in [frame.path for frame in old.root.walk() if frame.children][:40]:
                 await self.ask(tree.expand, tree.nearest(path))
         self.flame.show(tree)
+        hint = f"t turns it to {self._other_levels[0]} first"
         compared = "red has grown, green has shrunk" if tree.earlier else ""
         self.query_one("#levels", Facts).show(
-            [text(" › ".join(self.levels), "$muted"), text(compared, "$muted")]
+            [text(" › ".join(self.levels)), text(compared or hint, "$muted")]
         )
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
@@ -105,6 +111,7 @@ class FlameScreen(LensScreen):
         def figure(heading: str, show: Callable[[Frame], str], width: int) -> Column[Frame]:
             return Column(heading, show, lambda part: measure.rank(part.row), width)
 
+        other = TOKENS if measure is MONEY else MONEY
         level = [*tree.levels, "part"][len(frame.path)]
         change = Column[Frame](
             "change", lambda p: text(*growth(tree, p)), lambda p: tree.change(p) or 0, 8
@@ -113,14 +120,19 @@ class FlameScreen(LensScreen):
             Column(f"By {level}", lambda part: part.name, width=24),
             Bar(lambda part: measure.of(part.row), lambda part: colour_of(part.scope.category)),
             *[change] * bool(tree.earlier),
+            Column(other.heading, lambda p: other.show(p.row), lambda p: other.rank(p.row), 9, 2),
             figure(measure.heading, lambda part: measure.show(part.row), 9),
             figure("share", lambda part: measure.share(part.row, row), 5),
         ]
         empty = "Loading…" if frame.children is None else "It has no parts. Enter opens it."
         self.parts.show(columns, frame.children or [], empty if row.tokens else NOTHING)
 
+    @property
+    def _other_levels(self) -> tuple[Level, ...]:
+        return BY_SOURCE if self.levels == BY_CATEGORY else BY_CATEGORY
+
     def action_turn(self) -> None:
-        self.levels = BY_SOURCE if self.levels == BY_CATEGORY else BY_CATEGORY
+        self.levels = self._other_levels
         self.flame.zoom_path = self.flame.cursor_path = ()
         self.reload()
 

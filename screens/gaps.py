@@ -1,6 +1,7 @@
 """Why the provider's bill can be higher than what Hermes recorded."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -10,6 +11,7 @@ from ..data.display import UNKNOWN, plain
 from ..data.ledger.measure import MONEY, TOKENS
 from ..data.ledger.views import Gap, Row, Scope, Totals
 from ..widgets.columns import Bar, Column
+from ..widgets.facts import stat
 from ..widgets.figures import Columns
 from ..widgets.pane import Pane
 from .panel import NOTHING, ListScreen, Panel
@@ -35,7 +37,7 @@ class GapsPanel(Panel[Gap]):
         gaps = await self.host.ask(view.ledger.gaps, self.scope)
         measure = view.measure.suited_to(totals)
         columns: Columns = [
-            Column("Why is my bill higher?", lambda gap: gap.name, width=26),
+            Column("Why is my bill higher?", lambda gap: gap.name, width=30),
             Bar(lambda gap: measure.of(gap.row or Row()), drop=2),
             _figure("calls", lambda row: f"{row.calls:,}", 6, drop=3),
             _figure("tokens", TOKENS.show, 7, drop=1),
@@ -64,6 +66,8 @@ class GapsScreen(ListScreen):
     GapsScreen #why { margin: 1 2; padding-left: 1; max-width: 100; border-left: outer $accent; }
     """
 
+    BY_DAY = False
+
     def __init__(self, at: str | None = None) -> None:
         self.gaps = GapsPanel()
         super().__init__("why is my bill higher?", Scope(), self.gaps)
@@ -72,6 +76,12 @@ class GapsScreen(ListScreen):
     def compose_body(self) -> ComposeResult:
         yield from super().compose_body()
         yield Static(id="why")
+
+    async def facts(self, view: View, totals: Totals) -> list[Content]:
+        hidden = await self.ask(view.ledger.totals, replace(view.scope, unrecorded=True))
+        show = view.measure.suited_to(totals).show
+        more = [stat(show(hidden), "more that Hermes did not record", "bold $warning")]
+        return [stat(show(totals), "recorded", "bold $accent"), *more * bool(hidden.tokens)]
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         why, gap = self.query_one("#why", Static), self.gaps.current

@@ -2,12 +2,17 @@
 
 from typing import Literal
 
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
 from ..data.ledger.naming import message_key
 from ..data.ledger.views import MessageRow, Scope, Totals
 from ..widgets.columns import Column
 from ..widgets.figures import message_columns
+from ..widgets.pane import Pane
 from .message import MessageScreen
 from .panel import ListScreen, Panel
+from .preview import Preview
 from .view import View
 
 Order = Literal["cost", "size"]
@@ -46,6 +51,17 @@ class MessagesScreen(ListScreen):
         f"The first {_MOST} messages of this part of the bill. Size is a message's own tokens; "
         "sent is the number of calls that carried it; tokens and cost are what that was billed."
     )
+    DEFAULT_CSS = "MessagesScreen MessagesPanel { width: 1fr; }"
 
     def __init__(self, crumb: str, part: Scope, order: Order = "cost") -> None:
-        super().__init__(crumb, part, MessagesPanel(order))
+        self.messages = MessagesPanel(order)
+        super().__init__(crumb, part, self.messages)
+
+    def compose_panels(self) -> ComposeResult:
+        with Horizontal():
+            yield self.messages
+            yield Preview()
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is self.messages:
+            self.query_one(Preview).follow(self.messages.current)

@@ -1,29 +1,31 @@
 """The first screen: the bill, its days, and panels that each open a part of it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
+from textual.widgets import Digits
 
 from ..data.display import count, money, percent
 from ..data.hermes.glance import glance
-from ..data.ledger.days import calendar, categories_by_day, day_totals
+from ..data.ledger.days import calendar, day_totals
 from ..data.ledger.measure import Measure
-from ..data.ledger.naming import name_of
-from ..data.ledger.views import Row, Scope, Totals
-from ..widgets.chart import Chart, Stack, sparkline
+from ..data.ledger.views import Scope, Totals
+from ..widgets.chart import sparkline
 from ..widgets.facts import Facts, counted, stat, stats_of
 from ..widgets.paint import text
 from .base import LensScreen
 from .breakdown import BreakdownPanel
 from .cache import BucketsPanel
 from .cron import JobsPanel
+from .days import DayChart
 from .fixed import FixedPanel
 from .gaps import GapsPanel, GapsScreen
 from .panel import Panel
-from .sessions import SessionsPanel, SessionsScreen
+from .sessions import SessionsPanel
 from .tools import UsesPanel
 from .view import View
 
@@ -59,11 +61,15 @@ class OverviewScreen(LensScreen):
     DEFAULT_CSS = """
     OverviewScreen {
         #headline { height: 3; }
-        Chart { height: 9; margin-top: 1; }
-        #body > Horizontal { height: 2fr; margin-top: 1; }
-        #body > #first { height: 3fr; max-height: 12; }
-        #body > #last { height: 3fr; }
-        Horizontal > Panel { width: 1fr; }
+        #top { height: 3; }
+        Digits { width: auto; margin: 0 1 0 2; color: $accent; }
+        #headline { width: 1fr; }
+        DayChart { height: 9; margin-top: 1; }
+        &.-narrow #first > BreakdownPanel { width: 11fr; }
+        .panels { height: 2fr; margin-top: 1; }
+        #first { height: 3fr; max-height: 12; }
+        #last { height: 3fr; }
+        Panel { width: 9fr; }
     }
     """
     BINDINGS = [Binding("b", "gaps", "Why is my bill higher?", show=False)]
@@ -73,19 +79,16 @@ class OverviewScreen(LensScreen):
     def __init__(self) -> None:
         super().__init__()
         self.headline = Facts(id="headline")
-        self.chart = Chart(self._open_day, classes="tall")
-        self.days: list[Row] = []
+        self.chart = DayChart()
         self._lines: list[list[Content]] = [[], [], []]
         self._notes: dict[str, Content] = {}
 
     def compose_body(self) -> ComposeResult:
-        yield self.headline
+        with Horizontal(id="top"):
+            yield Digits(classes="wide")
+            yield self.headline
         yield self.chart
-        yield from _rows()
-
-    def on_resize(self) -> None:
-        if self.days:
-            self.reload(at_once=False)  # a larger terminal shows more panels
+        yield from (row.add_class("panels") for row in _rows())
 
     async def load(self, view: View) -> None:
         totals = await self.ask(view.ledger.totals, view.scope)
@@ -96,10 +99,8 @@ class OverviewScreen(LensScreen):
         await self._load_caveats(view, totals, measure)
         for panel in self._shown_panels():
             await panel.fill(view, totals)
-        if self.has_class("-tall"):
-            self._show_days(
-                measure, await self.ask(categories_by_day, view.ledger, view.scope, measure)
-            )
+        if self.chart.display:
+            await self.chart.fill(view, view.scope, measure)
         await self.load_notes(view)
 
     async def load_notes(self, view: View) -> None:
@@ -116,7 +117,10 @@ class OverviewScreen(LensScreen):
 
     def _show_headline(self) -> None:
         first, *rest = self._lines
-        self.headline.show([*first[:3], *self._notes.values(), *first[3:]], *rest)
+        facts = [*first[:3], *self._notes.values(), *first[3:]]
+        large = facts.pop(0).plain if self.has_class("-wide") and "$" in str(facts[0]) else ""
+        self.query_one(Digits).update(large)
+        self.headline.show(facts, *rest)
 
     async def load_early(self, view: View) -> None:
         seen = await self.ask(glance, view.profiles, view.window)
@@ -130,51 +134,46 @@ class OverviewScreen(LensScreen):
         self._show_headline()
 
     async def _load_days(self, view: View, measure: Measure) -> None:
-        self.days = await self.ask(calendar, view.ledger, view.scope)
+        days = await self.ask(calendar, view.ledger, view.scope)
         line = []
         for ago, word in enumerate(("today", "yesterday")):
             day = await self.ask(day_totals, view.ledger, view.scope, ago)
             line.append(stat(measure.show(day) if day.tokens else "nothing", word))
-        if not self.has_class("-tall") and len(self.days) > 1:
-            spark = sparkline([measure.of(day) for day in self.days], 31)
-            line.append(spark + text(f"{len(spark)} days", "$muted").pad_left(1))
+        if not self.has_class("-tall") and len(days) > 1:
+            spark = sparkline([measure.of(day) for day in days], 31)
+            line.append(spark + text("by day", "$muted").pad_left(1))
         self._lines[1] = line
         self._show_headline()
-        if not self.chart.summary():
-            self._show_days(measure, {})
-
-    def _show_days(self, measure: Measure, parts: dict[str, dict[str, float]]) -> None:
-        def stack(day: Row) -> Stack:
-            label = f"{name_of(day.name, 'day')[:-5]} {measure.show(day) if day.tokens else ''}"
-            return Stack(parts.get(day.name) or {"": measure.of(day)}, label.strip())
-
-        self.chart.show(list(map(stack, self.days)), lambda top: measure.spell(top, False), "")
 
     async def _load_caveats(self, view: View, totals: Totals, measure: Measure) -> None:
         hidden = await self.ask(
             view.ledger.totals, Scope(view.window, view.profile, unrecorded=True)
         )
-        caveats = {
-            "unrecorded": measure.suited_to(hidden).show(hidden) if hidden.tokens else "",
-            "tokens unpriced": totals.unpriced_tokens and count(totals.unpriced_tokens),
-            "tokens in a subscription": totals.included_tokens and count(totals.included_tokens),
-            "unmetered": totals.unmetered_sessions,
-            "absurd": totals.absurd_sessions,
-        }
-        line = [stat(f"+{much}", what, "$warning") for what, much in caveats.items() if much]
+        line = [stat(measure.suited_to(hidden).show(hidden), "more, unrecorded", "$warning")]
+        line = [*line * bool(hidden.tokens), *_caveats(totals)]
         if totals.tokens:
             line.insert(min(2, len(line)), stat("b", "why is my bill higher?", "bold $accent"))
         if totals.usd and totals.usd_basis != "billed":
-            line.append(text("money is Hermes's own estimate", "$muted"))
+            line.append(text("cost is Hermes's estimate", "$muted"))
         self._lines[2] = line
         self._show_headline()
 
     def action_gaps(self) -> None:
         self.open(GapsScreen())
 
-    def _open_day(self, index: int) -> None:
-        day = self.days[index].name
-        self.open(SessionsScreen(name_of(day, "day"), Scope(day=day)))
+
+def _caveats(totals: Totals) -> Iterator[Content]:
+    if totals.unpriced_tokens:
+        yield stat(count(totals.unpriced_tokens), "tokens unpriced", "$warning")
+    if totals.included_tokens:
+        worth = f"tokens included, worth {money(totals.included_usd, True)}"
+        yield stat(
+            count(totals.included_tokens), worth if totals.included_usd else "tokens included"
+        )
+    if totals.unmetered_sessions:
+        yield counted(totals.unmetered_sessions, "unmetered session")
+    if totals.absurd_sessions:
+        yield counted(totals.absurd_sessions, "absurd cost")
 
 
 def _stale_sessions(view: View) -> int:

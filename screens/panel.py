@@ -1,6 +1,6 @@
 """A table that fills itself from the ledger: one of the Overview's panels, or a screen's body."""
 
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -9,6 +9,7 @@ from ..data.ledger.views import Scope, Totals
 from ..widgets.facts import Facts, counted, stats_of
 from ..widgets.table import Table
 from .base import LensScreen
+from .days import DayChart
 from .view import View
 
 T = TypeVar("T")
@@ -31,9 +32,11 @@ class Panel(Table[T]):
 
 
 class ListScreen(LensScreen):
-    """A headline over panels."""
+    """A headline over panels, and between them the days, where the part spans several."""
 
-    DEFAULT_CSS = "ListScreen #headline { margin-bottom: 1; }"
+    DEFAULT_CSS = "ListScreen #headline, ListScreen DayChart { margin-bottom: 1; }"
+    AUTO_FOCUS = "Panel"
+    BY_DAY: ClassVar[bool] = True
 
     def __init__(self, crumb: str, part: Scope, *panels: Panel[Any]) -> None:
         super().__init__()
@@ -42,6 +45,11 @@ class ListScreen(LensScreen):
 
     def compose_body(self) -> ComposeResult:
         yield self.headline
+        if self.BY_DAY and not (self.part.day or self.part.session or self.part.parent):
+            yield DayChart()
+        yield from self.compose_panels()
+
+    def compose_panels(self) -> ComposeResult:
         yield from self.panels
 
     async def load(self, view: View) -> None:
@@ -49,6 +57,9 @@ class ListScreen(LensScreen):
         self.headline.show(await self.facts(view, totals))
         for panel in self.panels:
             await panel.fill(view, totals)
+        for chart in self.query(DayChart):
+            if chart.display:
+                await chart.fill(view, view.within(self.part), view.measure.suited_to(totals))
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         calls = [counted(totals.calls, "call")] if totals.calls else []

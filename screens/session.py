@@ -9,7 +9,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from ..data.display import count, moment, money, percent, plural
-from ..data.ledger.measure import cost, tokens
+from ..data.ledger.measure import cost, summed, tokens
 from ..data.ledger.naming import message_key, message_name, name_of
 from ..data.ledger.views import (
     CallRow,
@@ -22,7 +22,7 @@ from ..data.ledger.views import (
 )
 from ..widgets.chart import Chart, Stack
 from ..widgets.facts import Facts, Legend, counted, stat, stats_of, swatch
-from ..widgets.figures import group_columns, message_columns, session_columns
+from ..widgets.figures import group_columns, message_columns, opening_column, session_columns
 from ..widgets.paint import text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
@@ -47,7 +47,8 @@ class SessionScreen(LensScreen):
         #about, #call { height: 2; }
         Chart { height: 1fr; }
         #lists { height: 6; }
-        #lists > * { width: 1fr; }
+        #lists > Table { width: 3fr; }
+        #lists > Vertical { width: 2fr; }
         #children { display: none; }
         &.-tall #about, &.-tall #call, &.-tall Legend { margin-bottom: 1; }
         &.-tall #lists { height: 24; }
@@ -89,6 +90,7 @@ class SessionScreen(LensScreen):
 
     async def load(self, view: View) -> None:
         self.detail = detail = await self.ask(view.ledger.session, self.ref)
+        openings = await self.ask(view.ledger.transcript, self.ref)
         session, no_color = detail.session, self.app.no_color
         self.crumb, measure = session.name, view.measure.suited_to(session)
         self.query_one("#about", Facts).show(_figures(detail), _particulars(detail))
@@ -102,7 +104,9 @@ class SessionScreen(LensScreen):
             {name for call in detail.calls for name, size in call.context.items() if size},
             [stat(mark, word, "bold $warning") for mark, word in _MARKS.items() if mark in marks],
         )
-        columns = message_columns("Dearest messages", measure, no_color)
+        columns = message_columns(
+            "Dearest messages", measure, no_color, opening_column(openings, 24, 2)
+        )
         self.dearest.show(columns, detail.messages, "No message is stored.", measure.heading)
         columns = group_columns("Where it went", "category", measure, session, no_color)
         self.categories.show(columns, detail.categories, "No tokens.", measure.heading)
@@ -113,8 +117,8 @@ class SessionScreen(LensScreen):
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.chart and self.detail and self.detail.calls:
-            call = self.detail.calls[self.chart.cursor]
-            self.query_one("#call", Facts).show(_call_facts(call), self._added(call))
+            call, *later = self.detail.calls[self.chart.cursor :]
+            self.query_one("#call", Facts).show(_call_facts(call, later), self._added(call))
 
     def _added(self, call: CallRow) -> Iterator[Content]:
         if call.compacted:
@@ -179,7 +183,7 @@ def _figures(detail: SessionDetail) -> Iterator[Content]:
         whole = money(session.tree_usd) if session.tree_usd else count(session.tree_tokens)
         yield stat(whole, f"with {plural(len(detail.children), 'child', 'children')}")
     if (hidden := detail.unrecorded).tokens:
-        yield stat(f"+{cost(hidden) if hidden.usd else tokens(hidden)}", "unrecorded")
+        yield stat(cost(hidden) if hidden.usd else tokens(hidden), "more, unrecorded")
     yield counted(session.tool_calls, "tool call")
     for task in detail.tasks:
         if task.name != "main":
@@ -193,13 +197,15 @@ def _particulars(detail: SessionDetail) -> Iterator[Content]:
         yield text(fact, "$muted")
 
 
-def _call_facts(call: CallRow) -> list[Content]:
+def _call_facts(call: CallRow, later: list[CallRow]) -> list[Content]:
+    rest = summed(later)
     return [
         stat(f"Call {call.index + 1}"),
         stat(cost(call), style="bold $accent"),
         stat(count(call.prompt, call.estimated), "prompt"),
         stat(percent(call.cache_read, call.prompt, call.estimated), "cached"),
-        stat(count(call.output, call.estimated), "output"),
+        stat(cost(rest) if rest.usd else tokens(rest), "after it") if later else Content(),
         text(moment(call.at), "$muted"),
+        stat(count(call.output, call.estimated), "output"),
         text(call.model, "$muted"),
     ]

@@ -6,9 +6,11 @@ from typing import Literal
 from textual.content import Content
 
 from ..data.display import count
+from ..data.ledger.naming import name_of
 from ..data.ledger.views import Scope, Totals, UseRow
+from ..data.replay.categories import MCP_SCHEMAS, SKILLS, TOOL_RESULTS, TOOL_SCHEMAS
 from ..widgets.columns import Bar, Column
-from ..widgets.facts import stat
+from ..widgets.facts import stat, swatch
 from ..widgets.figures import Columns, number, share, weights
 from ..widgets.theme import colour_of
 from .messages import MessagesScreen
@@ -25,13 +27,13 @@ class UsesPanel(Panel[UseRow]):
         query = view.ledger.tools if self.kind == "tool" else view.ledger.skills
         rows, measure = await self.host.ask(query, self.scope), view.measure.suited_to(totals)
         columns: Columns = [
-            Column(f"{self.kind.title()}s", lambda row: row.name, width=16),
+            Column(f"{self.kind.title()}s", lambda row: row.name, width=24),
             number("uses", lambda row: row.calls, drop=1),
             Column("chars", lambda row: count(row.chars), lambda row: row.chars, 6, 4),
-            Column("median", lambda r: count(r.median_chars), lambda r: r.median_chars, 6, 5),
+            Column("median", lambda r: count(r.median_chars), lambda r: r.median_chars, 6, 4),
             Column("largest", lambda r: count(r.largest_chars), lambda r: r.largest_chars, 6, 4),
             Column("size", lambda r: count(r.own_tokens, True), lambda r: r.own_tokens, 6, 6),
-            *weights(measure, other_drop=3),
+            *weights(measure, other_drop=5),
             share(measure, totals, drop=7),
             Bar(measure.of, lambda row: colour_of(row.category), drop=2),
         ]
@@ -49,9 +51,11 @@ class ToolsScreen(ListScreen):
         "what the later calls were billed for carrying it. Tab goes from the tools to the skills."
     )
     DEFAULT_CSS = """
-    ToolsScreen #tools { height: 2fr; }
-    ToolsScreen #skills { margin-top: 1; }
+    ToolsScreen #tools { height: 1fr; }
+    ToolsScreen #skills { height: auto; min-height: 2; max-height: 35%; margin-top: 1; }
     """
+
+    BY_DAY = False
 
     def __init__(self) -> None:
         super().__init__("Tools", Scope(), UsesPanel("tool"), UsesPanel("skill"))
@@ -59,10 +63,9 @@ class ToolsScreen(ListScreen):
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         measure = view.measure.suited_to(totals)
         rows = {row.name: row for row in await self.ask(view.ledger.group, view.scope, "category")}
-        labels = {"tool_results": "results", "tool_schemas": "schemas", "skills": "skills"}
-        labels["mcp_schemas"] = "MCP schemas"
         return [
-            stat(measure.show(row), f"{label} ({measure.share(row, totals)})")
-            for name, label in labels.items()
-            if (row := rows.get(name))
+            swatch(name, self.app.no_color)
+            + stat(measure.show(rows[name]), name_of(name, "category"))
+            for name in (TOOL_RESULTS, TOOL_SCHEMAS, MCP_SCHEMAS, SKILLS)
+            if name in rows
         ]

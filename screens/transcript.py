@@ -1,19 +1,16 @@
 """A session's messages in order, each with what carrying it cost."""
 
-from textual import work
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from ..data.errors import LensError
 from ..data.ledger.naming import message_key
 from ..data.ledger.views import MessageRow, Scope, SessionRef
-from ..widgets.columns import Column
-from ..widgets.figures import message_columns
-from ..widgets.pager import Pager
+from ..widgets.figures import message_columns, opening_column
 from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
-from .message import MessageScreen, passages
+from .message import MessageScreen
+from .preview import Preview
 from .view import View
 
 
@@ -22,10 +19,7 @@ class TranscriptScreen(LensScreen):
         "Everything that this session sent, in order: the fixed parts of the prompt, then the "
         "messages. Copies that compaction made are folded into the message that they repeat."
     )
-    DEFAULT_CSS = """
-    TranscriptScreen Table { width: 3fr; }
-    TranscriptScreen Pager { width: 2fr; border-left: solid $faint; }
-    """
+    DEFAULT_CSS = "TranscriptScreen Table { width: 1fr; }"
     crumb = "transcript"
 
     def __init__(self, ref: SessionRef, at: MessageRow | None = None) -> None:
@@ -39,14 +33,12 @@ class TranscriptScreen(LensScreen):
     def compose_body(self) -> ComposeResult:
         with Horizontal():
             yield self.table
-            yield Pager(classes="wide")
+            yield Preview()
 
     async def load(self, view: View) -> None:
         detail = await self.ask(view.ledger.session, self.ref)
         previews = await self.ask(view.ledger.transcript, self.ref)
-        words = Column[MessageRow](
-            "text", lambda row: previews.get(row.message or -1, ""), width=32
-        )
+        words = opening_column(previews, width=32)
         measure = view.measure.suited_to(detail.session)
         columns = message_columns("Transcript", measure, self.app.no_color, words)
         self.table.show(columns, detail.messages, "Hermes stored no message for this session.")
@@ -55,13 +47,5 @@ class TranscriptScreen(LensScreen):
             self.table.select(message_key(start))
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
-        if event.pane is self.table and self.has_class("-wide") and (row := self.table.current):
-            self._preview(row)
-
-    @work(group="preview", exclusive=True)
-    async def _preview(self, row: MessageRow) -> None:
-        try:
-            shown = passages(await self.ask(self.view.ledger.read_message, row))
-        except LensError as error:
-            shown = [(str(error), "$error")]
-        self.query_one(Pager).show(*shown)
+        if event.pane is self.table:
+            self.query_one(Preview).follow(self.table.current)

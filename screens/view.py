@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from textual.content import Content
-
 from ..data.clock import Window
 from ..data.hermes.home import Home, Profile
 from ..data.ledger.ledger import Ledger
@@ -46,7 +44,7 @@ class Shell(Protocol):
     def fault(self) -> str:
         """Why the ledger cannot be kept up to date, if it cannot."""
 
-    def place(self, busy: Content | None) -> Place:
+    def place(self, windowed: bool, loading: bool) -> Place:
         """What the masthead shows now."""
 
     def change_view(self, view: View) -> None:

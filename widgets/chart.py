@@ -24,6 +24,7 @@ class Stack(NamedTuple):
     parts: Mapping[str, float]  # by category
     label: str
     mark: str = ""  # one character under the column
+    figure: str = ""  # follows the label while the cursor is on it
 
 
 class Chart(Pane):
@@ -184,7 +185,8 @@ class Chart(Pane):
         """The first and the last label, where they leave room for the cursor's."""
         stacks, span = self._stacks, self._span
         at = _AXIS + self.cursor * span // len(stacks) + max(0, span // len(stacks) - 2) // 2
-        label, first, last = stacks[self.cursor].label, stacks[0].label, stacks[-1].label
+        first, last, here = stacks[0].label, stacks[-1].label, stacks[self.cursor]
+        label = f"{here.label}  {here.figure}".strip()
         cursor = f"▲ {label}"
         if at + len(cursor) > self.size.width:
             cursor, at = f"{label} ▲", at - len(label) - 1

@@ -4,15 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from rich.cells import cell_len
 from textual.content import Content
 
-from .paint import text
+from .paint import safe
 
 T = TypeVar("T")
 
 GAP = 2
-_WIDEST_BAR = 60
+_WIDEST_BAR = 120
 _SAMPLE = 200  # the rows that decide how wide text wants to be
+_FEW = 30  # up to so many rows, a figure is no wider than it needs to be
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,6 @@ class Column(Generic[T]):
     @property
     def right(self) -> bool:
         return self.value is not None and not self.left
-
-    def cell(self, row: T) -> Content:
-        shown = self.show(row)
-        return text(shown, self.style) if isinstance(shown, str) else shown
 
     def words(self, row: T) -> str:
         return str(self.show(row))
@@ -65,10 +63,10 @@ def wanted_widths(columns: Sequence[AnyColumn[T]], rows: Sequence[T]) -> list[in
     def wanted(column: AnyColumn[T]) -> int:
         if isinstance(column, Bar):
             return _WIDEST_BAR
-        heading = len(column.heading) + 1  # and the arrow of a sort
-        if column.value:
+        heading = cell_len(column.heading) + 1  # and the arrow of a sort
+        if column.value and len(rows) > _FEW:
             return max(column.width, heading)
-        return max([heading, *(column.cell(row).cell_length for row in rows[:_SAMPLE])])
+        return max([heading, *(cell_len(safe(column.words(row))) for row in rows[:_SAMPLE])])
 
     return [wanted(column) for column in columns]
 
@@ -78,17 +76,25 @@ def share_out(
 ) -> list[tuple[AnyColumn[T], int]]:
     """The columns that fit, `keep` among them, each with its width."""
     figures = {i for i, c in enumerate(columns) if isinstance(c, Column) and c.value}
-    widths = {
-        i: wanted[i] if i in figures else min(column.width, wanted[i])
-        for i, column in enumerate(columns)
-    }
+
+    def drop(index: int) -> int:
+        return 0 if columns[index] is keep else columns[index].drop
+
+    def least(index: int) -> int:
+        """Names and bars matter more than further columns, so they grow with the table."""
+        if isinstance(column := columns[index], Bar):
+            return max(column.width, min(width // 9, 12))
+        part = min(width * 2 // 5, 48) if index == 0 else 0
+        return wanted[index] if index in figures else min(wanted[index], max(column.width, part))
+
+    widths: dict[int, int] = {}
 
     def spare() -> int:
         return width - sum(widths.values()) - GAP * (len(widths) - 1)
 
-    for index in sorted(widths, key=lambda i: (columns[i].drop, i), reverse=True):
-        if spare() < 0 and columns[index].drop and columns[index] is not keep:
-            del widths[index]
+    for index in sorted(range(len(columns)), key=drop):
+        if not drop(index) or spare() >= least(index) + GAP:
+            widths[index] = least(index)
     texts = [i for i in widths if i not in figures and isinstance(columns[i], Column)]
     bars = [i for i in widths if isinstance(columns[i], Bar)]
     for group in (texts, bars):
@@ -98,4 +104,4 @@ def share_out(
     if texts and (spare() < 0 or not bars):
         widest = max(texts, key=widths.__getitem__)
         widths[widest] = max(1, widths[widest] + spare())
-    return [(columns[index], cells) for index, cells in widths.items()]
+    return [(columns[index], cells) for index, cells in sorted(widths.items())]

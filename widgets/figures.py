@@ -58,12 +58,17 @@ def group_columns(
     # A call carries every category, so only the other dimensions have calls of their own.
     per_call = [number("calls", lambda row: row.calls, drop=4), cached(drop=5)]
     return [
-        Column(heading, name, width=15),
-        Bar(measure.of, lambda row: colour_of(row.name if by == "category" else None), width=5),
+        Column(heading, name, width=15 if by == "category" else 28),
+        Bar(
+            measure.of,
+            lambda row: colour_of(row.name if by == "category" else None),
+            width=4,
+            drop=2,
+        ),
         *(per_call if by not in ("category", "subject") else ()),
         amount("uncached", lambda row: row.uncached, drop=6),
         *weights(measure, other_drop=3),
-        share(measure, whole, drop=2),
+        share(measure, whole, drop=1),
     ]
 
 
@@ -71,9 +76,9 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
     def family(row: SessionRow) -> Row:
         return Row(input=row.tree_tokens, usd=row.tree_usd)
 
-    def with_children(row: SessionRow) -> str:
+    def with_children(row: SessionRow) -> str | Content:
         if row.tree_tokens <= row.tokens:
-            return ""
+            return text(measure.show(row), "$muted")
         return measure.spell(measure.of(family(row)) or None, measure.estimated(row))
 
     return [
@@ -98,6 +103,17 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
         *weights(measure),
         Bar(measure.of, drop=4),
     ]
+
+
+def opening_column(openings: dict[int, str], width: int, drop: int = 0) -> Column[MessageRow]:
+    """How each message begins, given that by its id."""
+
+    def show(row: MessageRow) -> str | Content:
+        if row.message is None:
+            return text(name_of(row.category, "category"), "$muted")
+        return openings.get(row.message, "")
+
+    return Column("text", show, width=width, drop=drop)
 
 
 def message_columns(heading: str, measure: Measure, no_color: bool, *middle: Any) -> Columns:

@@ -1,6 +1,7 @@
 """The picture of a flame graph: where each frame stands, and how it is drawn."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from textual.content import Content
@@ -12,6 +13,7 @@ from ..data.ledger.flame import Frame, Tree
 from .paint import fit, strip, text
 from .theme import colour_of
 
+_THIN, _ROOMY = 3, 12  # cells
 _STEADY = 0.05  # a smaller change is neither red nor green
 
 
@@ -52,10 +54,11 @@ class Icicle:
     def line(self, y: int, cursor: Frame | None) -> Strip:
         if y not in self._lines:
             pieces, edge = [], 0
-            for frame, left, right in self.level_at(y):
-                if right > left:
-                    pieces += [Content(" " * (left - edge)), self._draw(frame, right - left, y)]
-                    edge = right
+            for box, thin in self._merged(self.level_at(y)):
+                width = box.right - box.left
+                drawn = self._rest(box, thin, y) if thin else self._draw(box.frame, width, y)
+                pieces += [Content(" " * (box.left - edge)), drawn]
+                edge = box.right
             self._lines[y] = strip(Content().join(pieces), self.width, self.base)
         line = self._lines[y]
         for frame, left, right in self.level_at(y):
@@ -74,14 +77,44 @@ class Icicle:
             parts.append(Box(child, left, min(box.left + round(reached), box.right)))
         return parts
 
+    @staticmethod
+    def _merged(level: list[Box]) -> Iterator[tuple[Box, int]]:
+        """Thin siblings would look like a bar code, so they become one box, with their number."""
+        for (_, thin), group in groupby(
+            level, lambda b: (b.frame.parent, b.right - b.left < _THIN)
+        ):
+            boxes = list(group)
+            if not thin:
+                yield from ((box, 0) for box in boxes)
+            elif boxes[-1].right > boxes[0].left:
+                yield boxes[0]._replace(right=boxes[-1].right), len(boxes)
+
+    def _rest(self, box: Box, number: int, y: int) -> Content:
+        width, line = box.right - box.left, y % self.thickness
+        colour = f"{self._colour(box.frame)} 35%"
+        if self._is_seam(line):
+            return Content.styled("▀" * (width - 1) + "▘", colour)
+        words = f" {number} smaller" * (line == 0)
+        label = Content.styled(
+            (words if len(words) < width else "").ljust(width - 1), f"on {colour}"
+        )
+        return label + Content.styled("▌", colour)
+
+    def _is_seam(self, line: int) -> bool:
+        return self.thickness > 2 and line == self.thickness - 1
+
     def _draw(self, frame: Frame, width: int, y: int, chosen: bool = False) -> Content:
         """The last half cell is left open, and on a thick level the last half line."""
         colour, line = "$foreground" if chosen else self._colour(frame), y % self.thickness
-        if self.thickness > 2 and line == self.thickness - 1:
+        if self._is_seam(line):
             return Content.styled("▀" * (width - 1) + "▘", colour)
-        lines = self._label(frame, width - 1, chosen) if width > 3 else []
-        label = lines[line] if line < len(lines) else Content()
         ink = "$muted" if colour == "$faint" else "$background"
+        if self.thickness < 3 and y // self.thickness % 2 == 0 and not chosen:
+            colour += " 82%"  # where no seam parts the levels, a shade does
+        lines = self._label(frame, width - 1, chosen) if width > _THIN else []
+        label = lines[line] if line < len(lines) else Content()
+        if width == 1:
+            return Content.styled("█", colour)
         return fit(label, width - 1).stylize(f"{ink} on {colour}") + Content.styled("▌", colour)
 
     def _label(self, frame: Frame, width: int, chosen: bool) -> list[Content]:
@@ -92,8 +125,7 @@ class Icicle:
         choices = (f"{amount} {change}".strip(), change or amount, "")
         figure = Content(next(words for words in choices if len(words) <= max(0, room)))
         lines = [name + figure.pad_left(1)] if self.thickness == 1 else [name, figure]
-        roomy = max(line.cell_length for line in lines) < width
-        return [line.pad_left(roomy) for line in lines]
+        return [line.pad_left(width > _ROOMY) for line in lines]
 
     def _colour(self, frame: Frame) -> str:
         if self.found is not None and frame not in self.found:

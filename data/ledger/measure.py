@@ -1,10 +1,15 @@
 """The two ways to weigh a row of the bill: in money or in tokens."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .. import display
 from .views import Row, SessionRow
+
+_COUNTS = (
+    *("calls", "input", "cache_read", "cache_write", "output", "reasoning"),
+    *("unpriced_tokens", "included_tokens"),
+)
 
 
 def tokens(row: Row) -> str:
@@ -27,6 +32,17 @@ def cost(row: Row) -> str:
     if row.unpriced_tokens:
         return "unpriced"
     return "included" if row.included_tokens else display.money(row.usd)
+
+
+def summed(rows: Sequence[Row]) -> Row:
+    """As certain as the least certain of the rows."""
+    priced = [row.usd for row in rows if row.usd is not None]
+    return Row(
+        usd=sum(priced) if priced else None,
+        basis="estimated" if any(row.estimated for row in rows) else "billed",
+        usd_basis="estimated" if any(row.usd and row.usd_estimated for row in rows) else "stored",
+        **{name: sum(getattr(row, name) for row in rows) for name in _COUNTS},
+    )
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+from ..replay.categories import ANSWERS, MCP_SCHEMAS, USER_MESSAGES
 from .views import UNDATED, Dimension, MessageRow, Scope
 
 
@@ -28,4 +29,6 @@ def message_key(row: MessageRow) -> Hashable:
 
 
 def message_name(row: MessageRow) -> str:
-    return row.subject or row.role or name_of(row.category, "category")
+    if row.subject in (USER_MESSAGES.subject, ANSWERS.subject) and row.message is not None:
+        return row.role
+    return f"{row.subject} (MCP)" if row.category == MCP_SCHEMAS else row.subject

@@ -1,0 +1,48 @@
+"""A part of the bill day by day, stacked by category. Tall terminals show it above the lists."""
+
+from dataclasses import replace
+from typing import cast
+
+from ..data.ledger.days import calendar, categories_by_day
+from ..data.ledger.measure import Measure
+from ..data.ledger.naming import name_of
+from ..data.ledger.views import Row, Scope
+from ..widgets.chart import Chart, Stack
+from .base import LensScreen
+from .view import View
+
+
+class DayChart(Chart):
+    DEFAULT_CSS = "DayChart { height: 10; }"
+
+    def __init__(self) -> None:
+        super().__init__(self._open, classes="tall")
+        self.days: list[Row] = []
+
+    async def fill(self, view: View, scope: Scope, measure: Measure) -> None:
+        """The days come at once; their categories take a query each."""
+        host, first = cast(LensScreen, self.screen), not self.days
+        days = await host.ask(calendar, view.ledger, scope)
+        one_colour = scope.category or scope.unrecorded
+        if first or one_colour:
+            self._draw_days(days, {}, scope, measure)
+        if not one_colour:
+            parts = await host.ask(categories_by_day, view.ledger, scope, measure)
+            self._draw_days(days, parts, scope, measure)
+
+    def _draw_days(
+        self, days: list[Row], parts: dict[str, dict[str, float]], scope: Scope, measure: Measure
+    ) -> None:
+        def stack(day: Row) -> Stack:
+            date = name_of(day.name, "day").rpartition(" ")[0]
+            own = parts.get(day.name) or {scope.category or "": measure.of(day)}
+            return Stack(own, date, figure=measure.show(day) if day.tokens else "nothing")
+
+        self.days, unsure = days, any(day.tokens and measure.estimated(day) for day in days)
+        self.show(list(map(stack, days)), lambda top: measure.spell(top, unsure), "")
+
+    def _open(self, index: int) -> None:
+        from .sessions import SessionsScreen  # which shows this chart
+
+        host, day = cast(LensScreen, self.screen), self.days[index].name
+        host.open(SessionsScreen(name_of(day, "day"), replace(host.part, day=day)))

@@ -1,0 +1,28 @@
+"""The text of the message under a table's cursor, beside the table on a wide terminal."""
+
+from typing import cast
+
+from textual import work
+
+from ..data.errors import LensError
+from ..data.ledger.views import MessageRow
+from ..widgets.pager import Pager
+from .base import LensScreen
+from .message import passages
+
+
+class Preview(Pager):
+    DEFAULT_CSS = "Preview { width: 40%; border-left: solid $faint; }"
+
+    def __init__(self) -> None:
+        super().__init__(classes="wide")
+
+    @work(group="preview", exclusive=True)
+    async def follow(self, row: MessageRow | None) -> None:
+        host = cast(LensScreen, self.screen)
+        if row is None or not self.display:
+            return self.show()
+        try:
+            return self.show(*passages(await host.ask(host.view.ledger.read_message, row)))
+        except LensError as error:
+            return self.show((str(error), "$error"))
