@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from .. import display
 from .views import Row, SessionRow
@@ -36,12 +37,13 @@ def cost(row: Row) -> str:
 
 def summed(rows: Sequence[Row]) -> Row:
     """As certain as the least certain of the rows."""
+    counts: dict[str, Any] = {name: sum(getattr(row, name) for row in rows) for name in _COUNTS}
     priced = [row.usd for row in rows if row.usd is not None]
     return Row(
         usd=sum(priced) if priced else None,
         basis="estimated" if any(row.estimated for row in rows) else "billed",
         usd_basis="estimated" if any(row.usd and row.usd_estimated for row in rows) else "stored",
-        **{name: sum(getattr(row, name) for row in rows) for name in _COUNTS},
+        **counts,
     )
 
 

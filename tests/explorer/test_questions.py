@@ -3,6 +3,7 @@
 import pytest
 
 from hermes_lens.data.display import count, money
+from hermes_lens.data.hermes.home import find_home
 from hermes_lens.data.ledger.views import Scope
 
 from .driver import explore
@@ -46,11 +47,17 @@ async def test_the_figures_are_the_ledgers(shop):
         assert money(task.tree_usd) in ui.cursor
 
 
-async def test_where_the_cache_broke(recorded):
-    from hermes_lens.data.hermes.home import find_home
+async def test_where_the_cache_broke_and_why(shop):
+    async with explore(shop.open()) as ui:
+        await ui.press("a", "l", "enter", "n")
+        assert "Call 5" in ui.text
+        assert "✕ cache lost: idle" in ui.text
 
+
+async def test_unrecorded_reviews_open_their_sessions(recorded):
     async with explore(find_home(recorded("v0.19"))) as ui:
-        await ui.press("a", "l", "j", "enter", "n")
-        assert "▼ compacted" in ui.lines[15] + ui.lines[16]
-        await ui.press("1", "1", "a", "t")
-        assert "background review" in ui.text
+        await ui.press("a", "t", "tab")
+        assert "background review" in ui.cursor
+        await ui.press("enter", "enter")
+        assert "more, unrecorded" in ui.text
+        assert "◆ review" in ui.text
