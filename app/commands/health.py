@@ -27,7 +27,10 @@ def health(run: Run) -> None:
     payload["scales"] = {model: scale._asdict() for model, scale in found.scales.items()}
     saved = total_savings(run.warnings)
     payload["pipeline"] = saved and asdict(saved) | {"tokens": saved.tokens}
-    emit(run, payload, lambda: [] if run.quiet else _blocks(run, found, saved))
+    problems = [
+        f"{status.profile}: {status.problem}" for status in found.recorders if status.problem
+    ]
+    emit(run, payload, lambda: problems if run.quiet else [*_blocks(run, found, saved), *problems])
 
 
 def _blocks(run: Run, found: "Health", saved: "Savings | None") -> Iterator[Block]:
@@ -58,6 +61,8 @@ def _blocks(run: Run, found: "Health", saved: "Savings | None") -> Iterator[Bloc
     checks = [
         ("tokenizer", "o200k_base" if found.tokenizer else missing),
         ("log coverage", f"{share(found.log_coverage)} of prompt tokens are known call by call"),
+        *((f"recorder of {status.profile}", status.summary) for status in found.recorders),
+        ("recorded", f"{share(found.recorded)} of the tokens; the rest is backfilled"),
         ("unattributed", f"{share(found.unattributed)} of the tokens"),
         ("calibration drift", f"{share(found.drift)} between fitted and billed prompts, of late"),
         *((f"scale of {model}", f"{s.plain:.2f} × our count") for model, s in found.scales.items()),

@@ -47,7 +47,8 @@ class Hooks:
 
     def after_call(self, **event: Any) -> None:
         with suppress(Exception):
-            request, thread = self._sent.pop(_key(event), None) or _as_sent(_callers_request())
+            noted = self._sent.pop(_key(event), None)
+            request, thread = noted or _as_sent(_callers_request())
             task = "background_review" if thread.startswith(_REVIEW_THREAD) else "main"
             self._record(event, "curator" if event.get("platform") == "curator" else task, request)
 

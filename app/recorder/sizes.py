@@ -7,22 +7,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-Label = tuple[str, str]  # a category and its subject
+Label = tuple[str, str, str]  # a category, its subject, and the tool whose result it is
 Parts = dict[Label, tuple[int, int]]  # characters and estimated tokens
 
-INSTRUCTIONS = ("system_prompt", "instructions")
-TYPED = ("history", "user messages")
-ANSWERS = ("history", "earlier answers")
-THOUGHTS = ("history", "earlier reasoning")
-SUMMARIES = ("history", "compaction summaries")
+INSTRUCTIONS = ("system_prompt", "instructions", "")
+TYPED = ("history", "user messages", "")
+ANSWERS = ("history", "earlier answers", "")
+THOUGHTS = ("history", "earlier reasoning", "")
+SUMMARIES = ("history", "compaction summaries", "")
 
 MESSAGE_TOKENS, IMAGE_TOKENS = 4, 1500
-_WINDOW, _WINDOWS, _TEXTS_KEPT = 512, 16, 20_000
+_WINDOW, _WINDOWS, _TEXTS_KEPT = 4096, 32, 20_000
 # Roughly the pieces that a tokenizer makes: Hermes's environment has none.
 _PIECE = re.compile(
     r"[^\w\n]?(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,5}|[\xc0-\u1fff]{1,4})|_[a-z]{1,9}|\d{1,3}"
     r"| ?[!-/:-@\[-`{-~]{1,4}\n*|\s{1,64}|([^\w\s])\1{0,7}|."
 )
+_CJK = re.compile(r"[\u3000-\ud7ff]")  # four of these make about three tokens
 _SYSTEM_MARK = re.compile(
     r"(?P<skills>^## Skills(?: \(mandatory\))?\n)"
     r"|(?<=</available_skills>)(?!\n\nOnly proceed)|(?<=none are relevant to the task\.)"
@@ -61,7 +62,6 @@ class Sizer:
             key = (whole, hash(text))
             if key not in self._known:
                 self._known[key] = [(at, len(t), estimate(t)) for at, t in _sections(whole, text)]
-                time.sleep(0)  # gives the interpreter back to the agent
             for label, chars, tokens in self._known[key]:
                 had = parts.get(label, (0, 0))
                 parts[label], extra = (had[0] + chars, had[1] + tokens + extra), 0
@@ -69,11 +69,14 @@ class Sizer:
 
 
 def estimate(text: str) -> int:
-    if len(text) <= _WINDOW * _WINDOWS:
-        return len(_PIECE.findall(text))
-    step = len(text) // _WINDOWS
-    sample = "".join(text[n * step : n * step + _WINDOW] for n in range(_WINDOWS))
-    return round(estimate(sample) * len(text) / len(sample))
+    """Tokens. Of a very long text, only windows spread over it are counted."""
+    tokens = seen = 0
+    for start in range(0, len(text), max(_WINDOW, len(text) // _WINDOWS)):
+        window = text[start : start + _WINDOW]
+        tokens += len(_PIECE.findall(window)) - len(_CJK.findall(window)) // 4
+        seen += len(window)
+        time.sleep(0)  # gives the interpreter back to the agent
+    return round(tokens * len(text) / (seen or 1))
 
 
 def _sections(whole: Label, text: str) -> Iterator[tuple[Label, str]]:
@@ -88,10 +91,10 @@ def _sections(whole: Label, text: str) -> Iterator[tuple[Label, str]]:
             yield label, text[start : mark.start()]
         name, start = mark[mark.lastgroup or 0], mark.start()
         label = {
-            "skills": ("skills", "skills index"),
-            "skill": ("skills", name),
-            "memory": ("memory", f"{name}.md"),
-            "file": ("system_prompt", name),
+            "skills": ("skills", "skills index", ""),
+            "skill": ("skills", name, ""),
+            "memory": ("memory", f"{name}.md", ""),
+            "file": ("system_prompt", name, ""),
         }.get(mark.lastgroup or "", whole)
     yield label, text[start:]
 
@@ -130,7 +133,7 @@ class _Walk:
                 yield ANSWERS, f"{call.get('name')}{written}", 0
             else:
                 if ids:
-                    label = self._results.get(ids[0], ("tool_results", "unknown"))
+                    label = self._results.get(ids[0], ("tool_results", "unknown", "unknown"))
                 for key in ("content", "text", "output", "tool_calls"):
                     yield from self._walk(node.get(key), label)
                 for key in ("reasoning_content", "thinking"):
@@ -143,5 +146,5 @@ def _result_label(tool: str, written: str) -> Label:
             arguments = json.loads(written)
             tool = str((arguments.get("calls") or [arguments])[0]["name"])
         elif tool == "skill_view":
-            return "skills", json.loads(written)["name"].rpartition("/")[2][:99]
-    return "tool_results", tool[:99]
+            return "skills", json.loads(written)["name"].rpartition("/")[2][:99], tool
+    return "tool_results", tool[:99], tool[:99]

@@ -25,10 +25,10 @@ _ROW = f"at, {_ABOUT}, calls, {', '.join(COUNTERS)}, parts"
 _MARKS = ", ".join("?" * (_ROW.count(",") + 1))
 _SCHEMA = (
     f"CREATE TABLE calls (id INTEGER PRIMARY KEY AUTOINCREMENT, {_COLUMNS})",
-    "CREATE INDEX calls_by_session ON calls (session)",
+    "CREATE INDEX calls_by_session ON calls (session, profile)",
     "CREATE INDEX calls_by_time ON calls (at)",
     f"""CREATE TABLE days (id INTEGER PRIMARY KEY AUTOINCREMENT, day TEXT NOT NULL, {_COLUMNS},
-        UNIQUE (session, day, profile, platform, model, provider, task, schemas))""",
+        UNIQUE (session, profile, day, platform, model, provider, task, schemas))""",
     "CREATE TABLE schemas (hash TEXT PRIMARY KEY, tools TEXT NOT NULL, tokens INTEGER NOT NULL)",
     f"PRAGMA user_version = {FORMAT}",
 )
@@ -85,7 +85,8 @@ def _encoded(parts: Parts) -> str:
 
 def _summed(*encoded: str) -> str:
     parts: Parts = {}
-    for category, subject, chars, tokens in (part for text in encoded for part in json.loads(text)):
-        had = parts.get((category, subject), (0, 0))
-        parts[category, subject] = had[0] + chars, had[1] + tokens
+    for text in encoded:
+        for category, subject, tool, chars, tokens in json.loads(text):
+            had = parts.get((category, subject, tool), (0, 0))
+            parts[category, subject, tool] = had[0] + chars, had[1] + tokens
     return _encoded(parts)

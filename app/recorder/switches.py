@@ -15,13 +15,13 @@ class Switches(NamedTuple):
 
 def read_switches(plugin: Path, root: Path) -> Switches:
     """The lens's settings file over Token Lens's entry in Hermes's config over the defaults."""
-    sources = [(root / "config.yaml", ("plugins", "entries", "token-lens"))]
+    sources = {root / "config.yaml": ["plugins", "entries", "token-lens"]}
     with suppress(OSError, ValueError, LookupError):
-        sources.append((Path(json.loads((plugin / "lens.json").read_bytes())["settings"]), ()))
+        sources[Path(json.loads((plugin / "lens.json").read_bytes())["settings"])] = []
     switches = Switches()
-    for path, keys in sources:
+    for path, keys in sources.items():
         with suppress(OSError):
-            switches = switches._replace(**_values(path, keys, path.stat().st_mtime_ns))
+            switches = switches._replace(**_values(path, tuple(keys), path.stat().st_mtime_ns))
     return switches
 
 

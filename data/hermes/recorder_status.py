@@ -83,7 +83,7 @@ def _read_figures(profile: Profile, status: RecorderStatus) -> str | None:
             calls, rolled, last, status.drift = db.execute(
                 f"""WITH recent AS (
                         SELECT input + cache_read + cache_write AS billed, tokens + (
-                            SELECT total(json_extract(value, '$[3]')) FROM json_each(parts)
+                            SELECT total(json_extract(value, '$[4]')) FROM json_each(parts)
                         ) AS counted
                         FROM calls JOIN schemas ON hash = schemas WHERE parts != '[]'
                         ORDER BY id DESC LIMIT {_DRIFT_CALLS})

@@ -11,6 +11,9 @@ UNKNOWN = "unknown"
 
 Lineage = Literal["", "continuation", "branch", "delegate", "reset"]
 
+# A category, its subject, the tool whose result it is, characters, and the recorder's own count.
+RecordedPart = tuple[str, str, str, int, int]
+
 
 class Bill(Struct, array_like=True, gc=False):
     """What one model was billed for one task of a session."""
@@ -63,6 +66,8 @@ class Session(Struct, array_like=True, gc=False):
     main: list[Bill] = []  # the main loop, by model; never empty
     side: list[Bill] = []
     warnings: list[str] = []
+    recorded: bytes = b""  # see `recordings.recordings_of`
+    is_pruned: bool = False  # the store lacks it, and only the recorder remembers it
 
     @property
     def inherits_messages(self) -> bool:
@@ -111,3 +116,4 @@ class MeteredCall(Struct, array_like=True, gc=False):
     cache_write: int | None
     output: int
     review: bool
+    parts: list[RecordedPart] | None = None  # None unless the recorder saw it

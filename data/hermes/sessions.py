@@ -70,6 +70,12 @@ def ancestors(id: str, rows: Mapping[str, Raw]) -> list[str]:
     return list(line)[1:]
 
 
+def job_of(id: str) -> str | None:
+    """The cron job that a session without a parent is a run of."""
+    run = _CRON_ID.fullmatch(id)
+    return run[1] if run else None
+
+
 def read_session(
     id: str, rows: Mapping[str, Raw], usage: Sequence[Raw], newest_message: object
 ) -> Session:
@@ -81,14 +87,13 @@ def read_session(
     started = clean.time(started_at, "started_at")
     # `ended_at` is no sign of activity: a sweep may have set it months later.
     times = (read_time(newest_message), started, *(part.last_seen for part in parts))
-    job = _CRON_ID.fullmatch(line[-1] if line else id)
     return Session(
         id=id,
         source=read_name(source) or UNKNOWN,
         model=own.model,
         title=read_name(title) or None,
         folder=read_name(root) or read_name(cwd) or None,
-        job=job[1] if job else None,
+        job=job_of(line[-1] if line else id),
         parent=line[0] if line else None,
         lineage=_lineage(source, settings, started, rows[line[0]]) if line else "",
         started_at=started,

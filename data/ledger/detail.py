@@ -108,6 +108,10 @@ def _contexts(replayed: Replayed) -> list[dict[str, float]]:
             for label, share in shares:
                 context[label.category] += tokens * share
         context[categories.UNATTRIBUTED] = slot.unexplained
+        if slot.parts:
+            context = dict.fromkeys(context, 0.0)
+            for label, (tokens, _) in slot.parts.items():
+                context[label.category] += tokens
         contexts.append(context)
     return contexts
 

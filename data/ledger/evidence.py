@@ -42,15 +42,37 @@ def read_context(
     config = Config.read(scan.profile, warnings)
     servers = config.mcp_servers
     revealed = _revealed(db, scan, list(servers), counting, warnings)
+    recorded = _recorded(db, scan, list(servers), counting)
+    revealed = tuple(sorted({*revealed, *list(recorded.values())[-schemas.NEWEST_FILES :]}))
     seen = {name for tools in revealed for name, _ in tools.servers}
     # A config that names no server may just be unreadable, or left out of a copy.
     off = {name for name in seen if not servers.get(name, not config.values)}
-    return Context(revealed, frozenset(off), nudges_in(config), scan.first_recorded_review())
+    return Context(
+        revealed, frozenset(off), nudges_in(config), scan.first_recorded_review(), recorded
+    )
 
 
 def nudges_in(config: Config) -> Nudges:
     keys = ("memory.nudge_interval", "skills.creation_nudge_interval")
     return Nudges(*(max(0, int(config.number(key, _DEFAULT_NUDGE))) for key in keys))
+
+
+def _recorded(
+    db: sqlite3.Connection, scan: Scan, servers: Sequence[str], counting: Counting
+) -> dict[str, ToolSet]:
+    """The recorder's sets by their hash, oldest first. Each is measured once."""
+    name = f"recorded tools of {scan.profile.name} {bool(counting.vocabulary)} {servers!a}"
+    known = recall(db, name, dict[str, ToolSet], {})
+
+    def measured(key: str) -> ToolSet:
+        text, tokens = scan.recordings.schemas(key)
+        tools = ToolSet.measure(schemas.schemas_in_text(text, servers), counting)
+        # With no vocabulary, all parts of a request are best estimated in the same way.
+        return tools if counting.vocabulary else tools.scaled_to(tokens)
+
+    found = {key: known.get(key) or measured(key) for key in scan.recordings.schema_hashes()}
+    remember(db, name, found)
+    return {key: tools for key, tools in found.items() if tools.built_in or tools.servers}
 
 
 def _revealed(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..hermes.agent_log import log_files
 from ..hermes.home import Profile
+from ..hermes.recorder_status import RecorderStatus, recorder_status
 from ..hermes.records import MAIN_TASK
 from ..hermes.version import release_of
 from ..replay import categories, vocabulary
@@ -27,7 +28,7 @@ class ProfileHealth:
     error: str | None
     sessions: int
     log_files: int
-    tool_sets: int  # sets of tool schemas revealed by dumps or the store
+    tool_sets: int  # sets of tool schemas revealed by dumps, the store or the recorder
 
 
 @dataclass(kw_only=True)
@@ -35,6 +36,8 @@ class Health:
     """Shares run from 0 to 1, and are None where there is nothing to take a share of."""
 
     profiles: list[ProfileHealth]
+    recorders: list[RecorderStatus]
+    recorded: float | None  # of the tokens: those that the recorder saw
     tokenizer: bool
     log_coverage: float | None  # of the main loop's tokens: those known call by call
     unattributed: float | None
@@ -46,7 +49,7 @@ class Health:
 
 
 def check_health(ledger: Ledger, scope: Scope) -> Health:
-    states = ledger.stores(scope.profile)
+    states, totals = ledger.stores(scope.profile), ledger.totals(scope)
     by_category = {row.name: row.tokens for row in ledger.group(scope, "category")}
     select = queries.Select(scope)
     select.tests.append(f"x.task = '{MAIN_TASK}'")
@@ -64,6 +67,11 @@ def check_health(ledger: Ledger, scope: Scope) -> Health:
         profiles=ledger.ask(
             lambda db: [_profile(db, p, states[p.name]) for p in ledger.home.select(scope.profile)]
         ),
+        recorders=[
+            recorder_status(profile, ledger.settings.recorder_enabled)
+            for profile in ledger.home.select(scope.profile)
+        ],
+        recorded=_share(totals.recorded_tokens or 0, totals.tokens),
         tokenizer=vocabulary.is_installed() and not vocabulary.fault(),
         log_coverage=_share(logged, main),
         unattributed=_share(by_category.get(categories.UNATTRIBUTED, 0), sum(by_category.values())),

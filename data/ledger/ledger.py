@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from .replays import Replayed
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Row)
 
 # Above this, indexing takes long enough to be worth other processes.
 LARGE_HOME = 32_000_000
@@ -145,11 +146,11 @@ class Ledger:
         return list(dict.fromkeys(self._notes + warnings))
 
     def totals(self, scope: Scope) -> Totals:
-        return self.ask(lambda db: queries.totals(db, scope))
+        return self._with_recorded(scope, lambda db, part: [queries.totals(db, part)])[0]
 
     def group(self, scope: Scope, by: Dimension) -> list[Row]:
         """Rows that sum to the totals: days in order, all else ranked."""
-        return self.ask(lambda db: queries.group(db, scope, by))
+        return self._with_recorded(scope, lambda db, part: queries.group(db, part, by))
 
     def sessions(
         self, scope: Scope, sort: SessionSort = "cost", limit: int | None = None
@@ -234,6 +235,22 @@ class Ledger:
         from .texts import previews
 
         return previews(self.home.profile(ref.profile), ref.id)
+
+    def _with_recorded(
+        self, scope: Scope, query: Callable[[sqlite3.Connection, Scope], list[R]]
+    ) -> list[R]:
+        """The query's rows, each told its recorded part. Only a home with recordings pays."""
+
+        def both(db: sqlite3.Connection) -> list[R]:
+            stores = recall(db, "stores", dict[str, StoreState], {}).values()
+            rows, asked = query(db, scope), any(state.has_recordings for state in stores)
+            parts = query(db, replace(scope, recorded=True)) if asked else []
+            recorded = {part.name: part.tokens for part in parts}
+            for row in rows:
+                row.recorded_tokens = recorded.get(row.name, 0)
+            return rows
+
+        return self.ask(both)
 
     def _ask(self, query: Callable[[sqlite3.Connection], T]) -> T:
         with opened(self.path) as db:

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..hermes.connection import StoreError
 from ..hermes.cron import read_jobs
 from ..hermes.home import Home, Profile
+from ..hermes.recordings import Recordings
 from ..replay import vocabulary
 from ..replay.counting import Counting
 from ..settings import Settings
@@ -48,7 +49,10 @@ class Refresh:
             countings = {}
             for profile in self._home.profiles:
                 try:
-                    countings[profile] = self._scan(db, profile, workers)
+                    state = self._states[profile.name]
+                    with Recordings(profile, state.warnings) as recordings:
+                        state.has_recordings = bool(recordings.marks)
+                        countings[profile] = self._scan(db, profile, recordings, workers)
                 except StoreError as error:
                     self._fail(db, profile, error)
             with transaction(db):
@@ -88,10 +92,12 @@ class Refresh:
                 remember(db, "price list", edition)
                 remember(db, "list prices", {})
 
-    def _scan(self, db: sqlite3.Connection, profile: Profile, workers: Workers) -> Counting:
+    def _scan(
+        self, db: sqlite3.Connection, profile: Profile, recordings: Recordings, workers: Workers
+    ) -> Counting:
         warnings = self._states[profile.name].warnings
         counting = counting_for(profile, warnings) if profile.store.is_file() else Counting()
-        scan = scanning.Scan(profile, counting)
+        scan = scanning.Scan(profile, recordings, counting)
         if scan.damage:
             warnings.append(f"{scan.damage} Only what could be read is shown.")
         changed, gone = scanning.changes(db, scan)

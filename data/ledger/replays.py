@@ -15,6 +15,7 @@ from ..replay.calibration import Fit
 from ..replay.counting import Counting
 from ..replay.facts import Spend, spends_of
 from ..replay.prices import Prices, Rates
+from ..replay.recorded import metered_calls
 from ..replay.replay import Replay
 from ..replay.reviews import Nudges, Review, reviews_due, unrecorded_reviews
 from ..replay.toolsets import ToolSet, ToolSets
@@ -32,6 +33,7 @@ class Context(Struct, frozen=True, dict=True):
     nudges: Nudges = Nudges()
     # From this time on, this Hermes records its reviews.
     reviews_recorded_since: float | None = None
+    recorded_tools: dict[str, ToolSet] = {}  # by the recorder's hash of them
 
     @cached_property
     def tool_sets(self) -> ToolSets:
@@ -103,7 +105,8 @@ class Replays:
 
     def of(self, key: int, profile: str, session: Session, trace: Trace, fit: Fit) -> Replayed:
         ref, context = SessionRef(profile, session.id), self.contexts.get(profile) or Context()
-        replay = Replay(session, trace, logged_calls(self._db, ref), fit, self.prices)
+        calls = metered_calls(session, logged_calls(self._db, ref), context.recorded_tools)
+        replay = Replay(session, trace, calls, fit, self.prices)
         return Replayed(key, ref, replay, context, self.counters(profile, session, context.nudges))
 
     def counters(self, profile: str, session: Session, nudges: Nudges) -> Nudges:

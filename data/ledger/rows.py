@@ -20,7 +20,7 @@ _FIGURES = (
 )
 _SPEND = (
     f"session, seq, {_FIGURES}, model, task, unrecorded, model_guessed, metered, earliest,"
-    " latest, tool_calls, read_nano, write_nano, output_nano"
+    " latest, tool_calls, read_nano, write_nano, output_nano, recorded"
 )
 _FACT = f"label, session, seq, {_FIGURES}, own_tokens, largest, sizes"
 
@@ -53,6 +53,7 @@ class Rows(Struct):
                     *(bill.model, bill.task, spend.unrecorded, spend.model_guessed),
                     *(spend.metered, earliest, latest, spend.tool_calls),
                     *(spend.money[1:] if charge.spends else (0, 0, 0)),
+                    spend.recorded,
                 )
             )
             for fact in spend.facts:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..hermes import sessions as hermes_sessions
 from ..hermes.home import Profile
+from ..hermes.recordings import Recordings
 from ..hermes.records import REVIEW_TASK, Session
 from ..hermes.sessions import END_REASON, ENDED_AT, PARENT, TOOL_NAMES, ancestors
 from ..hermes.store import Store
@@ -31,14 +32,16 @@ _UPSERT = """
 class Scan:
     """The small tables of one store, whole, and a fingerprint of each session's messages."""
 
-    def __init__(self, profile: Profile, salt: object) -> None:
+    def __init__(self, profile: Profile, recordings: Recordings, salt: object) -> None:
         """A new `salt` makes every session count as changed."""
-        self.profile = profile
+        self.profile, self.recordings = profile, recordings
         with Store(profile.store) as store, ThreadPoolExecutor(1) as beside:
             fingerprints = beside.submit(store.fingerprints)
             self.rows, self.usage = hermes_sessions.rows_by_id(store.sessions(), store.usage())
             self.fingerprints = fingerprints.result()
             self.damage = store.damage
+        for id in [] if self.damage else recordings.beyond(self.rows):
+            self.rows[id] = (None,) * len(hermes_sessions.SESSION_COLUMNS)
         self._salt = repr((salt, profile.store.stat().st_ino))
 
     def digests(self) -> dict[str, int]:
@@ -49,6 +52,9 @@ class Scan:
             digests[id] = digest(
                 marshal.dumps((row[1:], usage(id), fingerprints(id), line, self._salt), 2)
             )
+        for id, marks in self.recordings.marks.items():
+            if id in digests:
+                digests[id] ^= digest(marshal.dumps(marks, 2))
         return digests
 
     def session(self, id: str) -> Session:
@@ -88,7 +94,7 @@ def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], price
     profile, rows, pools = scan.profile.name, Rows(), set()
     find = "SELECT key, derived, pool FROM session WHERE profile = ? AND id = ?"
     for id, new_digest in changed.items():
-        s = scan.session(id)
+        s = scan.recordings.add_to(scan.session(id), stored=scan.rows[id][0] is not None)
         key, derived, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None, None)
         pool = f"{profile} {pool_of(s)}"
         pools |= {pool, old_pool or pool}

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from ..hermes.home import Home
+from ..hermes.plugin import DATABASE
 from ..replay import vocabulary
 from ..settings import Settings
 from .database import digest, encode
@@ -18,7 +19,7 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
     files = [vocabulary.location()]
     for profile in home.profiles:
         files += [profile.store, Path(f"{profile.store}-wal")]
-        files += [profile.path / name for name in WATCHED]
+        files += [profile.path / name for name in (*WATCHED, DATABASE, f"{DATABASE}-wal")]
     seen = []
     for path in files:
         try:

@@ -105,6 +105,7 @@ class Spend(Figures, table=True):
     read_nano: int
     write_nano: int
     output_nano: int
+    recorded: bool
 
 
 class Label(LedgerTable, table=True):

@@ -13,6 +13,7 @@ from ..hermes.records import Session
 from ..hermes.store import Store
 from ..replay.calibration import sample_of
 from ..replay.counting import Counter, Counting
+from ..replay.recorded import metered_calls
 from ..replay.trace import Trace
 from ..replay.tracing import trace_session
 from .database import decode, encode, opened
@@ -53,7 +54,7 @@ def trace_batch(task: Task) -> list[dict[str, Any]]:
             task.keys, sessions, read_traces(store, sessions, task.counting), strict=True
         ):
             logged = logged_calls(db, SessionRef(task.profile.name, session.id))
-            sample, models = sample_of(session, trace, logged)
+            sample, models = sample_of(session, trace, metered_calls(session, logged, {}))
             metered = any(bill.tokens for bill in session.main)
             answered = bool(trace.calls) and not session.inherits_messages
             traced.append(

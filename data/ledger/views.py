@@ -41,6 +41,7 @@ class Scope:
     parent: str | None = None  # the id of the session whose children these are
     # The spend that state.db lacks, in place of the spend that it records.
     unrecorded: bool = False
+    recorded: bool = False  # only the calls that the recorder saw
 
 
 @dataclass(kw_only=True, slots=True)
@@ -59,6 +60,8 @@ class Row:
     unpriced_tokens: int = 0
     included_tokens: int = 0  # covered by a subscription
     included_usd: float | None = None  # their value at list prices; no part of `usd`
+    # The tokens that the recorder saw; the rest is backfilled. Totals and groups tell it.
+    recorded_tokens: int | None = None
 
     @property
     def prompt(self) -> int:
@@ -236,6 +239,7 @@ class StoreState:
 
     error: str | None = None
     is_locked: bool = False
+    has_recordings: bool = False
     is_missing: bool = False
     warnings: list[str] = field(default_factory=list)
 

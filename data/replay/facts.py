@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from ..clock import BUCKET
 from ..hermes.records import COUNTERS, Bill, Session
 from ..shares import apportion
-from . import categories
+from . import categories, measuring
 from .categories import Label
 from .prices import Charge, Prices
+from .recorded import unstored_side_calls
 from .replay import Replay, split_bill
 from .reviews import Review
 from .slots import Slot
@@ -57,6 +58,7 @@ class Spend(Struct, gc=False):
     model_guessed: bool = False
     metered: bool = False
     unrecorded: bool = False
+    recorded: bool = False  # by the recorder; all else is backfilled
     tool_calls: int = 0
     facts: list[Fact] = []
 
@@ -73,7 +75,15 @@ def provisional_spends(session: Session, prices: Prices) -> list[Spend]:
 
 
 def spends_of(replay: Replay, tool_sets: ToolSets, reviews: Sequence[Review]) -> list[Spend]:
-    spends = _main_loop(replay, tool_sets)
+    session = replay.session
+    only_side_calls = session.is_pruned and not session.main[0].calls
+    spends = [] if only_side_calls else _main_loop(replay, tool_sets)
+    for bill in unstored_side_calls(session):
+        charge, at = replay.prices.charge(bill), bill.last_seen
+        spends.append(
+            Spend(bill, charge, money_of(charge, [bill])[0], at, (at, at), Basis.MEASURED)
+        )
+        spends[-1].unrecorded = spends[-1].recorded = True
     for bill in replay.session.side:
         spends += _side_task(replay, bill)
     for review in reviews:
@@ -81,6 +91,7 @@ def spends_of(replay: Replay, tool_sets: ToolSets, reviews: Sequence[Review]) ->
         basis = Basis.MEASURED if review.measured else Basis.ESTIMATED
         money, span = money_of(charge, [review.bill])[0], (review.at, review.at)
         spends.append(Spend(review.bill, charge, money, review.at, span, basis, unrecorded=True))
+        spends[-1].recorded = review.recorded
     return spends
 
 
@@ -124,7 +135,10 @@ def _main_loop(replay: Replay, tool_sets: ToolSets) -> list[Spend]:
     ordered = [spends[index] for index in range(len(runs))]
     overhead, system = fixed_shares(replay, tool_sets)
     for spend, run, carried in zip(ordered, runs, _conversation(replay, runs), strict=True):
-        parts = _fixed_parts(run, overhead, system) + carried
+        if run[0].parts:
+            parts, spend.recorded = _measured_parts(run, carried), True
+        else:
+            parts = _fixed_parts(run, overhead, system) + carried
         spend.facts = _prompt_facts(spend, parts) + _output_facts(spend)
         spend.tool_calls = sum(len(f.sizes) for f in spend.facts if f.sizes and f.label.tool)
     if not replay.trace.items:
@@ -132,11 +146,21 @@ def _main_loop(replay: Replay, tool_sets: ToolSets) -> list[Spend]:
     return ordered
 
 
-def _leg_and_bucket(slot: Slot) -> tuple[int, float | None]:
-    return slot.leg, slot.at and slot.at // BUCKET
+def _leg_and_bucket(slot: Slot) -> tuple[int, float | None, bool]:
+    return slot.leg, slot.at and slot.at // BUCKET, not slot.parts
 
 
 Part = tuple[Fact, float, float]  # a fact to fill in, its tokens, and the cached ones among them
+
+
+def _measured_parts(run: list[Slot], replayed: list[Part]) -> list[Part]:
+    """The recorder's sizes. The transcript adds only the uses that began in the run."""
+    facts = {fact.label: replace(fact, basis=Basis.MEASURED) for fact, _, _ in replayed}
+    sums = {label: [0.0, 0.0] for label in facts} | measuring.carried(run)
+    return [
+        (facts.get(label) or Fact(label, Basis.MEASURED), tokens, read)
+        for label, (tokens, read) in sums.items()
+    ]
 
 
 def _fixed_parts(

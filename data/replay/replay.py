@@ -13,6 +13,7 @@ from ..shares import apportion
 from .cache import share_reads
 from .calibration import Fit
 from .fitting import Fitter
+from .measuring import measure
 from .prices import USUAL_RATIOS, Charge, Prices
 from .slots import Slot, slots_of
 from .trace import Item, Trace
@@ -63,6 +64,7 @@ class Replay:
         for index, bill in enumerate(session.main):
             slots = [slot for slot in self.slots if slot.bill == index]
             fitter.fill(bill, slots)
+            measure(slots, trace, fitter.scale(slots[0].model))
             share_reads(bill, slots)
             self._share_output(bill, slots)
             self.legs += _legs(bill, slots, prices)

@@ -26,6 +26,7 @@ class Review(NamedTuple):
     at: float | None
     bill: Bill
     measured: bool
+    recorded: bool = False
 
 
 def reviews_due(
@@ -74,7 +75,7 @@ def unrecorded_reviews(replay: Replay, due: list[tuple[int, bool]]) -> list[Revi
         if call.cache_write is not None:
             bill.input = call.prompt - call.cache_read - call.cache_write
             bill.cache_write = call.cache_write
-        reviews.append(Review(after, at, bill, measured=True))
+        reviews.append(Review(after, at, bill, measured=True, recorded=call.parts is not None))
     log_began = (
         replay.logged[0].wall_time + log_offset(slots, replay.logged[0].wall_time)
         if replay.logged

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from ..clock import BUCKET
 from ..hermes.records import Bill, MeteredCall, Session
+from .categories import Label
 from .trace import Trace
 
 
@@ -36,6 +37,8 @@ class Slot(Struct, gc=False):
     fixed_cached: float = 0
     old_cached: float = 0
     new_cached: float = 0
+    # Of a recorded request: each part's tokens, and the new ones among them.
+    parts: dict[Label, tuple[float, float]] = {}
 
 
 def slots_of(session: Session, trace: Trace, logged: Sequence[MeteredCall]) -> list[Slot]:

@@ -31,6 +31,11 @@ class ToolSet(Struct, array_like=True, frozen=True, order=True):
             sizes[name] = sizes.get(name, 0) + counter.fixed(schema.text)
         return cls(tuple(sorted(built_in.items())), tuple(sorted(servers.items())))
 
+    def scaled_to(self, tokens: int) -> "ToolSet":
+        factor = tokens / (_sum(self.built_in + self.servers) or 1)
+        both = self.built_in, self.servers
+        return ToolSet(*(tuple((name, round(n * factor)) for name, n in sizes) for sizes in both))
+
 
 class ToolSets:
     """A profile's revealed sets, and the MCP servers that its config has switched off since."""

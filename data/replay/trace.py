@@ -60,3 +60,4 @@ class Trace(Struct, array_like=True, gc=False):
     # Whether the agent had the tools that background reviews need.
     has_memory: bool = True
     has_skills: bool = True
+    exact: bool = False  # counted with the vocabulary

@@ -53,6 +53,7 @@ def trace_session(
         switches,
         has_holes,
         *prompt.reviewable(system_prompt),
+        exact=counting.vocabulary is not None,
     )
 
 

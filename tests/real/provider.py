@@ -13,7 +13,7 @@ MODEL = "scripted-large"
 PRICES = {"prompt": "0.000003", "completion": "0.000015", "input_cache_read": "0.0000003"}
 PER_MESSAGE = 4
 
-_PIECE = re.compile(r" ?[^\W\d_]{1,9}|\d{1,3}| ?[^\w\s]{1,3}|_|\s+")
+_PIECE = re.compile(r"[\u3000-\uffff]| ?[^\W\d_]{1,9}|\d{1,3}| ?[^\w\s]{1,3}|_|\s+")
 _SYSTEM_PARTS = re.compile(
     r"(?P<skills>## Skills.*?</available_skills>)"
     r"|(?P<memory>═{46}\n(?:MEMORY|USER PROFILE).*?(?=\n\nConversation started:|\Z))",

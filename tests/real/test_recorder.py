@@ -1,15 +1,24 @@
 """The recorder inside real Hermes, installed by our own command."""
 
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import pytest
+
+from hermes_lens.data.hermes.home import find_home
+from hermes_lens.data.ledger.ledger import Ledger
+from hermes_lens.data.ledger.views import Scope
+from hermes_lens.data.replay.vocabulary import exact_counter
+from hermes_lens.data.settings import Settings
 
 from ..recorder.plugin import rows
 from .provider import use
 
 SECRET = "zanzibar"
 TASKS = {"main": "main", "review": "background_review"}
+# How far a category may be off, by whether we have the provider's tokenizer.
+POINTS = {"installed": 0.5, "not installed": 1.0, "unlike ours": 1.5}
 
 
 def work_and_talk(hermes, provider):
@@ -98,3 +107,34 @@ def test_hermes_talks_on_whatever_ails_the_database(hermes, provider, lens, faul
     assert printed.strip() == "All is well."
     (status,) = lens.json("recorder", "status")["profiles"]
     assert status["state"] == "breaker open" and fault in status["problem"]
+
+
+@pytest.mark.parametrize("tokenizer", POINTS)
+def test_the_ledger_tells_what_the_provider_received(hermes, provider, lens, request, tokenizer):
+    if tokenizer != "unlike ours":
+        vocabulary = request.getfixturevalue("shared") / "tokenizer" / "o200k_base.tiktoken"
+        count = exact_counter(vocabulary)
+        provider.count = lambda text: count(text.encode())
+    if tokenizer == "installed":
+        lens.json("tokenizer", "install", "--from", vocabulary)
+    lens.json("recorder", "install", "--yes")
+    work_and_talk(hermes, provider)
+
+    report = lens.json("report")
+    stored = [r for r in provider.requests if r.kind != "review"]
+    whole = sum(r.tokens for r in stored)
+    assert report["totals"]["tokens"] == whole
+    assert report["totals"]["recorded_tokens"] == sum(r.tokens for r in provider.of_kind("main"))
+    assert report["unrecorded"]["tokens"] == sum(r.tokens for r in provider.of_kind("review"))
+    true = sum((r.parts for r in provider.of_kind("main")), Counter())
+    ledger = Ledger(find_home(), Settings())
+    servers = ledger.group(Scope(category="mcp_schemas"), "subject")
+    assert {row.name for row in servers} == {"crm", "tracker"}
+    for row in servers:
+        assert 100 * abs(row.tokens - true["mcp_schemas", row.name]) / whole < 0.5
+    categories = {row["name"]: row for row in report["categories"]}
+    assert "unattributed" not in categories
+    for name in {category for category, _ in true}:
+        tokens = sum(n for (category, _), n in true.items() if category == name)
+        assert 100 * abs(categories[name]["tokens"] - tokens) / whole < POINTS[tokenizer]
+        assert categories[name]["basis"] == "measured"

@@ -89,7 +89,7 @@ def test_it_imports_only_the_standard_library():
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_layout_of_a_request_has_the_same_parts(layout):
-    assert {label: size[0] for label, size in Sizer().parts(LAYOUTS[layout]).items()} == {
+    assert {label[:2]: size[0] for label, size in Sizer().parts(LAYOUTS[layout]).items()} == {
         ("system_prompt", "instructions"): 9,
         ("history", "user messages"): 8,
         ("history", "earlier answers"): 4 + len(WRITTEN),
@@ -100,7 +100,7 @@ def test_each_layout_of_a_request_has_the_same_parts(layout):
 def test_an_image_is_not_counted_as_its_base64():
     image = {"type": "image_url", "image_url": {"url": "data:;base64," + "QUJD" * 99_999}}
     parts = Sizer().parts({"messages": [{"role": "user", "content": [image]}]})
-    assert parts == {("history", "user messages"): (0, 1504)}
+    assert parts == {("history", "user messages", ""): (0, 1504)}
 
 
 def test_odd_events_cost_nothing_but_themselves(recorder):
@@ -165,7 +165,7 @@ def test_old_calls_move_into_daily_rollups(recorder):
     noon = time.time() // DAY * DAY - 10.5 * DAY
     about = ("default", "old", "cli", "m", "p", "main")
     old = [
-        store.Row(noon + n, about, (10, 20, 0, 3, 1), "[]", {("history", "h"): (8, 2)})
+        store.Row(noon + n, about, (10, 20, 0, 3, 1), "[]", {("history", "h", ""): (8, 2)})
         for n in (0, 1, DAY)
     ]
     store.save(recorder.database, old, keep_since=0)
@@ -176,7 +176,7 @@ def test_old_calls_move_into_daily_rollups(recorder):
     recorder.call()
     assert {row["session"] for row in rows(recorder.database)} == {"s1"}
     days = [(r["calls"], r["cache_read"], r["parts"]) for r in rows(recorder.database, "days")]
-    assert days == [(2, 40, [["history", "h", 16, 4]]), (1, 20, [["history", "h", 8, 2]])]
+    assert days == [(2, 40, [["history", "h", "", 16, 4]]), (1, 20, [["history", "h", "", 8, 2]])]
 
 
 def test_the_master_switch_works_from_either_file_without_a_restart(recorder, home, lens):
