@@ -6,6 +6,7 @@ from ..widgets.dialogs import Choice
 from .base import LensScreen
 from .breakdown import BreakdownScreen
 from .cache import CacheScreen
+from .cleanup.screen import CleanupScreen
 from .cron import CronScreen
 from .fixed import FixedScreen
 from .flame import FlameScreen
@@ -23,6 +24,7 @@ TABS: dict[str, Opener] = {
     "Tools": ToolsScreen,
     "Flame": FlameScreen,
     "Cron": CronScreen,
+    "Cleanup": CleanupScreen,
 }
 
 
@@ -42,4 +44,5 @@ QUESTIONS: list[Choice[Opener | str]] = [
     Choice("l", "Which long sessions should have been cut?", _sessions("longest", "calls")),
     Choice("m", "Which model took the money?", lambda: BreakdownScreen("model")),
     Choice("s", "What did a task cost with its subagents?", _sessions("tasks", "with children")),
+    Choice("g", "Why is the home so large, and what can go?", "Cleanup"),
 ]

@@ -1,13 +1,12 @@
 """`audit`."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...data.display import count, money, percent, plural, size
+from ...data.display import count, money, percent, size
 from ..options import Command, Run, pass_run
 from ..output import Block, Column, Table, emit
 from .clean import AREAS, hours_option, start_audit
@@ -15,7 +14,6 @@ from .clean import AREAS, hours_option, start_audit
 if TYPE_CHECKING:
     from ...data.audit.audit import Audit, Usage
     from ...data.audit.carrying import Bills, Carried
-    from ...data.audit.disk import DiskItem
     from ...data.audit.item import Item
 
 _LARGEST = 6  # parts of a home
@@ -60,7 +58,15 @@ def audit(run: Run, hours: float | None) -> None:
 
 
 def _bills(run: Run) -> "Bills":
-    return {}
+    """The rest of the audit does not depend on a readable store."""
+    from ...data.audit.carrying import monthly_bills
+    from ...data.errors import LensError
+
+    try:
+        return monthly_bills(run.ledger, run.profiles)
+    except LensError as error:
+        run.warnings.append(str(error))
+        return {}
 
 
 def _as_json(item: "Item") -> dict[str, Any]:
@@ -69,6 +75,8 @@ def _as_json(item: "Item") -> dict[str, Any]:
 
 
 def _faults(found: "Audit") -> Iterator[Table[Any]]:
+    from ...data.audit.disk import heaps
+
     columns: list[Column[Item]] = [
         Column("profile", lambda item: item.profile),
         Column("kind", lambda item: item.kind.replace("_", " ")),
@@ -78,21 +86,12 @@ def _faults(found: "Audit") -> Iterator[Table[Any]]:
     yield Table("Sessions and chats", columns, found.sessions, "Nothing is stale.")
     yield Table("Memory", columns, found.memory, "No fault found.")
     yield Table("Cron", columns, found.cron, "No fault found.")
-    yield Table("Disk", columns, list(_by_job(found.disk)), "No cruft.")
+    disk = [
+        replace(heap, why=f"{heap.why} ({size(heap.size)}{', held' * (heap.verdict != 'cruft')})")
+        for heap in heaps(found.disk)
+    ]
+    yield Table("Disk", columns, disk, "No cruft.")
     yield Table("Export script", columns, found.script, "This home has none.")
-
-
-def _by_job(items: "Sequence[DiskItem]") -> "Iterator[DiskItem]":
-    """One line for all the old outputs of a job."""
-    folders = defaultdict(list)
-    for item in items:
-        if item.kind == "old_output" and item.verdict == "cruft":
-            folders[item.profile, item.target.rpartition("/")[0]].append(item)
-        else:
-            yield item if item.verdict == "cruft" else replace(item, why=f"held: {item.why}")
-    for (_, folder), old in folders.items():
-        what = f"{plural(len(old), 'file')} ({size(sum(item.size for item in old))})"
-        yield replace(old[0], target=f"{folder}/", why=f"{what} {old[0].why}")
 
 
 def _entries(entries: "list[Carried]") -> Table[Any]:
@@ -123,8 +122,8 @@ def _usage(title: str, usage: "list[Usage]") -> Table[Any]:
     columns: list[Column[Usage]] = [
         Column("profile", lambda u: u.profile),
         Column("part", lambda u: u.part.name),
-        Column("size", lambda u: "~" * u.part.estimated + size(u.part.size), lambda u: u.part.size),
-        Column("", lambda u: u.part.advice),
+        Column("size", lambda u: u.shown_size, lambda u: u.part.size),
+        Column("advice", lambda u: u.part.advice),
     ]
     return Table(title, columns, usage)
 

@@ -6,7 +6,7 @@ import click
 
 from ..confirm import agreed, asks, carry_out, confirm_options, report, unchanged
 from ..options import Command, Run, pass_run
-from ..output import Block, Column, Table, emit
+from ..output import Column, Table, emit
 
 if TYPE_CHECKING:
     from ...data.actions.plan import Plan
@@ -171,15 +171,13 @@ def run_script(run: Run, job_id: str | None, timeout: int, yes: bool, dry_run: b
         if len(found) != 1:
             raise LensError(f"{'Several jobs have' if found else 'No job has'} the id {job_id}.")
         script = Script.of(*found[0])
-    ran = agreed(run, script.warning, "Run it?", yes, dry_run)
-    status, output = script.run(timeout) if ran else (None, "")
-    ending = f"It was stopped after {timeout} s." if status is None else f"It exited with {status}."
-    blocks: list[Block] = [output.rstrip() or "It printed nothing.", ending]
-    if not ran:
-        blocks = [script.warning, unchanged(run, True, asks(run, yes, dry_run))]
-    payload = {"script": str(script.path), "ran": ran, "status": status, "output": output}
-    emit(run, payload, lambda: blocks)
-    if ran and status != 0:
+    payload = {"script": str(script.path), "ran": False, "status": None, "output": ""}
+    if not agreed(run, script.warning, "Run it?", yes, dry_run):
+        emit(run, payload, lambda: [script.warning, unchanged(run, True, asks(run, yes, dry_run))])
+        return
+    ran = script.run(timeout)
+    emit(run, payload | {"ran": True} | vars(ran), lambda: [ran.shown, ran.ending])
+    if ran.status != 0:
         click.get_current_context().exit(1)
 
 

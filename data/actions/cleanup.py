@@ -78,6 +78,9 @@ def plan_rewrite(audit: Audit, profile: str, old: Sequence[Entry], new: Sequence
     """Put `new` where the first of `old` stands. A text that stays, stays where it is."""
     verb = "Drop" if not new else "Merge" if len(new) < len(old) else "Rewrite"
     plan = Plan(f"{verb} {plural(len(old), 'memory entry', 'memory entries')}")
+    there = {Entry(file.target, text) for file in audit.files[profile] for text in file.entries}
+    if not there.issuperset(old):
+        raise LensError("The entry has changed in the meantime, so nothing was changed.")
     staying = {text: next((e for e in old if e.text == text), None) for text in new}
     fresh = [text for text, place in staying.items() if place is None]
     anchor = next((entry for entry in old if entry not in staying.values()), old[0])

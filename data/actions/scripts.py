@@ -62,6 +62,22 @@ def plan_sweep(home: Home, profiles: list[Profile]) -> Plan:
 
 
 @dataclass(frozen=True)
+class Ran:
+    status: int | None  # None if it was stopped at the limit
+    output: str  # its end
+
+    @property
+    def ending(self) -> str:
+        return (
+            "Stopped at the time limit." if self.status is None else f"Exit status {self.status}."
+        )
+
+    @property
+    def shown(self) -> str:
+        return self.output.rstrip() or "It printed nothing."
+
+
+@dataclass(frozen=True)
 class Script:
     """A script of the user's own. What it does is outside the journal, and cannot be undone."""
 
@@ -87,8 +103,7 @@ class Script:
     def warning(self) -> str:
         return f"This runs `{' '.join(self.command)}`. What it does cannot be undone from here."
 
-    def run(self, seconds: float = TIME_LIMIT) -> tuple[int | None, str]:
-        """Its exit status, or None if it was stopped at the limit, and the end of its output."""
+    def run(self, seconds: float = TIME_LIMIT) -> Ran:
         with tempfile.TemporaryFile() as output:
             process = subprocess.Popen(
                 self.command,
@@ -106,7 +121,7 @@ class Script:
             finally:
                 _stop(process)
             output.seek(max(0, output.seek(0, os.SEEK_END) - _SHOWN_BYTES))
-            return status, output.read().decode(errors="replace")
+            return Ran(status, output.read().decode(errors="replace"))
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -6,7 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from ..display import one_line, plural
+from ..audit.item import quoted
+from ..display import plural
 from ..hermes import closing
 from ..hermes.home import Profile
 from ..hermes.lifecycle import OpenSession
@@ -65,7 +66,7 @@ def close_sessions(
         release = release_of(profile)
         plan.notes += closing.cautions(profile, own, release)
         for session, close in zip(own, closing.plan_closes(profile, own, release), strict=True):
-            title = f": {one_line(session.title)[:60]}" if session.title else ""
+            title = f", {quoted(session.title, 40)}" if session.title else ""
             plan.changes.append(
                 CloseSession(
                     profile=profile.name,

@@ -42,6 +42,10 @@ class Usage(NamedTuple):
     within: str  # "home" or "state.db"
     part: Part
 
+    @property
+    def shown_size(self) -> str:
+        return "~" * self.part.estimated + size(self.part.size)
+
 
 @dataclass
 class Audit:

@@ -1,10 +1,13 @@
 """What each memory entry takes of its file's limit, and what carrying it costs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from ..clock import Window
+from ..hermes.home import Profile
 from ..hermes.memory import SEPARATOR, MemoryFile
-from ..ledger.views import Row
+from ..ledger.ledger import Ledger
+from ..ledger.views import Row, Scope
 
 # What a month's calls were billed for each file, by profile and file name.
 Bills = Mapping[tuple[str, str], Row]
@@ -17,6 +20,19 @@ class Carried:
     share: float  # of the limit
     tokens: int | None  # a month, estimated; None where no call is known to have carried the file
     usd: float | None
+
+
+def monthly_bills(ledger: Ledger, profiles: Iterable[Profile]) -> Bills:
+    """The last 30 days stand for a month."""
+    if ledger.is_empty():
+        return {}
+    return {
+        (profile.name, row.name): row
+        for profile in profiles
+        for row in ledger.group(
+            Scope(Window.parse("30d"), profile.name, category="memory"), "subject"
+        )
+    }
 
 
 def carried(file: MemoryFile, bills: Bills) -> list[Carried]:

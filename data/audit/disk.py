@@ -1,10 +1,11 @@
 """What fills a home, and the files that it can do without. When in doubt, they are held."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ..clock import DAY, now
 from ..display import plural
@@ -25,6 +26,32 @@ class DiskItem(Item):
     size: int
     # "doubtful" goes only if the user names it; "protected" never does.
     verdict: Literal["cruft", "doubtful", "protected"] = "cruft"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heap(DiskItem):
+    """One line for people: an item, or all the old outputs of a job."""
+
+    targets: tuple[str, ...]
+
+
+def heaps(items: Sequence[DiskItem]) -> list[Heap]:
+    groups = defaultdict(list)
+    for item in items:
+        old = item.kind == "old_output" and item.verdict == "cruft"
+        groups[item.profile, item.target.rpartition("/")[0] + "/" if old else item.target].append(
+            item
+        )
+    found = []
+    for (_, target), group in groups.items():
+        many = f"{plural(len(group), 'file')} " * target.endswith("/")
+        fields: dict[str, Any] = {
+            "target": target,
+            "why": many + group[0].why,
+            "size": sum(i.size for i in group),
+        }
+        found.append(Heap(**vars(group[0]) | fields, targets=tuple(i.target for i in group)))
+    return found
 
 
 def audit_disk(profile: Profile, files: Sequence[memory.MemoryFile]) -> list[DiskItem]:

@@ -201,5 +201,5 @@ def test_a_script_runs_only_when_confirmed_and_within_its_limit(home, lens):
     kinds(home, job("slow", script="slow.py"), job("out", script="../state.db"))
     assert not lens.json("run-script")["ran"] and not (home.path / "scripts/ran").exists()
     assert lens.json("run-script", "--yes")["output"].strip() == "exported"
-    assert "stopped after 1 s" in lens("run-script", "slow", "--yes", "--timeout", 1).output
+    assert "Stopped at the time limit" in lens("run-script", "slow", "--yes", "--timeout", 1).output
     assert "no script" in lens("run-script", "out", "--yes").stderr

@@ -1,0 +1,1 @@
+"""The Cleanup screen: the self-audit, its cures, and their history."""

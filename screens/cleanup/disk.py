@@ -1,0 +1,102 @@
+"""What can go from the disk, and what fills it."""
+
+from collections.abc import Sequence
+
+from textual.binding import Binding
+from textual.content import Content
+
+from ...data.actions.cleanup import Choice, plan_disk
+from ...data.actions.engine import quarantined
+from ...data.audit.audit import Audit, Usage
+from ...data.audit.disk import Heap, heaps
+from ...data.display import size
+from ...widgets.columns import AnyColumn, Bar, Column
+from ...widgets.facts import stat
+from ...widgets.paint import text
+from ..view import View
+from .section import Section, Sheet, profile_column
+
+
+def _state(row: Heap) -> Content:
+    return text("cruft", "$warning") if row.verdict == "cruft" else text("held", "$muted")
+
+
+class DiskSection(Section[Heap]):
+    TITLE = "Disk"
+    BINDINGS = [
+        Binding("enter", "open", "remove", tooltip="Quarantine the marked rows, or this one"),
+        Binding("c", "clean", "remove all", tooltip="Quarantine the marked rows, or all cruft"),
+        Binding("P", "screen.purge", "purge", tooltip="Delete the quarantine for good"),
+    ]
+
+    def read(self, audit: Audit, view: View) -> Sheet[Heap]:
+        rows = heaps(audit.disk)
+        cruft = [row for row in rows if row.verdict == "cruft"]
+        columns: list[Column[Heap]] = [
+            Column("Files", lambda row: row.target, width=33),
+            *profile_column(view, lambda row: row.profile),
+            Column("size", lambda row: size(row.size), lambda row: row.size),
+            Column("state", _state),
+            Column("why", lambda row: row.why, None, 14, 0, "$muted"),
+        ]
+        facts = [
+            stat(size(sum(row.size for row in cruft)), "can go"),
+            stat(size(quarantined(view.home)[1]), "in the quarantine"),
+        ]
+        return Sheet(columns, rows, facts, "There is no cruft.", len(cruft))
+
+    def name_row(self, row: Heap) -> tuple[str, str]:
+        return row.profile, row.target
+
+    def may_mark(self, row: Heap) -> bool:
+        return row.verdict != "protected"
+
+    def explain(self, row: Heap) -> str:
+        return "\n".join([row.why, *row.entries[1:]])
+
+    def enter(self, row: Heap) -> None:
+        self._remove(self.chosen)
+
+    def action_clean(self) -> None:
+        self._remove(self.marked)
+
+    def _remove(self, rows: Sequence[Heap]) -> None:
+        choice = Choice({(row.profile, target) for row in rows for target in row.targets} or None)
+        self.host.propose(lambda audit: plan_disk(audit, choice), "Quarantine")
+
+
+class SpaceSection(Section[Usage]):
+    """Measuring takes seconds on a large home, so it is done on request and kept."""
+
+    TITLE = "Space"
+    MARKS = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.opens = None
+
+    def read(self, audit: Audit, view: View) -> Sheet[Usage]:
+        def name(usage: Usage) -> str:
+            return usage.part.name if usage.within == "home" else f"  └ {usage.part.name}"
+
+        rows = []
+        for usage in (usage for usage in audit.usage if usage.within == "home"):
+            rows.append(usage)
+            if usage.part.name == audit.profile(usage.profile).store.name:
+                rows += [
+                    u for u in audit.usage if u.within != "home" and u.profile == usage.profile
+                ]
+        columns: list[AnyColumn[Usage]] = [
+            Column("What fills the home", name, width=29),
+            *profile_column(view, lambda usage: usage.profile),
+            Column("size", lambda usage: usage.shown_size, lambda usage: usage.part.size, 9),
+            Bar(lambda usage: usage.part.size),
+        ]
+        whole = sum(usage.part.size for usage in rows if usage.within == "home")
+        return Sheet(columns, rows, [stat(size(whole), "in all")], "The home is empty.")
+
+    def name_row(self, row: Usage) -> tuple[str, str, str]:
+        return row.profile, row.within, row.part.name
+
+    def explain(self, row: Usage) -> str:
+        return row.part.advice

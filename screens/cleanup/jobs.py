@@ -1,0 +1,132 @@
+"""Cron jobs with their faults, and the scripts that keep a home tidy."""
+
+from typing import NamedTuple
+
+from textual.binding import Binding
+from textual.content import Content
+
+from ...data.actions.cleanup import plan_cron
+from ...data.actions.scripts import SWEEP_JOB, Script, plan_sweep
+from ...data.audit.audit import Audit
+from ...data.audit.item import Item
+from ...data.audit.script import EXPORT_SCRIPT
+from ...data.hermes.cron import Job
+from ...widgets.columns import Column
+from ...widgets.dialogs import Prompt
+from ...widgets.facts import stat
+from ...widgets.paint import text
+from ..view import View
+from .section import Section, Sheet, profile_column
+
+
+class Line(NamedTuple):
+    profile: str
+    job: Job
+    faults: list[Item]
+
+
+def _kinds(items: list[Item]) -> Content:
+    return text(", ".join(dict.fromkeys(i.kind.replace("_", " ") for i in items)), "$warning")
+
+
+class CronSection(Section[Line]):
+    TITLE = "Cron"
+    BINDINGS = [
+        Binding(
+            "enter", "open", "pause/resume", tooltip="Pause or resume the marked jobs, or this"
+        ),
+        Binding("x", "run", "run script", tooltip="Run this job's script to see its error"),
+    ]
+
+    def read(self, audit: Audit, view: View) -> Sheet[Line]:
+        lines = [
+            Line(name, job, [i for i in audit.cron if (i.profile, i.target) == (name, job.id)])
+            for name, jobs in audit.jobs.items()
+            for job in jobs
+        ]
+        lines.sort(key=lambda line: (not line.faults, not line.job.enabled))
+        columns: list[Column[Line]] = [
+            Column("Jobs", lambda line: line.job.name, width=18),
+            *profile_column(view, lambda line: line.profile),
+            Column(
+                "state", lambda line: "running" if line.job.enabled else text("paused", "$muted")
+            ),
+            Column(
+                "kind", lambda line: "agent" if line.job.agent else "script", None, 6, 3, "$muted"
+            ),
+            Column("schedule", lambda line: line.job.schedule, None, 12, 1, "$muted"),
+            Column("fault", lambda line: _kinds(line.faults), width=18),
+        ]
+        running = sum(line.job.enabled for line in lines)
+        facts = [stat(str(running), "running"), stat(str(len(lines) - running), "paused")]
+        return Sheet(columns, lines, facts, "This home has no cron job.", len(audit.cron))
+
+    def name_row(self, row: Line) -> tuple[str, str]:
+        return row.profile, row.job.id
+
+    def explain(self, row: Line) -> str:
+        job = row.job
+        paused = not job.enabled and job.paused_reason and f"Paused: {job.paused_reason}"
+        about = "\n".join(item.why for item in row.faults) or paused or job.prompt or job.script
+        return f"{row.profile}/{job.id}\n{about or ''}"
+
+    def enter(self, row: Line) -> None:
+        choice = self.choice(self.chosen)
+
+        def pause(reason: str | None) -> None:
+            if reason is not None:
+                self.host.propose(lambda audit: plan_cron(audit, choice, reason), "Pause")
+
+        if self.chosen[0].job.enabled:
+            advice = "Why? Hermes keeps the reason with the job. Leave it empty to give the fault."
+            self.app.push_screen(Prompt("Pause", advice, str.strip), pause)
+        else:
+            self.host.propose(lambda audit: plan_cron(audit, choice, resume=True), "Resume")
+
+    def action_run(self) -> None:
+        if line := self.current:
+            self.host.run_script(lambda audit: Script.of(audit.profile(line.profile), line.job))
+
+
+class ScriptSection(Section[Item]):
+    TITLE = "Script"
+    MARKS = False
+    BINDINGS = [Binding("enter", "open", "run/add", tooltip="Run the script, or add the job")]
+
+    def read(self, audit: Audit, view: View) -> Sheet[Item]:
+        owner = audit.profiles[0].name
+        there = any(job.id == SWEEP_JOB for job in audit.jobs[owner])
+        job = Item(
+            kind="added" if there else "offered",
+            profile=owner,
+            target=SWEEP_JOB,
+            why="A job that calls no model and runs `hermes-lens clean sessions --yes --quiet`:"
+            " the safe way to keep stale sessions closed.",
+        )
+
+        def verdict(item: Item) -> Content:
+            return text(item.kind.replace("_", " "), "$warning" * (item.kind == "closes_by_start"))
+
+        columns: list[Column[Item]] = [
+            Column("Scripts", lambda item: item.target, width=32),
+            *profile_column(view, lambda item: item.profile),
+            Column("state", verdict, width=15),
+            Column("why", lambda item: item.why, None, 14, 3, "$muted"),
+        ]
+        facts = [] if audit.script else [text(f"This home has no {EXPORT_SCRIPT}.", "$muted")]
+        facts += [text(f"{'A' if there else 'No'} job keeps stale sessions closed.")]
+        faults = sum(item.kind == "closes_by_start" for item in audit.script)
+        return Sheet(columns, [*audit.script, job], facts[::-1], "", faults)
+
+    def name_row(self, row: Item) -> tuple[str, str]:
+        return row.profile, row.target
+
+    def explain(self, row: Item) -> str:
+        return row.why
+
+    def enter(self, row: Item) -> None:
+        home = self.host.view.home
+        if row.target == SWEEP_JOB:
+            self.host.propose(lambda audit: plan_sweep(home, list(audit.profiles)), "Add")
+        else:
+            self.host.run_script(lambda audit: Script.of(audit.profile(row.profile), None))

@@ -1,0 +1,140 @@
+"""Memory entries: what each costs, what is wrong with it, and editing them."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from textual.binding import Binding
+from textual.content import Content
+
+from ...data.actions.cleanup import Choice, plan_memory, plan_rewrite
+from ...data.actions.plan import Plan
+from ...data.audit.audit import Audit
+from ...data.audit.carrying import Carried, carried, monthly_bills
+from ...data.audit.memory import Entry, MemoryItem
+from ...data.display import count, money, percent
+from ...data.hermes.memory import MemoryFile
+from ...widgets.columns import Column
+from ...widgets.facts import stat
+from ...widgets.paint import text
+from ..view import View
+from .editor import MemoryEditor
+from .section import Section, Sheet, profile_column
+
+
+class Line(NamedTuple):
+    file: MemoryFile
+    copy: int  # tells identical entries apart
+    cost: Carried | None  # None for a line about the whole file
+    faults: list[MemoryItem]
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self.file.target, self.cost.text if self.cost else "")
+
+
+class MemorySection(Section[Line]):
+    TITLE = "Memory"
+    BINDINGS = [
+        Binding(
+            "enter", "open", "edit", tooltip="Merge or rewrite the marked entries, or this one"
+        ),
+        Binding("d", "drop", "drop", tooltip="Drop the marked entries, or this one"),
+        Binding("c", "clean", "dedupe", tooltip="Remove the exact duplicates"),
+    ]
+
+    def read(self, audit: Audit, view: View) -> Sheet[Line]:
+        bills, lines, facts = monthly_bills(view.ledger, audit.profiles), [], []
+        for file in (file for files in audit.files.values() for file in files):
+            own = [item for item in audit.memory if item.profile == file.profile.name]
+            drift = [item for item in own if item.kind == "drift" and item.target == file.target]
+            lines += [Line(file, 0, None, drift)] * bool(drift)
+            seen: Counter[str] = Counter()
+            for cost in carried(file, bills):
+                entry = Entry(file.target, cost.text)
+                faults = [item for item in own if item.kind != "drift" and entry in item.places]
+                lines.append(Line(file, seen[cost.text], cost, faults))
+                seen[cost.text] += 1
+            whose = f"{file.profile.name}/" * (file.profile != audit.profiles[0])
+            facts.append(stat(percent(file.used, file.limit), f"of {whose}{file.name} is full"))
+        columns: list[Column[Line]] = [
+            Column("Entries", _words, width=24),
+            *profile_column(view, lambda line: line.file.profile.name),
+            Column("file", lambda line: line.file.name[:-3], None, 6, 1, "$muted"),
+            Column("fault", _fault, width=13),
+            _figure("limit", lambda cost: cost.share, lambda share: percent(share or 0, 1), 0),
+            _figure("tokens/mo", lambda cost: cost.tokens, lambda n: count(n, True), 3),
+            _figure("cost/mo", lambda cost: cost.usd, lambda usd: money(usd, True), 0),
+        ]
+        return Sheet(columns, lines, facts, "Memory is empty.", len(audit.memory))
+
+    def name_row(self, row: Line) -> tuple[str, Entry, int]:
+        return row.file.profile.name, row.entry, row.copy
+
+    def may_mark(self, row: Line) -> bool:
+        return row.cost is not None
+
+    def explain(self, row: Line) -> str:
+        return "\n".join(f"{item.kind}: {item.why}" for item in row.faults) or row.entry.text
+
+    def enter(self, row: Line) -> None:
+        lines, item = self.chosen, None if self.marked else next(iter(row.faults), None)
+        places = item.places if item else [line.entry for line in lines]
+        if not row.file.readable and not self.marked:
+            self.host.tell(row.file.drift or "", failed=True)
+        elif places and (profile := self._profile_of(lines)):
+            plan = partial(self._plan, profile, places)
+            editor = MemoryEditor(places, item, plan, self.host.refusal)
+            self.app.push_screen(editor, self._edited)
+
+    def _edited(self, plan: Plan | None) -> None:
+        if plan:
+            self.host.carry_out(plan)
+
+    def _plan(self, profile: str, places: Sequence[Entry], new: Sequence[str]) -> Plan:
+        return plan_rewrite(self.host.audit(), profile, places, new)
+
+    def action_drop(self) -> None:
+        lines = [line for line in self.chosen if line.cost]
+        if lines and (profile := self._profile_of(lines)):
+            # Of identical entries, one stays unless all were chosen.
+            places = [line.entry for line in lines]
+            spare = [e.text for e in places if places.count(e) < _copies(lines, e)]
+            self.host.propose(lambda audit: plan_rewrite(audit, profile, places, spare), "Drop")
+
+    def action_clean(self) -> None:
+        self.host.propose(lambda audit: plan_memory(audit, Choice()), "Remove")
+
+    def _profile_of(self, lines: list[Line]) -> str | None:
+        if len(profiles := {line.file.profile.name for line in lines}) > 1:
+            self.host.tell("Mark the entries of one profile at a time.", failed=True)
+            return None
+        return profiles.pop()
+
+
+def _copies(lines: list[Line], entry: Entry) -> int:
+    return next(line.file.entries.count(entry.text) for line in lines if line.entry == entry)
+
+
+def _words(line: Line) -> Content:
+    return text(line.cost.text) if line.cost else text(f"All of {line.file.name}", "bold")
+
+
+def _fault(line: Line) -> Content:
+    return text(", ".join(dict.fromkeys(item.kind for item in line.faults)), "$warning")
+
+
+def _figure(
+    heading: str,
+    of: Callable[[Carried], float | None],
+    spell: Callable[[float | None], str],
+    drop: int,
+) -> Column[Line]:
+    return Column(
+        heading,
+        lambda line: spell(of(line.cost)) if line.cost else "",
+        lambda line: (line.cost and of(line.cost)) or 0,
+        5,
+        drop,
+    )

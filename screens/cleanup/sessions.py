@@ -1,0 +1,118 @@
+"""Open sessions, and the chats that may answer again."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from msgspec import structs
+from textual.binding import Binding
+
+from ...data.actions.cleanup import plan_sessions
+from ...data.audit.audit import Audit
+from ...data.display import duration
+from ...data.errors import LensError
+from ...data.ledger.views import SessionRef
+from ...data.settings import save_settings
+from ...widgets.columns import Column
+from ...widgets.dialogs import Prompt
+from ...widgets.facts import stat
+from ...widgets.paint import text
+from ..session import SessionScreen
+from ..view import View
+from .section import Section, Sheet, profile_column
+
+_STYLES = {"stale": "$warning", "live": "$success", "held": "$muted"}
+
+
+class Line(NamedTuple):
+    profile: str
+    id: str
+    title: str
+    source: str
+    idle: float | None
+    status: str
+    why: str
+
+
+class SessionsSection(Section[Line]):
+    TITLE = "Sessions"
+    BINDINGS = [
+        Binding("enter", "open", "close", tooltip="Close the marked sessions, or this one"),
+        Binding("c", "clean", "close all", tooltip="Close the marked, or all stale, sessions"),
+        Binding("o", "look", "open", tooltip="Open the session, to see what it was"),
+        Binding("H", "hours", "hours", tooltip="Change the hours after which one is stale"),
+    ]
+
+    def read(self, audit: Audit, view: View) -> Sheet[Line]:
+        chats = {(item.profile, item.target): item for item in audit.chats}
+        lines = []
+        for s in audit.open:
+            chat = chats.pop((s.profile, s.id), None)
+            why = (
+                chat.why if chat else s.why + "; a chat: mark it" * (s.status == "stale" and s.chat)
+            )
+            lines.append(Line(s.profile, s.id, s.title or s.id, s.source, s.idle, s.status, why))
+        lines += [
+            Line(c.profile, c.target, c.target, "", None, "routed", c.why) for c in chats.values()
+        ]
+        lines.sort(key=lambda line: (line.status != "stale", line.status == "live"))
+        counts = {status: sum(line.status == status for line in lines) for status in _STYLES}
+        columns: list[Column[Line]] = [
+            Column("Open sessions", lambda line: line.title, width=18),
+            *profile_column(view, lambda line: line.profile),
+            Column("source", lambda line: line.source, None, 8, 1, "$muted"),
+            Column("idle", lambda line: duration(line.idle), lambda line: line.idle or 0, 4),
+            Column(
+                "state", lambda line: text(line.status, _STYLES.get(line.status, "$muted")), width=6
+            ),
+            Column("why", lambda line: line.why, None, 14, 0, "$muted"),
+        ]
+        facts = [stat(f"{number:,}", status) for status, number in counts.items()]
+        facts.append(text(f"stale after {audit.stale_hours:g} idle hours", "$muted"))
+        return Sheet(columns, lines, facts, "No session is open.", counts["stale"])
+
+    def name_row(self, row: Line) -> tuple[str, str]:
+        return row.profile, row.id
+
+    def may_mark(self, row: Line) -> bool:
+        return row.status == "stale"
+
+    def explain(self, row: Line) -> str:
+        return f"{row.profile}/{row.id}\n{row.why}"
+
+    def enter(self, row: Line) -> None:
+        self._close(self.chosen)
+
+    def action_look(self) -> None:
+        if line := self.current:
+            self.host.open(SessionScreen(SessionRef(line.profile, line.id), line.title))
+
+    def action_clean(self) -> None:
+        self._close(self.marked)
+
+    def _close(self, lines: list[Line]) -> None:
+        choice = self.choice(lines)
+        self.host.propose(lambda audit: plan_sessions(audit, choice), "Close")
+
+    def action_hours(self) -> None:
+        advice = "An open session is stale after so many hours without activity."
+        usual = f"{self.host.view.settings.stale_hours:g}"
+        self.app.push_screen(Prompt("Stale after", advice, _saved_hours, usual), self._set_hours)
+
+    def _set_hours(self, hours: float | None) -> None:
+        if hours:
+            view = self.host.view
+            settings = structs.replace(view.settings, stale_hours=hours)
+            self.host.shell.change_view(replace(view, settings=settings))
+
+
+def _saved_hours(typed: str) -> float:
+    try:
+        hours = float(typed)
+        if not 0 < hours <= 1e6:
+            raise ValueError
+        save_settings(stale_hours=hours)
+    except ValueError:
+        raise LensError("Type a number of hours above 0.") from None
+    except OSError as error:
+        raise LensError(f"The setting cannot be saved: {error.strerror}.") from error
+    return hours
