@@ -2,6 +2,8 @@
 
 import gc
 import sys
+import threading
+from importlib import import_module
 
 import click
 
@@ -26,6 +28,7 @@ def explore(run: Run) -> None:
         )
         explorer = Explorer(view, feed, run.warnings, demo=run.demo)
         _favour_key_presses()
+        _import_readers_soon()
         explorer.run()
     finally:
         feed.follower.stop()
@@ -38,6 +41,13 @@ def _favour_key_presses() -> None:
     # A full collection over a long list's rows is a visible pause, so make it rare.
     gc.freeze()
     gc.set_threshold(10_000, 5, 200)
+
+
+def _import_readers_soon() -> None:
+    """Opening a session needs SQLModel. Its import is too slow for the start, or for that key."""
+    timer = threading.Timer(2, import_module, ["..data.ledger.texts", __package__])
+    timer.daemon = True
+    timer.start()
 
 
 def _find_home_or_offer_demo(run: Run) -> None:

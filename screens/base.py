@@ -22,6 +22,7 @@ from .view import Shell, View
 P = ParamSpec("P")
 T = TypeVar("T")
 
+BUG = "This screen failed, which is a bug in hermes-lens. The others still work."
 _PATIENCE = 0.25  # seconds of loading that pass without a word
 _SMALLEST = (60, 16)
 _WIDE, _TALL = 140, 40
@@ -49,8 +50,6 @@ class LensScreen(Screen[None], inherit_bindings=False):
         &.-narrow .wide, &.-short .tall { display: none; }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]
     AUTO_FOCUS = "Pane"
     BINDINGS = [
         Binding("escape,left,h,backspace", "back", "back", tooltip="Clear the filter; go back"),
@@ -82,7 +81,6 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self._due = True
         self._busy = self._slow = False
         self._fault = ""
-        self._shape: tuple[bool, bool] | None = None
         self._filtered: Pane | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -135,6 +133,8 @@ class LensScreen(Screen[None], inherit_bindings=False):
                 self._fault = ""
             except (LensError, OSError) as error:
                 self._fault = f"{plain(str(error))}\n\nCtrl+R tries again."
+            except Exception as error:  # a fault of ours costs this screen, not the explorer
+                self._fault = f"{BUG}\n\n{plain(repr(error))[:500]}"
         timer.stop()
         self._busy = False
         self._set_slow(False)
@@ -153,7 +153,18 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self._slow = slow
         self.show_place()
 
+    def _take_shape(self) -> bool:
+        """True if it is new. Textual's breakpoints come late, and would lay all out twice."""
+        width, height = self.app.size
+        shape = {"-wide": width >= _WIDE, "-narrow": width < _WIDE}
+        shape |= {"-tall": height >= _TALL, "-short": height < _TALL}
+        if all(self.has_class(name) == wanted for name, wanted in shape.items()):
+            return False
+        self.update_classes(shape)
+        return True
+
     def compose(self) -> ComposeResult:
+        self._take_shape()
         yield self._masthead
         with Vertical(id="body"):
             yield from self.compose_body()
@@ -172,12 +183,10 @@ class LensScreen(Screen[None], inherit_bindings=False):
         if self._due:
             self.call_later(self.reload)
 
-    def on_resize(self, event: events.Resize) -> None:
+    def on_resize(self) -> None:
         self._show_notice()
-        shape = event.size.width >= _WIDE, event.size.height >= _TALL
-        if self._shape not in (None, shape):
+        if self._take_shape():
             self.call_after_refresh(self.reload)  # other panels are in sight now
-        self._shape = shape
 
     def show_place(self) -> None:
         if self.is_current:

@@ -1,7 +1,8 @@
 """Stacked columns with a cursor: a session's calls, or a window's days."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate, groupby
+from functools import lru_cache
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from textual import events
@@ -52,24 +53,22 @@ class Chart(Pane):
         self._spell: Callable[[float], str] = str
         self._empty = "Loading…"
         self._lines: list[Strip] = []
+        self._drawn_for: object = None
 
     def show(self, stacks: Sequence[Stack], spell: Callable[[float], str], empty: str) -> None:
         """A cursor on the last column stays on the last."""
         at_end = self.cursor >= len(self._stacks) - 1
         self._stacks, self._spell, self._empty = stacks, spell, empty
         self._heights = [sum(stack.parts.values()) for stack in stacks]
-        self._lines = []
+        self._drawn_for = None
         self.move_to(len(stacks) if at_end else self.cursor)
         self.refresh()
         self.refresh_bindings()
 
     def move_to(self, place: int) -> None:
         self.cursor = clamp(place, 0, max(0, len(self._stacks) - 1))
-        self.refresh_cursor()
+        self.refresh(self.size.region.split_horizontal(-1)[1])
         self.changed()
-
-    def refresh_cursor(self) -> None:
-        self.refresh(self.size.region.split_horizontal(-2)[1])
 
     def summary(self) -> str:
         return f"{self.cursor + 1:,}/{len(self._stacks):,}" if self._stacks else ""
@@ -102,13 +101,6 @@ class Chart(Pane):
             if event.chain > 1:
                 self.action_open()
 
-    def on_resize(self) -> None:
-        self._lines = []
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._lines = []
-
     @property
     def _span(self) -> int:
         """The cells that the columns take."""
@@ -122,7 +114,7 @@ class Chart(Pane):
         gaps = span >= count * 3
         return [
             range(0) if gaps and end > start else range(start, max(end, start + 1))
-            for start, end in zip(edges, edges[1:], strict=False)  # noqa: RUF007
+            for start, end in pairwise(edges)
         ]
 
     def render_line(self, y: int) -> Strip:
@@ -130,7 +122,8 @@ class Chart(Pane):
         if not any(self._heights):
             words = Content.styled(f"  {self._empty}" if y == 0 else "", "$muted")
             return strip(words, width, style)
-        if len(self._lines) != height - 1:
+        if self._drawn_for != (width, height, style):
+            self._drawn_for = width, height, style
             self._lines = [strip(line, width, style) for line in self._draw(height - 2)]
         return self._lines[y] if y < height - 1 else strip(self._labels(), width, style)
 
@@ -159,19 +152,9 @@ class Chart(Pane):
             eighths += [category] * (round(reached / top * height * 8) - len(eighths))
         if not eighths and self._heights[place]:
             eighths = [max(parts, key=parts.__getitem__)]
-        return [self._cell(eighths[level * 8 : level * 8 + 8]) for level in range(height)]
-
-    def _cell(self, eighths: list[str]) -> tuple[str, str]:
-        if not eighths:
-            return " ", ""
-        most = max(eighths, key=eighths.count)
-        if self.app.no_color and most in CATEGORIES:
-            return CATEGORIES[most].fill if len(eighths) > 3 else "_", ""
-        if len(eighths) < 8 or eighths[0] == eighths[-1]:
-            return _EIGHTHS[len(eighths)], colour_of(most)
-        other = max((c for c in eighths if c != most), key=eighths.count)
-        lower, upper = sorted((most, other), key=eighths.index)
-        return _EIGHTHS[eighths.index(upper)], f"{colour_of(lower)} on {colour_of(upper)}"
+        cells = (tuple(eighths[at : at + 8]) for at in range(0, height * 8, 8))
+        no_color = self.app.no_color
+        return [_cell(cell, no_color) for cell in cells]
 
     def _marks(self, cells: list[range]) -> Content:
         pieces, last = [(" " * (_AXIS - 1) + "└", "$faint")], None
@@ -197,6 +180,21 @@ class Chart(Pane):
             (cursor, "bold $accent" if self.has_focus else "$muted"),
             (last.rjust(room) if room > len(last) else "", "$muted"),
         )
+
+
+@lru_cache(4096)
+def _cell(eighths: tuple[str, ...], no_color: bool) -> tuple[str, str]:
+    """The glyph and style for the categories of a cell's eighths, from the bottom up."""
+    if not eighths:
+        return " ", ""
+    most = max(eighths, key=eighths.count)
+    if no_color and most in CATEGORIES:
+        return CATEGORIES[most].fill if len(eighths) > 3 else "_", ""
+    if len(eighths) < 8 or eighths[0] == eighths[-1]:
+        return _EIGHTHS[len(eighths)], colour_of(most)
+    other = max((c for c in eighths if c != most), key=eighths.count)
+    lower, upper = sorted((most, other), key=eighths.index)
+    return _EIGHTHS[eighths.index(upper)], f"{colour_of(lower)} on {colour_of(upper)}"
 
 
 def sparkline(amounts: Sequence[float], width: int) -> Content:
