@@ -82,3 +82,17 @@ class Config:
             for name, entry in (servers.items() if isinstance(servers, dict) else ())
             if isinstance(entry, dict)
         }
+
+
+def known_windows(profile: Profile) -> dict[str, int]:
+    """The context windows that Hermes has found out, by model."""
+    try:
+        document = read_yaml(profile.path / "context_length_cache.yaml")
+    except LensError:
+        return {}
+    found = document.get("context_lengths") if isinstance(document, dict) else None
+    return {
+        str(route).partition("@")[0]: tokens
+        for route, tokens in (found.items() if isinstance(found, dict) else ())
+        if isinstance(tokens, int) and tokens > 0
+    }

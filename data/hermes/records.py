@@ -7,6 +7,7 @@ from msgspec import Struct
 
 MAIN_TASK = "main"
 REVIEW_TASK = "background_review"
+TITLE_TASK = "title_generation"
 UNKNOWN = "unknown"
 
 Lineage = Literal["", "continuation", "branch", "delegate", "reset"]

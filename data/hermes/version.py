@@ -19,6 +19,15 @@ class Release:
     retains_from_close: bool = False
     # Windows under 512K tokens compact at this share at the earliest.
     threshold_floor: float = 0.0
+    # Compaction weighs the request before every call, keeps up to 8 last messages rather than 3,
+    # and protects the first messages only once.
+    compacts_with_care: bool = False
+    # Compaction keeps a short tail whose length `compression.target_ratio` does not set.
+    lean_tail: bool = False
+    # A read over `file_read_max_chars` is cut to fit. Before, it was refused.
+    trims_reads: bool = False
+    # A job's `enabled_toolsets` leaves it the MCP servers, unless it names some or `no_mcp`.
+    jobs_keep_mcp: bool = False
     # Config keys, or their prefixes, that older releases ignore.
     added_keys: frozenset[str] = frozenset()
 
@@ -36,6 +45,9 @@ _0_19 = replace(
     schema=22,
     records_side_tasks=True,
     threshold_floor=0.75,
+    compacts_with_care=True,
+    trims_reads=True,
+    jobs_keep_mcp=True,
     added_keys=_0_16.added_keys
     | {
         "auxiliary.background_review.provider",
@@ -51,6 +63,7 @@ _MAIN = replace(
     records_reviews=True,
     prunes_by_default=True,
     retains_from_close=True,
+    lean_tail=True,
     added_keys=_0_19.added_keys
     | {
         "auxiliary.background_review.enabled",

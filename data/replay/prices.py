@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime, time
 from enum import IntEnum
+from functools import cache
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -131,6 +132,12 @@ def list_entry(model: str, provider: str = "") -> Any:
         except (LookupError, ValueError):
             continue
     return None
+
+
+@cache
+def list_window(model: str, provider: str = "") -> int | None:
+    entry = list_entry(model, provider)
+    return entry.model.context_window if entry else None
 
 
 def list_rates(model: str, provider: str = "") -> Rates | None:

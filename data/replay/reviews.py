@@ -9,7 +9,7 @@ from .slots import Slot, log_offset
 from .trace import Trace
 
 # The size of Hermes's request for a review, and the least that a model answers.
-_MEMORY_REQUEST, _SKILL_REQUEST, _ANSWER = 150, 1300, 10
+MEMORY_REQUEST, SKILL_REQUEST, LEAST_ANSWER = 150, 1300, 10
 
 
 class Nudges(NamedTuple):
@@ -91,11 +91,11 @@ def estimate_review(replay: Replay, after: int, of_skills: bool) -> Review:
     """One call with the whole context, cached as far as the session's calls were."""
     slot = replay.slots[after]
     context = slot.prompt / (slot.count or 1)
-    request = (_SKILL_REQUEST if of_skills else _MEMORY_REQUEST) * replay.scale.plain
+    request = (SKILL_REQUEST if of_skills else MEMORY_REQUEST) * replay.scale.plain
     prompt = round(context + replay.trace.calls[after].tokens + request) if context else 0
     cached = round(context) if replay.legs[slot.leg].bill.cache_read else 0
     return Review(
-        after, slot.at, _bill(replay, slot, prompt, cached, _ANSWER * bool(prompt)), False
+        after, slot.at, _bill(replay, slot, prompt, cached, LEAST_ANSWER * bool(prompt)), False
     )
 
 

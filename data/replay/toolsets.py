@@ -1,6 +1,7 @@
 """How much of a session's overhead is MCP schemas, judging by the tool sets that were revealed."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -47,6 +48,13 @@ class ToolSets:
         ]
         self._sized = [(t, _sum(t.built_in), _sum(t.servers)) for t in (*revealed, *current)]
         self._fullest = max(self._sized[len(revealed) :], key=lambda s: s[1] + s[2], default=None)
+
+    @cached_property
+    def largest_sizes(self) -> tuple[dict[str, int], dict[str, int]]:
+        """Of every built-in tool and of every server that some set revealed."""
+        sets = [tools for tools, _, _ in self._sized]
+        built_in = sorted(size for tools in sets for size in tools.built_in)
+        return dict(built_in), dict(sorted(size for tools in sets for size in tools.servers))
 
     def likeliest(self, overhead: float) -> tuple[ToolSet, float] | None:
         """For an overhead per call: the set, and what share of it each of its tokens is."""

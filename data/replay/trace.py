@@ -5,6 +5,7 @@ This is the raw layer of the ledger. It is uncalibrated and unpriced, and holds 
 
 from msgspec import Struct
 
+from ..hermes.extents import Extent
 from .categories import Label
 from .uses import Use
 
@@ -26,6 +27,7 @@ class Item(Struct, array_like=True, gc=False):
     leave: int = 0
     origin: int = 0  # for a copy, the message that it copies
     use: Use | None = None  # for a tool result
+    extent: Extent | None = None  # for a result that Hermes's limits apply to
 
 
 class Call(Struct, array_like=True, gc=False):

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterable
 
 from ..hermes import prompt
+from ..hermes.extents import extent_of
 from ..hermes.records import Message, Session, State, ToolCall
 from ..hermes.tool_calls import says_nothing
 from . import categories
@@ -108,6 +109,7 @@ class _Sizer:
         if request:
             items = [self._item(message, self._tool_label(request), message.text)]
             items[0].chars, items[0].use = message.chars, describe_use(request, message.text)
+            items[0].extent = extent_of(request.name, message.text, message.chars)
         elif message.role == "user" and not message.is_summary:
             parts = prompt.user_parts(message.text)
             items = [self._item(message, label_of(part), part.text) for part in parts]

@@ -1,0 +1,73 @@
+"""`whatif`: the bill replayed under other settings."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ..options import Command, Run, pass_run
+from ..output import Block, Column, Table, emit
+
+if TYPE_CHECKING:
+    from ...data.ledger.whatif import WhatIfs
+
+
+@click.command(cls=Command, example="whatif tool_output.max_bytes=20000 memory.nudge_interval=30")
+@click.argument("changes", nargs=-1, metavar="KEY=VALUE...")
+@pass_run
+def whatif(run: Run, changes: tuple[str, ...]) -> None:
+    """Replay your own history with settings changed. Nothing is written.
+
+    Keys are as in config.yaml; a job's are cron.JOB_ID.FIELD. Without any, it lists them.
+    """
+    from ...data.hermes.keys import BadSetting
+    from ...data.ledger.whatif import WhatIfs
+    from .. import rows
+
+    what_ifs = WhatIfs(run.ledger, run.scope)
+    try:
+        answer = what_ifs.ask(changes)
+    except BadSetting as error:
+        raise click.UsageError(str(error)) from error
+
+    def blocks() -> list[Block]:
+        if not changes:
+            return [_keys(what_ifs)]
+        columns = [
+            rows.text("", "name"),
+            rows.number("calls", "calls"),
+            rows.tokens("uncached", "uncached"),
+            rows.tokens("cached", "cache_read"),
+            rows.tokens("tokens"),
+            rows.COST,
+            *[rows.BASIS] * run.csv,
+        ]
+        notes = "\n".join(f"- {note}" for note in answer.assumptions[len(answer.ignored) :])
+        return [
+            *answer.ignored,
+            f"{answer.verdict} ({run.window.label}).",
+            Table("", columns, [answer.before, answer.after]),
+            *[f"Assumptions\n{notes}"] * bool(notes),
+        ]
+
+    payload = {
+        "changes": changes,
+        "before": rows.row_json(answer.before),
+        "after": rows.row_json(answer.after),
+        "saving": {"tokens": answer.tokens, "usd": answer.usd},
+        "ignored": answer.ignored,
+        "assumptions": answer.assumptions,
+    }
+    emit(run, payload, blocks)
+
+
+def _keys(what_ifs: "WhatIfs") -> Block:
+    from ...data.hermes.keys import spell
+
+    columns: list[Column[tuple[str, object]]] = [
+        Column("key", lambda entry: entry[0]),
+        Column("now", lambda entry: spell(entry[1])),
+    ]
+    return Table("Name one or more as KEY=VALUE", columns, list(what_ifs.current().items()))
+
+
+COMMANDS = [whatif]

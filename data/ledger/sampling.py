@@ -1,0 +1,149 @@
+"""Which conversations a what-if replays: all while they are few, else a sample by size."""
+
+import math
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..hermes.extents import READ_FILE, TERMINAL
+from ..hermes.keys import Setting
+from ..hermes.records import REVIEW_TASK
+from ..replay.whatif.rules import Rules
+from .queries import Select
+from .views import Scope
+
+# About this many calls are replayed for one answer. A session costs as much as a few calls.
+_BUDGET, _CALLS_A_SESSION, _FEWEST = 5000, 8, 40
+_TOKENS = "x.input + x.cache_read + x.cache_write + x.output"
+
+
+class Member(NamedTuple):
+    """A replayed session's spend within the scope."""
+
+    key: int
+    pool: str
+    job: str | None
+    is_child: bool
+    calls: int
+    tokens: int
+    nano: int
+    reviewed: int  # the tokens of its reviews
+
+
+class Census:
+    """The sessions of one profile in a scope, and the families that they belong to."""
+
+    def __init__(self, db: sqlite3.Connection, scope: Scope) -> None:
+        self._scope, select = scope, Select(scope)
+        select.tests[0] = "n.derived IS NOT NULL"  # recorded or not
+        columns = (
+            f"x.session, n.pool, n.job, n.parent IS NOT NULL, sum(x.calls), sum({_TOKENS}),"
+            f" coalesce(sum(x.nano), 0), sum(iif(x.task = '{REVIEW_TASK}', {_TOKENS}, 0))"
+        )
+        self.members = {
+            row[0]: Member(*row) for row in select.run(db, columns, "GROUP BY x.session")
+        }
+        links = db.execute(
+            "SELECT c.key, p.key FROM session c JOIN session p ON (p.profile, p.id) ="
+            " (c.profile, c.parent) WHERE c.profile = ? AND c.parent IS NOT NULL",
+            [scope.profile],
+        )
+        parents = dict(links.fetchall())
+        self._roots: dict[int, int] = {}
+        self._families: dict[int, list[int]] = {}
+        for key in parents:
+            line = {key: None}
+            root = key
+            while root in parents and root not in self._roots and parents[root] not in line:
+                root = parents[root]
+                line[root] = None
+            root = self._roots.get(root, root)
+            self._roots |= dict.fromkeys(line, root)
+        for key, root in self._roots.items():
+            self._families.setdefault(root, []).append(key)
+
+    def family(self, root: int) -> list[int]:
+        return self._families.get(root) or [root]
+
+    def reach(
+        self, db: sqlite3.Connection, setting: Setting, rules: Rules, now: Rules
+    ) -> dict[int, float]:
+        """About how much a change bears on each session. It cannot touch one that is left out."""
+        key, members = setting.key, list(self.members.values())
+        if key.startswith(("tool_output.", "file_read_max_chars")):
+            in_chars = key in ("tool_output.max_bytes", "file_read_max_chars")
+            over = int(min(rules[key], now[key]) * 0.9) if in_chars else min(rules[key], now[key])
+            return self._by_output(db, key != "tool_output.max_bytes", over)
+        if setting.job:
+            replayed = not key.endswith((".schedule", ".enabled"))
+            members = [m for m in members if replayed and m.job == setting.job]
+        elif key.startswith("delegation."):
+            members = [m for m in members if m.is_child]
+        elif key.endswith("nudge_interval") and not 0 < now[key] < (rules[key] or math.inf):
+            members = [m for m in members if m.calls >= rules[key] or m.key in self._roots]
+        elif key.endswith("nudge_interval") or key.startswith("auxiliary.background_review."):
+            return {m.key: m.reviewed for m in members}
+        elif key.startswith(("compression.", "auxiliary.compression.", "model.context_length")):
+            return {m.key: m.tokens**2 / (m.calls or 1) for m in members}
+        elif "toolsets" in key or key.startswith("mcp_servers."):
+            return _evenly(members, lambda member: member.calls)
+        return _evenly(members, lambda member: member.tokens)
+
+    def _by_output(self, db: sqlite3.Connection, reads: bool, over: int) -> dict[int, float]:
+        """The carried tokens of a tool, where one of its results is longer than `over`."""
+        select = Select(self._scope, facts=True)
+        select.labels = f"tool = '{READ_FILE if reads else TERMINAL}'"
+        # A result that came before the window may be carried in it, so all time is searched.
+        longest = db.execute(
+            "SELECT session, max(largest) FROM fact WHERE largest > ? AND label IN"
+            f" (SELECT id FROM label WHERE {select.labels}) GROUP BY session",
+            [over],
+        )
+        cut = {key: 1 - over / largest for key, largest in longest}
+        carried = dict(select.run(db, f"x.session, sum({_TOKENS})", "GROUP BY x.session"))
+        roots = {self._roots.get(key, key): share for key, share in cut.items()}
+        shares = {key: cut.get(key) or roots.get(self._roots.get(key, key)) for key in carried}
+        return {k: carried[k] * s for k, s in shares.items() if s and k in self.members}
+
+    def sample(self, sizes: Sequence[Mapping[int, float]]) -> tuple[dict[int, float], int]:
+        """The families to replay, each with how many it stands for, and how many there are.
+
+        Each of `sizes` tells how far one change bears on each session. Families are drawn at
+        even steps along their running sum, so the sample's weighted size is exactly the whole's.
+        """
+        weights: dict[int, float] = {}
+        pools: dict[int, str] = {}
+        for size in sizes:
+            whole = sum(size.values())
+            for key, part in size.items():
+                if part > 0:
+                    root = self._roots.get(key, key)
+                    weights[root] = weights.get(root, 0) + part / whole
+                    pools.setdefault(root, self.members[key].pool)
+        work = {root: self._work(root) for root in weights}
+        if sum(work.values()) <= _BUDGET or len(weights) <= _FEWEST:
+            return dict.fromkeys(weights, 1.0), len(weights)
+        whole = sum(weights.values())
+        each = sum(work[root] * weight for root, weight in weights.items()) / whole
+        step = whole / max(_FEWEST, int(_BUDGET / each))
+        drawn = {root: 1.0 for root, weight in weights.items() if weight >= step}
+        rest = sorted(weights.keys() - drawn, key=lambda root: (pools[root], weights[root], root))
+        left = sum(weights[root] for root in rest)
+        step = left / max(1, round(left / step))
+        running = step / 2
+        for root in rest:
+            hits, running = divmod(running + weights[root], step)
+            if hits:
+                drawn[root] = hits * step / weights[root]
+        return drawn, len(weights)
+
+    def _work(self, root: int) -> int:
+        known = (self.members.get(key) for key in self.family(root))
+        return sum(_CALLS_A_SESSION + (member.calls if member else 0) for member in known)
+
+
+def _evenly(members: Sequence[Member], size: Callable[[Member], int]) -> dict[int, float]:
+    """Half by size and half by what that size costs, since both savings are asked for."""
+    money = {m.key: size(m) * m.nano / (m.tokens or 1) for m in members}
+    whole, spent = sum(map(size, members)) or 1, sum(money.values()) or 1
+    return {m.key: size(m) / whole + money[m.key] / spent for m in members}

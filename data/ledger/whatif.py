@@ -1,0 +1,124 @@
+"""What the bill would have been under other settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ..display import count, money, percent
+from ..hermes.keys import BadSetting, Setting, read_setting
+from ..replay.prices import NANO
+from ..replay.whatif.assumptions import SAME_WORK
+from ..replay.whatif.tariffs import Tally
+from .history import History, tally_of
+from .ledger import Ledger
+from .views import Row, Scope
+
+
+@dataclass(kw_only=True)
+class WhatIf:
+    """Both rows include the spend that state.db lacks."""
+
+    before: Row
+    after: Row
+    assumptions: list[str] = field(default_factory=list)
+    # Each says why a change does nothing. They open `assumptions` too.
+    ignored: list[str] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> int:
+        """Saved; negative where the bill grows."""
+        return self.before.tokens - self.after.tokens
+
+    @property
+    def usd(self) -> float | None:
+        return None if self.before.usd is None else self.before.usd - (self.after.usd or 0)
+
+    @property
+    def verdict(self) -> str:
+        """Such as `Saves ~$4.10 (12%) and ~499k tokens (3%)`."""
+        parts = []
+        if self.usd:
+            share = percent(abs(self.usd), self.before.usd or 0)
+            parts.append((self.usd > 0, f"{money(abs(self.usd), True)} ({share})"))
+        if self.tokens:
+            share = percent(abs(self.tokens), self.before.tokens)
+            parts.append((self.tokens > 0, f"{count(abs(self.tokens), True)} tokens ({share})"))
+        if not parts:
+            return "No change"
+        verbs = {True: "saves", False: "adds"}
+        (saves, first), *rest = parts
+        more = "".join(f" and {t}" if s == saves else f", but {verbs[s]} {t}" for s, t in rest)
+        return f"{verbs[saves].title()} {first}{more}"
+
+
+def what_if(ledger: Ledger, scope: Scope, changes: Sequence[str]) -> WhatIf:
+    """`changes` are `KEY=VALUE`. For several questions keep a `WhatIfs`, which loads only once."""
+    return WhatIfs(ledger, scope).ask(changes)
+
+
+class WhatIfs:
+    """Follows the scope's window, profile, source, project, job and session."""
+
+    def __init__(self, ledger: Ledger, scope: Scope) -> None:
+        scope = replace(scope, model=None, task=None, category=None, subject=None, unrecorded=False)
+        profiles = ledger.home.select(scope.session.profile if scope.session else scope.profile)
+        self.histories = [History(ledger, replace(scope, profile=p.name), p) for p in profiles]
+        recorded, unrecorded = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
+        self._before = _moved(recorded, tally_of(unrecorded), "before")
+        if unrecorded.tokens:
+            self._before.basis = unrecorded.basis if not recorded.estimated else "estimated"
+
+    def ask(self, changes: Sequence[str]) -> WhatIf:
+        settings = list({setting.key: setting for setting in map(read_setting, changes)}.values())
+        for setting in settings:
+            self._require_owner(setting)
+        change, assumed = Tally(), []
+        reasons: dict[str, list[str | None]] = {}
+        for history in self.histories:
+            effect = history.effect([setting for setting in settings if history.owns(setting)])
+            change.add(effect.change)
+            assumed += effect.assumptions
+            for key, why in effect.idle.items():
+                reasons.setdefault(key, []).append(why)
+        # A change counts as ignored only if it is in every profile.
+        ignored = list(dict.fromkeys(why[0] or "" for why in reasons.values() if all(why)))
+        after = _moved(self._before, change, "after")
+        if change != Tally():
+            after.basis, after.usd_basis, assumed = "estimated", "estimated", [SAME_WORK, *assumed]
+        elif not all(map(all, reasons.values())):
+            assumed.insert(0, "No call in this window would have been different.")
+        said = list(dict.fromkeys(ignored + assumed))
+        return WhatIf(before=self._before, after=after, assumptions=said, ignored=ignored)
+
+    def current(self) -> dict[str, object]:
+        """Each key that these profiles obey, with its value in the first that has it."""
+        values: dict[str, object] = {}
+        for history in self.histories:
+            for key, value in history.rules.values.items():
+                job = history.jobs.get(key.partition(".")[2].rpartition(".")[0])
+                if history.rules.release.obeys(key) and (job is None or job.agent):
+                    values.setdefault(key, value)
+        return values
+
+    def _require_owner(self, setting: Setting) -> None:
+        if any(history.owns(setting) for history in self.histories):
+            return
+        names = [
+            name
+            for history in self.histories
+            for name in (history.jobs if setting.job else history.rules.servers)
+        ]
+        there = f"There is: {', '.join(dict.fromkeys(names))}." if names else "There are none."
+        what = "cron job has the id" if setting.job else "MCP server is named"
+        raise BadSetting(f"No {what} {setting.name!r}. {there}")
+
+
+def _moved(row: Row, change: Tally, name: str) -> Row:
+    def spent(usd: float | None, nano: float) -> float | None:
+        return usd if not nano else max(0, round((usd or 0) * NANO + nano)) / NANO
+
+    moved = Row(name=name, basis=row.basis, usd_basis=row.usd_basis)
+    for counter in Tally.__struct_fields__:
+        old, more = getattr(row, counter), getattr(change, counter)
+        new = spent(old, more) if counter.endswith("usd") else max(0, old + round(more))
+        setattr(moved, counter, new)
+    return moved
