@@ -13,12 +13,15 @@ from ..data.ledger.ledger import Ledger
 from .feed import Feed
 from .options import Run
 
+_SETTLED_SECONDS = 2
+
 
 def explore(run: Run) -> None:
     _find_home_or_offer_demo(run)
     scope, ledger = run.scope, Ledger(run.home, run.settings)
     feed = Feed(ledger)
     feed.follower.start()
+    later = threading.Timer(_SETTLED_SECONDS, _import_the_rest)
     try:
         from ..screens.view import View
         from .explorer import Explorer
@@ -28,9 +31,10 @@ def explore(run: Run) -> None:
         )
         explorer = Explorer(view, feed, run.warnings, demo=run.demo)
         _favour_key_presses()
-        _import_readers_soon()
+        later.start()
         explorer.run()
     finally:
+        later.cancel()
         feed.follower.stop()
     click.get_current_context().exit(explorer.return_code or 0)
 
@@ -43,11 +47,14 @@ def _favour_key_presses() -> None:
     gc.set_threshold(10_000, 5, 200)
 
 
-def _import_readers_soon() -> None:
-    """Opening a session needs SQLModel. Its import is too slow for the start, or for that key."""
-    timer = threading.Timer(2, import_module, ["..data.ledger.texts", __package__])
-    timer.daemon = True
-    timer.start()
+def _import_the_rest() -> None:
+    """What is too slow to import at the start, and too slow to import on a key press."""
+    from ..screens.registry import TABS, Later
+
+    import_module("..data.ledger.texts", __package__)
+    for opener in TABS.values():
+        if isinstance(opener, Later):
+            opener.resolve()
 
 
 def _find_home_or_offer_demo(run: Run) -> None:

@@ -1,12 +1,13 @@
 """The tabs, and the questions that the `a` key answers. A new screen is one more line here."""
 
 from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple, cast
 
 from ..widgets.dialogs import Choice
 from .base import LensScreen
 from .breakdown import BreakdownScreen
 from .cache import CacheScreen
-from .cleanup.screen import CleanupScreen
 from .cron import CronScreen
 from .fixed import FixedScreen
 from .flame import FlameScreen
@@ -18,13 +19,27 @@ from .tools import ToolsScreen
 
 Opener = Callable[[], LensScreen]
 
+
+class Later(NamedTuple):
+    """A screen with heavy imports, which the first screen does not wait for."""
+
+    module: str
+    name: str
+
+    def resolve(self) -> Opener:
+        return cast(Opener, getattr(import_module(self.module, __package__), self.name))
+
+    def __call__(self) -> LensScreen:
+        return self.resolve()()
+
+
 TABS: dict[str, Opener] = {
     "Overview": OverviewScreen,
     "Sessions": SessionsScreen,
     "Tools": ToolsScreen,
     "Flame": FlameScreen,
     "Cron": CronScreen,
-    "Cleanup": CleanupScreen,
+    "Cleanup": Later(".cleanup.screen", "CleanupScreen"),
 }
 
 
