@@ -46,6 +46,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
         #notice { display: none; height: 1fr; padding: 0 4; content-align: center middle; }
         #filtering { display: none; dock: bottom; height: 1; background: $surface; }
         #filtering Label { color: $accent; text-style: bold; padding: 0 1; }
+        #filtering #matches { color: $muted; text-style: none; }
         #filtering Input { width: 1fr; background: $surface; background-tint: transparent; }
         &.-narrow .wide, &.-short .tall { display: none; }
     }
@@ -78,6 +79,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self._masthead, self._key_bar = Masthead(), KeyBar()
+        self._matches = Label(id="matches", markup=False)
         self._due = True
         self._busy = self._slow = False
         self._fault = ""
@@ -173,6 +175,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
         with Horizontal(id="filtering"):
             yield Label("/")
             yield Input(compact=True, select_on_focus=False, disabled=True)
+            yield self._matches
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self._show_keys())
@@ -225,7 +228,9 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self._show_summary()
 
     def _show_summary(self) -> None:
-        if pane := self.pane:
+        if self._filtered:
+            self._matches.update(self._filtered.summary())
+        elif pane := self.pane:
             words = f"/{pane.filter} · " if pane.filter else ""
             self._key_bar.show_summary((words + pane.summary()).removesuffix(" · "))
 

@@ -1,8 +1,9 @@
 """The tabs, and the questions that the `a` key answers. A new screen is one more line here."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
-from typing import NamedTuple, cast
+from typing import cast
 
 from ..widgets.dialogs import Choice
 from .base import LensScreen
@@ -20,7 +21,8 @@ from .tools import ToolsScreen
 Opener = Callable[[], LensScreen]
 
 
-class Later(NamedTuple):
+@dataclass(frozen=True)
+class Later:
     """A screen with heavy imports, which the first screen does not wait for."""
 
     module: str

@@ -84,7 +84,7 @@ def share_out(
         """Names and bars matter more than further columns, so they grow with the table."""
         if isinstance(column := columns[index], Bar):
             return max(column.width, min(width // 9, 12))
-        part = min(width * 2 // 5, 48) if index == 0 else 0
+        part = min(width * 3 // 8, 48) if index == 0 else 0
         return wanted[index] if index in figures else min(wanted[index], max(column.width, part))
 
     widths: dict[int, int] = {}

@@ -101,7 +101,7 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
         cached(drop=7),
         Column("with children", with_children, lambda row: measure.rank(family(row)), drop=8),
         *weights(measure),
-        Bar(measure.of, drop=4),
+        Bar(measure.of, drop=1),
     ]
 
 
