@@ -1,0 +1,64 @@
+import json
+import random
+
+import pytest
+
+from hermes_lens.data.replay import vocabulary
+from hermes_lens.data.replay.calibration import Pair, Sample, fit_scale
+from hermes_lens.data.replay.counting import Counter, Counting, estimate
+
+RNG = random.Random(0)
+TEXTS = {
+    "english": "The scheduler wakes once a minute and starts whichever jobs have come due. " * 20,
+    "chinese": "调度器每分钟唤醒一次，并启动所有已经到期的任务，然后把结果写入日志文件。" * 20,
+    "russian": "Планировщик просыпается раз в минуту и запускает задания, срок которых настал. " * 20,
+    "json": json.dumps([{"id": RNG.randrange(10**6), "state": "open", "tags": ["a"]} for _ in range(60)]),
+}
+
+
+@pytest.fixture
+def exact(shared, lens):
+    assert lens("tokenizer", "install", "--from", shared / "tokenizer" / "o200k_base.tiktoken").exit_code == 0
+    return Counting(shared / "tokenizer" / "o200k_base.tiktoken")
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_the_estimate_is_near_the_count(exact, kind):
+    text = TEXTS[kind].encode()
+    assert estimate(text) == pytest.approx(Counter(exact).message(text, None), rel=0.2)
+
+
+def test_sampling_is_near_the_count(exact):
+    texts = [(TEXTS["json"] * RNG.randrange(1, 9)).encode() for _ in range(40)]
+    whole, sampled = Counter(exact), Counter(exact._replace(sampled=True))
+    counts = [sum(counter.message(text, "tool") for text in texts) for counter in (whole, sampled)]
+    assert counts[1] == pytest.approx(counts[0], rel=0.05)
+
+
+def test_a_long_run_of_spaces_and_special_tokens_are_just_text(exact):
+    assert Counter(exact).message(b" " * 2_000_000 + b"<|endoftext|>", None) > 0
+
+
+def test_another_file_is_refused_as_the_vocabulary(lens, tmp_path):
+    (tmp_path / "other").write_text("YQ== 0\n")
+    result = lens("tokenizer", "install", "--from", tmp_path / "other")
+    assert (result.exit_code, "SHA-256" in result.stderr, vocabulary.is_installed()) == (1, True, False)
+
+
+def test_a_damaged_vocabulary_falls_back_to_estimates_and_says_so(home, lens):
+    home.session().user().answer()
+    vocabulary.location().parent.mkdir(parents=True)
+    vocabulary.location().write_text("damaged")
+    health = lens.json("health")
+    assert (health["tokenizer"], "tokenizer install" in health["warnings"][0]) == (False, True)
+
+
+def test_a_models_scale_is_fitted_for_each_script():
+    pairs = [Pair(1.1 * (900 - wide) + 2.4 * wide, 900, wide) for wide in (0, 200, 500, 850)]
+    scale = fit_scale([Sample("m", output=pair) for pair in pairs])
+    assert scale[:2] == pytest.approx((1.1, 2.4), abs=0.02)
+
+
+def test_unreported_reasoning_is_not_taken_for_a_scale():
+    pairs = [Pair(400 + hidden, 400, 0) for hidden in (40, 300, 700, 1500)]
+    assert not fit_scale([Sample("m", output=pair) for pair in pairs]).fitted
