@@ -81,11 +81,13 @@ def words(count, word="the"):
 
 
 class HomeBuilder:
-    """`schema` is 11, 14, 22 or 31, for Hermes 0.13, 0.16, 0.19 or main."""
+    """`schema` is 11, 14, 22 or 31, for Hermes 0.13, 0.16, 0.19 or main. A store that exists stays."""
 
     def __init__(self, path, schema=22, journal="wal"):
         self.path, self.store, self.schema = path, path / "state.db", schema
         self.ids = itertools.count(1)
+        if self.store.exists():
+            return
         path.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self.store)) as db:
             db.execute("PRAGMA synchronous = OFF")

@@ -65,7 +65,7 @@ def read_name(value: object) -> str:
         if value is None:
             return ""
         value = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    name = value[:MAX_NAME].strip()
+    name = value[:MAX_NAME].replace("\0", "").strip()  # SQLite's text ends at a NUL
     # JSON can spell half a surrogate pair, which SQLite and terminals refuse.
     return name if name.isascii() else name.encode(errors="replace").decode()
 

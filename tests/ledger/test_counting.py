@@ -11,14 +11,22 @@ RNG = random.Random(0)
 TEXTS = {
     "english": "The scheduler wakes once a minute and starts whichever jobs have come due. " * 20,
     "chinese": "调度器每分钟唤醒一次，并启动所有已经到期的任务，然后把结果写入日志文件。" * 20,
-    "russian": "Планировщик просыпается раз в минуту и запускает задания, срок которых настал. " * 20,
-    "json": json.dumps([{"id": RNG.randrange(10**6), "state": "open", "tags": ["a"]} for _ in range(60)]),
+    "russian": "Планировщик просыпается раз в минуту и запускает задания, срок которых настал. "
+    * 20,
+    "json": json.dumps(
+        [{"id": RNG.randrange(10**6), "state": "open", "tags": ["a"]} for _ in range(60)]
+    ),
 }
 
 
 @pytest.fixture
 def exact(shared, lens):
-    assert lens("tokenizer", "install", "--from", shared / "tokenizer" / "o200k_base.tiktoken").exit_code == 0
+    assert (
+        lens(
+            "tokenizer", "install", "--from", shared / "tokenizer" / "o200k_base.tiktoken"
+        ).exit_code
+        == 0
+    )
     return Counting(shared / "tokenizer" / "o200k_base.tiktoken")
 
 
@@ -42,7 +50,11 @@ def test_a_long_run_of_spaces_and_special_tokens_are_just_text(exact):
 def test_another_file_is_refused_as_the_vocabulary(lens, tmp_path):
     (tmp_path / "other").write_text("YQ== 0\n")
     result = lens("tokenizer", "install", "--from", tmp_path / "other")
-    assert (result.exit_code, "SHA-256" in result.stderr, vocabulary.is_installed()) == (1, True, False)
+    assert (result.exit_code, "SHA-256" in result.stderr, vocabulary.is_installed()) == (
+        1,
+        True,
+        False,
+    )
 
 
 def test_a_damaged_vocabulary_falls_back_to_estimates_and_says_so(home, lens):

@@ -41,7 +41,7 @@ def test_the_log_makes_days_exact_in_whatever_zone_it_was_written(home, lens, zo
 
 
 def test_a_log_that_disagrees_with_the_counters_is_not_used(home, lens):
-    chat, lines = metered_chat(home, [(NOW - HOUR, 6000, 0)])
+    _, lines = metered_chat(home, [(NOW - HOUR, 6000, 0)])
     home.write("logs/agent.log", lines[0].replace("in=6000", "in=7000"))
     assert lens.json("report")["totals"]["tokens"] == 6010
     assert lens.json("health")["log_coverage"] == 0
@@ -49,7 +49,12 @@ def test_a_log_that_disagrees_with_the_counters_is_not_used(home, lens):
 
 def test_a_lost_cache_names_its_cause(home):
     start = NOW - DAY
-    calls = [(start, 6000, 0), (start + 9, 6100, 6000), (start + 20, 6200, 0), (start + 30, 6300, 6200)]
+    calls = [
+        (start, 6000, 0),
+        (start + 9, 6100, 6000),
+        (start + 20, 6200, 0),
+        (start + 30, 6300, 6200),
+    ]
     chat, lines = metered_chat(home, [*calls, (start + 1230, 6400, 0)])
     home.write("logs/agent.log", "".join(lines))
     losses = [call.cache_loss for call in ledger_of(home).session(ref(chat)).calls]
@@ -90,19 +95,31 @@ def test_calls_after_a_compression_go_to_the_new_session(home):
 
 def test_reviews_are_measured_from_the_log_and_never_also_from_the_table(home, lens):
     chat, lines = metered_chat(home, [(NOW - HOUR, 6000, 0)])
-    lines += [turn_line(chat.at + 1, chat.id, REVIEW), call_line(chat.at + 5, chat.id, 1, 7000, 6000)]
+    lines += [
+        turn_line(chat.at + 1, chat.id, REVIEW),
+        call_line(chat.at + 5, chat.id, 1, 7000, 6000),
+    ]
     home.write("logs/agent.log", "".join(lines))
     hidden = lens.json("report")["unrecorded"]
     assert (hidden["tokens"], hidden["calls"], hidden["basis"]) == (7010, 1, "measured")
     assert hidden["usd"] == pytest.approx((6000 * 0.5 + 1000 * 6.25 + 10 * 25) / 1e6)
-    home.insert("session_model_usage", session_id=chat.id, model=OPUS, task="background_review", input_tokens=7010)
+    home.insert(
+        "session_model_usage",
+        session_id=chat.id,
+        model=OPUS,
+        task="background_review",
+        input_tokens=7010,
+    )
     report = lens.json("report")
     assert (report["unrecorded"]["tokens"], report["totals"]["tokens"]) == (0, 6010 + 7010)
 
 
 @pytest.mark.parametrize(("interval", "reviews"), [(10, 2), (5, 4), (0, 0)])
 def test_without_a_log_reviews_are_estimated_from_the_nudges(home, interval, reviews):
-    home.write("config.yaml", f"memory: {{nudge_interval: {interval}}}\nskills: {{creation_nudge_interval: 0}}")
+    home.write(
+        "config.yaml",
+        f"memory: {{nudge_interval: {interval}}}\nskills: {{creation_nudge_interval: 0}}",
+    )
     chat = home.session()
     for _ in range(21):
         chat.user().answer()

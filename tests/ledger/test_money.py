@@ -80,8 +80,12 @@ def test_a_busy_session_without_usage_is_unmetered(home, lens):
 
 def test_money_is_split_by_bucket_at_the_models_rates(priced):
     buckets = priced(
-        input_tokens=13, cache_read_tokens=25_000_000, cache_write_tokens=1_000_000,
-        output_tokens=100_000, estimated_cost_usd=21.25, cost_status="estimated",
-    )["usd_by_bucket"]  # fmt: skip
+        input_tokens=13,
+        cache_read_tokens=25_000_000,
+        cache_write_tokens=1_000_000,
+        output_tokens=100_000,
+        estimated_cost_usd=21.25,
+        cost_status="estimated",
+    )["usd_by_bucket"]
     expected = {"input": 0, "cache_read": 12.5, "cache_write": 6.25, "output": 2.5}
     assert buckets == pytest.approx(expected, abs=0.001)

@@ -26,7 +26,9 @@ def everything(ledger):
     scopes = [Scope(), Scope(unrecorded=True)]
     sessions = ledger.sessions(Scope())
     scopes += [Scope(session=row.ref) for row in sessions]
-    groups = [sorted(ledger.group(s, by), key=lambda row: row.name) for s in scopes for by in DIMENSIONS]
+    groups = [
+        sorted(ledger.group(s, by), key=lambda row: row.name) for s in scopes for by in DIMENSIONS
+    ]
     return sessions, groups, ledger.tools(Scope()), ledger.warnings()
 
 
@@ -46,10 +48,12 @@ class Hermes:
     def start(self, chat=None):
         rng, parent = self.rng, chat and chat.end("compression")
         new = self.home.session(
-            at=parent.at if parent else NOW - rng.uniform(1, 9) * DAY, model=rng.choice([OPUS, MINI]),
-            overhead=rng.choice([3000, 9000]), title=rng.choice(["fix cart", "cart docs", "trip"]),
+            at=parent.at if parent else NOW - rng.uniform(1, 9) * DAY,
+            model=rng.choice([OPUS, MINI]),
+            overhead=rng.choice([3000, 9000]),
+            title=rng.choice(["fix cart", "cart docs", "trip"]),
             parent_session_id=parent and parent.id,
-        )  # fmt: skip
+        )
         self.chats.append(new)
         self.turn(new)
 
@@ -83,7 +87,9 @@ class Hermes:
             self.chats.remove(chat)
             self.home.sql("DELETE FROM messages WHERE session_id = ?", chat.id)
             self.home.sql("DELETE FROM sessions WHERE id = ?", chat.id)
-            self.home.sql("UPDATE sessions SET parent_session_id = NULL WHERE parent_session_id = ?", chat.id)
+            self.home.sql(
+                "UPDATE sessions SET parent_session_id = NULL WHERE parent_session_id = ?", chat.id
+            )
 
     def retitle(self, chat):
         self.home.sql("UPDATE sessions SET title = 'trip budget' WHERE id = ?", chat.id)
@@ -93,17 +99,32 @@ class Hermes:
 
     def replace_file(self, chat):
         copy = self.home.path / "restored.db"
-        self.home.sql("UPDATE messages SET content = content || content WHERE session_id = ?", chat.id)
+        self.home.sql(
+            "UPDATE messages SET content = content || content WHERE session_id = ?", chat.id
+        )
         self.home.sql("VACUUM INTO ?", str(copy))
         copy.replace(self.home.store)
 
     def ids(self, chat):
-        return [id for (id,) in self.home.sql("SELECT id FROM messages WHERE session_id = ?", chat.id)]
+        return [
+            id for (id,) in self.home.sql("SELECT id FROM messages WHERE session_id = ?", chat.id)
+        ]
 
     def anything(self):
         name = self.rng.choice(
-            ["start", "turn", "turn", "rewind", "compact", "rewrite", "prune", "retitle", "reconfigure", "replace_file"]
-        )  # fmt: skip
+            [
+                "start",
+                "turn",
+                "turn",
+                "rewind",
+                "compact",
+                "rewrite",
+                "prune",
+                "retitle",
+                "reconfigure",
+                "replace_file",
+            ]
+        )
         getattr(self, name)(self.rng.choice(self.chats))
 
 
@@ -150,7 +171,11 @@ def test_worker_processes_give_the_same_ledger(home, tmp_path, monkeypatch):
 
 def test_looking_never_changes_the_home(home, lens):
     def files():
-        paths = (p for p in home.path.rglob("*") if p.is_file() and p.suffix not in (".db-wal", ".db-shm"))
+        paths = (
+            p
+            for p in home.path.rglob("*")
+            if p.is_file() and p.suffix not in (".db-wal", ".db-shm")
+        )
         return {path: hashlib.sha256(path.read_bytes()).digest() for path in paths}
 
     lived_in(home)
@@ -231,6 +256,7 @@ def test_a_warm_report_loads_no_heavy_library(home, lens):
     probe = (
         "import sys; from hermes_lens.app.cli import cli;"
         "cli(['report', '--json'], standalone_mode=False);"
-        "sys.exit(len({'sqlmodel', 'textual', 'rich', 'tiktoken', 'genai_prices'} & set(sys.modules)))"
+        "heavy = {'sqlmodel', 'textual', 'rich', 'tiktoken', 'genai_prices'};"
+        "sys.exit(len(heavy & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True).returncode == 0

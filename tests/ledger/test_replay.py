@@ -78,7 +78,10 @@ def test_compaction_in_place_drops_the_middle_and_copies_are_not_new(home):
     ledger = ledger_of(home)
     assert message(ledger, chat, "terminal").sent == 2
     assert message(ledger, chat, "read_file").sent == 3
-    assert {tool.name: tool.calls for tool in ledger.tools(Scope())} == {"terminal": 1, "read_file": 1}
+    assert {tool.name: tool.calls for tool in ledger.tools(Scope())} == {
+        "terminal": 1,
+        "read_file": 1,
+    }
     calls = ledger.session(ref(chat)).calls
     assert [call.compacted for call in calls] == [False, False, False, True, False]
     assert "unattributed" not in split(ledger)
@@ -130,7 +133,9 @@ def test_a_killed_turn_carried_the_stored_context(home):
     assert split(ledger_of(home), session=ref(chat))["tool_results"] == near(40_000)
 
 
-@pytest.mark.parametrize("deleted", ["1", "role = 'tool'", "id > (SELECT max(id) - 8 FROM messages)"])
+@pytest.mark.parametrize(
+    "deleted", ["1", "role = 'tool'", "id > (SELECT max(id) - 8 FROM messages)"]
+)
 def test_deleted_messages_are_unattributed_and_not_smeared(home, deleted):
     chat = long_chat(home)
     for _ in range(4):
@@ -152,18 +157,27 @@ def test_a_dump_reveals_each_servers_schemas_in_either_spelling(home):
         return {"type": "function", "function": {"name": name, "description": words(size)}}
 
     tools = [tool("terminal", 3000), tool("mcp__crm__find", 1500), tool("mcp_my_wiki_get", 500)]
-    home.write("sessions/request_dump_x_20261219_000000_000000.json", {"request": {"body": {"tools": tools}}})
+    home.write(
+        "sessions/request_dump_x_20261219_000000_000000.json",
+        {"request": {"body": {"tools": tools}}},
+    )
     home.write("sessions/request_dump_y_20261219_000000_000001.json", "{broken")
     home.write("config.yaml", "mcp_servers:\n  crm: {}\n  my-wiki: {}\n")
     home.session().user().answer(words(300))
     ledger = ledger_of(home)
-    assert split(ledger, "subject", category="mcp_schemas") == {"crm": near(1500), "my-wiki": near(500)}
+    assert split(ledger, "subject", category="mcp_schemas") == {
+        "crm": near(1500),
+        "my-wiki": near(500),
+    }
     assert "request_dump_y" in ledger.warnings()[0]
 
 
 def test_main_keeps_prompts_and_schemas_under_hashes(tmp_path):
     home = HomeBuilder(tmp_path / "home", 31)
-    tools = [{"name": "mcp__crm__find", "description": words(2000)}, {"name": "x", "d": words(3000)}]
+    tools = [
+        {"name": "mcp__crm__find", "description": words(2000)},
+        {"name": "x", "d": words(3000)},
+    ]
     home.insert("system_prompts", hash="p", prompt=words(500))
     home.insert("system_prompts", hash="t", prompt=json.dumps({"version": 1, "tools": tools}))
     chat = home.session(system_prompt=None, system_prompt_hash="p", tool_names="t")

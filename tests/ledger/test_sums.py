@@ -17,14 +17,19 @@ from .helpers import BUCKETS, assert_parts_sum, call_line, ledger_of
 
 TEXTS = [
     *(None, "", "ok", words(3000), "建议先补一个测试。" * 90, "[CONTEXT SUMMARY]: so far"),
-    *(f"[Note: model was just switched from {OPUS} to {MINI} via x.]", '\0json:[{"type": "image"}]'),
+    *(
+        f"[Note: model was just switched from {OPUS} to {MINI} via x.]",
+        '\0json:[{"type": "image"}]',
+    ),
     '[IMPORTANT: The user has invoked the "deploy" skill, now]' + words(50),
 ]
 
 
 def counters(rng):
     """With no regard for the transcript."""
-    row = {name: rng.choice([0, 1, 7, rng.randrange(10**4), rng.randrange(10**8)]) for name in COUNTERS}
+    row = {
+        name: rng.choice([0, 1, 7, rng.randrange(10**4), rng.randrange(10**8)]) for name in COUNTERS
+    }
     status = rng.choice([None, "estimated", "unknown", "included"])
     row |= {"cost_status": status, "estimated_cost_usd": rng.choice([0, 0.001, 0.7, 1e6])}
     return row | {"api_call_count": rng.choice([0, 1, 3, 9, 40, 10**6])}
@@ -35,28 +40,52 @@ def chaos(home, rng):
     for number in range(8):
         id, at = f"s{number}", NOW - rng.uniform(0, 5 * DAY)
         home.insert(
-            "sessions", id=id, source="cli", model=rng.choice([OPUS, MINI, "nameless", None]),
-            started_at=rng.choice([at, at, None]), system_prompt=rng.choice(TEXTS),
-            parent_session_id=rng.choice([None, *ids]), ended_at=rng.choice([None, 1.7e9]),
-            end_reason=rng.choice([None, "compression", "branched", "cli_close"]), **counters(rng),
-        )  # fmt: skip
+            "sessions",
+            id=id,
+            source="cli",
+            model=rng.choice([OPUS, MINI, "nameless", None]),
+            started_at=rng.choice([at, at, None]),
+            system_prompt=rng.choice(TEXTS),
+            parent_session_id=rng.choice([None, *ids]),
+            ended_at=rng.choice([None, 1.7e9]),
+            end_reason=rng.choice([None, "compression", "branched", "cli_close"]),
+            **counters(rng),
+        )
         ids.append(id)
         for _ in range(rng.choice([0, 0, 1, 3])):
-            task, model = rng.choice(["", "", "vision", "background_review"]), rng.choice([OPUS, MINI])
+            task, model = (
+                rng.choice(["", "", "vision", "background_review"]),
+                rng.choice([OPUS, MINI]),
+            )
             seen = {"first_seen": at, "last_seen": rng.choice([None, at + DAY])}
-            home.insert("session_model_usage", session_id=id, task=task, model=model, **seen, **counters(rng))
+            home.insert(
+                "session_model_usage",
+                session_id=id,
+                task=task,
+                model=model,
+                **seen,
+                **counters(rng),
+            )
         for _ in range(rng.choice([0, 3, 25])):
             at += rng.choice([0, 5, 1000, 40_000, -300])
             call = rng.choice(["c1", "c2", "call_" + "x" * 20])
             asked = json.dumps([{"id": call, "function": {"name": "terminal", "arguments": "{}"}}])
             home.insert(
-                "messages", session_id=id, role=rng.choice(["user", "assistant", "assistant", "tool"]),
-                content=rng.choice(TEXTS), timestamp=rng.choice([at, at, None]), tool_call_id=call,
-                tool_calls=rng.choice([None, asked]), reasoning=rng.choice([None, None, "hm " * 40]),
-                active=rng.choice([1, 1, 0]), compacted=rng.choice([0, 1]),
-            )  # fmt: skip
+                "messages",
+                session_id=id,
+                role=rng.choice(["user", "assistant", "assistant", "tool"]),
+                content=rng.choice(TEXTS),
+                timestamp=rng.choice([at, at, None]),
+                tool_call_id=call,
+                tool_calls=rng.choice([None, asked]),
+                reasoning=rng.choice([None, None, "hm " * 40]),
+                active=rng.choice([1, 1, 0]),
+                compacted=rng.choice([0, 1]),
+            )
         for n in range(rng.choice([0, 1, 3])):
-            log.append(call_line(at + n, id, n, rng.choice([0, 1, 5000]), 0, 0, rng.choice([OPUS, MINI])))
+            log.append(
+                call_line(at + n, id, n, rng.choice([0, 1, 5000]), 0, 0, rng.choice([OPUS, MINI]))
+            )
     home.write("logs/agent.log", "".join(log))
 
 
@@ -95,9 +124,18 @@ def test_apportioning_is_exact(total, weights):
 
 
 _MARKERS = [
-    *("<available_skills>", "</available_skills>", "## Skills", "# Project Context", "\n## AGENTS.md\n"),
+    *(
+        "<available_skills>",
+        "</available_skills>",
+        "## Skills",
+        "# Project Context",
+        "\n## AGENTS.md\n",
+    ),
     *("\n" + "═" * 46 + "\nMEMORY (x)", "\n\nConversation started:", "\n"),
-    *('[IMPORTANT: The user has invoked the "a" skill', "The user has provided the following instruction"),
+    *(
+        '[IMPORTANT: The user has invoked the "a" skill',
+        "The user has provided the following instruction",
+    ),
 ]
 
 

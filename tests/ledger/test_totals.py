@@ -88,7 +88,9 @@ def test_a_session_with_no_times_is_undated(home, lens):
 def test_side_tasks_are_added_and_main_loop_rows_are_not(home, lens):
     home.insert("sessions", id="a", model=OPUS, started_at=NOW - HOUR, input_tokens=1000)
     for task, tokens in (("", 600), ("voice_chat", 400), ("vision", 50), ("background_review", 7)):
-        home.insert("session_model_usage", session_id="a", model=OPUS, task=task, input_tokens=tokens)
+        home.insert(
+            "session_model_usage", session_id="a", model=OPUS, task=task, input_tokens=tokens
+        )
     tasks = {row["name"]: row["tokens"] for row in lens.json("report")["by_task"]}
     assert tasks == {"main": 1000, "vision": 50, "background_review": 7}
 
@@ -115,7 +117,10 @@ def test_reasoning_is_a_part_of_output(home, lens):
     home.insert("sessions", id="a", started_at=NOW - HOUR, output_tokens=1000, reasoning_tokens=600)
     report = lens.json("report")
     assert report["totals"]["tokens"] == 1000
-    assert {r["name"]: r["tokens"] for r in report["categories"]} == {"output": 400, "reasoning": 600}
+    assert {r["name"]: r["tokens"] for r in report["categories"]} == {
+        "output": 400,
+        "reasoning": 600,
+    }
 
 
 def test_profiles_with_the_same_id_stay_apart(home, lens):
@@ -130,7 +135,9 @@ def test_profiles_with_the_same_id_stay_apart(home, lens):
 
 def test_a_tree_holds_all_descendants_and_survives_a_cycle(home, lens):
     for id, parent in (("a", None), ("b", "a"), ("c", "b"), ("x", "y"), ("y", "x")):
-        home.insert("sessions", id=id, parent_session_id=parent, started_at=NOW - HOUR, input_tokens=10)
+        home.insert(
+            "sessions", id=id, parent_session_id=parent, started_at=NOW - HOUR, input_tokens=10
+        )
     trees = {row["id"]: row["tree_tokens"] for row in lens.json("sessions")["sessions"]}
     assert trees == {"a": 30, "b": 20, "c": 10, "x": 20, "y": 20}
 
@@ -162,7 +169,12 @@ def test_cron_counts_runs_with_their_delegates_and_scripts_as_free(home, lens):
     home.session().user().answer()
     answer = lens.json("cron")
     digest, ping = answer["jobs"]
-    assert (digest["name"], digest["runs"], digest["calls"], digest["agent"]) == ("digest", 2, 3, True)
+    assert (digest["name"], digest["runs"], digest["calls"], digest["agent"]) == (
+        "digest",
+        2,
+        3,
+        True,
+    )
     assert (ping["agent"], ping["runs"], ping["usd"]) == (False, 1, 0)
     assert answer["share"]["tokens"] == pytest.approx(0.75)
 
@@ -196,9 +208,15 @@ def test_a_bridged_tool_counts_under_its_real_name(tmp_path, lens):
 def test_the_first_glance_agrees_with_the_ledger(home):
     home.session(at=NOW - 50 * DAY).user().answer().end()
     chat = home.session().user().answer()
-    home.insert("session_model_usage", session_id=chat.id, task="vision", input_tokens=9, first_seen=chat.at)
+    home.insert(
+        "session_model_usage", session_id=chat.id, task="vision", input_tokens=9, first_seen=chat.at
+    )
     for window in (Window(), Window.parse("30d")):
         totals = assert_parts_sum(ledger_of(home), Scope(window))
         seen = glance(home.open().profiles, window)
-        assert (seen.tokens, seen.sessions, seen.estimated) == (totals.tokens, totals.sessions, False)
+        assert (seen.tokens, seen.sessions, seen.estimated) == (
+            totals.tokens,
+            totals.sessions,
+            False,
+        )
         assert seen.usd == pytest.approx(totals.usd)
