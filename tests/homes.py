@@ -81,7 +81,7 @@ def words(count, word="the"):
 
 
 class HomeBuilder:
-    """`schema` is 11, 14, 22 or 31, for Hermes 0.13, 0.16, 0.19 or main. A store that exists stays."""
+    """`schema` is 11, 14, 22 or 31, for Hermes 0.13, 0.16, 0.19 or main."""
 
     def __init__(self, path, schema=22, journal="wal"):
         self.path, self.store, self.schema = path, path / "state.db", schema

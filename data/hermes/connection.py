@@ -1,12 +1,15 @@
 """Opening `state.db` beside a running Hermes, and saying plainly why that failed."""
 
 import sqlite3
+import time
 from functools import partial
 from pathlib import Path
+from typing import Any, Self
 
 from ..errors import LensError
 
 BUSY_SECONDS = 5.0
+_POLL_SECONDS = 0.001
 
 
 class StoreError(LensError):
@@ -14,6 +17,27 @@ class StoreError(LensError):
 
     is_damage = False  # other parts of the store may still be readable
     is_lock = False  # it will pass
+
+
+class _Cursor(sqlite3.Cursor):
+    """SQLite's own waiting looks ten times a second, and misses the gaps of a busy writer."""
+
+    def execute(self, sql: str, parameters: Any = (), /) -> Self:
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                return super().execute(sql, parameters)
+            except sqlite3.OperationalError as error:
+                if _code(error) != "BUSY" or time.monotonic() > deadline:
+                    raise
+
+
+class _Connection(sqlite3.Connection):
+    def cursor(self, factory: Any = _Cursor) -> Any:
+        return super().cursor(factory)
+
+    def execute(self, sql: str, parameters: Any = (), /) -> Any:
+        return self.cursor().execute(sql, parameters)
 
 
 def connect(path: Path, *, write: bool = False) -> sqlite3.Connection:
@@ -69,7 +93,8 @@ def _open(path: Path, mode: str) -> sqlite3.Connection:
     connection = sqlite3.connect(
         f"{path.absolute().as_uri()}?{mode}",
         uri=True,
-        timeout=BUSY_SECONDS,
+        timeout=_POLL_SECONDS,
+        factory=_Connection,
         isolation_level=None,
         check_same_thread=False,
     )

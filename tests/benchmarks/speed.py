@@ -30,7 +30,8 @@ from tests.homes import Conversation, HomeBuilder, words
 from .terminal import Terminal
 
 LENS = [str(Path(sys.executable).with_name("hermes-lens")), "--since", "all"]
-READ_ALL = "import sqlite3, sys\nfor _ in sqlite3.connect(sys.argv[1]).execute('SELECT * FROM messages'): pass"
+READ_ALL = """import sqlite3, sys
+for _ in sqlite3.connect(sys.argv[1]).execute("SELECT * FROM messages"): pass"""
 PEERS = (
     "hermes insights --days 3650",
     "ccusage hermes daily --offline --json",
