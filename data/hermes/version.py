@@ -22,6 +22,8 @@ class Release:
     # Compaction weighs the request before every call, keeps up to 8 last messages rather than 3,
     # and protects the first messages only once.
     compacts_with_care: bool = False
+    # It weighs the request from the last billed prompt, not from the number of characters.
+    counts_from_usage: bool = False
     # Compaction keeps a short tail whose length `compression.target_ratio` does not set.
     lean_tail: bool = False
     # A read over `file_read_max_chars` is cut to fit. Before, it was refused.
@@ -63,6 +65,7 @@ _MAIN = replace(
     records_reviews=True,
     prunes_by_default=True,
     retains_from_close=True,
+    counts_from_usage=True,
     lean_tail=True,
     added_keys=_0_19.added_keys
     | {

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from .conversation import Conversation, Said
@@ -57,7 +58,7 @@ class Compactor:
     def __init__(self, rules: Rules, conversation: Conversation) -> None:
         self._rules, self._careful = rules, rules.release.compacts_with_care
         sizes = conversation.summaries
-        self._summary = sum(sizes) / len(sizes) if sizes else _USUAL_SUMMARY
+        self._sizes = chain(sizes, repeat(sum(sizes) / len(sizes) if sizes else _USUAL_SUMMARY))
         self._head: int = rules["compression.protect_first_n"]
 
     def compact(self, context: list[Said], window: int) -> Compacted | None:
@@ -67,7 +68,7 @@ class Compactor:
         budget = trigger(rules, window) * min(max(rules["compression.target_ratio"], 0.1), 0.8)
         if rules.release.lean_tail:
             budget, last = min(max(window * 0.025, 10_000), 25_000), min(last, 8)
-        spared = _tail_start(context, 0, budget, last)
+        spared = self._tail_start(context, 0, budget, last - 1) - 1
         context = [
             _STUB if at < spared and said.role == "tool" and said.chars > _PRUNED_FROM else said
             for at, said in enumerate(context)
@@ -78,11 +79,12 @@ class Compactor:
             return None
         self._head *= not self._careful
         quoted = [s.tokens * min(1, _MOST_QUOTED / (s.chars or 1)) for s in context[head:tail]]
-        summary = Said("user", self._summary, self._summary * 4.4, is_summary=True)
+        size = next(self._sizes)
+        summary = Said("user", size, size * 4.4, is_summary=True)
         return Compacted(
             [*context[:head], summary, *context[tail:]],
             _SUMMARY_REQUEST + sum(quoted),
-            max(0, self._summary - _SUMMARY_FRAME),
+            max(0, size - _SUMMARY_FRAME),
         )
 
     def _cut(self, context: list[Said], head: int, budget: float) -> int:
@@ -91,15 +93,28 @@ class Compactor:
             floor = max(3, min(self._rules["compression.protect_last_n"], 8))
             least = min(floor, max(3, count - head - 3))
         least = min(least, count - head - 1)
-        cut = _tail_start(context, head, budget * 1.5, least)
+        cut = self._tail_start(context, head, budget * 1.5, least)
         if cut <= head and self._careful:
-            cut = _tail_start(context, head, budget, least) - 1
+            cut = self._tail_start(context, head, budget, least - 1) - 1
         if cut <= head:
             cut = max(count - least, head + 1)
-        while head < cut < count and context[cut].role == "tool":
-            cut -= 1
+        # Hermes moves the cut to before the tool call that precedes it.
+        asked = cut - 1
+        while asked > 0 and context[asked].role == "tool":
+            asked -= 1
+        if asked + 1 < count and context[asked + 1].role == "tool":
+            cut = asked
         typed = (at for at in range(count - 1, head - 1, -1) if _is_typed(context[at]))
         return _past_results(context, max(min(cut, next(typed, cut)), head + 1))
+
+    def _tail_start(self, context: list[Said], head: int, budget: float, least: int) -> int:
+        """Hermes weighs the tail at four characters a token."""
+        per_call = 45 if self._careful else 7  # the newer count includes a call's ids
+        for at in range(len(context) - 1, head - 1, -1):
+            budget -= context[at].chars / 4 + (per_call if context[at].role == "assistant" else 10)
+            if budget < 0 and len(context) - at > least:
+                return at + 1
+        return head
 
 
 def _is_typed(said: Said) -> bool:
@@ -111,12 +126,3 @@ def _past_results(context: list[Said], at: int) -> int:
     while at < len(context) and context[at].role == "tool":
         at += 1
     return at
-
-
-def _tail_start(context: list[Said], head: int, budget: float, least: int) -> int:
-    """Hermes weighs the tail at four characters a token."""
-    for at in range(len(context) - 1, head - 1, -1):
-        budget -= context[at].chars / 4 + (40 if context[at].role == "assistant" else 10)
-        if budget < 0 and len(context) - at > least:
-            return at + 1
-    return head

@@ -94,7 +94,7 @@ def compare(
         found.overflows += weight * (after.overflows and not before.overflows)
         found.windows |= windows.real
         if gone := offer[1].tools - offer[0].tools:
-            calls_made = (call for part in conversation.parts for call in part.replay.trace.calls)
+            calls_made = conversation.trace.calls
             found.missed.update(tool for call in calls_made for tool in call.tools if tool in gone)
     return found
 

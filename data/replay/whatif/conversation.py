@@ -1,6 +1,8 @@
 """A session and its continuations as one conversation, with every compaction taken out."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -8,13 +10,13 @@ from msgspec.structs import replace
 
 from ...clock import Window
 from ...hermes.extents import Extent
-from ...hermes.records import Session
-from .. import categories
+from ...hermes.records import UNKNOWN, Session
+from ..categories import ANSWERS, SKILLS, SUMMARIES, THOUGHTS
 from ..replay import Leg, Replay
 from ..reviews import Nudges, Review
 from ..slots import Slot
 from ..toolsets import ToolSets
-from ..trace import INHERITED, Item
+from ..trace import INHERITED, Call, Item, Trace
 
 _NEVER = 10**9
 # A call's growth by the log is trusted for its new messages within this factor of our count.
@@ -49,7 +51,6 @@ class Step(Struct, gc=False):
     counted: bool
     fixed: float  # tokens a call, beside the messages
     added: list[Said]
-    follows_tools: bool = False
     compacted: bool = False  # it was, in truth, just before this call
 
 
@@ -62,14 +63,34 @@ class Conversation:
         self.session: Session = self.first.session
         self.steps: list[Step] = []
         self.starts: list[int] = []  # each part's first step
+        self.shifts: list[int] = []  # how many of each part's stored answers its parent paid for
         self.summaries: list[float] = []
+        self._unsent: list[Said] = []  # what a session ended with, for its continuation
+        self._answered = 0  # the steps whose answers have been met
+        stored = [slot for part in parts for slot in part.replay.slots if slot.stored]
+        sent = sum([slot.count * slot.size for slot in stored])
+        unit = sum([slot.unit * slot.size for slot in stored]) / sent if sent else 1
         for part in parts:
-            self._join(part, window)
+            self._join(part, window, unit)
         self._follow_the_log()
         self.compactions = tuple(k for k, step in enumerate(self.steps) if step.compacted)
 
-    def _join(self, part: Part, window: Window) -> None:
-        moved = self._reopen_last_turn()
+    @cached_property
+    def trace(self) -> Trace:
+        """The turns and tool calls of the whole, with one call for each step."""
+        if len(self.parts) == 1:
+            return self.first.trace
+        tools: dict[int, tuple[str, ...]] = {}
+        for part, start, shift in zip(self.parts, self.starts, self.shifts, strict=True):
+            calls = part.replay.trace.calls
+            tools = {start + at - shift: call.tools for at, call in enumerate(calls)} | tools
+        turns = accumulate(any(s.role == "user" for s in step.added) for step in self.steps)
+        # A call that left no row was in the middle of its turn.
+        calls = [Call(0, 0, 0, 0, n, tools.get(at, (UNKNOWN,)), 0) for at, n in enumerate(turns)]
+        return replace(self.first.trace, calls=calls)
+
+    def _join(self, part: Part, window: Window, unit: float) -> None:
+        self._reopen_last_turn()
         replay, start = part.replay, len(self.steps)
         calls, labels = replay.trace.calls, replay.trace.labels
         self.starts.append(start)
@@ -78,35 +99,38 @@ class Conversation:
             within = window.since <= slot.at < window.until if slot.at else not dated
             fixed = (slot.overhead + slot.system + slot.unexplained) / (slot.count or 1)
             step = Step(slot, replay.legs[slot.leg], part.counted and within, fixed, [])
-            step.follows_tools = 0 < index <= len(calls) and bool(calls[index - 1].tools)
             step.compacted = index < len(calls) and calls[index].compacted
             self.steps.append(step)
         self.steps[start].compacted |= start > 0
-        sent = sum([slot.count * slot.size for slot in replay.slots if slot.stored])
-        billed = sum([slot.unit * slot.size for slot in replay.slots if slot.stored])
-        unit = billed / sent if sent else replay.scale.plain
-        for item in replay.trace.items:
-            label, enter = labels[item.label], start + item.enter
-            if label == categories.SUMMARIES and (start or item.enter):
-                self.summaries += [replay.size(item) * unit] * (not item.origin)
+        self.steps[start].added, self._unsent = self._unsent, []
+        parent = self.parts[len(self.shifts) - 1].replay.trace if start else None
+        said_here, echoes = _own_items(replay.trace, parent)
+        answers = [i for i in said_here if labels[i.label] == ANSWERS and not i.enter]
+        # The turn in which Hermes compressed is stored here, though its calls were the parent's.
+        moved = min(self._answered, start)
+        shift = max(0, start - moved - len(answers)) + echoes
+        self.shifts.append(shift)
+        self._answered = start + len(calls) - shift
+        if not replay.session.compressed:
+            self._answered = _NEVER
+        for item in said_here:
+            label, enter = labels[item.label], start + max(item.enter, echoes) - shift
+            if label == SUMMARIES and (start or item.enter):
+                self.summaries.append(replay.size(item) * unit)
                 continue
-            if item.origin > 0 or (start and item.origin == INHERITED):
-                continue
-            if start and not item.enter and moved < start:
-                # The turn in which Hermes compressed is stored here, and billed to the parent.
-                moved += item.role == "assistant" and label != categories.THOUGHTS
-                enter = moved
-                self.steps[enter].follows_tools = item.role == "tool"
-            if enter < len(self.steps) and item.enter < item.leave:
-                said = Said(item.role, replay.size(item) * unit, item.chars, extent=item.extent)
-                said.skill = label.subject if label.category == categories.SKILLS else ""
-                said.is_summary = label == categories.SUMMARIES
-                if _leaves_by_itself(item, replay):
-                    said.leave = start + item.leave
-                self.steps[enter].added.append(said)
+            if not item.enter:
+                moved += label == ANSWERS
+                enter = min(moved, enter)
+            said = Said(item.role, replay.size(item) * unit, item.chars, extent=item.extent)
+            said.skill = label.subject if label.category == SKILLS else ""
+            said.is_summary = label == SUMMARIES
+            if _leaves_by_itself(item, replay):
+                said.leave = start + item.leave - shift
+            if enter < said.leave:
+                (self.steps[enter].added if enter < len(self.steps) else self._unsent).append(said)
 
-    def _reopen_last_turn(self) -> int:
-        """Give each of the parent's calls that left no row a step. Returns the first of them."""
+    def _reopen_last_turn(self) -> None:
+        """Give each of the parent's calls that left no row a step of its own."""
         first = len(self.steps)
         while first > 1 and not self.steps[first - 1].slot.stored:
             first -= 1
@@ -114,24 +138,48 @@ class Conversation:
             step.fixed = self.steps[first - 1].fixed
         if first < len(self.steps) and (count := round(self.steps[first].slot.count)) > 1:
             lump = self.steps[first]
-            one = _one_of(lump.slot, count)
-            more = [Step(one, lump.leg, lump.counted, lump.fixed, []) for _ in range(count - 1)]
-            lump.slot = one
-            self.steps[first + 1 : first + 1] = more
-        return first
+            lump.slot = _one_of(lump.slot, count)
+            self.steps[first + 1 : first + 1] = [replace(lump, added=[]) for _ in range(count - 1)]
 
     def _follow_the_log(self) -> None:
         """Two logged prompts in a row give the true size of the messages between them."""
         leaving = {said.leave for step in self.steps for said in step.added}
-        for index, (before, step) in enumerate(zip(self.steps, self.steps[1:], strict=False), 1):
+        grown = counted = 0.0
+        unknown: list[Said] = []
+        for index, (before, step) in enumerate(pairwise(self.steps), 1):
             earlier, later = before.slot.metered, step.slot.metered
             if not (earlier and later) or earlier.model != later.model or index in leaving:
                 continue
             step.fixed, ours = before.fixed, sum([said.tokens for said in step.added])
             stretch = (later.prompt - earlier.prompt) / ours if ours else 0
-            if not step.compacted and 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:
-                for said in step.added:
-                    said.tokens *= stretch
+            if step.compacted or not 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:
+                unknown += step.added
+                continue
+            grown, counted = grown + ours * stretch, counted + ours
+            for said in step.added:
+                said.tokens *= stretch
+        for said in unknown if counted else ():
+            said.tokens *= grown / counted
+
+
+def _own_items(trace: Trace, parent: Trace | None) -> tuple[list[Item], int]:
+    """The items that are no copies, and how many of the trace's calls are copies after all.
+
+    Only tool calls have ids, so the text around the parent's last one needs a second look.
+    """
+    if parent is None:  # what a branch inherits is new to its own conversation
+        return [item for item in trace.items if item.origin in (0, INHERITED)], 0
+    written = {call.digest for call in parent.calls if not call.tools}
+    echoes = len(list(takewhile(lambda c: not c.tools and c.digest in written, trace.calls)))
+    echoed = trace.calls[echoes - 1].message if echoes else 0
+    inherited = [item for item in trace.items if item.origin == INHERITED]
+    asked = inherited[-1] if inherited and inherited[-1].role == "user" and not echoes else None
+    return [
+        item
+        for item in trace.items
+        if item is asked
+        or (not item.origin and (item.message > echoed or trace.labels[item.label] == SUMMARIES))
+    ], echoes
 
 
 def _leaves_by_itself(item: Item, replay: Replay) -> bool:
@@ -139,7 +187,7 @@ def _leaves_by_itself(item: Item, replay: Replay) -> bool:
     calls = replay.trace.calls
     if item.leave >= len(calls):
         return item.leave == len(calls)
-    return not calls[item.leave].compacted or replay.trace.labels[item.label] == categories.THOUGHTS
+    return not calls[item.leave].compacted or replay.trace.labels[item.label] == THOUGHTS
 
 
 def _one_of(slot: Slot, count: int) -> Slot:

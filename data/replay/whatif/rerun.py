@@ -59,7 +59,7 @@ class Rerun:
             Compactor(rules, conversation),
             by_rule and rules["compression.enabled"],
         )
-        careful = rules.release.compacts_with_care
+        careful, anchored = rules.release.compacts_with_care, rules.release.counts_from_usage
         context: list[Said] = []
         leaving: set[int] = set()
         size = chars = prompt = 0.0
@@ -79,8 +79,9 @@ class Rerun:
                 leaving.add(said.leave)
                 size, chars = size + said.tokens, chars + said.chars + _MESSAGE_CHARS
             # After a tool call Hermes goes by the last prompt, and else by a rough count.
-            last = prompt * route.tariff.stretch if step.follows_tools else 0
-            rough = fixed + chars / 4 if careful or not step.follows_tools else 0
+            looping = bool(step.added) and step.added[-1].role == "tool"
+            last = prompt * route.tariff.stretch if looping else 0
+            rough = fixed + (size if anchored else chars / 4) if careful or not looping else 0
             due = index in forced or (by_rule and (last >= limit or rough >= limit))
             if due and (compacted := compactor.compact(context, window)):
                 context, old = compacted.kept, 0

@@ -41,21 +41,21 @@ def routed_model(rules: Rules) -> str:
 
 def due_after(conversation: Conversation, nudges: Nudges) -> dict[int, bool]:
     """The steps that a review follows, and whether it covers skills."""
-    due: dict[int, bool] = {}
-    counters = conversation.counters
-    for part, start in zip(conversation.parts, conversation.starts, strict=True):
-        found, counters = reviews_due(part.replay.session, part.replay.trace, nudges, counters)
-        due |= {start + index: of_skills for index, of_skills in found}
-    return due
+    due, _ = reviews_due(conversation.session, conversation.trace, nudges, conversation.counters)
+    return dict(due)
 
 
 def real_forks(conversation: Conversation, due: dict[int, bool]) -> dict[int, Fork]:
     forks, steps = {}, conversation.steps
     ends = [*conversation.starts[1:], len(steps)]
-    for part, start, end in zip(conversation.parts, conversation.starts, ends, strict=True):
+    for part, start, end, shift in zip(
+        conversation.parts, conversation.starts, ends, conversation.shifts, strict=True
+    ):
         bills: dict[int, list[Bill]] = {}
         for review in part.reviews:
-            bills.setdefault(start + review.after, []).append(review.bill)
+            # The log places a review among the calls, and an estimate among the stored answers.
+            after = start + review.after - shift * (not review.measured)
+            bills.setdefault(after, []).append(review.bill)
         groups = [([at], found) for at, found in bills.items()]
         # The usage table sums a session's reviews, so each due one takes an equal share.
         if recorded := [bill for bill in part.replay.session.side if bill.task == REVIEW_TASK]:
@@ -91,11 +91,11 @@ def moved_forks(
     """A review that stays where it was keeps its bill, but for its request."""
     forks, scale = {}, conversation.first.scale.plain
     for at, of_skills in due.items():
+        slot = conversation.steps[at].slot
         if fork := real.get(at):
             more = (_request(of_skills) - _request(fork.of_skills)) * scale
             forks[at] = fork._replace(beyond=fork.beyond + more)
-        elif at not in was_due:
-            slot = conversation.steps[at].slot
+        elif at not in was_due or not slot.metered:  # else the log shows that none ran here
             answer = slot.output / (slot.count or 1)
             forks[at] = usual._replace(beyond=answer + _request(of_skills) * scale)
     return forks
