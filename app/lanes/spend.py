@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...data.hermes.config import Config
-from ...data.hermes.home import Home
+from ...data.hermes.home import DEFAULT_PROFILE, Home, Profile
 from ...data.ledger.ledger import Ledger
 from ...data.ledger.views import Scope, Totals
 from ...data.replay.prices import NANO, Prices
@@ -30,8 +30,9 @@ class Spend:
 
 
 def spend_of(ledger: Ledger, scope: Scope, home: Home, settings: Settings) -> Spend:
-    """`scope` names the lane's profile. The main model is that of the home's first profile."""
-    lane, main = home.profile(scope.profile or ""), Config.read(home.profiles[0], [])
+    """`scope` names the lane's profile. The main model is that of the default profile."""
+    lane = home.profile(scope.profile or "")
+    main = Config.read(Profile.at(DEFAULT_PROFILE, home.root), [])
     totals = ledger.totals(scope)
     rates = Prices(settings.prices).rates(main.model, main.text("model.provider"))
     buckets = (totals.input, totals.cache_read, totals.cache_write, totals.output)
