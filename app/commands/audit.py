@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ...data.audit.carrying import Bills, Carried
     from ...data.audit.item import Item
 
+_CALM = ("held", "no_closing")  # kinds that need no attention
 _LARGEST = 6  # parts of a home
 
 
@@ -29,7 +30,11 @@ def audit(run: Run, hours: float | None) -> None:
     found = start_audit(run, hours)
     payload: dict[str, Any] = {area: list(map(_as_json, getattr(found, area))) for area in AREAS}
     if run.quiet and not run.json:
-        emit(run, payload, lambda: (table for table in _faults(found) if table.rows))
+        tables = [
+            replace(table, rows=[item for item in table.rows if item.kind not in _CALM])
+            for table in _faults(found)
+        ]
+        emit(run, payload, lambda: [table for table in tables if table.rows])
         return
     files = [file for files in found.files.values() for file in files]
     bills = _bills(run) if files else {}

@@ -82,11 +82,12 @@ def find_action(home: Home, id: int | None, warnings: list[str]) -> Action | Non
         except LensError as error:
             # Passing over it would undo an older action than the user means.
             raise LensError(f"{error} The file is kept. Name another action to undo.") from error
-        if action.undoable and (id is not None or not (action.quiet or action.undone_at)):
-            return action
-        if id is not None:
-            done = "purged" if action.status == "applied" else action.status
-            raise LensError(f"Action {id} has been {done}, so there is nothing to undo.")
+        if id is None and (action.quiet or action.undone_at or action.status == "rolled back"):
+            continue
+        if not action.undoable:
+            done = "purged" if action.purged else action.status
+            raise LensError(f"Action {action.id} has been {done}, so there is nothing to undo.")
+        return action
     return None
 
 

@@ -84,10 +84,10 @@ class Plan:
     independent: bool = False
 
     @classmethod
-    def merged(cls, plans: Iterable["Plan"], idle_title: str = "Clean up") -> "Plan":
+    def merged(cls, plans: Iterable["Plan"]) -> "Plan":
         """Independent plans as one action."""
         plans = list(plans)
-        titles = [plan.title for plan in plans if plan.changes] or [idle_title]
+        titles = [plan.title for plan in plans if plan.changes] or ["Clean up"]
         return cls(
             ", ".join([titles[0], *(title[0].lower() + title[1:] for title in titles[1:])]),
             [change for plan in plans for change in plan.changes],

@@ -14,6 +14,7 @@ from .staleness import is_protected, why_stale
 from .statements import Statement, contradicts, repeats, statements, weight
 
 MOST_STATEMENTS = 500  # ten times what fits in the two files
+_MOST_PAIRS = 200
 _VERBOSE = 350  # characters in one paragraph
 _WIDE = re.compile(f"[{CJK}]")
 
@@ -128,6 +129,8 @@ def _pairs(profile: str, said: list[_Said]) -> Iterator[MemoryItem]:
         else:
             continue
         found.setdefault((item.kind, a.entry, b.entry), item)
+        if len(found) == _MOST_PAIRS:
+            break
     return iter(found.values())
 
 

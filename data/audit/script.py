@@ -9,7 +9,7 @@ from .item import Item
 
 EXPORT_SCRIPT = "scripts/hermes-session-export.py"
 
-_COMMENT = re.compile(r"^\s*#.*$", re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*#.*$", re.MULTILINE)
 _CLOSE = re.compile(
     r"update\W+sessions\W+set\b.{0,200}?ended_at\s*=(?!\s*null)|\.end_session\(", re.DOTALL
 )

@@ -1,5 +1,6 @@
 """Which open sessions are stale, which are live, and which something could still continue."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -87,6 +88,7 @@ def read_open_sessions(profile: Profile, hours: float, warnings: list[str]) -> l
     """One profile's, or a StoreError."""
     with closing(connect(profile.store)) as db:
         try:
+            db.execute("BEGIN")  # without a WAL, each statement would wait for a turn of its own
             return judge(db, profile, hours, warnings)
         except sqlite3.Error as error:
             raise explain(profile.store, error) from error
@@ -110,7 +112,7 @@ def judge(
     rows = db.execute(f"SELECT {fields} FROM sessions WHERE {chosen}", only or ()).fetchall()
     if not rows:
         return []
-    facts = _Facts(db, profile, have, chosen, only or (), warnings)
+    facts = _Facts(db, profile, have, [row[0] for row in rows], warnings)
     sessions, moment = [], now()
     for id, title, source, started, touched, pinned, key in rows:
         source = source if isinstance(source, str) else ""
@@ -146,18 +148,17 @@ class _Facts:
         db: sqlite3.Connection,
         profile: Profile,
         have: set[str],
-        chosen: str,
-        values: Sequence[str],
+        ids: list[str],
         warnings: list[str],
     ) -> None:
         self.db, self.have, self.of_messages = db, have, columns(db, "messages")
-        ids = f"(SELECT id FROM sessions WHERE {chosen})"
         self.spoke: dict[str, Any] = {}
         if "session_id" in self.of_messages:
             # Text sorts above numbers, so one missing or dirty time shows in the maximum.
             at = "timestamp" if "timestamp" in self.of_messages else "NULL"
             latest = f"SELECT session_id, max(coalesce({at}, '')) FROM messages"
-            self.spoke = dict(db.execute(f"{latest} WHERE session_id IN {ids} GROUP BY 1", values))
+            chosen = "session_id IN (SELECT value FROM json_each(?))"
+            self.spoke = dict(db.execute(f"{latest} WHERE {chosen} GROUP BY 1", [json.dumps(ids)]))
         self.route_faults: list[str] = []
         self.routes = {r.session_id: r for r in read_routes(db, profile, self.route_faults)}
         warnings += self.route_faults

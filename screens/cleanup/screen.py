@@ -43,7 +43,7 @@ class CleanupScreen(LensScreen):
     CleanupScreen {
         #sections { padding: 0 1; }
         #headline { margin-bottom: 1; }
-        #about { height: 3; padding: 0 1 0 2; color: $muted; margin-top: 1; }
+        #about { height: 4; margin: 0 1; padding: 0 1; border-top: solid $faint; }
         &.-tall #about { height: 8; }
     }
     """
@@ -108,7 +108,7 @@ class CleanupScreen(LensScreen):
             return clickable(label, f"screen.section({number})")
 
         names = [name(*each) for each in enumerate(self.sections)]
-        hint = Content.assemble(("  tab", "bold $accent"), (" next", "$muted"))
+        hint = Content.assemble(("    tab", "bold $accent"), (" next", "$muted"))
         self.query_one("#sections", Facts).show([*names, hint])
         sheet = self._sheets.get(self.section)
         self.query_one("#headline", Facts).show(sheet.facts if sheet else [])

@@ -32,7 +32,7 @@ def test_cruft_goes_and_nothing_else(home, lens):
     assert snapshot(home.path) == before
     lens.json("clean", "disk", "--yes")
     assert lens.json("purge", "--yes")["files"] == 4
-    assert "purged" in lens("undo", 2, "--yes").stderr
+    assert "purged" in lens("undo", "--yes").stderr
 
 
 def test_a_backup_with_the_only_copy_is_held_and_shown(home, lens):

@@ -3,7 +3,10 @@
 import json
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+
+import pytest
 
 from hermes_lens.data.actions.config import set_config
 from hermes_lens.data.actions.engine import apply
@@ -93,3 +96,53 @@ def test_hermes_runs_the_job_that_closes_stale_sessions(each_hermes, lens):
     lens.json("clean", "script", "--only", "hermes-lens-sweep", "--yes")
     assert each_hermes.script(RUN_JOB + END_REASON).split()[-2:] == ["True", "startup_orphan_reap"]
     assert lens.json("history")["actions"][0]["quiet"]
+
+
+KEEP_WRITING = """
+import pathlib, sys, hermes_state
+if sys.argv[1] == "delete":  # as on a file system that has no WAL
+    hermes_state.apply_wal_with_fallback = lambda *args, **kwargs: "delete"
+db = hermes_state.SessionDB()
+db.create_session("busy", "cli")
+pathlib.Path("writing").touch()
+written = 0
+while not pathlib.Path("stop").exists():
+    db.append_message("busy", "user", "Still here.")
+    written += 1
+print(written)
+"""
+
+
+@pytest.mark.parametrize("journal", ["wal", "delete"])
+def test_closing_and_undoing_never_fail_a_write_of_hermes(hermes, lens, journal):
+    def ask(statement, *values):
+        with closing(sqlite3.connect(hermes.home / "state.db", timeout=120)) as db, db:
+            return db.execute(statement, values).fetchone()
+
+    def until_it_has_a_turn(*words):
+        """A writer that never pauses can keep us out, which is a message and no harm."""
+        for _ in range(20):
+            if (result := lens(*words, "--yes", "--quiet")).exit_code == 0:
+                return
+            assert "is locked" in result.stderr
+        pytest.fail("It never had a turn.")
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(hermes.script, KEEP_WRITING, journal)
+        try:
+            while not ((hermes.work / "writing").exists() or writer.done()):
+                time.sleep(0.05)
+            ask(
+                "INSERT INTO sessions (id, source, started_at) WITH n(i) AS"
+                " (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 500) SELECT i, 'cli', ? FROM n",
+                time.time() - 9e5,
+            )
+            until_it_has_a_turn("clean", "sessions")
+            assert ask("SELECT count(*) FROM sessions WHERE ended_at IS NULL") == (1,)
+            for action in lens.json("history")["actions"]:
+                until_it_has_a_turn("undo", action["id"])
+        finally:
+            (hermes.work / "stop").touch()
+    assert ask("SELECT count(*) FROM messages") == (int(last_line(writer.result())),)
+    assert ask("SELECT count(*) FROM sessions WHERE ended_at IS NULL") == (501,)
+    assert ask("PRAGMA journal_mode") + ask("PRAGMA integrity_check") == (journal, "ok")
