@@ -25,6 +25,10 @@ def under_way_file(home_key: str) -> Path:
     return data_dir() / home_key / "under-way.json"
 
 
+def action_file(home_key: str, id: int) -> Path:
+    return data_dir() / home_key / "journal" / f"{id}.json"
+
+
 def settings_file() -> Path:
     return (_moved() or platformdirs.user_config_path(_NAME, appauthor=False)) / "settings.yaml"
 

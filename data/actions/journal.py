@@ -90,7 +90,7 @@ class Journal:
         return max([0, *self.ids(), *vaults]) + 1
 
     def path(self, id: int) -> Path:
-        return self.folder / "journal" / f"{id}.json"
+        return paths.action_file(self.folder.name, id)
 
     def vault(self, id: int) -> Path:
         return self.quarantine / str(id)

@@ -11,6 +11,7 @@ from ..clock import now
 from ..errors import LensError
 from ..files import read_json
 from .home import Profile
+from .schedule import stored_schedule
 
 JOBS_FILE = "cron/jobs.json"
 OUTPUT_FOLDER = "cron/output"
@@ -99,6 +100,24 @@ def resumed_fields(job: Job) -> dict[str, Any]:
         if datetime.fromisoformat(str(schedule.get("run_at"))).timestamp() > now():
             return fields | {NEXT_RUN: schedule["run_at"]}
     raise LensError("It was to run once, and that time has passed.")
+
+
+def edited_fields(job: Job, name: str, value: Any) -> dict[str, Any]:
+    """What Hermes's own edit writes for one field."""
+    if name == "enabled" and value == job.enabled:
+        return {}
+    if name == "enabled":
+        return resumed_fields(job) if value else paused_fields("Paused with hermes-lens")
+    if name == "schedule" and (schedule := stored_schedule(value)):
+        return {name: schedule, "schedule_display": schedule["display"], NEXT_RUN: None}
+    if name == "skills":
+        return {name: value, "skill": value[0] if value else None}
+    return {name: value or None}
+
+
+def stops_for_new_model(job: Job) -> bool:
+    """From 0.19, a job without a model of its own is skipped once the default has changed."""
+    return job.enabled and job.agent and not job.model and bool(job.raw.get("model_snapshot"))
 
 
 def script_job(id: str, name: str, script: str, minutes: int) -> dict[str, Any]:

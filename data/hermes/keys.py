@@ -158,6 +158,11 @@ def spell(value: Any) -> str:
     return json.dumps(value) if isinstance(value, bool) else "" if value is None else str(value)
 
 
+def is_unreplayable(key: str) -> bool:
+    """A real key, whose effect lies in what the agent would do differently."""
+    return bool(_UNREPLAYABLE.fullmatch(key))
+
+
 def why_ignored(setting: Setting, release: Release) -> str | None:
     """None for a key that this release obeys and that can be replayed."""
     key = setting.key
@@ -165,7 +170,7 @@ def why_ignored(setting: Setting, release: Release) -> str | None:
         return f"Hermes {release.name} ignores {key}. {_real(key, release)}"
     if setting.pattern:
         return None
-    if _UNREPLAYABLE.fullmatch(key):
+    if is_unreplayable(key):
         return f"Hermes obeys {key}, but stored sessions cannot tell what it would change."
     for spelling, real in _MISTAKEN.items():
         if re.fullmatch(spelling, key, re.I):

@@ -1,0 +1,133 @@
+"""`budget`: limits for a day or a month, and how the spend stands against them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...data.display import count, percent
+from ...data.errors import LensError
+from ..options import Group, Run, pass_run
+from ..output import OVER_LIMIT, Block, Column, Table, emit
+
+if TYPE_CHECKING:
+    from ...data.ledger.budget import Budget, Limit, UnusualDay
+
+_PERIODS = ("daily", "monthly")
+_PERIOD = click.Choice(_PERIODS, case_sensitive=False)
+
+
+@click.group(cls=Group, example="budget set monthly 150", invoke_without_command=True)
+@pass_run
+def budget(run: Run) -> None:
+    """Today's and this month's spend against your limits, the forecast, and unusual days.
+
+    Exits 3 when a limit is passed. With --quiet it prints only then, and exits 0.
+    """
+    context = click.get_current_context()
+    if not context.invoked_subcommand and _show(run).over and not run.quiet:
+        context.exit(OVER_LIMIT)
+
+
+@budget.command("set", example="budget set daily 20M")
+@click.argument("period", type=_PERIOD, metavar="daily|monthly")
+@click.argument("amount", nargs=-1, required=True)
+@pass_run
+def set_limit(run: Run, period: str, amount: tuple[str, ...]) -> None:
+    """Set a limit: 5 or 12.50 is dollars; 20M, 500k or `90000 tokens` is tokens."""
+    from ...data.ledger.budget import read_amount, setting_of
+
+    try:
+        measure, limit = read_amount(" ".join(amount))
+    except LensError as error:
+        raise click.UsageError(str(error)) from error
+    _save(run, {setting_of(period, measure): limit})
+
+
+@budget.command(example="budget clear daily")
+@click.argument("period", type=_PERIOD, metavar="[daily|monthly]", required=False)
+@pass_run
+def clear(run: Run, period: str | None) -> None:
+    """Remove the limits of one period, or of both."""
+    from ...data.ledger.budget import setting_of
+    from ...data.ledger.measure import MONEY, TOKENS
+
+    periods = [period] if period else _PERIODS
+    _save(run, {setting_of(each, measure): None for each in periods for measure in (MONEY, TOKENS)})
+
+
+def _save(run: Run, limits: dict[str, Any]) -> None:
+    from ...data.settings import save_settings
+
+    _ = run.home  # the demo has a settings file of its own
+    save_settings(**limits)
+    _show(run)
+
+
+def _show(run: Run) -> "Budget":
+    from ...data.ledger.budget import budget_of
+    from ...data.ledger.measure import MONEY
+    from .. import rows
+
+    found = budget_of(run.ledger, run.settings, run.profile)
+    if (
+        (unpriced := found.month.unpriced_tokens)
+        and any(limit.measure is MONEY for limit in found.limits)
+        and not run.quiet
+    ):
+        run.warnings.append(
+            f"{count(unpriced)} tokens of this month have no price, so no limit in money sees them."
+        )
+    payload = {
+        "over": bool(found.over),
+        "limits": list(map(_as_json, found.limits)),
+        "today": rows.row_json(found.today),
+        "month": rows.row_json(found.month),
+        "forecast": {"tokens": found.forecast.tokens, "usd": found.forecast.usd},
+        "unusual_days": [rows.row_json(day.row) | {"times": day.times} for day in found.unusual],
+    }
+    if found.over or run.json or not run.quiet:
+        emit(run, payload, lambda: _alarms(found) if run.quiet else _blocks(found))
+    return found
+
+
+def _as_json(limit: "Limit") -> dict[str, Any]:
+    figures = {key: getattr(limit, key) for key in ("limit", "spent", "forecast", "elapsed")}
+    return {"period": limit.period, "measure": limit.measure.name, **figures, "over": limit.is_over}
+
+
+def _alarms(found: "Budget") -> Iterator[Block]:
+    for limit in found.over:
+        yield f"Over budget: {limit.shown} spent against {limit.name} ({limit.used})."
+
+
+def _blocks(found: "Budget") -> Iterator[Block]:
+    from ...data.ledger.measure import cost, tokens
+    from .. import rows
+
+    spans = {"Today": found.today, "This month": found.month, "Month's forecast": found.forecast}
+    yield "\n".join(
+        f"{name:17}" + (f"{cost(row):>9}  {tokens(row):>6} tokens" if row.tokens else "  nothing")
+        for name, row in spans.items()
+    )
+    limits: list[Column[Limit]] = [
+        Column("limit", lambda limit: limit.name),
+        Column("spent", lambda limit: limit.shown, lambda limit: limit.spent),
+        Column("used", lambda limit: limit.used, lambda limit: limit.spent / limit.limit),
+        Column("time gone", lambda limit: percent(limit.elapsed, 1), lambda limit: limit.elapsed),
+        Column("forecast", lambda it: it.measure.spell(it.forecast, True), lambda it: it.forecast),
+        Column("state", lambda limit: limit.state),
+    ]
+    none = "None is set. Try `hermes-lens budget set daily 5`, or `… set monthly 200M` in tokens."
+    yield Table("Limits", limits, found.limits, none)
+    days: list[Column[UnusualDay]] = [
+        Column("day", lambda day: day.row.name),
+        Column("tokens", lambda day: tokens(day.row), lambda day: day.row.tokens),
+        Column("cost", lambda day: rows.cost(day.row), lambda day: day.row.usd),
+        Column("of a usual day", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
+    ]
+    yield Table("Unusual days", days, found.unusual, "None in the last 30 days.")
+    yield from _alarms(found)
+
+
+COMMANDS = [budget]

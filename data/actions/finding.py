@@ -1,0 +1,35 @@
+"""Applying a finding."""
+
+from ..clock import Window
+from ..errors import LensError
+from ..findings.board import mark_finding
+from ..findings.finding import Finding
+from ..hermes.home import Home
+from ..ledger.ledger import Ledger
+from .engine import Outcome
+from .plan import Held, Plan
+from .settings import plan_settings
+
+
+def plan_finding(home: Home, finding: Finding) -> Plan:
+    if not finding.settings:
+        why = (
+            f"No setting does this. {' '.join(finding.plan)} `apply {finding.id} --prompt` has"
+            f" it as a prompt for Hermes, and `done {finding.id}` tracks the result."
+        )
+        return Plan(finding.title, held=[Held(finding.profile, finding.id, why)])
+    plan = plan_settings(home.profile(finding.profile), finding.settings, finding.title, finding.id)
+    if finding.risk != "none":
+        plan.notes.insert(0, f"Risk ({finding.risk}): {finding.risk_note}")
+    return plan
+
+
+def note_applied(
+    ledger: Ledger, finding: Finding, window: Window, outcome: Outcome, warnings: list[str]
+) -> None:
+    """Start tracking. The change is made by now, so a failure here is only a warning."""
+    try:
+        if outcome.applied:
+            mark_finding(ledger, finding, "applied", window, outcome.action)
+    except (LensError, OSError) as error:
+        warnings.append(f"The change is made, but it is not tracked. {error}")
