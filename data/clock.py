@@ -69,6 +69,12 @@ class Window:
     def of_day(cls, day: date) -> "Window":
         return cls(midnight(day), midnight(day + timedelta(1)), day.isoformat())
 
+    def holds(self, moment: float | None) -> bool:
+        """What has no date falls only in all time."""
+        if moment is None:
+            return math.isinf(self.since) and math.isinf(self.until)
+        return self.since <= moment < self.until
+
     def previous(self) -> "Window | None":
         """The window of the same length just before this one, if this one has a start."""
         if math.isinf(self.since):

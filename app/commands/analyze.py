@@ -1,32 +1,126 @@
 """`analyze`: one session's bill, its top wastes, and a prompt to paste."""
 
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
+from ..findings import detectors_option
 from ..options import Command, Run, pass_run
-from ..output import emit
+from ..output import Block, Table, emit
+
+if TYPE_CHECKING:
+    from ...data.findings.analysis import Analysis
 
 
-@click.command(cls=Command, example="analyze 20261220_0915")
+@click.command(cls=Command, example="analyze 20261220_0915 --detectors dup,bloat")
 @click.argument("target", required=False, metavar="[SESSION|FILE|DIR]")
+@detectors_option
 @pass_run
-def analyze(run: Run, target: str | None) -> None:
-    """One session's tokens, cost and top wastes."""
-    from ...data.errors import LensError
-    from ...data.findings.lookup import latest_session, named_session
-    from ...data.ledger.views import Scope
+def analyze(run: Run, target: str | None, detectors: list[str] | None) -> None:
+    """One session's cost, its top wastes, and a prompt to paste.
+
+    Takes a session's id or the start of it, a request dump, a snapshot, an export, or a folder
+    of those. By default it takes the latest session.
+    """
+    from ..findings import findings_json
     from ..rows import row_json
 
-    ledger = run.ledger
-    ref = (
-        named_session(ledger, target, run.profile)
-        if target
-        else latest_session(ledger, run.profile)
-    )
-    if ref is None:
-        raise LensError("No such session.")
-    scope = Scope(session=ref)
-    rows = [row_json(row) for row in ledger.group(scope, "category")]
-    emit(run, {"totals": row_json(ledger.totals(scope)), "categories": rows}, lambda: [ref.id])
+    analysis = _of_path(run, target, detectors) or _of_home(run, target, detectors)
+    run.warnings += analysis.found.warnings
+    if run.quiet and not (run.json or analysis.found.findings):
+        return
+    payload = {
+        "session": analysis.ref.id,
+        "profile": None if analysis.file else analysis.ref.profile,
+        "title": analysis.title,
+        "model": analysis.model,
+        "file": analysis.file and str(analysis.file),
+        "totals": row_json(analysis.totals),
+        "unrecorded": row_json(analysis.unrecorded) | {"name": "unrecorded"},
+        "categories": [row_json(row) for row in analysis.categories],
+        **findings_json(analysis.found),
+        "prompt": analysis.prompt,
+    }
+    emit(run, payload, lambda: _blocks(analysis))
+
+
+def _of_path(run: Run, target: str | None, detectors: list[str] | None) -> "Analysis | None":
+    import os
+
+    from ...data.errors import LensError
+    from ...data.findings.analysis import analyze_latest
+    from ...data.hermes.saved import saved_files
+    from ...data.settings import load_settings
+
+    path = Path(os.path.expanduser(target or ""))  # noqa: PTH111 (it never raises)
+    if not target or not os.path.exists(path):  # noqa: PTH110
+        if target and (len(path.parts) > 1 or path.suffix in (".json", ".jsonl", ".db")):
+            raise LensError(f"There is no file or folder {target}.")
+        return None
+    if path.suffix == ".db" or os.path.exists(path / "state.db"):  # noqa: PTH110
+        run.home_path = path
+        return _of_home(run, None, detectors)
+    paths = (saved_files(path / "sessions") or saved_files(path)) if path.is_dir() else [path]
+    if not paths:
+        raise LensError(f"{path} holds no request dump, snapshot or export (*.json, *.jsonl).")
+    return analyze_latest(paths, load_settings(None, run.warnings), detectors, run.warnings)
+
+
+def _of_home(run: Run, name: str | None, detectors: list[str] | None) -> "Analysis":
+    from ...data.errors import LensError
+    from ...data.findings.analysis import analyze_latest, analyze_stored
+    from ...data.findings.lookup import latest_session, named_session
+    from ...data.hermes.saved import saved_files
+    from ..findings import surveyed
+
+    profiles = run.profiles
+    try:
+        ledger = run.ledger
+    except LensError as error:
+        why = str(error)
+    else:
+        ref = (
+            named_session(ledger, name, run.profile)
+            if name
+            else latest_session(ledger, run.profile)
+        )
+        if ref:
+            return analyze_stored(surveyed(run), ref, detectors)
+        why = f"No stored session starts with {name!r}." if name else "state.db holds no session."
+    folders = [profile.path / "sessions" for profile in profiles]
+    if not (paths := saved_files(*folders, session=name or "")):
+        raise LensError(f"{why} There is no dump or snapshot in sessions/ to fall back on.")
+    run.warnings.append(f"{why} A file in sessions/ is used instead, which may be incomplete.")
+    return analyze_latest(paths, run.settings, detectors, run.warnings)
+
+
+def _blocks(analysis: "Analysis") -> Iterator[Block]:
+    from ...data.display import count, one_line, plural
+    from .. import rows
+    from ..findings import avoidable_share, findings_table
+
+    totals, found, unrecorded = analysis.totals, analysis.found, analysis.unrecorded
+    about = [one_line(analysis.title or ""), analysis.model, plural(totals.calls, "call")]
+    lines = [
+        f"Session {analysis.ref.id}: {count(totals.tokens, totals.estimated)} tokens,"
+        f" {rows.cost(totals)}, {avoidable_share(found)} avoidable.",
+        " · ".join(filter(None, about)),
+    ]
+    if analysis.file:
+        lines.append(f"Read from the {analysis.kind} {analysis.file}.")
+    if unrecorded.tokens:
+        lines.append(
+            f"Not recorded by Hermes, such as background reviews: {rows.cost(unrecorded)} more,"
+            f" {count(unrecorded.tokens, unrecorded.estimated)} tokens."
+        )
+    yield "\n".join(lines)
+    columns = [rows.text("category", "name"), rows.tokens("tokens"), rows.share(totals), rows.COST]
+    yield Table("Where it went", columns, analysis.categories, "Nothing was billed.")
+    yield findings_table("Top wastes", found, monthly=False, profiles=False)
+    if analysis.prompt:
+        yield f"Send to your agent:\n{analysis.prompt}"
 
 
 COMMANDS = [analyze]

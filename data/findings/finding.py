@@ -39,6 +39,7 @@ class Finding:
     # Its own share of the bill in the window: no other finding claims these tokens or this money.
     tokens: int
     usd: float | None
+    sized: bool = True  # False where the saving cannot be known; `tokens` is then 0
     basis: Basis = "estimated"
     per_month: Saving = field(default_factory=Saving)
     # With no other finding acted on. None until it is worked out.

@@ -1,8 +1,9 @@
-"""Finding a stored session by its id, or by the start of it."""
+"""Looking up a stored session or a finding by its id, or by the start of it."""
 
 from ..errors import LensError
 from ..ledger.ledger import Ledger
 from ..ledger.views import SessionRef
+from .finding import Finding, Findings
 
 _NAMED = 5  # of the sessions that an ambiguous prefix fits
 
@@ -36,3 +37,12 @@ def named_session(ledger: Ledger, name: str, profile: str | None) -> SessionRef 
         )
     listed = ", ".join(ref.id for ref in fits[:_NAMED]) + ", …" * (len(fits) > _NAMED)
     raise LensError(f"{len(fits):,} sessions start with {name!r}: {listed}. Give more of the id.")
+
+
+def named_finding(found: Findings, name: str) -> Finding:
+    fits = [finding for finding in found.findings if finding.id.startswith(name.strip().lower())]
+    if len(fits) == 1:
+        return fits[0]
+    there = ", ".join(finding.id for finding in fits or found.findings) or "none"
+    how_many = "Several findings start" if fits else "No finding in this window starts"
+    raise LensError(f"{how_many} with {name!r}. There is: {there}.")

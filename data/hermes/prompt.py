@@ -18,6 +18,7 @@ _CONTEXT_FILE = re.compile(
 )
 _FOOTER = re.compile(rb"\n\n(?:Active Hermes profile|Conversation started):")
 _INDEX_END = re.compile(rb"</available_skills>(?:\n\nOnly proceed[^\n]*)?")
+_INDEX_LINE = re.compile(rb"\n    - ([^:\n]{1,200})[^\n]*")
 _SKILL = re.compile(
     rb'\[(?:IMPORTANT|SYSTEM): The (?:user has invoked the )?"([^"\n]{1,200})" (?:stacked )?skill'
 )
@@ -47,6 +48,12 @@ def system_parts(prompt: bytes) -> list[Part]:
         marks.append((block.start(), "memory", MEMORY_FILE if block[1] == b"MEMORY" else USER_FILE))
     marks += [(footer.start(), "instructions", "") for footer in _FOOTER.finditer(prompt)]
     return _cut(prompt, sorted(marks, key=lambda mark: mark[0]))
+
+
+def indexed_skills(prompt: bytes) -> tuple[dict[str, int], int]:
+    """The bytes of each skill's line in the index, and of the whole section."""
+    index = b"".join(part.text for part in system_parts(prompt) if part.kind == "skills index")
+    return {read_name(line[1]): len(line[0]) for line in _INDEX_LINE.finditer(index)}, len(index)
 
 
 def reviewable(prompt: bytes) -> tuple[bool, bool]:

@@ -6,12 +6,7 @@ from typing import NamedTuple
 
 from .records import ToolCall
 
-TERMINAL, READ_FILE, SKILL_VIEW, EXECUTE_CODE = (
-    "terminal",
-    "read_file",
-    "skill_view",
-    "execute_code",
-)
+TERMINAL, READ_FILE, SKILL_MANAGE = "terminal", "read_file", "skill_manage"
 SILENCE = "[SILENT]"  # the answer with which a scheduled run delivers nothing
 
 

@@ -62,3 +62,17 @@ def tools_of(toolsets: Iterable[str]) -> frozenset[str]:
 def is_bundle(toolset: str) -> bool:
     """Such as `hermes-cli`: all that a platform usually has."""
     return toolset.startswith("hermes-") or toolset in ("all", "*", "coding")
+
+
+def needed_by(called: frozenset[str]) -> frozenset[str]:
+    """Those tools, and the ones that a script of `execute_code` may have called unseen."""
+    return called | (tools_of(["web", "file", "terminal"]) if "execute_code" in called else set())
+
+
+def toolsets_for(called: Iterable[str]) -> list[str] | None:
+    """The smallest toolsets that offer these tools. None if one of them is not known."""
+    needed = needed_by(frozenset(called))
+    if not needed <= KNOWN_TOOLS:
+        return None
+    by_size = sorted(TOOLSETS.keys() - {"search"}, key=lambda name: (len(TOOLSETS[name]), name))
+    return sorted({next(name for name in by_size if tool in TOOLSETS[name]) for tool in needed})

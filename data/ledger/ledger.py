@@ -117,10 +117,13 @@ class Ledger:
         try:
             return self._ask(query)
         except Damaged as error:
-            with self.writing(lambda _: None):
-                self._discard(error)
-            self.refresh(parallel=False)
+            self.rebuild(error)
             return self._ask(query)
+
+    def rebuild(self, error: Damaged) -> None:
+        with self.writing(lambda _: None):
+            self._discard(error)
+        self.refresh(parallel=False)
 
     def stores(self, profile: str | None = None) -> dict[str, StoreState]:
         states = self.ask(lambda db: recall(db, "stores", dict[str, StoreState], {}))

@@ -1,0 +1,97 @@
+"""`findings`: what to change, and what it would save."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from ..findings import detectors_option
+from ..options import Command, Run, pass_run
+from ..output import OVER_LIMIT, Block, emit
+
+if TYPE_CHECKING:
+    from ...data.findings.finding import Findings
+
+
+def _percent(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    try:
+        number = None if text is None else float(text.strip().removesuffix("%"))
+    except ValueError:
+        number = -1
+    if number is not None and not 0 <= number <= 100:
+        raise click.BadParameter(f"{text!r} is not a percentage from 0 to 100.")
+    return number
+
+
+@click.command(cls=Command, example="findings --since 7d --fail-on 30")
+@click.argument("finding", required=False)
+@detectors_option
+@click.option(
+    "--fail-on",
+    metavar="PERCENT",
+    callback=_percent,
+    help="Exit 3 if more of the bill is avoidable. With --quiet, print only then, and exit 0.",
+)
+@pass_run
+def findings(
+    run: Run, finding: str | None, detectors: list[str] | None, fail_on: float | None
+) -> None:
+    """What to change, ranked by saving. Name a FINDING to see its evidence."""
+    from dataclasses import replace
+
+    from ...data.findings.find import find, with_alone
+    from ...data.findings.lookup import named_finding
+    from ..findings import findings_json, surveyed
+
+    ledger = surveyed(run)
+    found = find(ledger, run.scope, detectors)
+    run.warnings += found.warnings
+    if finding:
+        found = replace(found, findings=(named_finding(found, finding),))
+    is_over = fail_on is not None and found.share * 100 > fail_on
+    if run.quiet and not run.json and not (found.findings if fail_on is None else is_over):
+        return
+    # Each what-if on a large home takes a good part of a second.
+    if finding or not (ledger.is_large or run.quiet):
+        found = replace(found, findings=tuple(with_alone(ledger, run.scope, found.findings)))
+    payload = {"window": run.window.label, **findings_json(found), "bill": found.bill._asdict()}
+    emit(run, payload, lambda: _one(run, found) if finding else _all(run, found, fail_on, is_over))
+    if is_over and not run.quiet:
+        raise click.exceptions.Exit(OVER_LIMIT)
+
+
+def _one(run: Run, found: "Findings") -> Iterator[Block]:
+    from ..findings import described, evidence_table
+
+    yield described(found.findings[0], wrap=not run.markdown)
+    yield evidence_table(found.findings[0])
+
+
+def _all(run: Run, found: "Findings", fail_on: float | None, is_over: bool) -> Iterator[Block]:
+    from ...data.display import count, money
+    from ..findings import avoidable_share, described, findings_table, spelled
+
+    where = f"{run.window.label.capitalize()}, {run.profile or 'all profiles'}"
+    bill = money(found.bill.usd, True) if found.bill.usd else f"{count(found.bill.tokens)} tokens"
+    if not found.bill.tokens:
+        yield f"{where}: nothing was spent. `--since all` widens the window."
+    elif not found.findings:
+        yield f"{where}: nothing worth changing was found in {bill}."
+    else:
+        yield (
+            f"{where}: {avoidable_share(found)} of {bill} is avoidable, {spelled(found.avoidable)}."
+            + f" That is over the limit of {fail_on or 0:g}%." * is_over
+        )
+    if found.findings or run.csv:
+        several = len({finding.profile for finding in found.findings}) > 1
+        yield findings_table("", found, monthly=True, profiles=several or run.csv)
+    if found.findings and not run.quiet:
+        for finding in found.findings[: run.settings.max_suggestions_shown]:
+            yield described(finding, wrap=not run.markdown)
+        yield (
+            "Each token is claimed once, so the savings add up. ~ marks an estimate.\n"
+            "`hermes-lens findings ID` shows any one finding with its evidence."
+        )
+
+
+COMMANDS = [findings]

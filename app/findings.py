@@ -1,0 +1,157 @@
+"""Findings as `findings` and `analyze` print them."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..data.display import UNKNOWN, count, money, one_line, percent
+from .options import Run
+from .output import Column, Table
+
+if TYPE_CHECKING:
+    from ..data.findings.finding import Evidence, Finding, Findings, Saving
+    from ..data.ledger.ledger import Ledger
+
+_WIDTH = 78
+
+
+def _chosen(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    from ..data.findings.detectors import NAMES
+
+    names = text.lower().replace(",", " ").split()
+    for name in names or [text]:
+        if name not in NAMES:
+            raise click.BadParameter(f"{name!r} is no detector. There is: {', '.join(NAMES)}.")
+    return names
+
+
+detectors_option = click.option(
+    "--detectors",
+    metavar="NAME,…",
+    callback=_chosen,
+    help="Only these of dup, bloat, model, heartbeat, cron, mcp, toolset, cache, prompt, skill,"
+    " runaway, batch and review.",
+)
+
+
+def surveyed(run: Run) -> "Ledger":
+    """The ledger, with every session looked over."""
+    from ..data.findings.sheets import catch_up
+    from .progress import progress_bar
+
+    ledger = run.ledger
+    with progress_bar(hidden=run.quiet) as progress:
+        catch_up(ledger, progress)
+    return ledger
+
+
+def findings_json(found: "Findings") -> dict[str, Any]:
+    return {
+        "findings": [_finding_json(finding) for finding in found.findings],
+        "avoidable": {**found.avoidable._asdict(), "share": round(found.share, 6)},
+    }
+
+
+def _finding_json(finding: "Finding") -> dict[str, Any]:
+    plain = (
+        *("id", "detector", "profile", "title", "why", "tokens", "usd", "basis", "sized"),
+        *("risk", "risk_note", "plan", "prompt", "settings", "model_written", "tool_call_ids"),
+    )
+    return {name: getattr(finding, name) for name in plain} | {
+        "sessions": [ref.id for ref in finding.sessions],
+        "per_month": finding.per_month._asdict() if any(finding.per_month) else None,
+        "alone": finding.alone and finding.alone._asdict(),
+        "evidence": [
+            {"session": e.session.id, "message": e.message, "note": e.note, **e.saving._asdict()}
+            for e in finding.evidence
+        ],
+    }
+
+
+def spelled(saving: "Saving") -> str:
+    """`~$4.10 and ~499k tokens`, or whichever of the two there is."""
+    parts = [money(saving.usd, True)] * bool(saving.usd)
+    parts += [f"{count(saving.tokens, True)} tokens"] * bool(saving.tokens)
+    return " and ".join(parts) or "nothing"
+
+
+def avoidable_share(found: "Findings") -> str:
+    return percent(found.share, 1, True)
+
+
+def findings_table(
+    title: str, found: "Findings", monthly: bool, profiles: bool
+) -> "Table[Finding]":
+    def figure(heading: str, field: str, of_month: bool = False) -> "Column[Finding]":
+        def value(finding: "Finding") -> float | None:
+            saving = finding.per_month if of_month else finding.saving
+            return getattr(saving, field) if finding.sized else None
+
+        spell = money if field == "usd" else count
+        return Column(heading, lambda f: spell(value(f), True) if f.sized else UNKNOWN, value)
+
+    priced = found.bill.usd is not None
+    columns: list[Column[Finding]] = [
+        Column("id", lambda finding: finding.id),
+        *[figure("saves", "usd")] * priced,
+        figure("tokens", "tokens"),
+        *[figure("a month", "usd" if priced else "tokens", of_month=True)] * monthly,
+        Column("risk", lambda finding: finding.risk),
+    ]
+    columns += [Column("profile", lambda finding: finding.profile)] if profiles else []
+    columns += [Column("finding", lambda finding: finding.title)]
+    return Table(title, columns, found.findings, "Nothing worth changing was found.")
+
+
+def described(finding: "Finding", wrap: bool) -> str:
+    saves = spelled(finding.saving) if finding.sized else "an amount that is not known"
+    if any(finding.per_month):
+        monthly = finding.per_month._replace(tokens=0) if finding.usd else finding.per_month
+        saves += f"; {spelled(monthly)} a month"
+    if finding.alone and spelled(finding.alone) != spelled(finding.saving):
+        saves += f". If done alone, {spelled(finding.alone)}"
+    plan = [*finding.plan]
+    if finding.settings:
+        plan.append(f"`hermes-lens apply {finding.id}` changes the setting, after a preview.")
+    lines = [
+        ("", finding.why),
+        ("Saves", f"{saves}."),
+        ("Risk", f"{finding.risk.capitalize()}. {finding.risk_note}"),
+        *[("Plan" * (not number), step) for number, step in enumerate(plan)],
+        ("Prompt", finding.prompt),
+    ]
+    heading = f"{one_line(finding.title)} ({finding.id}{', model-written' * finding.model_written})"
+    return "\n".join(
+        [
+            heading,
+            *(_labelled(label, text, wrap, first=not n) for n, (label, text) in enumerate(lines)),
+        ]
+    )
+
+
+def _labelled(label: str, text: str, wrap: bool, first: bool) -> str:
+    if not wrap:
+        return f"{label}: " * bool(label) + one_line(text)
+    lead = "  " if first else f"  {label:8}"
+    return textwrap.fill(
+        one_line(text),
+        _WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def evidence_table(finding: "Finding") -> "Table[Evidence]":
+    columns: list[Column[Evidence]] = [
+        Column("session", lambda e: e.session.id),
+        Column("message", lambda e: str(e.message or UNKNOWN), lambda e: e.message),
+        Column("saves", lambda e: money(e.saving.usd, True), lambda e: e.saving.usd),
+        Column("tokens", lambda e: count(e.saving.tokens, True), lambda e: e.saving.tokens),
+        Column("what happened", lambda e: e.note),
+    ]
+    return Table("Evidence", columns, finding.evidence)

@@ -1,0 +1,164 @@
+"""One session's bill and findings, from the ledger or from a file."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..clock import Window
+from ..errors import LensError
+from ..hermes.home import Profile
+from ..hermes.records import Bill
+from ..hermes.saved import Saved, read_saved
+from ..ledger.detail import message_rows
+from ..ledger.ledger import Ledger
+from ..ledger.replays import Context, Replayed
+from ..ledger.views import Row, Scope, SessionRef
+from ..replay import vocabulary
+from ..replay.calibration import Fit
+from ..replay.counting import Counting
+from ..replay.prices import Prices
+from ..replay.replay import Replay
+from ..replay.reviews import Nudges
+from ..replay.slots import slots_of
+from ..replay.toolsets import ToolSet
+from ..replay.trace import Trace
+from ..replay.tracing import trace_session
+from ..settings import Settings
+from .book import Book
+from .find import find, judge, with_alone
+from .finding import Findings, Saving
+from .survey import survey
+
+_SAMPLED_ABOVE = 8_000_000  # bytes
+_FILES_TRIED = 20
+_PROMPTS = 4
+_COUNTED = ("calls", "input", "cache_read", "cache_write", "output", "reasoning")
+_COUNTED_TOO = ("unpriced_tokens", "included_tokens")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    ref: SessionRef
+    title: str | None
+    model: str
+    file: Path | None = None
+    kind: str = "stored session"
+    totals: Row
+    categories: list[Row]
+    unrecorded: Row
+    found: Findings
+
+    @property
+    def prompt(self) -> str:
+        """One for the top wastes together."""
+        prompts = dict.fromkeys(finding.prompt for finding in self.found.findings)
+        return "\n".join(list(prompts)[:_PROMPTS])
+
+
+def analyze_stored(ledger: Ledger, ref: SessionRef, detectors: Collection[str] | None) -> Analysis:
+    scope = Scope(session=ref)
+    found, session = find(ledger, scope, detectors), ledger.replay(ref).replay.session
+    return Analysis(
+        ref=ref,
+        title=session.title,
+        model=session.model,
+        totals=ledger.totals(scope),
+        categories=ledger.group(scope, "category"),
+        unrecorded=ledger.totals(replace(scope, unrecorded=True)),
+        found=replace(found, findings=tuple(with_alone(ledger, scope, found.findings))),
+    )
+
+
+def analyze_latest(
+    paths: Sequence[Path],
+    settings: Settings,
+    detectors: Collection[str] | None,
+    warnings: list[str],
+) -> Analysis:
+    """The first of these files that holds a conversation."""
+    faults = []
+    for path in paths[:_FILES_TRIED]:
+        try:
+            saved = read_saved(path, warnings)
+        except LensError as error:
+            faults.append(error)
+        else:
+            warnings += [f"{fault} It is skipped." for fault in faults]
+            return _analyze_saved(path, saved, settings, detectors, warnings)
+    raise faults[0]
+
+
+def _analyze_saved(
+    path: Path,
+    saved: Saved,
+    settings: Settings,
+    detectors: Collection[str] | None,
+    warnings: list[str],
+) -> Analysis:
+    usable = vocabulary.is_installed() and not vocabulary.fault()
+    is_large = sum(len(message.text) for message in saved.messages) > _SAMPLED_ABOVE
+    counting = Counting(vocabulary.location() if usable else None, is_large)
+    session, prices = saved.session, Prices(settings.prices)
+    trace = trace_session(session, saved.system_prompt, saved.messages, counting)
+    tools = ToolSet.measure(saved.schemas, counting)
+    schemas = sum(size for _, size in (*tools.built_in, *tools.servers))
+    is_billed = any(bill.tokens for bill in session.main)
+    if not is_billed:
+        session.main = [_estimated_bill(saved, trace, schemas, prices)]
+        warnings.append(
+            f"This {saved.kind} holds no usage, so every figure is estimated from its text,"
+            " with a cache that stayed warm."
+        )
+    fit = Fit(overhead=schemas if schemas or not is_billed else None)
+    ref, context = SessionRef(path.name, session.id), Context((tools,) if schemas else ())
+    replayed = Replayed(0, ref, Replay(session, trace, [], fit, prices), context, Nudges())
+    by_category: dict[str, list[Row]] = {}
+    for message in message_rows(replayed, Scope()):
+        by_category.setdefault(message.category, []).append(message)
+    rows = [_summed(name, parts, is_billed) for name, parts in by_category.items()]
+    totals = _summed("total", rows, is_billed)
+    totals.basis = "billed" if is_billed else "estimated"
+    sheets, profile = [survey(replayed, Window())], Profile.at(path.name, path)
+    book = Book(None, profile, sheets, sheets, context, prices, has_patterns=False, single=True)
+    return Analysis(
+        ref=ref,
+        title=session.title,
+        model=session.model,
+        file=path,
+        kind=saved.kind,
+        totals=totals,
+        categories=sorted([row for row in rows if row.tokens], key=lambda r: r.rank, reverse=True),
+        unrecorded=Row(),
+        found=judge([book], Window(), Saving(totals.tokens, totals.usd), detectors),
+    )
+
+
+def _estimated_bill(saved: Saved, trace: Trace, schemas: int, prices: Prices) -> Bill:
+    """Each call sent all that came before it, and found cached what the one before had sent."""
+    bill = Bill(saved.session.model, saved.session.main[0].provider, calls=len(trace.calls))
+    rates, fixed = (
+        prices.rates(bill.model, bill.provider),
+        schemas + sum(i.tokens for i in trace.fixed),
+    )
+    fresh = 0
+    for k, slot in enumerate(slots_of(saved.session, trace, [])[: bill.calls]):
+        is_warm = k and rates and rates.cache_read < rates.input
+        read = round(fixed + slot.size - slot.new) if is_warm else 0
+        bill.cache_read += read
+        fresh += round(fixed + slot.size) - read
+    if rates and rates.cache_write > rates.input:
+        bill.cache_write = fresh
+    else:
+        bill.input = fresh
+    bill.output = sum(call.tokens for call in trace.calls)
+    return bill
+
+
+def _summed(name: str, rows: Sequence[Row], is_billed: bool) -> Row:
+    total = Row(name=name, usd_basis="estimated")
+    for counter in (*_COUNTED, *_COUNTED_TOO):
+        setattr(total, counter, sum(getattr(row, counter) for row in rows))
+    priced = [row.usd for row in rows if row.usd is not None]
+    total.usd = sum(priced) if priced else None
+    total.basis = "billed" if is_billed and not any(row.estimated for row in rows) else "estimated"
+    return total

@@ -1,0 +1,148 @@
+"""What the detectors are given, and what they give back."""
+
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from ..hermes.config import Config
+from ..hermes.cron import JOBS_FILE, Job, read_jobs
+from ..hermes.home import Home, Profile
+from ..hermes.version import Release, release_of
+from ..ledger.replays import Context
+from ..ledger.views import Scope
+from ..replay.prices import Prices
+from .finding import Risk
+from .sheet import Key, Part, Sheet
+from .steps import Steps
+from .tally import Waste
+
+
+class Stake(NamedTuple):
+    """A share of one part of a session, or of the whole session."""
+
+    sheet: Sheet
+    part: Key | None = None
+    share: float = 1
+    cheaper: bool = False  # the tokens are still sent; only their money is claimed
+    # For the evidence, where the part has no marks of its own.
+    note: str = ""
+    message: int | None = None
+
+
+@dataclass(kw_only=True)
+class Draft:
+    """A finding before its saving is settled. See `Finding`."""
+
+    subject: str = ""
+    title: str
+    why: str
+    stakes: Sequence[Stake]
+    risk: Risk
+    risk_note: str
+    plan: Sequence[str]
+    prompt: str
+    settings: Sequence[str] = ()
+    watch: Scope = field(default_factory=Scope)
+    sized: bool = True
+
+
+class Detector(NamedTuple):
+    """`spot` and `measure` see one session, and what they return is kept in its sheet."""
+
+    name: str
+    report: Callable[["Book"], Iterable[Draft]]
+    spot: Callable[[Steps], Iterable[Waste]] = lambda _: ()
+    measure: Callable[[Steps], dict[Key, Part]] = lambda _: {}
+    of_pattern: bool = True  # it waits until the home has enough sessions
+
+
+@dataclass
+class Book:
+    """One profile's sessions: `sheets` are those in the scope, `history` all the recent ones."""
+
+    home: Home | None  # None for a session that was read from a file
+    profile: Profile
+    sheets: list[Sheet]
+    history: list[Sheet]
+    context: Context
+    prices: Prices
+    has_patterns: bool  # the home has enough sessions to speak of them
+    single: bool  # the scope is one session
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def config(self) -> Config:
+        return Config.read(self.profile, self.warnings) if self.home else Config(self.profile.path)
+
+    @cached_property
+    def release(self) -> Release:
+        return release_of(self.profile)
+
+    @cached_property
+    def tools_called(self) -> frozenset[str]:
+        return frozenset().union(*{sheet.shape.tools for sheet in self.history})
+
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        return {job.id: job for job in read_jobs(self.profile, self.warnings)}
+
+    @cached_property
+    def _by_kind(self) -> dict[str, dict[str, list[Stake]]]:
+        found: dict[str, dict[str, list[Stake]]] = {}
+        for sheet in self.sheets:
+            for key in sheet.parts:
+                found.setdefault(key[0], {}).setdefault(key[1], []).append(Stake(sheet, key))
+        return found
+
+    def stakes(self, kind: str) -> dict[str, list[Stake]]:
+        """All of each part of a kind, by subject."""
+        return self._by_kind.get(kind, {})
+
+    def running_jobs(self) -> Iterator["Runs"]:
+        """A paused or removed job needs no advice. Without the file, none is known to be."""
+        has_file = (self.profile.path / JOBS_FILE).exists()
+        history = _by_job(self.history)
+        for id, sheets in _by_job(self.sheets).items():
+            job = self.jobs.get(id)
+            if (job.enabled and job.agent) if job else not has_file:
+                runs = [sheet for sheet in history.get(id, ()) if not sheet.is_delegate]
+                yield Runs(
+                    self.profile.name,
+                    id,
+                    job,
+                    sheets,
+                    sorted(runs, key=lambda sheet: sheet.first or 0),
+                )
+
+
+class Runs(NamedTuple):
+    profile: str
+    id: str
+    job: Job | None
+    sheets: list[Sheet]  # in the scope
+    history: list[Sheet]  # oldest first
+
+    @property
+    def name(self) -> str:
+        return f'"{self.job.name[:60] if self.job else self.id}"'
+
+    def command(self, verb: str, *options: str) -> str:
+        return f"`{shlex.join(['hermes', '-p', self.profile, 'cron', verb, self.id, *options])}`"
+
+    def setting(self, field: str, value: str) -> list[str]:
+        """None for a job that cannot be found again by its id."""
+        return [f"cron.{self.id}.{field}={value}"] if self.job and self.job.has_id else []
+
+
+def parts_of(stakes: Iterable[Stake]) -> list[Part]:
+    return [stake.sheet.parts[stake.part] for stake in stakes if stake.part]
+
+
+def _by_job(sheets: Iterable[Sheet]) -> dict[str, list[Sheet]]:
+    found: dict[str, list[Sheet]] = {}
+    for sheet in sheets:
+        if sheet.job and sheet.total.tokens:
+            found.setdefault(sheet.job, []).append(sheet)
+    return found

@@ -1,0 +1,57 @@
+"""A cheaper model that this user can reach."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ..hermes.records import Bill
+from ..replay.prices import Rates
+from .book import Book
+
+_DEAR = 2_000  # nano-dollars an input token: $2 a million
+_MOST_OF_PRICE = 0.4
+_TYPICAL = Bill("", input=20_000, cache_read=60_000, output=1_000)
+# For a home that has used nothing cheaper: the small model of the same maker, by provider.
+_SIBLINGS = {
+    ("anthropic", "claude"): "claude-haiku-4-5",
+    ("openrouter", "claude"): "anthropic/claude-haiku-4.5",
+    ("openrouter", "gpt"): "openai/gpt-5.4-mini",
+    ("openai", "gpt"): "gpt-5.4-mini",
+}
+
+
+class Model(NamedTuple):
+    name: str
+    provider: str
+    rates: Rates
+    proven: bool  # this profile has been answered by it
+
+
+def is_dear(book: Book, bill: Bill) -> bool:
+    rates = book.prices.rates(bill.model, bill.provider)
+    return rates is not None and rates.input >= _DEAR
+
+
+def cheaper_than(book: Book, bill: Bill) -> Model | None:
+    """The most used of the far cheaper models. One that a job's last error names is left out."""
+    dear = book.prices.rates(bill.model, bill.provider)
+    if dear is None:
+        return None
+    calls: Counter[str] = Counter()
+    providers: dict[str, str] = {}
+    for sheet in book.history:
+        own = [(b.model, b.provider, b.calls) for b in sheet.bills if b.output and not b.included]
+        for model, provider, count in own + sheet.helpers:
+            calls[model] += count
+            providers[model] = providers.get(model) or provider
+    errors = " ".join(job.last_error or "" for job in book.jobs.values())
+    siblings = [
+        name
+        for (provider, family), name in _SIBLINGS.items()
+        if provider == bill.provider and family in bill.model.lower()
+    ]
+    for name in sorted(calls, key=lambda name: (-calls[name], name)) + siblings:
+        provider = providers.get(name) or bill.provider
+        rates = book.prices.rates(name, provider) if name not in errors else None
+        if rates and rates.cost(_TYPICAL) <= _MOST_OF_PRICE * dear.cost(_TYPICAL):
+            return Model(name, provider, rates, name in calls)
+    return None

@@ -1,0 +1,133 @@
+"""Settling drafts in order, so that each token and each cent is claimed once."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from .. import clock
+from ..clock import DAY, MONTH, Window
+from ..ledger.views import SessionRef
+from ..replay.prices import NANO
+from .book import Book, Draft, Stake, parts_of
+from .finding import Evidence, Finding, Saving, finding_id
+from .sheet import Key, Mark
+from .tally import Amount
+
+# A finding is worth saying from this much money or this many tokens, and this share of the bill.
+LEAST_USD, LEAST_USD_SHARE = 0.01, 0.002
+LEAST_TOKENS, LEAST_TOKEN_SHARE = 5_000, 0.005
+_EVIDENCE = 20
+# A few days of use say little about a month, so they count as this many.
+_SHORTEST_USE = 7 * DAY
+
+
+@dataclass(slots=True)
+class _Account:
+    """What is not yet claimed of one session."""
+
+    left: Amount
+    whole: float = 1  # the share that no claim on the whole session has taken
+    taken: dict[Key, float] = field(default_factory=dict)
+
+    def take(self, stake: Stake) -> Amount:
+        if stake.part is None:
+            amount = self.left.times(stake.share)
+            self.whole *= 1 if stake.cheaper else 1 - stake.share
+        else:
+            # A later claim on a part contains the earlier ones: both drop what is least used.
+            taken = self.taken.get(stake.part, 0)
+            self.taken[stake.part] = max(taken, stake.share)
+            share = max(0, stake.share - taken) * self.whole
+            amount = stake.sheet.parts[stake.part].amount.times(share)
+        amount.tokens = 0 if stake.cheaper else min(amount.tokens, self.left.tokens)
+        amount.nano = min(amount.nano, self.left.nano)
+        self.left.tokens -= amount.tokens
+        self.left.nano -= amount.nano
+        return amount
+
+
+class Claims:
+    def __init__(self, book: Book, window: Window, bill: Saving) -> None:
+        self._book, self._window, self._bill = book, window, bill
+        self._accounts: dict[SessionRef, _Account] = {}
+
+    def settle(self, detector: str, draft: Draft) -> Finding | None:
+        """None if it is too small to be worth saying, and then it claims nothing."""
+        stakes = [stake for stake in draft.stakes if stake.share > 0]
+        priced = any(stake.sheet.priced for stake in stakes)
+        each = [_alone(stake) for stake in stakes]
+        alone = _saving(each, priced)
+        if draft.sized and not self._is_worth_saying(alone):
+            return None
+        saving = _saving([self._account(stake).take(stake) for stake in stakes], priced)
+        if draft.sized and not any(saving):
+            return None  # earlier findings cover all of it
+        order = sorted(range(len(stakes)), key=lambda n: (-each[n].nano, -each[n].tokens))
+        ranked, profile = [stakes[n] for n in order], self._book.profile.name
+        return Finding(
+            id=finding_id(detector, profile, draft.subject),
+            detector=detector,
+            profile=profile,
+            title=draft.title,
+            why=draft.why,
+            tokens=saving.tokens,
+            usd=saving.usd,
+            sized=draft.sized,
+            per_month=self._per_month(saving, draft.watch.job),
+            alone=None if draft.settings or not draft.sized else alone,
+            risk=draft.risk,
+            risk_note=draft.risk_note,
+            plan=tuple(draft.plan),
+            prompt=draft.prompt,
+            settings=tuple(draft.settings),
+            sessions=tuple(dict.fromkeys(stake.sheet.ref for stake in ranked)),
+            tool_call_ids=tuple(id for part in parts_of(ranked) for id in part.call_ids if id),
+            evidence=_evidence(ranked[:_EVIDENCE]),
+            watch=replace(draft.watch, profile=profile),
+        )
+
+    def _account(self, stake: Stake) -> _Account:
+        if stake.sheet.ref not in self._accounts:
+            self._accounts[stake.sheet.ref] = _Account(stake.sheet.total.times(1))
+        return self._accounts[stake.sheet.ref]
+
+    def _is_worth_saying(self, saving: Saving) -> bool:
+        least_usd = max(LEAST_USD, LEAST_USD_SHARE * (self._bill.usd or 0))
+        least_tokens = max(LEAST_TOKENS, LEAST_TOKEN_SHARE * self._bill.tokens)
+        return (saving.usd or 0) >= least_usd or saving.tokens >= least_tokens
+
+    def _per_month(self, saving: Saving, job: str | None) -> Saving:
+        """At the pace of the part of the window in which the profile, or the job, was in use."""
+        if self._book.single:
+            return Saving()
+        starts = [s.first for s in self._book.history if s.first and job in (None, s.job)]
+        since, until = self._window.since, min(self._window.until, clock.now())
+        days = min(until - since, max(until - min(starts, default=until), _SHORTEST_USE))
+        pace = MONTH / max(days, clock.BUCKET)
+        return Saving(round(saving.tokens * pace), saving.usd and saving.usd * pace)
+
+
+def _alone(stake: Stake) -> Amount:
+    whole = stake.sheet.parts[stake.part].alone if stake.part else stake.sheet.total
+    return Amount(0 if stake.cheaper else whole.tokens * stake.share, whole.nano * stake.share)
+
+
+def _saving(amounts: Sequence[Amount], priced: bool) -> Saving:
+    """Rounded down, so that the sum of all savings cannot pass the bill."""
+    nano = math.floor(sum([amount.nano for amount in amounts]))
+    return Saving(math.floor(sum([a.tokens for a in amounts])), nano / NANO if priced else None)
+
+
+def _evidence(stakes: Sequence[Stake]) -> tuple[Evidence, ...]:
+    found = []
+    for stake in stakes:
+        sheet, amount = stake.sheet, _alone(stake)
+        if stake.part:
+            marks = sheet.parts[stake.part].marks or (Mark(None, stake.note),)
+        else:
+            marks = (Mark(stake.message or sheet.shape.last_message, stake.note),)
+        for mark in marks:
+            saving = _saving([amount.times(mark.weight)], sheet.priced)
+            found.append(Evidence(sheet.ref, mark.message, mark.note, saving))
+    return tuple(heapq.nlargest(_EVIDENCE, found, key=lambda evidence: evidence.saving.rank))

@@ -1,0 +1,56 @@
+"""Like reads, one model call after another, where one call could have asked for all."""
+
+from collections.abc import Iterator
+
+from ...display import plural
+from ...hermes.tool_calls import TERMINAL, Effect
+from ...replay.trace import Item
+from ..book import Book, Draft, parts_of
+from ..steps import Steps
+from ..tally import Waste
+from ..wording import KEEP_THE_RULE, in_sessions
+
+FEWEST = 3
+_KIND = "one by one"
+
+
+def spot(steps: Steps) -> Iterator[Waste]:
+    runs: list[list[Item]] = []
+    for k, results in steps.by_call.items():
+        item, use = results[0]
+        tool = steps.tool(item)
+        # A search usually follows from the one before, so it could not have been asked sooner.
+        reads = use.effect == Effect.READ or (use.effect == Effect.SEARCH and tool == TERMINAL)
+        if len(results) > 1 or not reads or use.failed or item.message in steps.wasted:
+            continue
+        last = runs[-1][-1] if runs else None
+        if last and last.enter == k - 1 and steps.tool(last) == tool and steps.follows_tools(k - 1):
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+    for run in runs:
+        if len(run) >= FEWEST:
+            yield Waste(
+                kind=_KIND,
+                message=run[0].message,
+                note=f"from call {run[0].enter}, {steps.tool(run[0])} {len(run)} times in a row",
+                results=run,
+                calls=[item.enter for item in run[:-1]],
+            )
+
+
+def report(book: Book) -> Iterator[Draft]:
+    if stakes := book.stakes(_KIND).get(""):
+        parts = parts_of(stakes)
+        reads, runs = sum(len(part.call_ids) for part in parts), sum(part.count for part in parts)
+        yield Draft(
+            title=f"{reads:,} reads went one at a time where {plural(runs, 'call')} would do",
+            why=f"{in_sessions(book, stakes)} the agent made {FEWEST} or more like reads in a row,"
+            " each in a model call of its own. Every call sends the whole context again.",
+            stakes=stakes,
+            risk="low",
+            risk_note="Where one read decides the next, the two cannot be asked together.",
+            plan=[KEEP_THE_RULE],
+            prompt="When you need several files or status checks, ask for all of them in one step"
+            " with parallel tool calls, or with one short script.",
+        )

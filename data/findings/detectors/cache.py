@@ -1,0 +1,162 @@
+"""A provider's cache that is seldom hit, or that keeps being lost."""
+
+from collections.abc import Iterator
+
+from ...clock import HOUR
+from ...display import count, duration, percent, plural
+from ...ledger.views import Scope
+from ...replay.cache import SHORTEST_TTL
+from ..book import Book, Draft, Stake, parts_of
+from ..sheet import Key, Mark, Part
+from ..steps import Steps
+from ..tally import Amount
+from ..wording import in_sessions, set_keys
+
+FEWEST_CALLS, LOW_RATE, FAIR_RATE, FEWEST_LOSSES = 30, 0.3, 0.8, 3
+_LEAST_PROMPT = 2_048  # providers cache nothing much smaller
+_LONG_WRITE = 2.0  # times the input price, for an hour's cache
+_TTL = "prompt_caching.cache_ttl"
+# These measure prices only. `amount` is what could have been cached and what that would save;
+# `alone` is the part of it that was missed.
+_SOON, _PAUSED, _BROKEN = "cacheable", "cache lapsed", "cache broken"
+_LONG_CACHE: Key = "price of the long cache", ""
+
+
+def measure(steps: Steps) -> dict[Key, Part]:
+    replay, slots, (start, stop) = steps.replay, steps.replay.slots, steps.span
+    parts: dict[Key, Part] = {}
+    for number, leg in enumerate(replay.legs):
+        bill, rates = leg.bill, leg.charge.rates
+        # With a guessed ratio of prices, nothing says that this model has a cache at all.
+        if not leg.charge.spends or not (
+            bill.cache_read or replay.prices.rates(bill.model, bill.provider)
+        ):
+            continue
+        gain, soon = leg.fresh_rate - rates.cache_read, Part(Amount(), Amount())
+        takes_ttl = bill.cache_write and "claude" in bill.model.lower()
+        for k in range(max(1, start), min(stop, len(steps.calls))):
+            slot, before = slots[k], slots[k - 1]
+            could = slot.prompt - slot.new * slot.unit
+            if (
+                not slot.leg == before.leg == number
+                or could < _LEAST_PROMPT
+                or steps.calls[k].compacted
+            ):
+                continue
+            gap, missed = (slot.at or 0) - (before.at or 0), max(0, could - slot.read)
+            if gap <= SHORTEST_TTL:
+                soon.count += 1
+                soon.amount.tokens += could
+                soon.alone.tokens += missed
+            if missed > could / 2 and gap <= SHORTEST_TTL and slot.metered and before.read:
+                _note(parts, _BROKEN, Amount(missed, missed * gain), steps, k, "with no pause")
+            elif missed > could / 2 and SHORTEST_TTL < gap <= HOUR and takes_ttl:
+                saved = missed * (_LONG_WRITE * rates.input - rates.cache_read)
+                _note(
+                    parts, _PAUSED, Amount(missed, saved), steps, k, f"after {duration(gap)} idle"
+                )
+        if soon.count and gain > 0:
+            soon.amount.nano, soon.alone.nano = soon.amount.tokens * gain, soon.alone.tokens * gain
+            parts[_SOON, bill.model] = soon
+        if takes_ttl:
+            fresh = sum([s.prompt - s.read for s in slots[start:stop] if s.leg == number])
+            written = fresh * bill.cache_write / (bill.input + bill.cache_write)
+            dearer = parts.setdefault(_LONG_CACHE, Part(Amount(), Amount()))
+            dearer.amount.nano += written * max(0, _LONG_WRITE * rates.input - rates.cache_write)
+    return parts
+
+
+def _note(parts: dict[Key, Part], kind: str, lost: Amount, steps: Steps, k: int, when: str) -> None:
+    part = parts.setdefault((kind, ""), Part(Amount(), Amount()))
+    part.count += 1
+    part.alone += lost
+    if lost.tokens > part.size:
+        note = f"call {k + 1} sent {count(lost.tokens, True)} tokens anew {when}"
+        part.size, part.marks = round(lost.tokens), (Mark(steps.calls[k].message, note),)
+
+
+def report(book: Book) -> Iterator[Draft]:
+    cold = [d for model, stakes in sorted(book.stakes(_SOON).items()) for d in _cold(model, stakes)]
+    yield from cold or _broken(book)
+    yield from _paused(book)
+
+
+def _discount(stakes: list[Stake], share: float, note: str = "") -> list[Stake]:
+    """Each session is cheaper by that share of what it paid for missing the cache."""
+    return [
+        Stake(
+            stake.sheet,
+            share=min(1, part.alone.nano * share / (stake.sheet.total.nano or 1)),
+            cheaper=True,
+            note=part.marks[0].note if part.marks else note,
+            message=part.marks[0].message if part.marks else None,
+        )
+        for stake, part in zip(stakes, parts_of(stakes), strict=True)
+    ]
+
+
+def _cold(model: str, stakes: list[Stake]) -> Iterator[Draft]:
+    parts = parts_of(stakes)
+    could, missed = sum(p.amount.tokens for p in parts), sum(p.alone.tokens for p in parts)
+    calls = sum(part.count for part in parts)
+    if calls >= FEWEST_CALLS and 1 - missed / could < LOW_RATE:
+        yield Draft(
+            subject=model,
+            title=f"{model} finds {percent(could - missed, could)} of its prompts in the cache",
+            why=f"{calls:,} calls came within minutes of the one before and repeated its prompt,"
+            f" yet paid the full price for it. The saving is for a hit rate of {FAIR_RATE:.0%}.",
+            stakes=_discount(stakes, 1 - (1 - FAIR_RATE) * could / missed, "was hardly cached"),
+            risk="none",
+            risk_note="The model sees the same prompt.",
+            plan=[
+                "Check that your provider or proxy caches this model, and use one route that does.",
+                "Look for a plugin or hook that changes the start of the prompt on each call.",
+            ],
+            prompt=f"My calls to {model} hardly hit the provider's prompt cache. Find out whether"
+            " this route supports caching and whether anything changes the start of the prompt"
+            " between calls. Report before you change anything.",
+            watch=Scope(model=model),
+        )
+
+
+def _broken(book: Book) -> Iterator[Draft]:
+    stakes = book.stakes(_BROKEN).get("", [])
+    if (losses := sum(part.count for part in parts_of(stakes))) >= FEWEST_LOSSES:
+        yield Draft(
+            subject=_BROKEN,
+            title=f"The cache was lost {losses:,} times in mid-conversation",
+            why=f"{in_sessions(book, stakes)} a call paid anew for its prompt, with no pause, model"
+            " switch or compaction before it. The start of the prompt or the route had changed.",
+            stakes=_discount(stakes, 1),
+            risk="none",
+            risk_note="The model sees the same conversation.",
+            plan=[
+                "Change tools, MCP servers and plugins between conversations, not during one.",
+                "If a router picks among providers, pin one.",
+            ],
+            prompt="My prompt cache keeps being lost in mid-conversation. Find out whether a"
+            " plugin, an MCP server or routing causes that. Report before you change anything.",
+        )
+
+
+def _paused(book: Book) -> Iterator[Draft]:
+    stakes = book.stakes(_PAUSED).get("", [])
+    losses = sum(part.count for part in parts_of(stakes))
+    if losses < FEWEST_LOSSES or book.config.text(_TTL).lower() == "1h":
+        return
+    gained = sum(part.alone.nano for part in parts_of(stakes))
+    price = sum(s.parts[_LONG_CACHE].amount.nano for s in book.sheets if _LONG_CACHE in s.parts)
+    if gained > 1.25 * price:
+        yield Draft(
+            subject=_PAUSED,
+            title=f"The cache ran out in {plural(losses, 'pause')} of under an hour",
+            why=f"{in_sessions(book, stakes)} you came back after more than five minutes, and the"
+            " whole prompt was written again. An hour's cache costs more to write; the saving is"
+            " what remains after that.",
+            stakes=_discount(stakes, 1 - price / gained),
+            risk="none",
+            risk_note="It costs more if your pauses become rarer.",
+            plan=set_keys([f"{_TTL}=1h"]),
+            prompt=f"In your config.yaml, set {_TTL} to 1h. Change nothing else.",
+            settings=[f"{_TTL}=1h"],
+        )

@@ -1,0 +1,168 @@
+"""Agent jobs that pay to fail, could be scripts, attach a large skill, or are sent every tool."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import takewhile
+from statistics import median
+
+from ...display import count, one_line, plural
+from ...hermes.schemas import mcp_server
+from ...hermes.toolsets import NO_MCP, USUAL_SIZES, tools_of, toolsets_for
+from ...ledger.views import Scope
+from ...replay.categories import BUILT_IN, MCP_SCHEMAS, SKILLS
+from ..book import Book, Draft, Runs, Stake, parts_of
+from ..steps import Steps
+from ..tally import Waste
+from ..wording import listed
+from .heartbeat import is_heartbeat
+
+FEWEST_RUNS, FEWEST_FAILURES, SAME_SHARE = 3, 2, 0.9
+LARGE_SKILL = 2_000  # tokens
+_LEAST_DROPPED = 0.3  # of the built-in schemas
+_UNSEEN_TOOL = 300  # tokens, for a tool whose schema nothing has revealed
+_ATTACHED = "attached"
+
+
+def spot(steps: Steps) -> Iterator[Waste]:
+    for item in steps.trace.items if steps.replay.session.job else ():
+        label = steps.trace.labels[item.label]
+        if label.category == SKILLS and not label.tool and item.tokens >= LARGE_SKILL:
+            note = f"the run opened with the whole of {label.subject}"
+            yield Waste(
+                kind=_ATTACHED,
+                subject=label.subject,
+                message=item.message,
+                note=note,
+                results=[item],
+                items=[item],
+            )
+
+
+def report(book: Book) -> Iterator[Draft]:
+    for runs in book.running_jobs():
+        drafts = [*_failing(runs), *_scriptable(runs)]
+        # Once it is paused or a script, its skills and tools no longer matter.
+        yield from drafts[:1] or [*_attached(runs), *_unrestricted(book, runs)]
+
+
+def _failing(runs: Runs) -> Iterator[Draft]:
+    job = runs.job
+    failed = {s.ref for s in takewhile(lambda s: not s.shape.answered, reversed(runs.history))}
+    if job and job.last_status == "error" and len(failed) >= FEWEST_FAILURES:
+        error = one_line(job.last_error or "")[-160:]
+        yield Draft(
+            subject=f"{runs.id} fails",
+            title=f"Job {runs.name} pays to fail",
+            why=f"Its last {len(failed):,} runs called the model and ended without an answer."
+            + f" The last error: {error}" * bool(error),
+            stakes=[
+                Stake(s, note="ended without an answer") for s in runs.sheets if s.ref in failed
+            ],
+            risk="low",
+            risk_note="It will not run again until you resume it.",
+            plan=[f"Pause it with {runs.command('pause')}.", "Fix the cause, then resume it."],
+            prompt=f"The cron job {runs.name} ({runs.id}) keeps failing. Pause it, find the cause"
+            " in its last outputs, and tell me what would fix it.",
+            settings=runs.setting("enabled", "false"),
+            watch=Scope(job=runs.id),
+        )
+
+
+def _scriptable(runs: Runs) -> Iterator[Draft]:
+    commands = Counter(sheet.shape.relays for sheet in runs.history if sheet.shape.relays)
+    same = max(commands.values(), default=0)
+    if same >= max(FEWEST_RUNS, SAME_SHARE * len(runs.history)) and not is_heartbeat(runs):
+        yield Draft(
+            subject=f"{runs.id} script",
+            title=f"Job {runs.name} could be a script",
+            why=f"In {same:,} of {len(runs.history):,} runs the model ran the same one command and"
+            " passed on about what it printed. A `no_agent` job does that with no model.",
+            stakes=[Stake(s, note="ran one command") for s in runs.sheets if s.shape.relays],
+            risk="low",
+            risk_note="You get the command's output as it is, with no model to put it in words.",
+            plan=[
+                "Put its command in a script under the home's scripts/ folder.",
+                f"Run {runs.command('edit', '--script', 'NAME.sh', '--no-agent')}.",
+            ],
+            prompt=f"The cron job {runs.name} ({runs.id}) only runs one command. Put that command"
+            " in a script and turn the job into a no_agent job that runs it.",
+            watch=Scope(job=runs.id),
+        )
+
+
+def _attached(runs: Runs) -> Iterator[Draft]:
+    skills = runs.job.skills if runs.job else ()
+    large = {
+        skill: stakes
+        for skill in skills
+        if (stakes := _of_job(runs, _ATTACHED, skill.rpartition("/")[2]))
+    }
+    if large:
+        stakes = [stake for group in large.values() for stake in group]
+        size = sum(max(part.size for part in parts_of(group)) for group in large.values())
+        names = listed(list(large), 3)
+        removals = [word for skill in large for word in ("--remove-skill", skill)]
+        yield Draft(
+            subject=f"{runs.id} skills",
+            title=f"Job {runs.name} attaches {count(size, True)} tokens of {names}",
+            why="The whole text goes with every call of every run. A job seldom needs more than"
+            " a few lines of a skill, and those can stand in its prompt.",
+            stakes=stakes,
+            risk="medium",
+            risk_note="The job loses whatever you do not copy into its prompt.",
+            plan=[
+                "Copy the lines that the job needs into its prompt.",
+                f"Run {runs.command('edit', *removals)}.",
+            ],
+            prompt=f"The cron job {runs.name} ({runs.id}) attaches {names}. Copy only the lines"
+            " that it needs into its prompt, then detach what you copied from.",
+            settings=runs.setting("skills", f"[{', '.join(s for s in skills if s not in large)}]"),
+            watch=Scope(job=runs.id),
+        )
+
+
+def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
+    is_set = (
+        book.config.names("platform_toolsets.cron") or not runs.job or runs.job.enabled_toolsets
+    )
+    if is_set or len(runs.history) < FEWEST_RUNS:
+        return
+    called = frozenset[str]().union(*(sheet.shape.tools for sheet in runs.history))
+    configured = list(book.config.mcp_servers)
+    servers = {mcp_server(tool, configured) for tool in called} - {""}
+    toolsets = toolsets_for(tool for tool in called if not mcp_server(tool, configured))
+    if toolsets is None:
+        return  # it calls a tool that we cannot place
+    toolsets = toolsets or ["file"]  # an empty list would mean all of them
+    sizes = USUAL_SIZES | book.context.tool_sets.largest_sizes[0]
+    kept = sum(sizes.get(tool, _UNSEEN_TOOL) for tool in tools_of(toolsets))
+    stakes, note = [], "each call described tools that the job never uses"
+    for stake in _of_job(runs, *BUILT_IN[:2]):
+        if (share := 1 - kept / (stake.sheet.built_in or 1)) >= _LEAST_DROPPED:
+            stakes.append(Stake(stake.sheet, stake.part, share, note=note))
+    if not stakes:
+        return
+    sent = median(stake.sheet.built_in for stake in stakes)
+    for server in book.stakes(MCP_SCHEMAS).keys() - servers:
+        stakes += [s._replace(note=note) for s in _of_job(runs, MCP_SCHEMAS, server)]
+    drops_mcp = book.release.jobs_keep_mcp and configured and not servers
+    names = f"[{', '.join([*toolsets, *sorted(servers), *[NO_MCP] * bool(drops_mcp)])}]"
+    yield Draft(
+        subject=f"{runs.id} tools",
+        title=f"Job {runs.name} is sent every tool, and uses {listed(sorted(called), 2) or 'none'}",
+        why=f"Each of its calls carries {count(sent, True)} tokens that describe built-in tools."
+        f" What it used in {plural(len(runs.history), 'run')} needs {count(kept, True)}.",
+        stakes=stakes,
+        risk="low",
+        risk_note="A run that needs another tool will not have it.",
+        plan=[f"In cron/jobs.json, give it the enabled_toolsets {names}."],
+        prompt=f"Set enabled_toolsets of the cron job {runs.name} ({runs.id}) to {names}, and"
+        " change nothing else.",
+        settings=runs.setting("enabled_toolsets", names),
+        watch=Scope(job=runs.id),
+    )
+
+
+def _of_job(runs: Runs, kind: str, subject: str) -> list[Stake]:
+    own = (sheet for sheet in runs.sheets if not sheet.is_delegate)
+    return [Stake(sheet, (kind, subject)) for sheet in own if (kind, subject) in sheet.parts]

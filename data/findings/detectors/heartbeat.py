@@ -1,0 +1,139 @@
+"""Scheduled runs and idle checks that keep having nothing to say, in whatever language."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from statistics import median
+
+from ...clock import DAY
+from ...display import plural
+from ...hermes.schedule import runs_a_day
+from ...hermes.tool_calls import Effect
+from ...ledger.views import Scope
+from ..book import Book, Draft, Runs, Stake, parts_of
+from ..cheaper import cheaper_than, is_dear
+from ..sheet import Sheet
+from ..steps import SHORT_ANSWER, Steps
+from ..tally import Waste
+from ..wording import in_sessions
+
+FEWEST, QUIET_SHARE, SLOWER = 3, 0.7, 4
+_MOST_TOOL_CALLS = 5  # in a check; more is work
+_RECENT = 100  # runs
+_IDLE = "idle"
+_ROUND_THE_CLOCK = re.compile(r"every .*|\S+ \*(/\d+)? \* \* \*", re.I)
+_GATE = 'prints {"wakeAgent": false} as its last line when nothing is new'
+
+
+def spot(steps: Steps) -> Iterator[Waste]:
+    """Turns of one chat that ask alike, look at the same thing and answer the same."""
+    calls = steps.calls
+    if not calls or calls[-1].turn <= FEWEST:
+        return
+    checks: dict[object, list[list[int]]] = {}
+    for _, group in groupby(range(len(calls)), lambda k: calls[k].turn):
+        turn = list(group)
+        last, uses = calls[turn[-1]], [use for k in turn[1:] for _, use in steps.by_call.get(k, ())]
+        is_check = len(uses) <= _MOST_TOOL_CALLS and all(u.effect < Effect.EDIT for u in uses)
+        if is_check and not last.tools and (last.silent or (uses and last.tokens <= SHORT_ANSWER)):
+            same = last.silent or (last.digest, *[(use.request, use.result) for use in uses])
+            checks.setdefault(same, []).append(turn)
+    for turns in checks.values():
+        for turn in turns[1:] if len(turns) > FEWEST else ():
+            yield Waste(
+                kind=_IDLE,
+                message=calls[turn[-1]].message,
+                note=f"turn {calls[turn[0]].turn} had nothing new to say",
+                calls=turn,
+                answers=turn,
+            )
+
+
+def report(book: Book) -> Iterator[Draft]:
+    for runs in book.running_jobs():
+        if is_heartbeat(runs):
+            yield _of_job(book, runs)
+    checks = [s for s in book.history if not (s.job or s.is_delegate) and s.shape.turns == 1]
+    checks = [s for s in checks if s.shape.silent or s.shape.tool_calls]
+    quiet = {sheet.ref for sheet in _quiet(checks, checks)}
+    whole = [s for s in book.sheets if s.ref in quiet] if len(quiet) > FEWEST else []
+    turns = book.stakes(_IDLE).get("", [])
+    if stakes := [Stake(sheet, note="had nothing new to say") for sheet in whole] + turns:
+        number = len(whole) + sum(part.count for part in parts_of(turns))
+        yield Draft(
+            subject=_IDLE,
+            title=f"{plural(number, 'idle check')} had nothing to say",
+            why=f"{in_sessions(book, stakes)} the agent was asked to look again, and stayed silent"
+            " or gave the same short answer as before.",
+            stakes=stakes,
+            risk="low",
+            risk_note="A script notices only what it was written to look for.",
+            plan=["Move the check into a `no_agent` cron job that prints only when it has news."],
+            prompt="I keep asking you for the same check. Write a script that does it and prints"
+            " only when something is new, and schedule it as a no_agent cron job.",
+        )
+
+
+def is_heartbeat(runs: Runs) -> bool:
+    recent = [sheet for sheet in runs.history[-_RECENT:] if sheet.shape.answered]
+    return len(_quiet(recent, recent)) >= max(FEWEST, QUIET_SHARE * len(recent))
+
+
+def _quiet(sheets: Sequence[Sheet], among: Sequence[Sheet]) -> list[Sheet]:
+    """Those that changed nothing, and were silent or gave a short answer that keeps recurring."""
+    endings = Counter(sheet.shape.ending for sheet in among if sheet.shape.ending)
+    # Beside silent runs, an answer that comes twice is already another way to say nothing.
+    often = 2 if any(sheet.shape.silent for sheet in among) else FEWEST
+    return [
+        sheet
+        for sheet in sheets
+        if (sheet.shape.silent or endings[sheet.shape.ending] >= often)
+        and not sheet.shape.edits
+        and sheet.shape.tool_calls <= _MOST_TOOL_CALLS
+    ]
+
+
+def _of_job(book: Book, runs: Runs) -> Draft:
+    quiet, every = _quiet(runs.sheets, runs.history), _interval(runs)
+    minutes = round(min(DAY, (every or 0) * SLOWER) / 60)
+    schedule = f"every {minutes}m" if minutes % 60 else f"every {minutes // 60}h"
+    settings = runs.setting("schedule", schedule) if every and every <= DAY / 2 else []
+    share = 1 - every / (minutes * 60) if every and settings else 1
+    gate = f"a script that {_GATE}: then no model is called."
+    plan = [f"Give it {gate}"]
+    if settings:
+        command = runs.command("edit", "--schedule", schedule)
+        plan = [f"Run it {schedule}: {command}.", f"Better still, give it {gate}"]
+    bill = runs.history[-1].bills[0] if runs.history[-1].bills else None
+    if bill and is_dear(book, bill) and (cheaper := cheaper_than(book, bill)):
+        plan.append(f"It runs on {bill.model}; {cheaper.name} would do for a check.")
+    seen = len([sheet for sheet in runs.sheets if not sheet.is_delegate])
+    how_often = "This run" if book.single else f"{len(quiet):,} of {plural(seen, 'run')}"
+    return Draft(
+        subject=runs.id,
+        title=f"Job {runs.name} keeps having nothing to say",
+        why=f"{how_often} stayed silent or repeated the same short answer, yet paid for the whole"
+        " system prompt and its tools. The saving is for "
+        + (f"running it {schedule}." if settings else "skipping those runs."),
+        stakes=[Stake(sheet, share=share, note="had nothing new to say") for sheet in quiet],
+        risk="medium" if settings else "low",
+        risk_note="News reaches you later."
+        if settings
+        else "A script sees only what it looks for.",
+        plan=plan,
+        prompt=f"The cron job {runs.name} ({runs.id}) nearly always has nothing to report. Write a"
+        f" script that does its check and {_GATE}, and attach it to the job.",
+        settings=settings,
+        watch=Scope(job=runs.id),
+    )
+
+
+def _interval(runs: Runs) -> float | None:
+    """Seconds between runs, if the job is evenly spaced and has not been slowed down since."""
+    schedule = runs.job.schedule if runs.job else ""
+    daily = runs_a_day(schedule) if _ROUND_THE_CLOCK.fullmatch(schedule) else None
+    every = DAY / daily if daily else None
+    starts = [sheet.first for sheet in runs.history[-_RECENT:] if sheet.first]
+    gaps = [after - before for before, after in pairwise(starts)]
+    return every if every and gaps and every < 1.5 * median(gaps) else None

@@ -1,0 +1,134 @@
+"""Background reviews that run on the main model."""
+
+from collections.abc import Iterator
+
+from ...display import money, percent, plural
+from ...hermes.records import REVIEW_TASK, Bill
+from ...ledger.views import Scope
+from ...replay.facts import review_charge
+from ...replay.prices import NANO
+from ...replay.reviews import Nudges, reviews_due
+from ..book import Book, Draft, Stake, parts_of
+from ..cheaper import Model, cheaper_than
+from ..sheet import Key, Mark, Part
+from ..steps import Steps
+from ..tally import Amount
+from ..wording import set_keys
+
+FEWEST, LEAST_SHARE, RARER = 3, 0.02, 3
+_RAISED = 20  # an interval from which the owner has already seen to it
+_WORTH_ROUTING = 0.5  # of the money
+_LAST_MESSAGES = 24  # that another model is sent in full
+REVIEWS: Key = "reviews", ""
+# Estimates for the two remedies. They are no part of the session.
+_RARER, _ROUTED = ("reviews", "left when rarer"), ("reviews", "prompts for another model")
+_NUDGES = "memory.nudge_interval", "skills.creation_nudge_interval"
+_ROUTE = "auxiliary.background_review"
+
+
+def measure(steps: Steps) -> dict[Key, Part]:
+    replay, session, holds = steps.replay, steps.replay.session, steps.window.holds
+    bills = [(r.bill, review_charge(replay, r.bill)) for r in steps.reviews if holds(r.at)]
+    bills += [
+        (bill, replay.prices.charge(bill))
+        for bill in session.side
+        if bill.task == REVIEW_TASK and holds(bill.first_seen) and holds(bill.last_seen)
+    ]
+    bills = [pair for pair in bills if any(leg.bill.model == pair[0].model for leg in replay.legs)]
+    if not bills:
+        return {}
+    nano = sum(charge.nano or 0 for _, charge in bills if charge.spends)
+    spent, calls = Amount(sum(b.tokens for b, _ in bills), nano), sum(b.calls for b, _ in bills)
+    nudges = steps.replayed.context.nudges
+    due, rarer = (_due(steps, Nudges(*(n * times for n in nudges))) for times in (1, RARER))
+    due = due or sorted({review.after for review in steps.reviews if holds(review.at)})
+    contexts = sum(replay.slots[k].prompt for k in due)
+    left = min(1, sum(replay.slots[k].prompt for k in rarer) / contexts) if contexts else 1 / RARER
+    last = steps.calls[due[-1]].message if due and due[-1] < len(steps.calls) else None
+    marks = (Mark(last, f"{plural(len(due) or calls, 'review')}, the last after this answer"),)
+    # Further calls of one review find its prompt cached, which is about a tenth of the price.
+    cold = sum(_routed_prompt(steps, k) for k in due) * (0.9 + 0.1 * calls / (len(due) or 1))
+    routed = Amount(cold or sum(bill.prompt for bill, _ in bills))
+    return {
+        REVIEWS: Part(spent, spent, len(due) or calls, marks=marks),
+        _RARER: Part(spent.times(left), Amount()),
+        _ROUTED: Part(routed, Amount(), size=sum(bill.output for bill, _ in bills)),
+    }
+
+
+def _due(steps: Steps, nudges: Nudges) -> list[int]:
+    due, _ = reviews_due(steps.replay.session, steps.trace, nudges, steps.replayed.counters)
+    return [k for k, _ in due if steps.span[0] <= k < steps.span[1]]
+
+
+def _routed_prompt(steps: Steps, k: int) -> float:
+    replay, slot = steps.replay, steps.replay.slots[k]
+    last = [item for item in steps.trace.items if item.enter <= k < item.leave][-_LAST_MESSAGES:]
+    return (slot.overhead + slot.system + slot.unit * sum(map(replay.size, last))) / (
+        slot.count or 1
+    )
+
+
+def report(book: Book) -> Iterator[Draft]:
+    stakes = book.stakes(REVIEWS[0]).get(REVIEWS[1], [])
+    spent, whole, number = Amount(), Amount(), sum(part.count for part in parts_of(stakes))
+    for part in parts_of(stakes):
+        spent += part.amount
+    for sheet in book.sheets:
+        whole += sheet.total
+    is_small = spent.tokens < LEAST_SHARE * whole.tokens and spent.nano <= LEAST_SHARE * whole.nano
+    if number < FEWEST or is_small or _is_seen_to(book):
+        return
+    cost = f" and {money(spent.nano / NANO, True)}" * bool(spent.nano)
+    why = (
+        "After some turns Hermes sends the whole conversation once more, to update memory and"
+        f" skills. That took {percent(spent.tokens, whole.tokens, True)} of the tokens{cost}."
+    )
+    title = f"{number:,} background reviews ran on the main model"
+    watch = Scope(task=REVIEW_TASK, unrecorded=not book.release.records_reviews)
+    bills = [bill for stake in stakes for bill in stake.sheet.bills]
+    main = max(bills, key=lambda bill: bill.tokens, default=Bill(""))
+    cheaper = cheaper_than(book, main) if book.release.obeys(f"{_ROUTE}.model") else None
+    saved = 1 - _routed_cost(stakes, cheaper) / spent.nano if cheaper and spent.nano else 0
+    nudges = zip(_NUDGES, book.context.nudges, strict=True)
+    if cheaper and cheaper.provider and saved >= _WORTH_ROUTING:
+        settings = [f"{_ROUTE}.provider={cheaper.provider}", f"{_ROUTE}.model={cheaper.name}"]
+        stakes = [stake._replace(share=saved, cheaper=True) for stake in stakes]
+        why += f" The saving is for reviewing on {cheaper.name}, which has no warm cache."
+        risk = "A smaller model sees less of the conversation, and may note a little less."
+    elif settings := [f"{key}={n * RARER}" for key, n in nudges if 0 < n < _RAISED]:
+        stakes = [
+            stake._replace(share=1 - stake.sheet.parts[_RARER].amount.tokens / part.amount.tokens)
+            for stake, part in zip(stakes, parts_of(stakes), strict=True)
+            if part.amount.tokens
+        ]
+        why += f" The saving is for intervals {RARER} times as long."
+        if cheaper and spent.nano:
+            why += f" Reviewing on {cheaper.name} would gain less, since it has no warm cache."
+        risk = "The agent learns less from short conversations, unless you ask it to remember."
+    else:
+        return
+    yield Draft(
+        title=title,
+        why=why,
+        stakes=stakes,
+        risk="low",
+        risk_note=risk,
+        plan=set_keys(settings),
+        prompt=f"In your config.yaml, set {' and '.join(settings)}. Change nothing else.",
+        settings=settings,
+        watch=watch,
+    )
+
+
+def _is_seen_to(book: Book) -> bool:
+    config, obeys = book.config, book.release.obeys
+    if obeys(f"{_ROUTE}.enabled") and not config.flag(f"{_ROUTE}.enabled", True):
+        return True
+    has_provider = config.text(f"{_ROUTE}.provider") not in ("", "auto")
+    return obeys(f"{_ROUTE}.model") and has_provider and bool(config.text(f"{_ROUTE}.model"))
+
+
+def _routed_cost(stakes: list[Stake], model: Model) -> float:
+    parts = [stake.sheet.parts[_ROUTED] for stake in stakes]
+    return sum(p.amount.tokens * model.rates.input + p.size * model.rates.output for p in parts)

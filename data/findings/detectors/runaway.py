@@ -1,0 +1,80 @@
+"""Loops, and sessions so long that a checkpoint would have paid."""
+
+from collections.abc import Iterator
+
+from ...display import count, plural
+from ...replay.categories import HISTORY, TOOL_RESULTS
+from ..book import Book, Draft, parts_of
+from ..checkpoint import best_checkpoints
+from ..steps import Steps
+from ..tally import Waste
+from ..wording import KEEP_THE_RULE, in_sessions
+
+MOST_TOOL_CALLS = 100
+_LEAST_DROPPED = 5_000  # tokens
+_LOOP, _LONG = "loop", "long"
+_CAP = "compression.threshold_tokens"
+
+
+def spot(steps: Steps) -> Iterator[Waste]:
+    for loop in steps.loops:
+        calls = steps.needless_calls(loop)
+        yield Waste(
+            kind=_LOOP,
+            message=loop[0].message,
+            note=f"from call {loop[0].enter}, {steps.tool(loop[0])} gave nothing new"
+            f" {len(loop)} times",
+            results=loop,
+            calls=calls,
+            answers=[k - 1 for k in calls],
+            items=[*loop, *(other for k in calls for other in steps.beside(k))],
+        )
+    if len(steps.all) > MOST_TOOL_CALLS:
+        dropped = HISTORY, TOOL_RESULTS
+        cuts = best_checkpoints(steps, dropped, _LEAST_DROPPED, between_turns=True)
+        for cut in cuts or best_checkpoints(steps, dropped, _LEAST_DROPPED, between_turns=False):
+            yield Waste(
+                kind=_LONG,
+                message=steps.calls[cut.call].message,
+                note=f"a checkpoint before call {cut.call + 1} of {len(steps.calls)} would have"
+                f" summed up {count(cut.tokens, True)} tokens",
+                items=cut.items,
+                share=cut.share,
+                start=cut.call,
+            )
+
+
+def report(book: Book) -> Iterator[Draft]:
+    if stakes := book.stakes(_LOOP).get(""):
+        parts = parts_of(stakes)
+        loops, calls = sum(part.count for part in parts), sum(len(part.call_ids) for part in parts)
+        yield Draft(
+            subject=_LOOP,
+            title=f"The agent went round in {plural(loops, 'loop')}",
+            why=f"{in_sessions(book, stakes)} it kept making the same calls and getting the same"
+            f" results: {calls:,} tool calls that changed nothing.",
+            stakes=stakes,
+            risk="low",
+            risk_note="The agent gives up sooner on a fault that would have passed by itself.",
+            plan=[KEEP_THE_RULE],
+            prompt="If a step gives the same result twice, do not try it again: change your"
+            " approach or ask me. To wait for something, use one command that blocks until it"
+            " is ready.",
+        )
+    if stakes := book.stakes(_LONG).get(""):
+        longest = max(stake.sheet.shape.tool_calls for stake in stakes)
+        plan = [KEEP_THE_RULE, "At such a checkpoint, send /compress, or /new with the summary."]
+        if book.release.obeys(_CAP) and not book.config.get(_CAP):
+            plan.append(f"To have Hermes do it, try `hermes-lens whatif {_CAP}=80000`.")
+        yield Draft(
+            subject=_LONG,
+            title=f"{plural(len(stakes), 'session')} ran past {MOST_TOOL_CALLS} tool calls",
+            why=f"The context grew over as many as {longest:,} tool calls, and each call sent all"
+            " of it. The saving is that of one summary at the best moment, less its cost.",
+            stakes=stakes,
+            risk="medium",
+            risk_note="A summary drops detail, so the agent may have to read some of it again.",
+            plan=plan,
+            prompt="In a long task, stop at a milestone after about 50 tool calls. Sum up what is"
+            " done, what is left and which files matter, and suggest /compress or a new session.",
+        )

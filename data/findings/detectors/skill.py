@@ -1,0 +1,134 @@
+"""Skills that are large, that are loaded again, or that only take up room in the index."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...display import count, plural
+from ...errors import LensError
+from ...hermes.prompt import indexed_skills
+from ...hermes.store import Store
+from ...hermes.tool_calls import SKILL_MANAGE
+from ...ledger.views import Scope
+from ...replay.categories import SKILLS, SKILLS_INDEX
+from ...replay.trace import Item
+from ..book import Book, Draft, Stake, parts_of
+from ..steps import Steps
+from ..tally import Waste
+from ..wording import KEEP_THE_RULE, in_sessions, listed
+
+LARGE, ENOUGH = 5_000, 2_500  # tokens
+FEWEST_CALLS = 30  # that went by without a skill
+_SAME_SIZE = 0.2
+_LARGE, _RELOADED = "large skill", "reloaded skill"
+
+
+def spot(steps: Steps) -> Iterator[Waste]:
+    loaded: dict[str, list[Item]] = {}
+    for item in steps.trace.items if not steps.replay.session.job else ():
+        category, name, tool = steps.trace.labels[item.label]
+        if tool == SKILL_MANAGE:
+            loaded.clear()
+        if category != SKILLS or item.origin or item.message in steps.wasted:
+            continue
+        # Two calls of the tool that differ read two files of the skill; equal ones are repeats.
+        if any(
+            old.leave > item.enter
+            and not (old.use and item.use)
+            and abs(old.tokens - item.tokens) <= _SAME_SIZE * old.tokens
+            for old in loaded.get(name, ())
+        ):
+            kind, share, note = _RELOADED, 1.0, f"{name} was in context already"
+        else:
+            kind, share = _LARGE, 1 - ENOUGH / item.tokens
+            note = f"{name} was sent with {plural(steps.replay.leaves(item) - item.enter, 'call')}"
+        loaded.setdefault(name, []).append(item)
+        if kind == _RELOADED or item.tokens > LARGE:
+            subject = name * (kind == _LARGE)
+            yield Waste(
+                kind=kind,
+                subject=subject,
+                message=item.message,
+                note=note,
+                results=[item],
+                items=[item],
+                share=share,
+            )
+
+
+def report(book: Book) -> Iterator[Draft]:
+    if stakes := book.stakes(_RELOADED).get("", []):
+        times = plural(sum(part.count for part in parts_of(stakes)), "time")
+        yield Draft(
+            subject=_RELOADED,
+            title=f"A skill that was still in context was loaded again, {times}",
+            why=f"{in_sessions(book, stakes)} a slash command or a channel brought in a skill that"
+            " the conversation also got by other means or earlier. Both copies were carried on.",
+            stakes=stakes,
+            risk="none",
+            risk_note="The first copy is still there.",
+            plan=["Send a skill's slash command once in a conversation.", KEEP_THE_RULE],
+            prompt="If a skill's text is already in this conversation, do not load it again.",
+            watch=Scope(category=SKILLS),
+        )
+    for name, stakes in sorted(book.stakes(_LARGE).items()):
+        if _is_still_large(book, name):
+            yield _large(book, name, stakes)
+    yield from _never_loaded(book)
+
+
+def _is_still_large(book: Book, name: str) -> bool:
+    loads = [s for s in book.history if name in s.shape.skills and not s.job]
+    last = max(loads, key=lambda sheet: sheet.last or 0, default=None)
+    return last is None or (_LARGE, name) in last.parts
+
+
+def _large(book: Book, name: str, stakes: list[Stake]) -> Draft:
+    size = count(max(part.size for part in parts_of(stakes)), True)
+    return Draft(
+        subject=name,
+        title=f"Skill {name} puts {size} tokens into each call after it is loaded",
+        why=f"{in_sessions(book, stakes)} it was loaded whole and carried to the end. The saving"
+        f" is for a core of {count(ENOUGH)} tokens, with the rest loaded only when it is needed.",
+        stakes=stakes,
+        risk="low",
+        risk_note="The agent needs one more call when it does want the detail.",
+        plan=["Keep the steps in SKILL.md, and move the detail to files under its references/."],
+        prompt=f"The skill {name} is too long. Keep its SKILL.md under {ENOUGH:,} tokens: move"
+        " examples and detail to files under references/, and link to them. Lose nothing.",
+        watch=Scope(category=SKILLS, subject=name),
+    )
+
+
+def _never_loaded(book: Book) -> Iterator[Draft]:
+    stakes = book.stakes(SKILLS).get(SKILLS_INDEX.subject, [])
+    indexed = [sheet for sheet in book.history if SKILLS_INDEX[:2] in sheet.parts]
+    if not stakes or sum(sheet.calls for sheet in indexed) < FEWEST_CALLS:
+        return
+    newest, lines, whole = max(indexed, key=lambda sheet: sheet.first or 0), dict[str, int](), 0
+    with suppress(LensError), Store(book.profile.store) as store:
+        lines, whole = indexed_skills(store.system_prompts([newest.ref.id]).get(newest.ref.id, b""))
+    wanted = set(book.config.names("skills.disabled")).union(
+        *{sheet.shape.skills for sheet in book.history},
+        *([name.rpartition("/")[2] for name in job.skills] for job in book.jobs.values()),
+    )
+    if unused := [name for name in lines if name not in wanted]:
+        index = newest.parts[SKILLS_INDEX[:2]].size
+        size = index * sum(lines[name] for name in unused) / whole
+        kept, note = index - size, "each call listed them"
+        yield Draft(
+            subject=SKILLS_INDEX.subject,
+            title=f"{len(unused):,} of {plural(len(lines), 'skill')} in the index never loaded",
+            why=f"Their lines add {count(size, True)} tokens to every call, and none was loaded in"
+            f" {plural(len(book.history), 'session')}: {listed(unused, 8)}.",
+            stakes=[
+                Stake(stake.sheet, stake.part, min(size, part.size - kept) / part.size, note=note)
+                for stake, part in zip(stakes, parts_of(stakes), strict=True)
+                if part.size
+            ],
+            risk="low",
+            risk_note="The agent no longer knows of a disabled skill. Its files stay.",
+            plan=["In config.yaml, list those that you can do without under `skills.disabled`."],
+            prompt=f"I never use these skills: {', '.join(unused)}. Add them to the list"
+            " skills.disabled in your config.yaml, and change nothing else.",
+            watch=Scope(category=SKILLS, subject=SKILLS_INDEX.subject),
+        )

@@ -1,0 +1,62 @@
+"""What is kept of one session for the detectors: its bill in parts that do not overlap."""
+
+from msgspec import Struct
+
+from ..hermes.records import Bill
+from ..ledger.views import SessionRef
+from .tally import Amount
+
+Key = tuple[str, str]  # a kind of waste or a category, and the tool, skill, server or file
+
+
+class Mark(Struct, array_like=True, gc=False):
+    message: int | None
+    note: str
+    weight: float = 1  # its share of the part
+
+
+class Part(Struct, array_like=True, omit_defaults=True, gc=False):
+    amount: Amount  # less what earlier detectors claim of the same tokens
+    alone: Amount
+    count: int = 0  # of incidents, or of the calls that carried it
+    size: int = 0  # in tokens, of the largest thing concerned
+    marks: tuple[Mark, ...] = ()
+    call_ids: tuple[str, ...] = ()
+
+
+class Shape(Struct, array_like=True, gc=False):
+    """What the whole session was like, whatever the window."""
+
+    tools: frozenset[str]
+    skills: frozenset[str]
+    tool_calls: int
+    turns: int
+    edits: bool  # it changed files or sent messages
+    only_looks: bool  # its tools read and searched, and no more
+    longest_request: int  # tokens that the user typed
+    longest_answer: int  # in tokens, hidden reasoning included
+    last_message: int | None
+    answered: bool  # it ended with an answer
+    silent: bool
+    ending: int  # a hash of its last answer if that is short, else 0
+    relays: int  # a hash of its one command, if all it did was pass on that output
+
+
+class Sheet(Struct, array_like=True, gc=False):
+    """The figures are of the calls in one window."""
+
+    ref: SessionRef
+    source: str
+    job: str | None
+    folder: str | None
+    is_delegate: bool
+    first: float | None
+    last: float | None
+    calls: int
+    priced: bool
+    total: Amount  # the main loop and its background reviews
+    bills: list[Bill]  # of the main loop, by model
+    helpers: list[tuple[str, str, int]]  # the model, provider and calls of each side task
+    built_in: int  # the size of its built-in tools' schemas, in our tokens
+    parts: dict[Key, Part]
+    shape: Shape
