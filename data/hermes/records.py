@@ -63,6 +63,8 @@ class Session(Struct, array_like=True, gc=False):
     # Its last turn may be missing: it was killed, or compression moved the turn to a child.
     maybe_killed: bool = False
     compressed: bool = False
+    # If compression moved its only turn: the later session that opens with that turn.
+    stand_in: str | None = None
     tool_calls: int = 0
     main: list[Bill] = []  # the main loop, by model; never empty
     side: list[Bill] = []

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from msgspec.structs import replace
@@ -74,6 +75,24 @@ def job_of(id: str) -> str | None:
     """The cron job that a session without a parent is a run of."""
     run = _CRON_ID.fullmatch(id)
     return run[1] if run else None
+
+
+def stand_ins(rows: Mapping[str, Raw], with_messages: Container[str]) -> dict[str, str]:
+    """Before 0.19, a session that began and was compressed within one turn stores no message."""
+    emptied = {
+        id
+        for id, row in rows.items()
+        if row[END_REASON] == "compression" and id not in with_messages
+    }
+    found = {}
+    for id, row in rows.items() if emptied else ():
+        if (
+            row[PARENT] in emptied
+            and id in with_messages
+            and read_session(id, rows, (), None).inherits_messages
+        ):
+            found.update(dict.fromkeys(takewhile(emptied.__contains__, ancestors(id, rows)), id))
+    return found
 
 
 def read_session(

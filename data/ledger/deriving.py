@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..replay.calibration import SCALE_SAMPLES, Fit, Pool, Sample, Scale, fit_scale
+from ..replay.calibration import SCALE_SAMPLES, Fit, Pool, Sample, fit_scale
 from ..replay.prices import Rates
+from ..replay.scale import Scale
 from ..settings import Price
 from .database import digest, encode, note_change, opened, recall, remember
 from .replays import Context, Replays
@@ -71,16 +72,19 @@ def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> lis
 
 
 def _scales(db: sqlite3.Connection) -> dict[str, Scale]:
+    """Cron runs are many and alike, so they must not crowd out the other sessions."""
     earliest = (
-        "SELECT sample FROM session WHERE scale_model = ? ORDER BY started_at, profile, id LIMIT ?"
+        "SELECT sample FROM session WHERE scale_group = ? ORDER BY started_at, profile, id LIMIT ?"
     )
-    models = db.execute("SELECT DISTINCT scale_model FROM session WHERE scale_model IS NOT NULL")
-    return {
-        model: fit_scale(
-            [_decode_sample(s)[0] for (s,) in db.execute(earliest, (model, SCALE_SAMPLES))]
-        )
-        for (model,) in models.fetchall()
-    }
+    groups = db.execute(
+        "SELECT DISTINCT scale_group FROM session WHERE scale_group > '' ORDER BY 1"
+    )
+    samples: dict[str, list[Sample]] = {}
+    for (group,) in groups.fetchall():
+        for (packed,) in db.execute(earliest, (group, SCALE_SAMPLES)):
+            sample, _ = _decode_sample(packed)
+            samples.setdefault(sample.model, []).append(sample)
+    return {model: fit_scale(own) for model, own in samples.items()}
 
 
 def derive_batch(task: Task) -> Derived:

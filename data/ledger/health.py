@@ -9,7 +9,7 @@ from ..hermes.recorder_status import RecorderStatus, recorder_status
 from ..hermes.records import MAIN_TASK
 from ..hermes.version import release_of
 from ..replay import categories, vocabulary
-from ..replay.calibration import Scale
+from ..replay.scale import Scale
 from . import queries
 from .database import recall
 from .ledger import Ledger

@@ -42,6 +42,7 @@ class Scan:
             self.damage = store.damage
         for id in [] if self.damage else recordings.beyond(self.rows):
             self.rows[id] = (None,) * len(hermes_sessions.SESSION_COLUMNS)
+        self._stand_ins = hermes_sessions.stand_ins(self.rows, self.fingerprints)
         self._salt = repr((salt, profile.store.stat().st_ino))
 
     def digests(self) -> dict[str, int]:
@@ -52,14 +53,17 @@ class Scan:
             digests[id] = digest(
                 marshal.dumps((row[1:], usage(id), fingerprints(id), line, self._salt), 2)
             )
-        for id, marks in self.recordings.marks.items():
+        moved = {id: (later, fingerprints(later)) for id, later in self._stand_ins.items()}
+        for id, marks in (*self.recordings.marks.items(), *moved.items()):
             if id in digests:
                 digests[id] ^= digest(marshal.dumps(marks, 2))
         return digests
 
     def session(self, id: str) -> Session:
         newest = self.fingerprints.get(id, (None,))[0]
-        return hermes_sessions.read_session(id, self.rows, self.usage.get(id, ()), newest)
+        session = hermes_sessions.read_session(id, self.rows, self.usage.get(id, ()), newest)
+        session.stand_in = self._stand_ins.get(id)
+        return session
 
     def tool_lists(self) -> list[str]:
         """What main stores of the sessions' tools, newest first."""
@@ -96,7 +100,7 @@ def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], price
     for id, new_digest in changed.items():
         s = scan.recordings.add_to(scan.session(id), stored=scan.rows[id][0] is not None)
         key, derived, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None, None)
-        pool = f"{profile} {pool_of(s)}"
+        pool = pool_of(profile, s)
         pools |= {pool, old_pool or pool}
         described = s.parent, s.source, s.model, s.title, s.folder, s.job
         timed = s.started_at, s.last_active, s.is_open

@@ -20,7 +20,7 @@ class Meta(LedgerTable, table=True):
 class Session(LedgerTable, table=True):
     __table_args__ = (
         Index("session_ref", "profile", "id", unique=True),
-        Index("session_scale", "scale_model", "started_at", "profile", "id"),
+        Index("session_scale", "scale_group", "started_at", "profile", "id"),
         Index("session_pool", "pool"),
     )
 
@@ -40,7 +40,7 @@ class Session(LedgerTable, table=True):
     unmetered: bool | None
     absurd_usd: float | None
     pool: str
-    scale_model: str | None  # the model whose scale its sample informs
+    scale_group: str | None  # its model and whether it is a cron run, if its sample says anything
     # Hashes: of its rows in the store, of the rows last traced, and of all that its facts rest on.
     digest: int
     traced: int | None

@@ -43,7 +43,8 @@ def read_message(profile: Profile, row: MessageRow) -> MessageText:
             return MessageText(
                 None, row.role, text[:SHOWN_CHARS], "", max(0, len(text) - SHOWN_CHARS)
             )
-        ids = [id for id in store.message_ids([session])[session] if id <= row.message]
+        ids = [id for id in store.message_ids([session])[session] if id < row.message]
+        ids.append(row.message)  # it may be borrowed from a continuation
         wanted = ids[-_LOOK_BACK:] if row.role == "tool" else ids[-1:]
         messages = [m for m in read_messages(store.messages(wanted), []) if m.id == row.message]
     if not messages:

@@ -11,7 +11,7 @@ from ..hermes.home import Profile
 from ..hermes.messages import read_messages
 from ..hermes.records import Session
 from ..hermes.store import Store
-from ..replay.calibration import sample_of
+from ..replay.calibration import pool_of, sample_of
 from ..replay.counting import Counter, Counting
 from ..replay.recorded import metered_calls
 from ..replay.trace import Trace
@@ -54,15 +54,17 @@ def trace_batch(task: Task) -> list[dict[str, Any]]:
             task.keys, sessions, read_traces(store, sessions, task.counting), strict=True
         ):
             logged = logged_calls(db, SessionRef(task.profile.name, session.id))
-            sample, models = sample_of(session, trace, metered_calls(session, logged, {}))
+            calls = metered_calls(session, logged, {})
+            sample, models = sample_of(session, trace, calls, pool_of(task.profile.name, session))
             metered = any(bill.tokens for bill in session.main)
             answered = bool(trace.calls) and not session.inherits_messages
+            group = f"{sample.model} {session.job is not None}"
             traced.append(
                 {
                     "key": key,
                     "trace": pack_trace(trace),
                     "sample": encode((sample, models)),
-                    "scale_model": sample.model if sample.output or sample.growth else None,
+                    "scale_group": group if sample.output or sample.prompt else None,
                     "unmetered": not metered and (answered or any(b.calls for b in session.main)),
                     "warnings": "; ".join(islice(session.warnings, _MOST_WARNINGS)) or None,
                 }
@@ -74,12 +76,15 @@ def read_traces(store: Store, sessions: Sequence[Session], counting: Counting) -
     """A damaged page costs the transcripts on it, and their sessions keep their totals."""
     try:
         names = [session.id for session in sessions]
-        ids, prompts = store.message_ids(names), store.system_prompts(names)
+        ids = store.message_ids(session.stand_in or session.id for session in sessions)
+        prompts = store.system_prompts(names)
         return [
             trace_session(
                 session,
                 prompts.get(session.id, b""),
-                read_messages(store.messages(ids[session.id]), session.warnings),
+                read_messages(
+                    store.messages(ids[session.stand_in or session.id]), session.warnings
+                ),
                 counting,
                 store.tool_call_ids(session.parent or "") if session.inherits_messages else None,
             )
@@ -99,7 +104,7 @@ def save(db: sqlite3.Connection, traced: list[dict[str, Any]]) -> None:
     # A session that has facts keeps a hash, though a wrong one: that is how they are found.
     db.executemany(
         "UPDATE session SET traced = digest, derived = derived * 0, sample = :sample,"
-        " scale_model = :scale_model, unmetered = :unmetered, warnings = :warnings"
+        " scale_group = :scale_group, unmetered = :unmetered, warnings = :warnings"
         " WHERE key = :key",
         traced,
     )

@@ -5,61 +5,39 @@ its earliest sessions, and a session's overhead from its nearest neighbours in t
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import median
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from ..hermes.records import MeteredCall, Session
 from . import categories
+from .scale import Pair, Scale, clamp, regress_scale
 from .slots import slots_of
 from .trace import Trace
 
-SCALE_SAMPLES = 200
+SCALE_SAMPLES = 100  # of cron runs, and as many of other sessions
 # Below this much conversation a call, an error in the scale hardly moves the overhead.
 ANCHOR_SIZE = 12_000
 _NEIGHBOURS = 5
-_PLAIN_RANGE, _WIDE_RANGE = (0.7, 1.6), (0.4, 5.0)
 _LEAST_OUTPUT, _LEAST_GROWTH = 20, 2000
-# Unreported reasoning makes billed output scatter around the counted text by more than this.
-_MOST_SCATTER = 0.08
-
-
-class Scale(NamedTuple):
-    """The provider's tokens for one of ours: for ASCII text, and for other scripts."""
-
-    plain: float = 1.0
-    wide: float = 1.0
-    fitted: bool = False
-
-    def of(self, tokens: float, wide: float) -> float:
-        return self.plain * (tokens - wide) + self.wide * wide
-
-
-class Pair(NamedTuple):
-    """A billed count beside our count of the same text."""
-
-    billed: float
-    tokens: float
-    wide: float
-
-
-class Anchor(NamedTuple):
-    """A prompt that is mostly overhead."""
-
-    prompt: Pair
-    system: int
-    size: float
+_OVERHEAD_DOUBT = 400  # tokens by which the overheads of like sessions differ
 
 
 class Sample(Struct, array_like=True, gc=False):
     """What one session contributes to the fits."""
 
     model: str
-    anchor: Anchor | None = None
+    pool: str = ""
+    # A prompt, overhead included, beside our count of its system prompt and conversation.
+    prompt: Pair | None = None
+    system: int = 0
     output: Pair | None = None
-    growth: Pair | None = None
+    growth: Pair | None = None  # from its first logged call to its largest
+
+    @property
+    def is_anchor(self) -> bool:
+        """Whether its prompt is mostly overhead."""
+        return self.prompt is not None and self.prompt.tokens - self.system <= ANCHOR_SIZE
 
 
 class Fit(Struct, array_like=True, frozen=True, gc=False):
@@ -70,17 +48,17 @@ class Fit(Struct, array_like=True, frozen=True, gc=False):
     scales: tuple[tuple[str, Scale], ...] = ()
 
 
-def pool_of(session: Session) -> str:
+def pool_of(profile: str, session: Session) -> str:
     """Sessions of one pool are offered the same tools."""
-    return f"{session.source} {session.job or ''} {'delegate' * (session.lineage == 'delegate')}"
+    return f"{profile} {session.source} {session.job} {session.lineage == 'delegate'}"
 
 
 def sample_of(
-    session: Session, trace: Trace, logged: Sequence[MeteredCall]
+    session: Session, trace: Trace, logged: Sequence[MeteredCall], pool: str
 ) -> tuple[Sample, list[str]]:
     """The session's sample, and the models whose scales it needs."""
     slots, bill = slots_of(session, trace, logged), session.main[0]
-    sample, models = Sample(slots[0].model), sorted({slot.model for slot in slots})
+    sample, models = Sample(slots[0].model, pool), sorted({slot.model for slot in slots})
     whole = bill.calls == len(trace.calls) > 0 and bill.prompt > 0 and not trace.has_holes
     if not whole or len(session.main) > 1 or len(models) > 1 or session.inherits_messages:
         return sample, models
@@ -92,8 +70,8 @@ def sample_of(
         prompt = bill.prompt / len(slots)
         size = sum(slot.size for slot in slots) / len(slots)
         wide = sum(slot.wide for slot in slots) / len(slots)
-    if system and size <= ANCHOR_SIZE:
-        sample.anchor = Anchor(Pair(prompt, system + size, system_wide + wide), system, size)
+    if system:
+        sample.prompt, sample.system = Pair(prompt, system + size, system_wide + wide), system
     written = sum(call.tokens for call in trace.calls)
     if written >= _LEAST_OUTPUT and (bill.reasoning or categories.THOUGHTS not in trace.labels):
         sample.output = Pair(
@@ -107,44 +85,33 @@ def sample_of(
 
 
 def fit_scale(samples: Sequence[Sample]) -> Scale:
-    """From how prompts grew in the log, and from billed output against the stored answers."""
-    outputs = [(sample.output, 1.0) for sample in samples if sample.output]
-    if outputs:
-        scale = _regress(outputs)
-        scatter = median(abs(p.billed / scale.of(p.tokens, p.wide) - 1) for p, _ in outputs)
-        if scatter > _MOST_SCATTER or scale.plain in _PLAIN_RANGE:
-            outputs = []
-    rows = outputs + [(sample.growth, 3.0) for sample in samples if sample.growth]
-    return _regress(rows) if rows else Scale()
+    """From one model's samples, in order of time within each pool."""
+    growths = [(sample.growth, 0.0) for sample in samples if sample.growth]
+    pools: dict[str, list[Pair]] = {}
+    for sample in samples:
+        if sample.prompt:
+            pools.setdefault(sample.pool, []).append(sample.prompt)
+    for prompts in pools.values():
+        growths += ((pair, _OVERHEAD_DOUBT) for pair in _differences(prompts))
+    return regress_scale([sample.output for sample in samples if sample.output], growths)
 
 
-def _regress(rows: Sequence[tuple[Pair, float]]) -> Scale:
-    """Least squares on relative errors, reweighted against outliers and pulled toward 1."""
-    start = median(pair.billed / pair.tokens for pair, _ in rows)
-    scale = Scale(start, start)
-    for tolerance in (1.0, 0.3, 0.1, 0.05):
-        aa = ww = ay = wy = 0.001
-        aw = 0.0
-        for pair, weight in rows:
-            ratio, wide = pair.billed / pair.tokens, pair.wide / pair.tokens
-            miss = (ratio - scale.of(1, wide)) / tolerance
-            weight *= min(1, pair.tokens / 500) / (1 + miss * miss)
-            aa += weight * (1 - wide) ** 2
-            aw += weight * (1 - wide) * wide
-            ww += weight * wide**2
-            ay += weight * (1 - wide) * ratio
-            wy += weight * wide * ratio
-        determinant = aa * ww - aw * aw
-        scale = Scale(
-            round(clamp((ay * ww - wy * aw) / determinant, *_PLAIN_RANGE), 2),
-            round(clamp((wy * aa - ay * aw) / determinant, *_WIDE_RANGE), 2),
-            fitted=True,
-        )
-    return scale
-
-
-def clamp(value: float, least: float, most: float) -> float:
-    return least if value < least else most if value > most else value
+def _differences(prompts: list[Pair]) -> Iterator[Pair]:
+    """Like sessions have the same overhead, so a long one less a short one is conversation."""
+    limit = min(prompt.tokens for prompt in prompts) + _LEAST_GROWTH
+    short = [at for at, prompt in enumerate(prompts) if prompt.tokens <= limit]
+    for at, prompt in enumerate(prompts):
+        if prompt.tokens >= limit + _LEAST_GROWTH:
+            start = max(0, min(bisect_left(short, at) - 1, len(short) - 3))
+            near = sorted(
+                (prompts[n] for n in short[start : start + 3]), key=lambda p: p.billed - p.tokens
+            )
+            base = near[len(near) // 2]
+            yield Pair(
+                prompt.billed - base.billed,
+                prompt.tokens - base.tokens,
+                max(0, prompt.wide - base.wide),
+            )
 
 
 class Pool:
@@ -158,7 +125,7 @@ class Pool:
         self._samples: dict[str | None, list[Sample]] = {}
         self._fits: dict[tuple[int, tuple[str, ...], str | None], Fit] = {}
         for at, sample in samples:
-            for key in (sample.model, None) if sample.anchor else ():
+            for key in (sample.model, None) if sample.is_anchor else ():
                 self._times.setdefault(key, []).append(at)
                 self._samples.setdefault(key, []).append(sample)
 
@@ -173,13 +140,13 @@ class Pool:
         return self._fits[start, models, key]
 
     def _overhead(self, samples: list[Sample]) -> tuple[int | None, int]:
-        """The median, in which the smaller conversations weigh more."""
+        """The median, in which the smaller prompts weigh more."""
         votes = []
         for sample in samples:
-            if anchor := sample.anchor:
-                scale, prompt = self._scales.get(sample.model, Scale()), anchor.prompt
+            if prompt := sample.prompt:
+                scale = self._scales.get(sample.model, Scale())
                 overhead = (prompt.billed - scale.of(prompt.tokens, prompt.wide)) / scale.plain
-                votes.append((max(0, round(overhead)), anchor.system, 1 / (anchor.size + 4000)))
+                votes.append((max(0, round(overhead)), sample.system, 1 / prompt.tokens))
         half = sum(weight for _, _, weight in votes) / 2
         for overhead, system, weight in sorted(votes):
             if (half := half - weight) <= 0:

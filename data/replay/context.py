@@ -102,6 +102,14 @@ def mark_inherited(entries: Sequence[Entry], parent_calls: set[str], billed_call
         entry.origin = entry.origin or (0 if moved else INHERITED)
 
 
+def borrow_opening(entries: Sequence[Entry]) -> list[Entry]:
+    """Of another session's rows, those that its first turn stored together."""
+    opening = [entry for entry in entries if entry.items[0].at <= entries[0].items[0].at + 1]
+    for entry in opening:
+        entry.call, entry.origin = None, INHERITED
+    return opening
+
+
 def lay_out(entries: Sequence[Entry]) -> tuple[list[Item], list[Call], list[int]]:
     """Give each item its span of calls. Also returns the call that follows each entry."""
     items: list[Item] = []

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ..hermes.records import Bill, Session
-from .calibration import ANCHOR_SIZE, Fit, Scale, clamp
+from .calibration import ANCHOR_SIZE, Fit
+from .scale import Scale, clamp
 from .slots import Slot
 from .trace import Trace
 
@@ -26,7 +27,7 @@ class Fitter:
         self._whole = bool(trace.calls) and not trace.has_holes and not missing
         # The calls of a lost last turn carried what the transcript ends with.
         cut_short = session.maybe_killed or session.compressed
-        self._lost_turn = cut_short and not trace.has_holes and bool(trace.calls)
+        self._lost_turn = cut_short and not trace.has_holes and bool(trace.items)
         # Compression stores its turn in the child: more of the same conversation, not a mystery.
         self._moved_turn = session.compressed and self._lost_turn
         self._overhead: float | None = fit.overhead

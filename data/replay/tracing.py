@@ -10,13 +10,13 @@ from ..hermes.records import Message, Session, State, ToolCall
 from ..hermes.tool_calls import says_nothing
 from . import categories
 from .categories import Label
-from .context import UNIQUE_ID, Entry, lay_out, mark_copies, mark_inherited
+from .context import UNIQUE_ID, Entry, borrow_opening, lay_out, mark_copies, mark_inherited
 from .counting import IMAGE_TOKENS, MESSAGE_TOKENS, Counter, Counting
 from .trace import FIXED_PART, Call, Item, Switch, Trace
 from .uses import describe_use
 
-# Tokens per continuation byte of UTF-8: about right for Cyrillic and for CJK alike.
-_WIDE_TOKENS = 0.4
+# The most tokens that a continuation byte of UTF-8 makes, and the most ASCII bytes in a token.
+_WIDE_TOKENS, _ASCII_BYTES = 0.4, 4.5
 # Compaction may shorten a call's arguments, but keeps their opening.
 _REQUEST_OPENING = 60
 
@@ -32,6 +32,8 @@ def trace_session(
     sizer = _Sizer(Counter(counting))
     fixed = sizer.system_prompt(system_prompt)
     entries = [sizer.entry(message) for message in messages]
+    if session.stand_in:
+        entries = borrow_opening(entries)
     if any(entry.state != State.ACTIVE for entry in entries) or _has_clones(entries):
         mark_copies(entries)
     if session.inherits_messages or any(e.is_summary and not e.rewrites for e in entries[:9]):
@@ -100,7 +102,7 @@ class _Sizer:
             item = items.setdefault(label, Item(FIXED_PART, "system", label, 0, 0, 0))
             tokens, wide = self.counter.fixed(part.text), _wide_bytes(part.text)
             item.tokens += tokens
-            item.wide += min(tokens, round(wide * _WIDE_TOKENS))
+            item.wide += _wide_tokens(tokens, len(part.text), wide)
             item.chars += len(part.text) - wide
         return list(items.values())
 
@@ -168,9 +170,15 @@ class _Sizer:
         wide = _wide_bytes(text)
         # Texts in another script are another kind: their bytes make fewer tokens.
         tokens = self.counter.message(text, (index, wide * 8 > len(text)))
-        wide_tokens = min(tokens, round(wide * _WIDE_TOKENS)) if wide else 0
+        wide_tokens = _wide_tokens(tokens, len(text), wide) if wide else 0
         at = int(message.at or 0)
         return Item(message.id, message.role, index, tokens, wide_tokens, len(text) - wide, at)
+
+
+def _wide_tokens(tokens: int, size: int, wide_bytes: int) -> int:
+    """What the ASCII in a text leaves of its tokens, up to what the other bytes can make."""
+    left = tokens - max(0, size - 2 * wide_bytes) / _ASCII_BYTES
+    return round(max(0, min(left, wide_bytes * _WIDE_TOKENS)))
 
 
 def _wide_bytes(text: bytes) -> int:

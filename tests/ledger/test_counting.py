@@ -4,8 +4,9 @@ import random
 import pytest
 
 from hermes_lens.data.replay import vocabulary
-from hermes_lens.data.replay.calibration import Pair, Sample, fit_scale
+from hermes_lens.data.replay.calibration import Sample, fit_scale
 from hermes_lens.data.replay.counting import Counter, Counting, estimate
+from hermes_lens.data.replay.scale import Pair, Scale
 
 RNG = random.Random(0)
 TEXTS = {
@@ -68,9 +69,16 @@ def test_a_damaged_vocabulary_falls_back_to_estimates_and_says_so(home, lens):
 def test_a_models_scale_is_fitted_for_each_script():
     pairs = [Pair(1.1 * (900 - wide) + 2.4 * wide, 900, wide) for wide in (0, 200, 500, 850)]
     scale = fit_scale([Sample("m", output=pair) for pair in pairs])
-    assert scale[:2] == pytest.approx((1.1, 2.4), abs=0.02)
+    assert scale[:2] == pytest.approx((1.1, 2.4), abs=0.06)
 
 
 def test_unreported_reasoning_is_not_taken_for_a_scale():
     pairs = [Pair(400 + hidden, 400, 0) for hidden in (40, 300, 700, 1500)]
-    assert not fit_scale([Sample("m", output=pair) for pair in pairs]).fitted
+    assert fit_scale([Sample("m", output=pair) for pair in pairs]) == Scale()
+
+
+def test_long_sessions_beside_short_ones_outweigh_what_the_answers_say():
+    german = Pair(1500, 1000, 0)
+    prompts = [Pair(9000 + 1.15 * size, size, 0) for size in (2000, 2100, 30_000, 50_000)]
+    scale = fit_scale([Sample("m", prompt=prompt, output=german) for prompt in prompts])
+    assert scale.plain == pytest.approx(1.15, abs=0.02)

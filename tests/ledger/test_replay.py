@@ -127,6 +127,17 @@ def test_a_child_carries_copied_rows_without_counting_them_again(tmp_path, reaso
     assert [row.id for row in ledger.session(ref(parent)).children] == [child.id]
 
 
+def test_a_session_emptied_by_two_compressions_in_a_turn_carried_that_turn(tmp_path):
+    home = with_peers(HomeBuilder(tmp_path / "home", 14))
+    emptied = home.session().bill(0, 0, 25_500, 20).end("compression")
+    child = home.session(at=emptied.at, parent_session_id=emptied.id)
+    child.user(SUMMARY).tool("terminal", words(20_000)).answer()
+    home.sql("UPDATE messages SET timestamp = ? WHERE session_id = ?", child.at, child.id)
+    ledger = ledger_of(home)
+    assert split(ledger, session=ref(emptied))["tool_results"] == near(20_000)
+    assert ledger.tools(Scope())[0].calls == 1
+
+
 def test_a_killed_turn_carried_the_stored_context(home):
     chat = long_chat(home).answer()
     chat.bill(0, chat.cached, 20, 10)
