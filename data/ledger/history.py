@@ -13,8 +13,8 @@ from ..hermes.home import Profile
 from ..hermes.keys import Setting, why_ignored
 from ..hermes.records import TITLE_TASK
 from ..hermes.version import release_of
-from ..replay.calibration import Scale
 from ..replay.prices import NANO, list_window
+from ..replay.scale import Scale
 from ..replay.whatif import assumptions
 from ..replay.whatif.compaction import UNKNOWN_WINDOW
 from ..replay.whatif.compare import compare, share_of_runs

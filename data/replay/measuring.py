@@ -9,8 +9,8 @@ from itertools import chain
 
 from ..hermes.records import RecordedPart
 from . import categories
-from .calibration import Scale, clamp
 from .categories import Label
+from .scale import Scale, clamp
 from .slots import Slot
 from .trace import Trace
 

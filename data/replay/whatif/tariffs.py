@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...hermes.records import Bill, Session
-from ..calibration import Scale
 from ..prices import Charge, Prices, Rates
+from ..scale import Scale
 from .rules import Rules
 
 TTL_SECONDS = {"5m": 300, "1h": 3600}
