@@ -16,7 +16,7 @@ AREAS = ("sessions", "memory", "cron", "disk", "script")
 
 hours_option = click.option(
     "--hours",
-    type=click.FloatRange(0, 1e9, min_open=True),
+    type=float,
     metavar="N",
     help="A session is stale after so many idle hours. [default: 48]",
 )
@@ -25,8 +25,8 @@ hours_option = click.option(
 def start_audit(run: Run, hours: float | None) -> "Audit":
     from ...data.audit.audit import Audit
 
-    if hours != hours:
-        raise click.BadParameter("it is not a number.", param_hint="--hours")
+    if hours is not None and not 0 < hours < 1e9:
+        raise click.BadParameter("it must be a number above 0.", param_hint="--hours")
     return Audit(run.profiles, hours or run.settings.stale_hours, run.warnings)
 
 
