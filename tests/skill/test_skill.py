@@ -1,4 +1,6 @@
-from hermes_lens.app.skill import FILE
+import re
+
+from hermes_lens.app.skill import FILE, install_plan
 
 
 def test_it_is_installed_only_on_request_and_can_be_removed(home, lens):
@@ -10,3 +12,12 @@ def test_it_is_installed_only_on_request_and_can_be_removed(home, lens):
     assert lens.json("skill", "uninstall", "--yes")["applied"] and not (home.path / FILE).exists()
     assert lens.json("skill", "uninstall", "--yes")["held"][0]["why"] == "It is not installed."
     assert lens.json("undo", "--yes")["applied"] and (home.path / FILE).exists()
+
+
+def test_every_command_in_its_table_gives_the_keys_that_it_names(home, lens):
+    home.session().user().answer().end()
+    text = install_plan(home.open().profiles[0]).changes[0].after.decode()
+    rows = re.findall(r"\| `hermes-lens (.+) --json` \| (.+) \|", text)
+    assert len(rows) == 6
+    for command, keys in rows:
+        assert set(re.findall(r"\w+", keys)) <= lens.json(*command.split()).keys()
