@@ -5,6 +5,7 @@ from functools import cache
 
 from .material import handbook
 from .provider import Model
+from .tasks import BILLING
 
 SOUL = (
     "You are Robin's engineering assistant. Be brief and exact. Read the code before you change"
@@ -77,7 +78,8 @@ def system_prompt(
         )
     parts.append(f"Host: Linux\nPlatform: {source}")
     if folder:
-        parts.append(f"# Project Context\n\n## AGENTS.md\n\n{handbook('conventions', 10)}")
+        conventions = handbook("conventions", 44 if folder.endswith(BILLING) else 10)
+        parts.append(f"# Project Context\n\n## AGENTS.md\n\n{conventions}")
     if "memory" in toolsets and source != "cron":
         parts.append(_block("MEMORY (your personal notes)", MEMORY, 2200))
         parts.append(_block("USER PROFILE (who the user is)", USER, 1375))

@@ -44,7 +44,7 @@ class Session:
             **columns,
         }
         store.sessions.append(self.row)
-        self.fixed = schema_chars(toolsets) // CODE + len(prompt) // PROSE + 4
+        self.fixed = (schema_chars(toolsets) + len(prompt)) // PROSE + 4
         self.size = self.fixed
         self.context: list[tuple[Record, int]] = []
         self.usage: dict[tuple[Model, str], Record] = {}

@@ -51,7 +51,7 @@ TASKS = (
     Task(5, BILLING, "Multi-currency quotes", 44, "rereads breaks verbose"),
     Task(4, SHOP, "Cut release 4.14", 6, "slash abandoned", skill="release-runbook"),
     Task(3, INFRA, "Alert on slow webhook deliveries", 6, model=HOSTED),
-    Task(2, SHOP, "Guest checkout without an account", 28, "logs survey"),
+    Task(2, SHOP, "Guest checkout without an account", 28, "logs survey rerouted"),
     Task(1, BILLING, "Export receipts as PDF", 17, "verbose"),
 )
 LIVE = Task(0, SHOP, "Apple Pay on the basket page", 12, "abandoned")

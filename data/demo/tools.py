@@ -52,7 +52,8 @@ def _schema(name: str, size: int) -> dict[str, Any]:
         parameter: {
             "type": "string",
             "description": f"The {parameter.replace('_', ' ')} that {action} should use. "
-            "Leave it out to keep the value from the previous call, or the configured one.",
+            "Leave it out to keep the value from the previous call, or the configured one. "
+            "An unknown value is an error, which lists the known ones.",
         }
         for parameter in _PARAMETERS[:size]
     }

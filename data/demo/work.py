@@ -10,7 +10,7 @@ from .prompt import invoking, skill_text
 from .provider import MINI, SONNET
 from .session import Session
 from .store import Store
-from .tasks import BILLING, LIVE, PULL_REQUESTS, TASKS, Task
+from .tasks import LIVE, PULL_REQUESTS, SHOP, TASKS, Task
 
 _CODE = "/home/robin/code"
 _LAYERS = ("models", "services", "api", "workers", "admin")
@@ -37,7 +37,7 @@ def work(store: Store) -> None:
 def review_code(store: Store) -> None:
     """A frugal second profile: a cheap model with few tools."""
     for days_ago, title in PULL_REQUESTS:
-        at, folder = store.moment(days_ago, 16), f"{_CODE}/{BILLING}"
+        at, folder = store.moment(days_ago, 16), f"{_CODE}/{SHOP}"
         session = Session(store, at, title, model=MINI, folder=folder, toolsets=("file",))
         session.user(f"{title}. List real defects only.")
         for noun in store.chance.sample(NOUNS, 2):
@@ -103,6 +103,8 @@ class Coding:
         )
         away = "breaks" in self.habits and turn % 2
         session.wait(self.chance.uniform(600, 2400) if away else self.chance.uniform(20, 120))
+        if "rerouted" in self.habits:  # the router picked another provider, with a cold cache
+            session.cached = 0
         if "switch" in self.habits and turn == 2:
             session.switch(SONNET)
         session.user(self.chance.choice(_NUDGES).format(noun))

@@ -66,9 +66,11 @@ def test_counters_follow_from_the_transcripts():
         assert 200 < usd < 600
 
 
-def test_the_report_and_the_audit_have_every_kind_of_thing_to_show(lens):
+def test_the_report_the_audit_and_each_detector_have_something_to_show(lens):
     with demo_home():
         report, audit = lens.json("report"), lens.json("audit")
+        findings = lens.json("findings")["findings"]
+    assert len({finding["detector"] for finding in findings}) == 13
     totals, categories = report["totals"], {row["name"] for row in report["categories"]}
     assert totals["unpriced_tokens"] and totals["included_tokens"] and totals["unmetered_sessions"]
     assert report["unrecorded"]["tokens"]
