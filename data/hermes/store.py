@@ -17,6 +17,7 @@ from .tables import HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
 
 # In DELETE mode a read blocks Hermes's writes, so no statement reads more than this.
 SESSIONS_A_READ, MESSAGES_A_READ = 2000, 400
+_SHORT = 8  # messages
 
 
 class Store:
@@ -38,7 +39,9 @@ class Store:
             self.close()
             raise StoreError(f"{path} is not a Hermes store: it has no sessions table.")
         owner, rowid = self._pick(Messages, "session_id", "rowid")
-        self._message_ids = select_columns(owner, rowid).where(_among(owner))
+        self._message_ids = (
+            select_columns(owner, func.json_group_array(rowid)).where(_among(owner)).group_by(owner)
+        )
         self._messages = (
             select_columns(*self._pick(Messages, *MESSAGE_COLUMNS))
             .where(_among(rowid))
@@ -78,14 +81,24 @@ class Store:
     def message_ids(self, sessions: Iterable[str]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {session: [] for session in sessions}
         if "session_id" in self._has["messages"]:
-            for session, rowid in self._rows(self._message_ids, values=json.dumps(list(found))):
-                found.setdefault(session, []).append(rowid)
-        return {session: sorted(ids) for session, ids in found.items()}
+            for session, ids in self._rows(self._message_ids, values=json.dumps(list(found))):
+                found[session] = sorted(json.loads(ids))
+        return found
 
     def messages(self, ids: Sequence[int]) -> Iterator[Raw]:
         for start in range(0, len(ids), MESSAGES_A_READ):
             chunk = json.dumps(ids[start : start + MESSAGES_A_READ])
             yield from self._rows(self._messages, values=chunk)
+
+    def transcripts(self, sessions: Sequence[str]) -> Iterator[Iterable[Raw]]:
+        """Each session's rows. Short sessions share a statement; a long one takes several."""
+        ids = self.message_ids(sessions)
+        short = [id for session in sessions if len(ids[session]) <= _SHORT for id in ids[session]]
+        rows = {row[0]: row for row in self.messages(short)}
+        for own in map(ids.__getitem__, sessions):
+            yield (
+                self.messages(own) if len(own) > _SHORT else [rows[id] for id in own if id in rows]
+            )
 
     def tool_call_ids(self, session: str) -> set[str]:
         if not {"session_id", "tool_call_id"} <= self._has["messages"]:

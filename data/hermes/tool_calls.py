@@ -66,7 +66,8 @@ def effect_of(call: ToolCall) -> Effect:
         command = _command(call)
         looks = len(command) <= _LONGEST_COMMAND and _LOOKS.fullmatch(command)
         return Effect.SEARCH if looks else Effect.STEER if "sleep " in command else Effect.RUN
-    return _EFFECTS.get(call.name, Effect.STEER if call.name.startswith("browser_") else Effect.RUN)
+    known = _EFFECTS.get(call.name)
+    return known or (Effect.STEER if call.name.startswith("browser_") else Effect.RUN)
 
 
 def essence(call: ToolCall, result: bytes) -> bytes:

@@ -56,7 +56,7 @@ class Scan:
         moved = {id: (later, fingerprints(later)) for id, later in self._stand_ins.items()}
         for id, marks in (*self.recordings.marks.items(), *moved.items()):
             if id in digests:
-                digests[id] ^= digest(marshal.dumps(marks, 2))
+                digests[id] ^= digest(marshal.dumps(tuple(marks), 2))
         return digests
 
     def session(self, id: str) -> Session:

@@ -7,7 +7,7 @@ from ..hermes.prompt import system_parts
 from ..hermes.readable import readable, request
 from ..hermes.store import Store
 from ..replay import categories
-from ..replay.tracing import label_of
+from ..replay.sizing import label_of
 from .views import MessageRow, MessageText
 
 SHOWN_CHARS, PREVIEW_CHARS = 100_000, 240

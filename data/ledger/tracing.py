@@ -75,20 +75,17 @@ def trace_batch(task: Task) -> list[dict[str, Any]]:
 def read_traces(store: Store, sessions: Sequence[Session], counting: Counting) -> list[Trace]:
     """A damaged page costs the transcripts on it, and their sessions keep their totals."""
     try:
-        names = [session.id for session in sessions]
-        ids = store.message_ids(session.stand_in or session.id for session in sessions)
-        prompts = store.system_prompts(names)
+        transcripts = store.transcripts([session.stand_in or session.id for session in sessions])
+        prompts = store.system_prompts([session.id for session in sessions])
         return [
             trace_session(
                 session,
                 prompts.get(session.id, b""),
-                read_messages(
-                    store.messages(ids[session.stand_in or session.id]), session.warnings
-                ),
+                read_messages(rows, session.warnings),
                 counting,
                 store.tool_call_ids(session.parent or "") if session.inherits_messages else None,
             )
-            for session in sessions
+            for session, rows in zip(sessions, transcripts, strict=True)
         ]
     except StoreError as error:
         if not error.is_damage:

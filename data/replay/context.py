@@ -9,6 +9,7 @@ from .trace import INHERITED, Call, Item
 
 # Providers that number their calls reuse ids; one of this length was drawn at random.
 UNIQUE_ID = 16
+_REQUEST_OPENING = 60
 
 
 class Entry(Struct, gc=False):
@@ -17,36 +18,48 @@ class Entry(Struct, gc=False):
     items: list[Item]
     call: Call | None  # if it reads as a model's answer
     state: State
-    identity: Hashable
-    # "unique": only a copy shares the identity. "likely": a tool call. "text": any repeat does.
-    certainty: str
-    is_summary: bool
-    call_id: str
-    typed: bool
+    uid: str | None
+    call_id: str  # of its tool call, or of the first that it makes
+    content: bytes | int  # that call's request, else a hash of its text
+    is_summary: bool = False
+    typed: bool = False
     switch: tuple[str, str] | None = None
     origin: int = 0
     rewrites: bool = False  # it is the first row of a context that replaced the one before
 
+    @property
+    def identity(self) -> Hashable:
+        """What a copy has in common with its original. Compaction may shorten the arguments."""
+        content = self.content if isinstance(self.content, int) else self.content[:_REQUEST_OPENING]
+        return self.uid or (self.items[0].role, self.call_id, content)
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether nothing but a copy can share its identity."""
+        return bool(self.uid) or len(self.call_id) >= UNIQUE_ID
+
 
 def mark_copies(entries: Sequence[Entry]) -> None:
     """In-place compaction archives the context, then stores head, summary and tail again."""
+    results = [entry.call_id for entry in entries if entry.items[0].use]
+    if len(set(results)) == len(results) and not any(entry.state for entry in entries):
+        return
     originals: dict[Hashable, Entry] = {}
     opening = 0  # where the current context began
     copied: set[Hashable] | None = None  # the identities in the block of copies under way
     last_old: Hashable = None
     for at, entry in enumerate(entries):
-        original = originals.setdefault(entry.identity, entry)
+        identity = entry.identity
+        original = originals.setdefault(identity, entry)
         repeats = original is not entry
         archived = original.state != State.ACTIVE or entry.state != State.ACTIVE
-        surely = repeats and (
-            entry.certainty == "unique" or (entry.certainty == "likely" and archived)
-        )
+        surely = repeats and (entry.is_unique or (bool(entry.call_id) and archived))
         before = entries[at - 1].state if at else State.ACTIVE
         reactivated = before == State.ARCHIVED and entry.state == State.ACTIVE
-        if copied is not None and not (surely and entry.identity in copied):
+        if copied is not None and not (surely and identity in copied):
             if surely or entry.is_summary or (repeats and last_old not in copied):
                 entry.origin = original.items[0].message if repeats else 0
-                copied.add(entry.identity)
+                copied.add(identity)
                 continue
             copied = None
         if reactivated or ((surely or entry.is_summary) and before != State.ACTIVE):
@@ -110,34 +123,35 @@ def borrow_opening(entries: Sequence[Entry]) -> list[Entry]:
     return opening
 
 
-def lay_out(entries: Sequence[Entry]) -> tuple[list[Item], list[Call], list[int]]:
-    """Give each item its span of calls. Also returns the call that follows each entry."""
+def lay_out(entries: Sequence[Entry]) -> tuple[list[Item], list[Call]]:
+    """Give each item its span of calls."""
     items: list[Item] = []
     calls: list[Call] = []
-    following: list[int] = []
     archived: list[Item] = []
     rewound: list[Item] = []
-    turn, compacted = 0, False
+    made, turn, compacted = 0, 0, False
+    end = 1 + len([entry for entry in entries if entry.call and not entry.origin])
     for entry in entries:
         if rewound and (entry.rewrites or entry.state != State.REWOUND):
-            _leave(rewound, len(calls))
+            _leave(rewound, made)
         if entry.rewrites:
-            _leave(archived, len(calls))
+            _leave(archived, made)
             compacted = True
-        turn += entry.typed and not entry.origin
-        following.append(len(calls))
-        if entry.call and not entry.origin:
-            entry.call.turn, entry.call.compacted, compacted = turn, compacted, False
-            calls.append(entry.call)
+        if entry.origin:
+            for item in entry.items:
+                item.origin = entry.origin
+        elif call := entry.call:
+            call.turn, call.compacted, compacted = turn, compacted, False
+            calls.append(call)
+            made += 1
+        elif entry.typed:
+            turn += 1
         for item in entry.items:
-            item.enter, item.leave, item.origin = len(calls), -1, entry.origin
-        items += entry.items
-        if entry.state != State.ACTIVE:
+            item.enter, item.leave = made, end
+            items.append(item)
+        if entry.state:
             (rewound if entry.state == State.REWOUND else archived).extend(entry.items)
-    for item in items:
-        if item.leave < 0:
-            item.leave = len(calls) + 1
-    return items, calls, following
+    return items, calls
 
 
 def _leave(items: list[Item], call: int) -> None:

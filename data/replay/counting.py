@@ -5,6 +5,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from .vocabulary import exact_counter
 
 Count = Callable[[bytes], int]
@@ -30,7 +32,7 @@ _WEIGHTS = {
 }.items()
 
 _WHOLE_UP_TO = 200_000  # bytes; of a longer text even a small store counts only windows
-_WINDOW = 256
+_WINDOW, _GROWTH = 256, 6
 
 
 def estimate(text: bytes) -> int:
@@ -45,13 +47,21 @@ class Counting(NamedTuple):
     sampled: bool = False
 
 
+class _Seen(Struct, gc=False):
+    """The bytes of one kind of text: so far, and when it was last sampled."""
+
+    volume: int = 0
+    sampled: int = 0
+    density: float = 0
+
+
 class Counter:
     """Counts the texts of one session."""
 
     def __init__(self, counting: Counting) -> None:
         self._count = exact_counter(counting.vocabulary) if counting.vocabulary else estimate
         self._sampled = counting.sampled
-        self._kinds: dict[Hashable, list[float]] = {}
+        self._kinds: dict[Hashable, _Seen] = {}
 
     def fixed(self, text: bytes) -> int:
         """A text that many sessions share, in whole or in large part."""
@@ -60,28 +70,27 @@ class Counter:
         return sum(map(_remembering(self._count), text.split(b"\n\n#")))
 
     def message(self, text: bytes, kind: Hashable) -> int:
-        """In a large store, a kind of text is sampled again each time its volume has tripled."""
+        """In a large store, a kind of text is sampled anew whenever its volume has multiplied."""
         size = len(text)
-        if not size or not self._sampled:
+        if not self._sampled or not size:
             return self._count(text) if size <= _WHOLE_UP_TO else round(size * self._density(text))
-        seen = self._kinds.setdefault(kind, [0, 0, 0])
-        sampled_bytes, sampled_tokens, volume = seen
-        seen[2] = volume + size
-        if size <= _WINDOW / 2 and volume < _WINDOW:
-            tokens = float(self._count(text))
-        elif volume + size >= 3 * sampled_bytes:
-            tokens = size * self._density(text)
-        else:
-            return round(size * sampled_tokens / sampled_bytes)
+        seen = self._kinds.get(kind)
+        if seen is None:
+            seen = self._kinds[kind] = _Seen()
+        seen.volume += size
+        if seen.volume < _GROWTH * seen.sampled:
+            return round(size * seen.density)
+        density = self._density(text)
         # The sample stands for the bytes that passed since the last one.
-        seen[:2] = seen[2], sampled_tokens + tokens / size * (seen[2] - sampled_bytes)
-        return round(tokens)
+        seen.density += (density - seen.density) * (1 - seen.sampled / seen.volume)
+        seen.sampled = seen.volume
+        return round(size * density)
 
     def _density(self, text: bytes) -> float:
         """Tokens per byte, in windows spread evenly over the text."""
         if len(text) <= _WINDOW:
             return self._count(text) / len(text)
-        windows = min(64, 1 + len(text) // (16 * _WINDOW))
+        windows = min(32, 1 + len(text) // (32 * _WINDOW))
         step = len(text) // windows
         starts = range((step - _WINDOW) // 2, step * windows, step)
         return self._count(b"".join([text[at : at + _WINDOW] for at in starts])) / (

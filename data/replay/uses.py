@@ -1,5 +1,6 @@
 """What a trace remembers of one tool call and its result: names and hashes, never the text."""
 
+from functools import lru_cache
 from zlib import crc32
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ _MOST_NAMES = 8
 _PATH_DEPTH = 4  # of the names that end a path; two paths that agree on these are one file
 
 
-class Read(Struct, array_like=True, gc=False):
+class Read(Struct, array_like=True, frozen=True, gc=False):
     """Lines `first` to `last` of a file. `total` is its length, or 0 where that is not known."""
 
     path: tuple[int, ...]  # hashes of the file's name and of the folders above it, inward out
@@ -46,6 +47,7 @@ def describe_use(call: ToolCall, result: bytes) -> Use:
     return use
 
 
+@lru_cache(1024)
 def _read(lines: Lines) -> Read:
     names = lines.path.replace("\\", "/").split("/")[: -_PATH_DEPTH - 1 : -1]
     path = tuple([_hash(name) for name in names if name not in ("", ".", "..", "~")])

@@ -62,6 +62,8 @@ def exact_counter(path: Path) -> Callable[[bytes], int]:
 
     def count(data: bytes) -> int:
         text = data.decode(errors="ignore")
+        if len(text) <= _PIECE:
+            return len(encode(text))
         return sum(len(encode(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
 
     return count
