@@ -55,6 +55,7 @@ class Explorer(App[None]):
         self.animation_level = "none"
         self._own_warnings, self._warnings = warnings, list(warnings)
         self._changes_seen = 0
+        self._opened_tabs = {self.DEFAULT_MODE}
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = (DARK if view.settings.theme == "dark" else LIGHT).name
@@ -71,6 +72,7 @@ class Explorer(App[None]):
     def on_news(self) -> None:
         if self.feed.changes != self._changes_seen:
             self._changes_seen = self.feed.changes
+            self.view = replace(self.view, window=self.view.window.renewed())
             self._reload(at_once=False)
         self._show_place()
 
@@ -122,9 +124,10 @@ class Explorer(App[None]):
             self.action_back_to(0)
         else:
             self.switch_mode(title)
+            self._opened_tabs.add(title)
 
     def _screens(self) -> list[LensScreen]:
-        stacks = (self.get_screen_stack(mode) for mode in self._screen_stacks)
+        stacks = (self.get_screen_stack(mode) for mode in self._opened_tabs)
         return [screen for stack in stacks for screen in stack if isinstance(screen, LensScreen)]
 
     def _reload(self, at_once: bool) -> None:
@@ -156,7 +159,9 @@ class Explorer(App[None]):
         actions = {
             binding.action: (node, binding)
             for node, binding, *_ in reversed(screen.active_bindings.values())
-            if binding.description and (binding.tooltip or node in (self, screen))
+            if binding.description
+            and (binding.tooltip or node in (self, screen))
+            and "command_palette" not in binding.action
         }
         for node, binding in actions.values():
             yield SystemCommand(
@@ -180,7 +185,8 @@ class Explorer(App[None]):
             self.pop_screen()
 
     def action_ask(self) -> None:
-        self.push_screen(Menu("What do you want to know?", QUESTIONS), self._answer)
+        if isinstance(self.screen, LensScreen):
+            self.push_screen(Menu("What do you want to know?", QUESTIONS), self._answer)
 
     def _answer(self, answer: Opener | str | None) -> None:
         if isinstance(answer, str):

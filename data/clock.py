@@ -4,7 +4,8 @@ import math
 import os
 import re
 import time
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from .errors import LensError
@@ -47,6 +48,7 @@ class Window:
     since: float = -math.inf
     until: float = math.inf
     label: str = "all time"
+    words: tuple[str, str] | None = field(default=None, compare=False, repr=False)  # as parsed
 
     @classmethod
     def parse(cls, since: str = "all", until: str | None = None) -> "Window":
@@ -59,11 +61,11 @@ class Window:
             label = {"all": "all time", "today": "today"}.get(since, f"since {since}")
         until = (until or "all").strip().lower()
         if until == "all":
-            return cls(start, math.inf, label)
+            return cls(start, math.inf, label, (since, until))
         end = _moment(until, end_of_day=True)
         if end <= start:
             raise LensError(f"The window is empty: --until {until} is not after --since {since}.")
-        return cls(start, end, f"{label}, until {until}")
+        return cls(start, end, f"{label}, until {until}", (since, until))
 
     @classmethod
     def of_day(cls, day: date) -> "Window":
@@ -74,6 +76,12 @@ class Window:
         if moment is None:
             return math.isinf(self.since) and math.isinf(self.until)
         return self.since <= moment < self.until
+
+    def renewed(self) -> "Window":
+        """What the same words mean now: `today` moves on at midnight."""
+        with suppress(LensError):  # its start has passed its end
+            return Window.parse(*self.words) if self.words else self
+        return self
 
     def previous(self) -> "Window | None":
         """The window of the same length just before this one, if this one has a start."""

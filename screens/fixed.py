@@ -19,22 +19,24 @@ from .breakdown import screen_for
 from .panel import NOTHING, ListScreen, Panel
 from .view import View
 
+_HEADING = "What every call carries before you type"
+
 
 def _size(fixed: FixedCost) -> int:
     return sum(fixed.per_call.values())
 
 
 class FixedPanel(Panel[FixedCost]):
-    def __init__(self, heading: str, classes: str = "") -> None:
+    def __init__(self, classes: str = "") -> None:
         super().__init__(lambda fixed: fixed.source, self._open, classes=classes)
-        self.heading = heading
 
     async def fill(self, view: View, totals: Totals) -> None:
         rows = await self.host.ask(view.ledger.fixed_costs, self.scope)
         measure = view.measure.suited_to(totals)
+        heading = _HEADING if self.size.width > 60 else "Every call carries"
         columns: Columns = [
-            Column(self.heading, lambda fixed: fixed.source, width=len(self.heading)),
-            Bar(_size, draw=self._stack),
+            Column(heading, lambda fixed: fixed.source, width=8),
+            Bar(_size, draw=self._stack, width=len(heading) - 4, drop=0),
             Column("tokens", lambda fixed: count(_size(fixed), True), _size, 6),
             number("calls", lambda fixed: fixed.calls, drop=3),
             Column(
@@ -70,7 +72,7 @@ class FixedScreen(ListScreen):
     BY_DAY = False
 
     def __init__(self, source: str | None = None) -> None:
-        self.sources = FixedPanel("Before you type")
+        self.sources = FixedPanel()
         super().__init__("what every call carries", Scope(), self.sources)
         self.parts: Table[tuple[str, int]] = Table(lambda part: part[0], self._open)
         self.sources.select(source)

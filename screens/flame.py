@@ -106,7 +106,7 @@ class FlameScreen(LensScreen):
             was = measure.show(frame.before) if frame.before.tokens else "nothing"
             facts.append(text(*growth(tree, frame)) + text(f"from {was}", "$muted").pad_left(1))
         trail = " › ".join(step.name[:60] for step in frame.lineage[1:] or [frame])
-        self.query_one("#frame", Facts).show([text(trail, "bold")], facts)
+        self.query_one("#frame", Facts).show(*([text(trail, "bold")], facts) if row.tokens else ())
 
         def figure(heading: str, show: Callable[[Frame], str], width: int) -> Column[Frame]:
             return Column(heading, show, lambda part: measure.rank(part.row), width)

@@ -8,7 +8,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from ..widgets.dialogs import Dialog
+from ..widgets.dialogs import Scrolling
 from .base import LensScreen
 
 _FIGURES = {
@@ -25,7 +25,7 @@ _FIGURES = {
 }
 
 
-class Help(Dialog[None]):
+class Help(Scrolling[None]):
     DEFAULT_CSS = """
     Help {
         #box { width: 110; }
@@ -43,7 +43,9 @@ class Help(Dialog[None]):
         self.bound = [
             active.binding
             for active in screen.active_bindings.values()
-            if active.binding.description and not active.binding.system
+            if active.binding.description
+            and not active.binding.system
+            and active.binding.key != "ctrl+p"
         ]
 
     def compose_box(self) -> ComposeResult:
@@ -54,7 +56,7 @@ class Help(Dialog[None]):
         lines = [(" ".join(shown[:2]), meaning) for meaning, shown in keys.items()]
         lines.append(("1 2 3 …", "Go to a tab"))
         half = (len(lines) + 1) // 2
-        with VerticalScroll():
+        with VerticalScroll(can_focus=False):
             yield Static(Content(self.about))
             with Horizontal():
                 yield Static(_glossary(lines[:half]))

@@ -12,7 +12,7 @@ from textual.widgets import Digits
 from ..data.display import count, money, percent
 from ..data.hermes.glance import glance
 from ..data.ledger.days import calendar, day_totals
-from ..data.ledger.measure import Measure
+from ..data.ledger.measure import TOKENS, Measure
 from ..data.ledger.views import Scope, Totals
 from ..widgets.chart import sparkline
 from ..widgets.facts import Facts, counted, stat, stats_of
@@ -37,7 +37,7 @@ def _rows() -> list[Horizontal]:
     return [
         Horizontal(
             BreakdownPanel("category", "Where it went"),
-            FixedPanel("Before you type"),
+            FixedPanel(),
             GapsPanel(classes="wide"),
             id="first",
         ),
@@ -55,7 +55,7 @@ def _rows() -> list[Horizontal]:
 class OverviewScreen(LensScreen):
     ABOUT = (
         "Where it went charges every billed token to what put it in the prompt, on every call "
-        "that carried it. Before you type is what each call of a source carries without any "
+        "that carried it. What every call carries is the prompt of each source before any "
         "message. Tab goes from panel to panel, and every row opens."
     )
     DEFAULT_CSS = """
@@ -138,7 +138,10 @@ class OverviewScreen(LensScreen):
         line = []
         for ago, word in enumerate(("today", "yesterday")):
             day = await self.ask(day_totals, view.ledger, view.scope, ago)
-            line.append(stat(measure.show(day) if day.tokens else "nothing", word))
+            unit = "tokens " * (measure is TOKENS)
+            line.append(
+                stat(measure.show(day), unit + word) if day.tokens else stat("nothing", word)
+            )
         if not self.has_class("-tall") and len(days) > 1:
             spark = sparkline([measure.of(day) for day in days], 31)
             line.append(spark + text("by day", "$muted").pad_left(1))

@@ -98,7 +98,7 @@ class KeyBar(Widget):
             text(self._summary, "$muted").truncate(self.size.width // 2, ellipsis=True).pad(0, 1)
         )
         hints = [self._hint(binding, enabled) for binding, enabled in self._keys]
-        room = self.size.width - max(summary.cell_length, 6)
+        room = self.size.width - max(summary.cell_length, 7) - 1
         while len(hints) > 1 and sum(hint.cell_length for hint in hints) > room:
             del hints[-2]
         return spread(Content().join(hints), summary, self.size.width)

@@ -64,6 +64,8 @@ def wanted_widths(columns: Sequence[AnyColumn[T]], rows: Sequence[T]) -> list[in
         if isinstance(column, Bar):
             return _WIDEST_BAR
         heading = cell_len(column.heading) + 1  # and the arrow of a sort
+        if column is columns[0] and any(isinstance(c, Bar) and not c.drop for c in columns[1:2]):
+            heading = 0  # it runs on over the bar
         if column.value and len(rows) > _FEW:
             return max(column.width, heading)
         return max([heading, *(cell_len(safe(column.words(row))) for row in rows[:_SAMPLE])])

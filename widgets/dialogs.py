@@ -5,6 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
@@ -49,6 +50,10 @@ class Dialog(ModalScreen[T | None]):
     def compose_box(self) -> ComposeResult:
         raise NotImplementedError
 
+    def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """Only the first of two quick answers counts."""
+        return super().dismiss(result) if self.is_active else AwaitComplete.nothing()
+
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
             self.dismiss(None)
@@ -91,7 +96,7 @@ class Menu(Dialog[T]):
 
     def on_key(self, event: events.Key) -> None:
         for choice in self.choices:
-            if choice.key == event.character and self.is_active:
+            if choice.key == event.character:
                 event.stop()
                 self.dismiss(choice.value)
 
@@ -118,7 +123,21 @@ class Prompt(Dialog[T]):
             self.query_one("#fault", Static).update(Content(plain(str(error))))
 
 
-class Confirm(Dialog[bool]):
+class Scrolling(Dialog[T]):
+    """A dialog whose text scrolls, wherever the focus is."""
+
+    BINDINGS = [
+        Binding("down,j", "scroll(1)", "Down"),
+        Binding("up,k", "scroll(-1)", "Up"),
+        Binding("pagedown", "scroll(10)", "A page down"),
+        Binding("pageup", "scroll(-10)", "A page up"),
+    ]
+
+    def action_scroll(self, lines: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=lines, animate=False)
+
+
+class Confirm(Scrolling[bool]):
     """Answers True only for the second button: Enter alone cancels. No `verb`, no such button."""
 
     DEFAULT_CSS = """
@@ -135,10 +154,6 @@ class Confirm(Dialog[bool]):
         Binding("y", "yes", "Confirm"),
         Binding("n", "dismiss(None)", "Cancel"),
         Binding("left,right", "app.focus_next", "The other button"),
-        Binding("down,j", "scroll(1)", "Down"),
-        Binding("up,k", "scroll(-1)", "Up"),
-        Binding("pagedown", "scroll(10)", "A page down"),
-        Binding("pageup", "scroll(-10)", "A page up"),
     ]
     AUTO_FOCUS = "#no"
 
@@ -161,6 +176,3 @@ class Confirm(Dialog[bool]):
     def action_yes(self) -> None:
         if self.verb:
             self.dismiss(True)
-
-    def action_scroll(self, lines: int) -> None:
-        self.query_one(VerticalScroll).scroll_relative(y=lines, animate=False)

@@ -40,8 +40,10 @@ class Grid(Generic[T]):
         return None
 
     def header(self, flipped: bool, focused: bool) -> Strip:
-        cells = []
-        for place, (column, width) in enumerate(self.placed):
+        cells, placed = [], list(self.placed if self.listing.rows else self.placed[:1])
+        if len(placed) > 1 and isinstance(placed[1][0], Bar):  # the title runs on over a bar
+            placed[:2] = [(placed[0][0], placed[0][1] + GAP + placed[1][1])]
+        for place, (column, width) in enumerate(placed):
             heading, style, right = column.heading, "$muted", False
             if isinstance(column, Column):
                 right = column.right
@@ -50,7 +52,8 @@ class Grid(Generic[T]):
                     heading, style = arrow + heading if right else heading + arrow, ""
             if place == 0:
                 style = "bold $accent" if focused else "bold"
-            cells.append(fit(Content.styled(safe(heading), style), width, right))
+            cell = Content.styled(safe(heading), style)
+            cells.append(fit(cell, width, right) if len(placed) > 1 else cell)
         return strip(Content(" " * GAP).join(cells).pad_left(self.gutter), self.width, self.base)
 
     def line(self, place: int, here: bool, mark: str) -> Strip:

@@ -75,6 +75,8 @@ class Icicle:
             left = min(box.left + round(reached), box.right)
             reached += weigh(child.row) * scale
             parts.append(Box(child, left, min(box.left + round(reached), box.right)))
+        if box.frame.is_cut:  # the last stands for all that were not read
+            parts[-1] = Box(parts[-1].frame, box.right, box.right)
         return parts
 
     @staticmethod
@@ -94,7 +96,8 @@ class Icicle:
         colour = f"{self._colour(box.frame)} 35%"
         if self._is_seam(line):
             return Content.styled("▀" * (width - 1) + "▘", colour)
-        words = f" {number} smaller" * (line == 0)
+        more = "+" if box.frame.parent and box.frame.parent.is_cut else ""
+        words = f" {number}{more} smaller" * (line == 0)
         label = Content.styled(
             (words if len(words) < width else "").ljust(width - 1), f"on {colour}"
         )

@@ -35,6 +35,11 @@ class Frame:
             yield from child.walk()
 
     @property
+    def is_cut(self) -> bool:
+        """It may have more parts than were read."""
+        return len(self.children or ()) == _MOST_CHILDREN
+
+    @property
     def lineage(self) -> "list[Frame]":
         """From the root down to this frame."""
         return [*self.parent.lineage, self] if self.parent else [self]

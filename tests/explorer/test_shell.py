@@ -198,3 +198,17 @@ async def test_the_tokenizer_is_offered_once_and_fetched_only_on_request(shop, s
         await ui.press("T", "y")
         await ui.until("is installed")
     assert asked == [None]
+
+
+async def test_today_moves_on_at_midnight(shop, monkeypatch):
+    app = explorer(shop.open(), since="today")
+    async with drive(app) as ui:
+        assert "Lunch plans" in ui.text
+        monkeypatch.setenv("HERMES_LENS_NOW", "2026-12-21T00:30:00Z")
+        shop.session(title="Night shift", at=NOW + 12.2 * HOUR).user().answer()
+        app.feed.follower.start()
+        try:
+            await ui.until("Night shift")
+            assert "Lunch plans" not in ui.text
+        finally:
+            app.feed.follower.stop()
