@@ -37,7 +37,7 @@ class GapsPanel(Panel[Gap]):
         gaps = await self.host.ask(view.ledger.gaps, self.scope)
         measure = view.measure.suited_to(totals)
         columns: Columns = [
-            Column("Why is my bill higher?", lambda gap: gap.name, width=30),
+            Column("Why is my bill higher?", lambda gap: gap.name, width=29),
             Bar(lambda gap: measure.of(gap.row or Row()), drop=2),
             _figure("calls", lambda row: f"{row.calls:,}", 6, drop=3),
             _figure("tokens", TOKENS.show, 7, drop=1),

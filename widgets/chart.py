@@ -192,9 +192,14 @@ def _cell(eighths: tuple[str, ...], no_color: bool) -> tuple[str, str]:
         return CATEGORIES[most].fill if len(eighths) > 3 else "_", ""
     if len(eighths) < 8 or eighths[0] == eighths[-1]:
         return _EIGHTHS[len(eighths)], colour_of(most)
-    other = max((c for c in eighths if c != most), key=eighths.count)
-    lower, upper = sorted((most, other), key=eighths.index)
-    return _EIGHTHS[eighths.index(upper)], f"{colour_of(lower)} on {colour_of(upper)}"
+    # Layers between the two are shared out, so that a band keeps its colour from cell to cell.
+    lower, upper = eighths[0], eighths[-1]
+    if most not in (lower, upper) and eighths.count(most) > 3:
+        lower, upper = (
+            (most, upper) if eighths.count(upper) > eighths.count(lower) else (lower, most)
+        )
+    edge = (eighths.index(upper) + 8 - eighths[::-1].index(lower)) // 2
+    return _EIGHTHS[edge], f"{colour_of(lower)} on {colour_of(upper)}"
 
 
 def sparkline(amounts: Sequence[float], width: int) -> Content:

@@ -58,7 +58,7 @@ def group_columns(
     # A call carries every category, so only the other dimensions have calls of their own.
     per_call = [number("calls", lambda row: row.calls, drop=4), cached(drop=5)]
     return [
-        Column(heading, name, width=15 if by == "category" else 28),
+        Column(heading, name, width=15 if by == "category" else 24),
         Bar(
             measure.of,
             lambda row: colour_of(row.name if by == "category" else None),

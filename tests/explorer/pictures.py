@@ -5,28 +5,21 @@ uv run python -m tests.explorer.pictures
 
 import asyncio
 import os
-import re
 from pathlib import Path
 
 from hermes_lens.data.demo import demo_home
+from hermes_lens.widgets.theme import DARK
 from tests.homes import NOW_ISO
 
-from .driver import drive, explorer
+from .driver import explore
+from .svg import draw
 
 FOLDER = Path(__file__).resolve().parents[2] / "docs" / "pictures"
 PICTURES = {
-    "overview": ((150, 48), ""),
+    "overview": ((160, 52), ""),
     "session": ((110, 32), "2 enter n n n"),
     "flame": ((110, 28), "4 slash r e s u l t s enter escape"),
-    "questions": ((80, 24), "a"),
 }
-
-
-def self_contained(svg):
-    """Rich's export would fetch a font; any monospaced one will do."""
-    svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
-    svg = svg.replace("Fira Code, monospace", "Menlo, 'DejaVu Sans Mono', Consolas, monospace")
-    return re.sub(r"terminal-\d+", "t", svg)
 
 
 async def main():
@@ -34,11 +27,10 @@ async def main():
     FOLDER.mkdir(exist_ok=True)
     with demo_home() as home:
         for name, (size, keys) in PICTURES.items():
-            app = explorer(home)
-            async with drive(app, size) as ui:
+            async with explore(home, size) as ui:
                 await ui.press(*keys.split())
-                svg = app.export_screenshot(title="hermes-lens --demo", simplify=True)
-            (FOLDER / f"{name}.svg").write_text(self_contained(svg), encoding="utf-8")
+                svg = draw(ui.strips, DARK.background)
+            (FOLDER / f"{name}.svg").write_text(svg, encoding="utf-8")
 
 
 if __name__ == "__main__":
