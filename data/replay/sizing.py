@@ -27,8 +27,8 @@ class Sizer:
 
     def system_prompt(self, text: bytes) -> list[Item]:
         return [
-            Item(FIXED_PART, "system", self._index(label), *sizes)
-            for label, sizes in _system_sizes(text, self._counting).items()
+            Item(FIXED_PART, "system", self._index(label), tokens, wide, chars)
+            for label, (tokens, wide, chars) in _system_sizes(text, self._counting).items()
         ]
 
     def entry(self, message: Message) -> Entry:
