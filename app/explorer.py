@@ -14,6 +14,7 @@ from textual.screen import Screen
 
 from ..data.display import percent, plain, plural
 from ..data.errors import LensError
+from ..data.hermes.recorder_status import recorder_problems
 from ..data.ledger.measure import MONEY, TOKENS
 from ..data.settings import save_settings
 from ..screens import menus
@@ -56,6 +57,7 @@ class Explorer(App[None]):
         self._own_warnings, self._warnings = warnings, list(warnings)
         self._changes_seen = 0
         self._opened_tabs = {self.DEFAULT_MODE}
+        self._banner = ""
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = (DARK if view.settings.theme == "dark" else LIGHT).name
@@ -95,6 +97,7 @@ class Explorer(App[None]):
             list(TABS),
             list(TABS).index(self.current_mode),
             [screen.crumb for screen in self.screen_stack if isinstance(screen, LensScreen)],
+            self._banner,
         )
 
     def _status(self, loading: bool) -> Content:
@@ -148,7 +151,9 @@ class Explorer(App[None]):
             found = await to_thread(ledger.warnings, self.view.profile)
         except LensError as error:
             found = [str(error)]
-        self._warnings = list(dict.fromkeys(self._own_warnings + found))
+        problems = await to_thread(recorder_problems, self.view.profiles, self.view.settings)
+        self._banner = problems[0] if problems else ""
+        self._warnings = list(dict.fromkeys(self._own_warnings + found + problems))
         self._show_place()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:

@@ -33,7 +33,7 @@ detectors_option = click.option(
     metavar="NAME,…",
     callback=_chosen,
     help="Only these of dup, bloat, model, heartbeat, cron, mcp, toolset, cache, prompt, skill,"
-    " runaway, batch and review.",
+    " runaway, batch, review and suggested.",
 )
 
 
@@ -50,12 +50,12 @@ def surveyed(run: Run) -> "Ledger":
 
 def findings_json(found: "Findings") -> dict[str, Any]:
     return {
-        "findings": [_finding_json(finding) for finding in found.findings],
+        "findings": [finding_json(finding) for finding in found.findings],
         "avoidable": {**found.avoidable._asdict(), "share": round(found.share, 6)},
     }
 
 
-def _finding_json(finding: "Finding") -> dict[str, Any]:
+def finding_json(finding: "Finding") -> dict[str, Any]:
     plain = (
         *("id", "detector", "profile", "title", "why", "tokens", "usd", "basis", "sized"),
         *("risk", "risk_note", "plan", "prompt", "settings", "model_written", "tool_call_ids"),

@@ -6,9 +6,11 @@ import stat
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from .errors import LensError
+
+T = TypeVar("T")
 
 MB = 1_000_000
 YAML_LIMIT = 1 * MB
@@ -34,6 +36,23 @@ def read_json(path: Path, limit: int = JSON_LIMIT) -> Any:
     """The parsed file, or None where it is missing or blank."""
     # Hermes tolerates raw control characters in strings, hence strict=False.
     return _parse(path, limit, "JSON", lambda data: json.loads(data, strict=False), ValueError)
+
+
+def read_record(path: Path, kind: type[T]) -> T | None:
+    """A JSON file of our own, as the struct that `write_record` was given."""
+    import msgspec
+
+    try:
+        document = read_json(path)
+        return None if document is None else msgspec.convert(document, kind)
+    except msgspec.ValidationError as error:
+        raise LensError(f"{path} is damaged, or from a newer hermes-lens: {error}.") from error
+
+
+def write_record(path: Path, record: object) -> None:
+    import msgspec
+
+    write_atomic(path, json.dumps(msgspec.to_builtins(record), indent=1).encode())
 
 
 def read_yaml(path: Path) -> Any:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import cast
 
+from ..data.display import percent
 from ..data.ledger.days import calendar, categories_by_day
 from ..data.ledger.measure import Measure
 from ..data.ledger.naming import name_of
@@ -36,8 +37,15 @@ class DayChart(Chart):
         def stack(day: Row) -> Stack:
             date = name_of(day.name, "day").rpartition(" ")[0]
             own = parts.get(day.name) or {scope.category or "": measure.of(day)}
-            return Stack(own, date, figure=measure.show(day) if day.tokens else "nothing")
+            figure = measure.show(day) if day.tokens else "nothing"
+            if not (recording and day.tokens):
+                return Stack(own, date, figure=figure)
+            recorded = day.recorded_tokens or 0
+            how = f"{percent(recorded, day.tokens)} recorded" if recorded else "backfilled"
+            return Stack(own, date, figure=f"{figure}, {how}", hatched=1 - recorded / day.tokens)
 
+        # Without the recorder all is backfilled, and there is nothing to tell apart.
+        recording = any(day.recorded_tokens for day in days)
         self.days, unsure = days, any(day.tokens and measure.estimated(day) for day in days)
         self.show(list(map(stack, days)), lambda top: measure.spell(top, unsure), "")
 

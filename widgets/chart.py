@@ -26,6 +26,7 @@ class Stack(NamedTuple):
     label: str
     mark: str = ""  # one character under the column
     figure: str = ""  # follows the label while the cursor is on it
+    hatched: float = 0  # the share of the column, from its foot, that is drawn in strokes
 
 
 class Chart(Pane):
@@ -152,9 +153,13 @@ class Chart(Pane):
             eighths += [category] * (round(reached / top * height * 8) - len(eighths))
         if not eighths and self._heights[place]:
             eighths = [max(parts, key=parts.__getitem__)]
-        cells = (tuple(eighths[at : at + 8]) for at in range(0, height * 8, 8))
         no_color = self.app.no_color
-        return [_cell(cell, no_color) for cell in cells]
+        cells = [_cell(tuple(eighths[at : at + 8]), no_color) for at in range(0, height * 8, 8)]
+        hatched = eighths[: round(len(eighths) * self._stacks[place].hatched)]
+        for level, at in enumerate(range(0, len(hatched), 8)):
+            if len(hatched) - at >= 4 or len(hatched) == len(eighths):
+                cells[level] = "╱" if len(hatched) - at >= 4 else ".", colour_of(hatched[at])
+        return cells
 
     def _marks(self, cells: list[range]) -> Content:
         pieces, last = [(" " * (_AXIS - 1) + "└", "$faint")], None

@@ -24,6 +24,7 @@ class Place:
     tabs: Sequence[str] = ()
     tab: int = 0
     crumbs: Sequence[str] = ()
+    banner: str = ""  # a line of its own, while something needs the user
 
 
 class Masthead(Widget):
@@ -37,13 +38,18 @@ class Masthead(Widget):
     def show(self, place: Place) -> None:
         if place != self.place:
             self.place = place
+            self.styles.height = 4 if place.banner else 3
             self.refresh()
 
     def render(self) -> Content:
         place, width = self.place, self.size.width
         title = Content.assemble((" hermes-lens  ", "bold $accent"), text(place.selection))
         top = spread(title, place.status.pad(1, 1), width).stylize_before("on $surface")
-        return Content("\n").join([top, fit(self._tabs(), width), self._trail(width)])
+        lines = [top, fit(self._tabs(), width), self._trail(width)]
+        if place.banner:
+            banner = fit(text(f" ! {place.banner}"), width).stylize("bold $background on $warning")
+            lines.insert(1, clickable(banner, "app.warnings"))
+        return Content("\n").join(lines)
 
     def _tabs(self) -> Content:
         def tab(number: int, title: str) -> Content:

@@ -74,7 +74,7 @@ class Claims:
             tokens=saving.tokens,
             usd=saving.usd,
             sized=draft.sized,
-            per_month=self._per_month(saving, draft.watch.job),
+            per_month=self.per_month(saving, draft.watch.job),
             alone=None if draft.settings or not draft.sized else alone,
             risk=draft.risk,
             risk_note=draft.risk_note,
@@ -97,7 +97,7 @@ class Claims:
         least_tokens = max(LEAST_TOKENS, LEAST_TOKEN_SHARE * self._bill.tokens)
         return (saving.usd or 0) >= least_usd or saving.tokens >= least_tokens
 
-    def _per_month(self, saving: Saving, job: str | None) -> Saving:
+    def per_month(self, saving: Saving, job: str | None) -> Saving:
         """At the pace of the part of the window in which the profile, or the job, was in use."""
         if self._book.single:
             return Saving()

@@ -16,6 +16,7 @@ from .detectors import DETECTORS
 from .finding import Finding, Findings, Saving
 from .sheet import Sheet
 from .sheets import catch_up, has_sheets, stored_sheets
+from .suggested import with_suggestions
 from .survey import survey
 
 # A tool or a skill counts as unused only if it was not used for this long either.
@@ -39,7 +40,9 @@ def find(
     if wait and not ledger.ask(has_sheets):  # they were damaged, and went with the ledger
         catch_up(ledger)
         books = ledger.ask(lambda db: _books(db, ledger, scope))
-    return judge(books, scope.window, bill, detectors)
+    found = with_suggestions(ledger, scope, judge(books, scope.window, bill, None), books)
+    chosen = (f for f in found.findings if detectors is None or f.detector in detectors)
+    return replace(found, findings=tuple(chosen))
 
 
 def with_alone(ledger: Ledger, scope: Scope, findings: Iterable[Finding]) -> list[Finding]:

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from ..ledger.views import Basis, Scope, SessionRef
 
+SUGGESTED = "suggested"  # stands for the detector of a model-written finding
+
 Risk = Literal["none", "low", "medium"]
 
 

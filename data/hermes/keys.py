@@ -163,6 +163,12 @@ def is_unreplayable(key: str) -> bool:
     return bool(_UNREPLAYABLE.fullmatch(key))
 
 
+def is_obeyed(key: str, release: Release) -> bool:
+    """Whether this is a key that bears on the bill, and that this release reads."""
+    listed = (re.fullmatch(re.escape(pattern).replace(r"\*", ".+"), key) for pattern in KEYS)
+    return release.obeys(key) and (any(listed) or is_unreplayable(key))
+
+
 def why_ignored(setting: Setting, release: Release) -> str | None:
     """None for a key that this release obeys and that can be replayed."""
     key = setting.key

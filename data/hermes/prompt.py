@@ -8,6 +8,11 @@ from .values import read_name
 
 Kind = Literal["instructions", "context file", "skills index", "memory", "skill", "typed"]
 MEMORY_FILE, USER_FILE = "MEMORY.md", "USER.md"
+# How the top-level headings of Hermes's own instructions begin.
+OWN_HEADINGS = (
+    *("# Computer Use", "# Execution discipline", "# Finishing the job", "# Google model"),
+    *("# Kanban", "# Nous Subscription", "# Parallel tool", "# Project Context", "# Tool-use"),
+)
 
 _RULE = "═".encode()
 # Every pattern opens with a literal and has no nested repeat, so hostile text stays linear.

@@ -1,6 +1,7 @@
 """Whether a profile's recorder is at work, and if it is not, why."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,7 @@ from typing import Literal
 from ..display import moment
 from ..errors import LensError
 from ..files import read_json
+from ..settings import Settings
 from . import plugin
 from .config import Config
 from .connection import connect, explain
@@ -68,6 +70,18 @@ def recorder_status(profile: Profile, switched_on: bool) -> RecorderStatus:
                 f"Calibration drifts by {status.drift:+.0%}: totals are exact, shares less sure."
             )
     return status
+
+
+def recorder_problems(profiles: Sequence[Profile], settings: Settings) -> list[str]:
+    """One sentence for each, naming its profiles unless it is about all of them."""
+    owners: dict[str, list[str]] = {}
+    for profile in profiles:
+        if problem := recorder_status(profile, settings.recorder_enabled).problem:
+            owners.setdefault(problem, []).append(profile.name)
+    return [
+        problem if len(names) == len(profiles) else f"{', '.join(names)}: {problem}"
+        for problem, names in owners.items()
+    ]
 
 
 def _read_figures(profile: Profile, status: RecorderStatus) -> str | None:

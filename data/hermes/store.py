@@ -34,6 +34,7 @@ class Store:
             isolation_level="AUTOCOMMIT",
         )
         self._connection = self._engine.connect()
+        self._connection.begin()  # sends nothing, but two reading threads would race to do it
         self._has = {name: columns(connection, name) for name in HermesTable.metadata.tables}
         if not self._has["sessions"]:
             self.close()

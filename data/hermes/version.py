@@ -15,6 +15,8 @@ class Release:
     records_side_tasks: bool = False
     records_reviews: bool = False
     prunes_by_default: bool = False
+    # `chat -q` makes title calls too, and may exit before it has counted them.
+    titles_queries: bool = False
     # A close restarts the retention clock only if it is dated now.
     retains_from_close: bool = False
     # Windows under 512K tokens compact at this share at the earliest.
@@ -64,6 +66,7 @@ _MAIN = replace(
     schema=31,
     records_reviews=True,
     prunes_by_default=True,
+    titles_queries=True,
     retains_from_close=True,
     counts_from_usage=True,
     lean_tail=True,

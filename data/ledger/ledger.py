@@ -229,9 +229,11 @@ class Ledger:
         return rows[:limit]
 
     def read_message(self, row: MessageRow) -> MessageText:
+        from ..replay.rules import rules_in_force
         from .texts import read_message
 
-        return read_message(self.home.profile(row.session.profile), row)
+        profile = self.home.profile(row.session.profile)
+        return read_message(profile, row, rules_in_force(self.home, []))
 
     def transcript(self, ref: SessionRef) -> dict[int, str]:
         """The opening of each message, by its id."""

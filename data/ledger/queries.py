@@ -280,6 +280,7 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
     scope = replace(scope, task=None, category=None, subject=None)
     select = Select(scope, facts=True)
     select.labels = f"category IN {categories.FIXED} AND (category != :skills OR subject = :index)"
+    select.labels += " AND tool = ''"  # a mapping rule can make a tool's results memory
     calls = {row.name: row.calls for row in group(db, replace(scope, task=MAIN_TASK), "source")}
     category = "(SELECT category FROM label WHERE id = x.label)"
     parts = select.run(db, f"n.source, {category} AS part, {_TOKENS}", "GROUP BY n.source, part")

@@ -12,6 +12,7 @@ from ..hermes.home import Home, Profile
 from ..hermes.recordings import Recordings
 from ..replay import vocabulary
 from ..replay.counting import Counting
+from ..replay.rules import rules_in_force
 from ..settings import Settings
 from . import deriving, evidence, scanning, tracing
 from .database import VERSION, Damaged, is_built, opened, recall, remember, transaction
@@ -97,6 +98,7 @@ class Refresh:
     ) -> Counting:
         warnings = self._states[profile.name].warnings
         counting = counting_for(profile, warnings) if profile.store.is_file() else Counting()
+        counting = counting._replace(rules=rules_in_force(self._home, warnings))
         scan = scanning.Scan(profile, recordings, counting)
         if scan.damage:
             warnings.append(f"{scan.damage} Only what could be read is shown.")

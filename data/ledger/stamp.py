@@ -6,6 +6,7 @@ from pathlib import Path
 from ..hermes.home import Home
 from ..hermes.plugin import DATABASE
 from ..replay import vocabulary
+from ..replay.rules import rules_file
 from ..settings import Settings
 from .database import digest, encode
 
@@ -16,7 +17,7 @@ _SETTLING_SECONDS = 1.0
 
 def stamp_of(home: Home, settings: Settings) -> int | None:
     """None while a file is too fresh for its time to prove anything."""
-    files = [vocabulary.location()]
+    files = [vocabulary.location(), rules_file(home)]
     for profile in home.profiles:
         files += [profile.store, Path(f"{profile.store}-wal")]
         files += [profile.path / name for name in (*WATCHED, DATABASE, f"{DATABASE}-wal")]

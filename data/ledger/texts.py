@@ -1,13 +1,15 @@
 """The words behind a row. The ledger holds none, so they come from the store when asked for."""
 
+from collections.abc import Sequence
+
 from ..errors import LensError
 from ..hermes.home import Profile
 from ..hermes.messages import read_messages
-from ..hermes.prompt import system_parts
 from ..hermes.readable import readable, request
 from ..hermes.store import Store
 from ..replay import categories
-from ..replay.sizing import label_of
+from ..replay.rules import Rule
+from ..replay.sizing import labelled_parts
 from .views import MessageRow, MessageText
 
 SHOWN_CHARS, PREVIEW_CHARS = 100_000, 240
@@ -31,14 +33,14 @@ _EXPLANATIONS = {
 }
 
 
-def read_message(profile: Profile, row: MessageRow) -> MessageText:
+def read_message(profile: Profile, row: MessageRow, rules: Sequence[Rule]) -> MessageText:
     if row.message is None and row.category in _EXPLANATIONS:
         return MessageText(None, row.role, _EXPLANATIONS[row.category])
     session = row.session.id
     with Store(profile.store) as store:
         if row.message is None:
-            parts = system_parts(store.system_prompts([session]).get(session, b""))
-            own = (p.text for p in parts if label_of(p)[:2] == (row.category, row.subject))
+            parts = labelled_parts(store.system_prompts([session]).get(session, b""), rules)
+            own = (p.text for label, p in parts if label[:2] == (row.category, row.subject))
             text = b"".join(own).decode(errors="replace") or "Hermes did not store this prompt."
             return MessageText(
                 None, row.role, text[:SHOWN_CHARS], "", max(0, len(text) - SHOWN_CHARS)

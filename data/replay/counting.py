@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from .rules import Rule
 from .vocabulary import exact_counter
 
 Count = Callable[[bytes], int]
@@ -45,6 +46,7 @@ class Counting(NamedTuple):
 
     vocabulary: Path | None = None
     sampled: bool = False
+    rules: tuple[Rule, ...] = ()
 
 
 class _Seen(Struct, gc=False):

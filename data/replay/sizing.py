@@ -1,5 +1,6 @@
 """Measuring a session's texts. This runs for every stored message, so it is written for speed."""
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -11,6 +12,7 @@ from . import categories
 from .categories import Label
 from .context import Entry
 from .counting import IMAGE_TOKENS, MESSAGE_TOKENS, Counter, Counting
+from .rules import Rule, rule_for, sections
 from .trace import FIXED_PART, Call, Item
 from .uses import describe_use
 
@@ -49,7 +51,9 @@ class Sizer:
             if skill := prompt.skill_loaded_by(request):
                 label = self._index(Label(categories.SKILLS, skill, request.name))
             else:
-                label = self._index(Label(categories.TOOL_RESULTS, request.name, request.name))
+                rule = rule_for(self._counting.rules, "tool", request.name)
+                category = rule.category if rule else categories.TOOL_RESULTS
+                label = self._index(Label(category, request.name, request.name))
                 self._tools[request.name] = label
         text = message.text
         item = self._item(message, label, text, 0 if message.chars == len(text) else None)
@@ -100,6 +104,18 @@ class Sizer:
         return Item(message.id, message.role, label, tokens, wide_tokens, size - wide, at)
 
 
+def labelled_parts(text: bytes, rules: Sequence[Rule]) -> Iterator[tuple[Label, prompt.Part]]:
+    """The parts of a system prompt. A section that a rule places is a part of its own."""
+    for part in prompt.system_parts(text):
+        if rules and part.kind == "instructions":
+            for heading, section in sections(part.text):
+                rule = rule_for(rules, "section", heading)
+                label = Label(rule.category, heading) if rule else label_of(part)
+                yield label, part._replace(text=section)
+        else:
+            yield label_of(part), part
+
+
 def label_of(part: prompt.Part) -> Label:
     match part.kind:
         case "instructions":
@@ -120,9 +136,9 @@ def label_of(part: prompt.Part) -> Label:
 def _system_sizes(text: bytes, counting: Counting) -> dict[Label, list[int]]:
     """Tokens, the wide ones among them, and characters. A job's runs of one day share a prompt."""
     counter, sizes = Counter(counting), dict[Label, list[int]]()
-    for part in prompt.system_parts(text):
+    for label, part in labelled_parts(text, counting.rules):
         tokens, wide = counter.fixed(part.text), _wide_bytes(part.text)
-        sums = sizes.setdefault(label_of(part), [0, 0, 0])
+        sums = sizes.setdefault(label, [0, 0, 0])
         sums[0] += tokens
         sums[1] += _wide_tokens(tokens, len(part.text), wide)
         sums[2] += len(part.text) - wide

@@ -1,6 +1,7 @@
 """The detectors, in the order in which they claim. Those that only save money come last."""
 
 from ..book import Detector
+from ..finding import SUGGESTED
 from . import (
     batch,
     bloat,
@@ -32,4 +33,4 @@ DETECTORS = (
     Detector("cache", cache.report, measure=cache.measure),
     Detector("model", model.report, of_pattern=False),
 )
-NAMES = tuple(detector.name for detector in DETECTORS)
+NAMES = (*(detector.name for detector in DETECTORS), SUGGESTED)
