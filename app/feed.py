@@ -8,13 +8,21 @@ from ..data.ledger.ledger import Ledger
 from ..data.ledger.views import Progress
 
 
+def _survey(ledger: Ledger, progress: Callable[[Progress], None], parallel: bool) -> None:
+    from ..data.findings.sheets import catch_up
+
+    catch_up(ledger, progress, parallel)
+
+
 class Feed:
     def __init__(self, ledger: Ledger) -> None:
         self.progress: Progress | None = None
         self.fault = ""
         self.changes = 0
         self.wake: Callable[[], object] = lambda: None  # called from the follower's thread
-        self.follower = Follower(ledger, self._on_progress, self._on_change, self._on_error)
+        self.follower = Follower(
+            ledger, self._on_progress, self._on_change, self._on_error, (_survey,)
+        )
 
     def _on_progress(self, progress: Progress | None) -> None:
         self.progress = progress

@@ -19,9 +19,11 @@ from ..widgets.facts import Facts, counted, stat, stats_of
 from ..widgets.paint import text
 from .base import LensScreen
 from .breakdown import BreakdownPanel
+from .budget import BudgetScreen, outlook
 from .cache import BucketsPanel
 from .cron import JobsPanel
 from .days import DayChart
+from .findings.first import FixFirstPanel, avoidable
 from .fixed import FixedPanel
 from .gaps import GapsPanel, GapsScreen
 from .panel import Panel
@@ -37,8 +39,8 @@ def _rows() -> list[Horizontal]:
     return [
         Horizontal(
             BreakdownPanel("category", "Where it went"),
-            FixedPanel(),
-            GapsPanel(classes="wide"),
+            FixFirstPanel(),
+            FixedPanel().add_class("wide"),
             id="first",
         ),
         Horizontal(
@@ -48,15 +50,17 @@ def _rows() -> list[Horizontal]:
             classes="tall",
         ),
         Horizontal(UsesPanel("tool"), JobsPanel(), BucketsPanel(classes="wide"), classes="tall"),
-        Horizontal(SessionsPanel("Top sessions", limit=_TOP_SESSIONS), id="last"),
+        Horizontal(
+            SessionsPanel("Top sessions", limit=_TOP_SESSIONS), GapsPanel(classes="wide"), id="last"
+        ),
     ]
 
 
 class OverviewScreen(LensScreen):
     ABOUT = (
         "Where it went charges every billed token to what put it in the prompt, on every call "
-        "that carried it. What every call carries is the prompt of each source before any "
-        "message. Tab goes from panel to panel, and every row opens."
+        "that carried it. Fix first has the findings that save the most. Tab goes from panel to "
+        "panel, and every row opens."
     )
     DEFAULT_CSS = """
     OverviewScreen {
@@ -70,9 +74,13 @@ class OverviewScreen(LensScreen):
         #first { height: 3fr; max-height: 12; }
         #last { height: 3fr; }
         Panel { width: 9fr; }
+        #last > SessionsPanel { width: 18fr; }
     }
     """
-    BINDINGS = [Binding("b", "gaps", "Why is my bill higher?", show=False)]
+    BINDINGS = [
+        Binding("b", "gaps", "Why is my bill higher?", show=False),
+        Binding("B", "budget", "Budget, forecast and unusual days", show=False),
+    ]
     AUTO_FOCUS = "Panel"
     crumb = "Overview"
 
@@ -105,6 +113,8 @@ class OverviewScreen(LensScreen):
 
     async def load_notes(self, view: View) -> None:
         """The headline's slower figures, each through `note`."""
+        self._lines[1][2:2] = await self.ask(outlook, view)
+        self.note("avoidable", avoidable(await self.query_one(FixFirstPanel).find(view), view))
         stale = await self.ask(_stale_sessions, view)
         self.note("stale", counted(stale, "stale session") if stale else Content())
 
@@ -160,6 +170,9 @@ class OverviewScreen(LensScreen):
             line.append(text("cost is Hermes's estimate", "$muted"))
         self._lines[2] = line
         self._show_headline()
+
+    def action_budget(self) -> None:
+        self.open(BudgetScreen())
 
     def action_gaps(self) -> None:
         self.open(GapsScreen())

@@ -8,6 +8,7 @@ from typing import cast
 from ..widgets.dialogs import Choice
 from .base import LensScreen
 from .breakdown import BreakdownScreen
+from .budget import BudgetScreen
 from .cache import CacheScreen
 from .cron import CronScreen
 from .fixed import FixedScreen
@@ -41,6 +42,7 @@ TABS: dict[str, Opener] = {
     "Tools": ToolsScreen,
     "Flame": FlameScreen,
     "Cron": CronScreen,
+    "Findings": Later(".findings.screen", "FindingsScreen"),
     "Cleanup": Later(".cleanup.screen", "CleanupScreen"),
 }
 
@@ -61,5 +63,8 @@ QUESTIONS: list[Choice[Opener | str]] = [
     Choice("l", "Which long sessions should have been cut?", _sessions("longest", "calls")),
     Choice("m", "Which model took the money?", lambda: BreakdownScreen("model")),
     Choice("s", "What did a task cost with its subagents?", _sessions("tasks", "with children")),
+    Choice("x", "What should I change, and did it work?", "Findings"),
+    Choice("i", "What if I changed a setting?", Later(".findings.whatif", "WhatIfScreen")),
+    Choice("u", "Am I within my budget?", BudgetScreen),
     Choice("g", "Why is the home so large, and what can go?", "Cleanup"),
 ]

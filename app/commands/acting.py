@@ -66,10 +66,12 @@ def restore(run: Run, name: str) -> None:
 
 
 def _finding(run: Run, name: str) -> "Finding":
-    from ...data.findings.board import named_finding
-    from ...data.findings.find import find
+    from ...data.findings.find import find, with_alone
+    from ...data.findings.lookup import named_finding
+    from ..findings import surveyed
 
-    return named_finding(find(run.ledger, run.scope), name)
+    ledger = surveyed(run)
+    return with_alone(ledger, run.scope, [named_finding(find(ledger, run.scope), name)])[0]
 
 
 def _mark(run: Run, name: str, state: "State", then: str) -> None:

@@ -39,15 +39,17 @@ def findings(
     """What to change, ranked by saving. Name a FINDING to see its evidence."""
     from dataclasses import replace
 
+    from ...data.findings.board import board_of
     from ...data.findings.find import find, with_alone
     from ...data.findings.lookup import named_finding
+    from ..acted import acted_blocks, acted_json
     from ..findings import findings_json, surveyed
 
     ledger = surveyed(run)
     found = find(ledger, run.scope, detectors)
-    run.warnings += found.warnings
-    if finding:
-        found = replace(found, findings=(named_finding(found, finding),))
+    board = board_of(ledger, run.scope, found)
+    run.warnings += board.open.warnings
+    found = replace(found, findings=(named_finding(found, finding),)) if finding else board.open
     is_over = fail_on is not None and found.share * 100 > fail_on
     if run.quiet and not run.json and not (found.findings if fail_on is None else is_over):
         return
@@ -55,7 +57,13 @@ def findings(
     if finding or not (ledger.is_large or run.quiet):
         found = replace(found, findings=tuple(with_alone(ledger, run.scope, found.findings)))
     payload = {"window": run.window.label, **findings_json(found), "bill": found.bill._asdict()}
-    emit(run, payload, lambda: _one(run, found) if finding else _all(run, found, fail_on, is_over))
+
+    def blocks() -> Iterator[Block]:
+        yield from _one(run, found) if finding else _all(run, found, fail_on, is_over)
+        if not (run.quiet or run.csv):
+            yield from acted_blocks(board, only=found.findings[0].id if finding else None)
+
+    emit(run, payload | acted_json(board), blocks)
     if is_over and not run.quiet:
         raise click.exceptions.Exit(OVER_LIMIT)
 

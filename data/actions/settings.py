@@ -8,6 +8,7 @@ from ..hermes import cron
 from ..hermes.home import Profile
 from ..hermes.keys import Setting, is_unreplayable, read_setting, spell, why_ignored
 from ..hermes.version import release_of
+from ..ledger.whatif import WhatIfs
 from .config import set_config
 from .job import set_job
 from .plan import Change, Held, Plan
@@ -47,6 +48,18 @@ def plan_settings(
             if cron.stops_for_new_model(job)
         ]
     return plan
+
+
+def plan_what_if(what_ifs: WhatIfs, changes: Sequence[str]) -> Plan:
+    """In each profile that the what-if covered."""
+    whole = Plan(f"Set {', '.join(changes)}")
+    for history in what_ifs.histories:
+        own = [change for change in changes if history.owns(read_setting(change))]
+        plan = plan_settings(history.profile, own, whole.title)
+        whole.changes += plan.changes
+        whole.held += plan.held
+        whole.notes += [note for note in plan.notes if note not in whole.notes]
+    return whole
 
 
 def _stored(setting: Setting) -> Any:

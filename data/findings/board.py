@@ -1,6 +1,7 @@
 """The findings as the user has left them: open, dismissed, or acted on and tracked."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from .. import clock
 from ..clock import Window
@@ -15,30 +16,55 @@ _RETURNS_AT = 2  # times the saving that it had when it was dismissed
 
 
 @dataclass(frozen=True)
+class Entry:
+    """A finding, or what is left of one that was acted on and that the window no longer shows."""
+
+    id: str
+    title: str
+    state: State | Literal["open"]
+    finding: Finding | None = None
+    tracked: Tracked | None = None
+
+
+@dataclass(frozen=True)
 class Board:
     open: Findings
-    # The findings that are still true of the window, but that the user has dealt with.
-    set_aside: list[tuple[Finding, State]] = field(default_factory=list)
-    tracked: list[Tracked] = field(default_factory=list)  # the latest first
+    entries: list[Entry]  # the open ones by saving, then those acted on, then the dismissed
+
+    @property
+    def tracked(self) -> list[Tracked]:
+        return [entry.tracked for entry in self.entries if entry.tracked]
+
+    @property
+    def dismissed(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.state == "dismissed"]
 
 
 def board_of(ledger: Ledger, scope: Scope, found: Findings) -> Board:
     warnings = list(found.warnings)
     marks = read_marks(ledger.home, warnings)
-    aside = {
-        finding.id: (finding, mark.state)
-        for finding in found.findings
-        if (mark := marks.get(finding.id)) and _hides(mark, finding, scope.window)
-    }
-    still_open = tuple(finding for finding in found.findings if finding.id not in aside)
     profiles = {profile.name for profile in ledger.home.select(scope.profile)}
-    tracked = [
-        track(ledger, id, mark, mark.watch)
+    tracked = {
+        id: track(ledger, id, mark, mark.watch)
         for id, mark in reversed(marks.items())
         if mark.watch and mark.profile in profiles
-    ]
-    shown = replace(found, findings=still_open, warnings=tuple(warnings))
-    return Board(shown, list(aside.values()), tracked)
+    }
+    entries = {id: Entry(id, t.mark.title, t.mark.state, None, t) for id, t in tracked.items()}
+    still_open = []
+    for finding in found.findings:
+        id, mark = finding.id, marks.get(finding.id)
+        if mark and _hides(mark, finding, scope.window):
+            entries[id] = Entry(id, finding.title, mark.state, finding, tracked.get(id))
+        else:
+            entries.pop(id, None)
+            still_open.append(finding)
+    return Board(
+        replace(found, findings=tuple(still_open), warnings=tuple(warnings)),
+        [
+            *(Entry(f.id, f.title, "open", f, tracked.get(f.id)) for f in still_open),
+            *entries.values(),
+        ],
+    )
 
 
 def _hides(mark: Mark, finding: Finding, window: Window) -> bool:
@@ -54,6 +80,7 @@ def _hides(mark: Mark, finding: Finding, window: Window) -> bool:
 def mark_finding(
     ledger: Ledger, finding: Finding, state: State, window: Window, action: int | None = None
 ) -> None:
+    """For tracking, the finding should have its saving `alone`, from before the change."""
     mark = Mark(
         state=state,
         at=clock.now(),
@@ -73,17 +100,3 @@ def restore(ledger: Ledger, id: str) -> Mark:
         raise LensError(" ".join([f"{id} is not dismissed, done or applied.", *warnings]))
     set_mark(ledger.home, id, None)
     return mark
-
-
-def named_finding(found: Findings, name: str) -> Finding:
-    """By its id, or by a start of it that fits only one."""
-    name = name.strip().lower()
-    fits = [finding for finding in found.findings if name and finding.id.startswith(name)]
-    fits = [finding for finding in fits if finding.id == name] or fits
-    if len(fits) > 1:
-        raise LensError(f"Several findings start with {name!r}: {', '.join(f.id for f in fits)}.")
-    if not fits:
-        raise LensError(
-            f"There is no finding {name!r} in this window. `hermes-lens findings` lists them."
-        )
-    return fits[0]

@@ -56,6 +56,11 @@ def has_sheets(db: sqlite3.Connection) -> bool:
     return recall(db, "sheet edition", int, 0) == EDITION
 
 
+def surveyed_for(db: sqlite3.Connection) -> int:
+    """The generation of the ledger that the sheets were last completed for; 0 if never."""
+    return recall(db, "sheet generation", int, 0) if has_sheets(db) else 0
+
+
 def _is_current(db: sqlite3.Connection) -> bool:
     made_for = recall(db, "sheet generation", int, 0)
     return has_sheets(db) and made_for == recall(db, "generation", int, 0)

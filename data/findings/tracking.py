@@ -69,7 +69,8 @@ def watch_of(ledger: Ledger, finding: Finding, window: Window) -> Watch:
         *(slice_.source, slice_.job, slice_.task, slice_.category, slice_.subject),
     )
     units, spent = _use(ledger, finding.profile, watch, window)
-    saving = finding.alone or finding.saving
+    # After a change made by hand, the what-if has nothing left to save.
+    saving = max(finding.alone or finding.saving, finding.saving, key=lambda each: each.rank)
     # A change can save more than its own slice, as when reviews carry the same context.
     usd = None if saving.usd is None else min(saving.usd, spent.usd or saving.usd)
     predicted = Amount(min(saving.tokens, spent.tokens), usd)

@@ -70,6 +70,10 @@ class UnusualDay:
     row: Row
     times: float  # the median of the days before it
 
+    @property
+    def name(self) -> str:
+        return f"{date.fromisoformat(self.row.name):%b %d}"
+
 
 @dataclass(frozen=True)
 class Budget:

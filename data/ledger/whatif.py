@@ -67,10 +67,15 @@ class WhatIfs:
         if unrecorded.tokens:
             self._before.basis = unrecorded.basis if not recorded.estimated else "estimated"
 
-    def ask(self, changes: Sequence[str]) -> WhatIf:
+    def settings_of(self, changes: Sequence[str]) -> list[Setting]:
+        """The last value of each key. Raises `BadSetting`."""
         settings = list({setting.key: setting for setting in map(read_setting, changes)}.values())
         for setting in settings:
             self._require_owner(setting)
+        return settings
+
+    def ask(self, changes: Sequence[str]) -> WhatIf:
+        settings = self.settings_of(changes)
         change, assumed = Tally(), []
         reasons: dict[str, list[str | None]] = {}
         for history in self.histories:

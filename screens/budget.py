@@ -1,0 +1,119 @@
+"""Budgets: the limits and their pace, the month's forecast, and unusual days."""
+
+from dataclasses import replace
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from ..data.display import percent
+from ..data.errors import LensError
+from ..data.ledger.budget import Limit, Period, UnusualDay, budget_of, read_amount, setting_of
+from ..data.ledger.measure import MONEY, TOKENS
+from ..data.ledger.views import Scope
+from ..data.settings import load_settings, save_settings
+from ..widgets.columns import Bar, Column
+from ..widgets.dialogs import Prompt
+from ..widgets.facts import Facts, stat
+from ..widgets.figures import Columns
+from ..widgets.paint import text
+from ..widgets.table import Table
+from .base import LensScreen
+from .sessions import SessionsScreen
+from .view import View
+
+_COLOURS = {"over": "$error", "heading over": "$warning", "on pace": "$success"}
+_ADVICE = "5 or 12.50 is dollars; 20M or 500k is tokens. Leave it empty to have no limit."
+
+
+def outlook(view: View) -> list[Content]:
+    """The Overview's line: the limit under most strain, the forecast, the latest unusual day."""
+    budget = budget_of(view.ledger, view.settings, view.profile)
+    facts = []
+    if limit := max(
+        budget.limits, key=lambda it: (it.is_over, it.forecast / it.limit), default=None
+    ):
+        words = f"of {limit.name}, {limit.state}"
+        facts.append(stat(limit.used, words, f"bold {_COLOURS[limit.state]}"))
+    if budget.month.tokens:
+        facts.append(
+            stat(view.measure.suited_to(budget.forecast).show(budget.forecast), "by month's end")
+        )
+    for day in budget.unusual[:1]:
+        facts.append(stat(day.name, f"was {day.times:,.0f}× usual", "bold $warning"))
+    return facts
+
+
+class BudgetScreen(LensScreen):
+    ABOUT = (
+        "Limits count all that the provider bills, unrecorded reviews included. The forecast adds "
+        "the mean of the last 14 days for each day left. An unusual day cost three times the "
+        "median of the four weeks before it, and clearly more than nearly all of those days."
+    )
+    DEFAULT_CSS = "BudgetScreen #headline, #limits { margin-bottom: 1; } #limits { height: 5; }"
+    BINDINGS = [
+        Binding("D", "limit('daily')", "daily limit", tooltip="Set or clear the daily limit"),
+        Binding("M", "limit('monthly')", "monthly limit", tooltip="Set or clear the monthly limit"),
+    ]
+    AUTO_FOCUS = "#days"
+    crumb = "budget"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.limits: Table[Limit] = Table(
+            lambda limit: limit.name, lambda limit: self.action_limit(limit.period), id="limits"
+        )
+        self.days: Table[UnusualDay] = Table(lambda day: day.row.name, self._open_day, id="days")
+
+    def compose_body(self) -> ComposeResult:
+        yield Facts(id="headline")
+        yield self.limits
+        yield self.days
+
+    async def load(self, view: View) -> None:
+        budget = await self.ask(budget_of, view.ledger, view.settings, view.profile)
+        measure = view.measure.suited_to(budget.month)
+        spans = {"today": budget.today, "this month": budget.month, "by its end": budget.forecast}
+        self.query_one("#headline", Facts).show(
+            stat(measure.show(row) if row.tokens else "nothing", word)
+            for word, row in spans.items()
+        )
+        limits: Columns = [
+            Column("Limits", lambda limit: limit.name, width=20),
+            Column("state", lambda limit: text(limit.state, _COLOURS[limit.state]), width=12),
+            Column("spent", lambda limit: limit.shown, lambda limit: limit.spent),
+            Column("used", lambda limit: limit.used, lambda limit: limit.spent / limit.limit),
+            Column("time gone", lambda it: percent(it.elapsed, 1), lambda it: it.elapsed, drop=1),
+            Column(
+                "forecast", lambda it: it.measure.spell(it.forecast, True), lambda it: it.forecast
+            ),
+        ]
+        self.limits.show(
+            limits, budget.limits, "None is set. Press D for a day's, or M for a month's."
+        )
+        days: Columns = [
+            Column("Unusual days", lambda day: day.name),
+            Column("of usual", lambda day: f"{day.times:,.0f}×", lambda day: day.times),
+            Column("tokens", lambda day: TOKENS.show(day.row), lambda day: day.row.tokens),
+            Column("cost", lambda day: MONEY.show(day.row), lambda day: day.row.rank),
+            Bar(lambda day: measure.of(day.row)),
+        ]
+        self.days.show(days, budget.unusual, "None in the last 30 days.")
+
+    def _open_day(self, day: UnusualDay) -> None:
+        self.open(SessionsScreen(day.name, Scope(day=day.row.name)))
+
+    def action_limit(self, period: Period) -> None:
+        self.app.push_screen(Prompt(f"The {period} limit", _ADVICE, partial(self._save, period)))
+
+    def _save(self, period: Period, words: str) -> None:
+        limits: dict[str, float | None] = {setting_of(period, m): None for m in (MONEY, TOKENS)}
+        if words.strip():
+            measure, amount = read_amount(words)
+            limits = {setting_of(period, measure): amount}
+        try:
+            save_settings(**limits)
+        except OSError as error:
+            raise LensError(f"The limit is not saved: {error}") from error
+        self.shell.change_view(replace(self.view, settings=load_settings(self.view.home, [])))

@@ -1,0 +1,1 @@
+"""What to change: the findings, their evidence, and the what-if panel."""

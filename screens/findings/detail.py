@@ -1,0 +1,148 @@
+"""One finding in full, with the messages that show it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from textual import work
+from textual.app import ComposeResult
+from textual.content import Content
+
+from ...data.display import moment
+from ...data.errors import LensError
+from ...data.findings.board import Entry
+from ...data.findings.find import with_alone
+from ...data.findings.finding import Evidence, Finding, Saving
+from ...data.ledger.measure import MONEY, TOKENS
+from ...data.ledger.views import Scope
+from ...widgets.columns import Column
+from ...widgets.facts import Facts
+from ...widgets.pager import Pager
+from ...widgets.paint import text
+from ...widgets.table import Table
+from ..base import LensScreen
+from ..message import MessageScreen
+from ..session import SessionScreen
+from ..view import View
+from .acting import ActingScreen
+from .first import board_for, spelled
+
+RISKS = {"none": "$success", "low": "$muted", "medium": "$warning"}
+
+
+def passages(entry: Entry) -> Iterator[tuple[str, str]]:
+    """A finding as a `Pager` shows it."""
+    if tracked := entry.tracked:
+        when = f"{tracked.mark.state.capitalize()} {moment(tracked.mark.at)}."
+        yield f"{when} {tracked.verdict}", "$accent"
+    if not (finding := entry.finding):
+        return
+    yield finding.why, ""
+    steps = [f"{number}. {step}" for number, step in enumerate(finding.plan, 1)]
+    yield "\n".join(steps), "bold"
+    risk = f"Risk: {finding.risk}. {finding.risk_note}"
+    yield f"{risk}\n{_saves(finding)}", "$warning" if finding.risk == "medium" else "$muted"
+    yield f"Prompt: {finding.prompt}", "$muted"
+
+
+def _saves(finding: Finding) -> str:
+    def both(saving: Saving) -> str:
+        parts = [spelled(saving, MONEY)] * bool(saving.usd)
+        return " and ".join(parts + [f"{spelled(saving, TOKENS)} tokens"] * bool(saving.tokens))
+
+    if not both(finding.saving):
+        return "What it saves is not known."
+    monthly = spelled(finding.per_month, MONEY if finding.usd else TOKENS)
+    alone = both(finding.alone or finding.saving)
+    more = f" If done alone, {alone}." * bool(alone and alone != both(finding.saving))
+    return f"Saves {both(finding.saving)}{f'; {monthly} a month' * any(finding.per_month)}.{more}"
+
+
+class EvidenceTable(Table[Evidence]):
+    def __init__(self, classes: str = "") -> None:
+        super().__init__(lambda e: e[:3], self._open, also=lambda e: e.session.id, classes=classes)
+
+    @property
+    def host(self) -> LensScreen:
+        assert isinstance(self.screen, LensScreen)
+        return self.screen
+
+    @work(group="evidence", exclusive=True)
+    async def follow(self, finding: Finding | None) -> None:
+        rows, view = finding.evidence if finding else (), self.host.view
+        titles = await self.host.ask(_titles, view, rows)
+        measure = view.measure if finding and finding.usd else TOKENS
+        columns: list[Column[Evidence]] = [
+            Column("Evidence", lambda e: e.note, width=30),
+            Column(
+                "session", lambda e: titles.get(e.session.id, e.session.id), None, 16, 1, "$muted"
+            ),
+            Column("saves", lambda e: spelled(e.saving, measure), lambda e: e.saving.rank),
+        ]
+        self.show(columns, rows, "No single message stands behind this one." * bool(finding))
+
+    @work(group="open", exclusive=True)
+    async def _open(self, evidence: Evidence) -> None:
+        host, ref = self.host, evidence.session
+        try:
+            detail = await host.ask(host.view.ledger.session, ref)
+        except LensError as error:
+            return host.tell(str(error), failed=True)
+        named = {e.message for e in self.rows if e.session == ref and e.message is not None}
+        rows = [row for row in detail.messages if row.message in named]
+        row = next((row for row in rows if row.message == evidence.message), None)
+        return host.open(
+            MessageScreen(row, rows) if row else SessionScreen(ref, detail.session.name)
+        )
+
+
+def _titles(view: View, rows: tuple[Evidence, ...]) -> dict[str, str]:
+    refs = dict.fromkeys(evidence.session for evidence in rows)
+    return {row.id: row.name for ref in refs for row in view.ledger.sessions(Scope(session=ref))}
+
+
+class FindingScreen(ActingScreen):
+    ABOUT = (
+        "What was seen, what to do about it, and what the agent could lose. Each row of the "
+        "evidence opens the very message, or its session. Tab goes between the two."
+    )
+    DEFAULT_CSS = """
+    FindingScreen {
+        #title { margin-bottom: 1; }
+        Pager { height: 2fr; max-height: 16; max-width: 130; }
+        EvidenceTable { margin-top: 1; min-height: 4; }
+    }
+    """
+    AUTO_FOCUS = "EvidenceTable"
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__()
+        self._entry, self.crumb = entry, entry.id
+
+    @property
+    def entry(self) -> Entry:
+        return self._entry
+
+    def compose_body(self) -> ComposeResult:
+        yield Facts(id="title")
+        yield Pager()
+        yield EvidenceTable()
+
+    async def load(self, view: View) -> None:
+        self._show()
+        if board := await self.ask(board_for, view):
+            gone = replace(self._entry, finding=None, tracked=None)
+            self._entry = next((e for e in board.entries if e.id == self._entry.id), gone)
+        self.query_one(EvidenceTable).follow(self._entry.finding)
+        self._show()
+        if self._entry.finding and self._entry.state == "open":
+            (finding,) = await self.ask(with_alone, view.ledger, view.scope, [self._entry.finding])
+            self._entry = replace(self._entry, finding=finding)
+            self._show()
+
+    def _show(self) -> None:
+        entry = self._entry
+        state = text(entry.state, "$accent") if entry.state != "open" else Content()
+        self.query_one("#title", Facts).show([text(entry.title, "bold"), state])
+        absent = [("This window no longer shows it.", "$muted")] * (entry.finding is None)
+        self.query_one(Pager).show(*passages(entry), *absent)
+        self.refresh_bindings()

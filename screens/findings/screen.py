@@ -1,0 +1,118 @@
+"""The Findings tab: ranked by saving, with those that were acted on below."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+
+from ...data.findings.board import Entry
+from ...data.ledger.measure import MONEY, TOKENS, Measure
+from ...widgets.columns import Bar, Column
+from ...widgets.facts import Facts, counted, stat
+from ...widgets.figures import Columns
+from ...widgets.pager import Pager
+from ...widgets.paint import text
+from ...widgets.pane import Pane
+from ...widgets.table import Table
+from ..view import View
+from .acting import ActingScreen
+from .detail import RISKS, EvidenceTable, FindingScreen, passages
+from .first import LOOKING, NONE_FOUND, avoidable, board_for, measure_of, saves
+
+
+def _columns(measure: Measure, profiles: bool) -> Columns:
+    def title(entry: Entry) -> Content:
+        return text(entry.title, "" if entry.state == "open" else "$muted")
+
+    def standing(entry: Entry) -> Content:
+        if entry.finding and entry.state == "open":
+            return text(entry.finding.risk, RISKS[entry.finding.risk])
+        tracked = entry.tracked
+        if tracked and tracked.observed:
+            return text(
+                f"{entry.state} {tracked.change(tracked.observed, measure is MONEY)}", "$accent"
+            )
+        return text(entry.state, "$accent" if tracked else "$muted")
+
+    def size(entry: Entry) -> float:
+        if not entry.finding or entry.state != "open":
+            return 0
+        return (entry.finding.usd if measure is MONEY else entry.finding.tokens) or 0
+
+    def profile(entry: Entry) -> str:
+        owner = entry.finding or (entry.tracked and entry.tracked.mark)
+        return owner.profile if owner else ""
+
+    other = TOKENS if measure is MONEY else MONEY
+    return [
+        Column("Findings", title, width=48),
+        Column("id", lambda entry: entry.id, None, 15, 6, "$muted"),
+        *[Column("profile", profile, None, 10, 5, "$muted")] * profiles,
+        Column("risk", standing, width=12),
+        saves("a month", measure, monthly=True, drop=4),
+        saves(other.heading, other, drop=3),
+        saves("saves", measure),
+        Bar(size, drop=2),
+    ]
+
+
+class FindingsScreen(ActingScreen):
+    ABOUT = (
+        "What to change, ranked by what it would have saved in this window. Each token is claimed "
+        "once, so the savings add up. A change is shown before it is written, and can be undone. "
+        "One that you applied or marked done is tracked: predicted beside observed."
+    )
+    DEFAULT_CSS = """
+    FindingsScreen {
+        #headline { margin-bottom: 1; }
+        #below { height: 1fr; border-top: solid $faint; }
+        #below > * { width: 1fr; }
+        &.-tall #findings { height: auto; min-height: 6; max-height: 50%; margin-bottom: 1; }
+    }
+    """
+    AUTO_FOCUS = "#findings"
+    crumb = "Findings"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table: Table[Entry] = Table(
+            lambda entry: entry.id,
+            lambda entry: self.open(FindingScreen(entry)),
+            also=lambda entry: entry.id,
+            id="findings",
+        )
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.table.current
+
+    def compose_body(self) -> ComposeResult:
+        yield Facts(id="headline")
+        yield self.table
+        with Horizontal(id="below"):
+            yield Pager()
+            yield EvidenceTable(classes="wide")
+
+    async def load(self, view: View) -> None:
+        board = await self.ask(board_for, view)
+        if board is None:
+            return self.table.show(_columns(view.measure, False), [], LOOKING)
+        owners = {entry.finding.profile for entry in board.entries if entry.finding}
+        columns = _columns(measure_of(board.open, view), len(owners) > 1)
+        self.table.show(columns, board.entries, NONE_FOUND, "saves")
+        counts = {"tracked": len(board.tracked), "dismissed": len(board.dismissed)}
+        return self.query_one("#headline", Facts).show(
+            [
+                avoidable(board, view, with_share=True),
+                counted(len(board.open.findings), "finding"),
+                *(stat(str(number), word) for word, number in counts.items() if number),
+                *(text(warning, "$warning") for warning in board.open.warnings[:1]),
+            ]
+        )
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is self.table:
+            entry, evidence = self.entry, self.query_one(EvidenceTable)
+            self.query_one(Pager).show(*(passages(entry) if entry else ()))
+            if evidence.display:
+                evidence.follow(entry.finding if entry else None)
+            self.refresh_bindings()

@@ -1,0 +1,210 @@
+"""The what-if panel: change a value, and the saving moves."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+
+from ...data.display import plain
+from ...data.ledger.knobs import Knob, Knobs
+from ...data.ledger.measure import Measure, cost, tokens
+from ...data.ledger.views import Row, Scope
+from ...data.ledger.whatif import WhatIf, WhatIfs
+from ...widgets.columns import Column
+from ...widgets.dialogs import Prompt
+from ...widgets.facts import Facts
+from ...widgets.pager import Pager
+from ...widgets.paint import bar, text
+from ...widgets.table import Table
+from ..view import View
+from .acting import ChangingScreen
+
+_HINT = "Choose a setting and press ← or →. Your own history is replayed under the new value."
+
+
+class KnobTable(Table[Knob]):
+    BINDINGS = [
+        Binding("enter", "open", "type", tooltip="Type a value"),
+        Binding(
+            "right,l,plus", "screen.step(1)", "change", key_display="←→", tooltip="The next value"
+        ),
+        Binding("left,h,minus", "screen.step(-1)", "The value before", show=False),
+        Binding("s", "sort(1)", "Sort by the next column", show=False),
+    ]
+
+
+class WhatIfScreen(ChangingScreen):
+    ABOUT = (
+        "Your own history, replayed with other settings. Changes combine, and reviews that Hermes "
+        "did not record are counted. Nothing is written until you apply and confirm."
+    )
+    DEFAULT_CSS = """
+    WhatIfScreen {
+        #answer { height: 3; margin-bottom: 1; }
+        #panes { height: 1fr; }
+        &.-narrow Pager { height: 5; border-top: solid $faint; }
+        &.-narrow.-tall Pager { height: 12; }
+        &.-wide #panes { layout: horizontal; }
+        &.-wide KnobTable { width: 112; max-width: 62%; }
+        &.-wide Pager { width: 1fr; border-left: solid $faint; }
+    }
+    """
+    BINDINGS = [
+        Binding("x", "reset", "reset", tooltip="Put this value back"),
+        Binding("X", "reset_all", "Put all values back", show=False),
+        Binding("n", "add", "Name any other KEY=VALUE", show=False),
+        Binding("A", "apply", "apply", tooltip="Write these values, after a preview"),
+        Binding("z", "undo", "undo", tooltip="Take back what was applied here"),
+        Binding("y", "copy_command", "copy", tooltip="Copy it as a whatif command"),
+    ]
+    AUTO_FOCUS = "KnobTable"
+    crumb = "what if"
+
+    def __init__(self, changes: Sequence[str] = (), profile: str | None = None) -> None:
+        super().__init__()
+        self.part = Scope(profile=profile)
+        self.table = KnobTable(lambda knob: knob.label, self._type, also=lambda knob: knob.key)
+        self.knobs = Knobs([], {}, "")
+        self._opening: Sequence[str] | None = changes
+        self._engine: tuple[object, WhatIfs] | None = None
+        self._applied: int | None = None
+
+    def compose_body(self) -> ComposeResult:
+        yield Facts(2, id="answer")
+        with Container(id="panes"):
+            yield self.table
+            yield Pager()
+
+    async def load(self, view: View) -> None:
+        scope = view.within(self.part)
+        grounds = scope, await self.ask(view.ledger.generation)
+        if not self._engine or self._engine[0] != grounds:
+            self._engine = grounds, await self.ask(WhatIfs, view.ledger, scope)
+            models = await self.ask(view.ledger.group, replace(scope, profile=None), "model")
+            self._take(Knobs.of(self._engine[1], [row.name for row in models]))
+        answer = await self.ask(self._engine[1].ask, self.knobs.changes)
+        self._show_answer(answer, view.measure.suited_to(answer.before))
+
+    def _take(self, knobs: Knobs) -> None:
+        opening, self._opening = self._opening, None
+        for change in self.knobs.changes if opening is None else opening:
+            knobs.take(change)
+        self.knobs = knobs
+        self._show_knobs()
+        if opening and (moved := [k for k in knobs.knobs if knobs.value(k) != k.now]):
+            self.table.select(moved[0].label)
+
+    def _show_knobs(self) -> None:
+        def value(knob: Knob) -> Content:
+            if self.knobs.value(knob) == knob.now:
+                return text("·", "$faint")
+            return text(_short(self.knobs.value(knob)), "bold $accent")
+
+        width = 17
+        columns: list[Column[Knob]] = [
+            Column("Settings", lambda knob: knob.label, width=34),
+            Column("now", lambda knob: _short(knob.now), None, width, style="$muted"),
+            Column("what if".ljust(width), value, width=width),
+        ]
+        self.table.show(columns, list(self.knobs.knobs))
+        self.refresh_bindings()
+
+    def _show_answer(self, answer: WhatIf, measure: Measure) -> None:
+        most = max(measure.of(answer.before), measure.of(answer.after)) or 1
+        saved = measure.of(answer.before) - measure.of(answer.after)
+        colour = "$success" if saved > 0 else "$warning" if saved < 0 else "$bar"
+
+        def line(row: Row, style: str) -> list[Content]:
+            figures = f"{row.name:7}{cost(row):>9}{tokens(row):>8} tokens"
+            length = min(self.size.width - 38, 100) * measure.of(row) / most
+            return [Content(figures), Content.styled(bar(length), style)]
+
+        verdict = answer.verdict if self.knobs.changed else "Nothing is changed yet"
+        self.query_one("#answer", Facts).show(
+            [text(verdict, f"bold {colour}" if saved else "bold")],
+            line(answer.before, "$bar"),
+            line(answer.after, colour),
+        )
+        # What is particular to this answer comes last, and a small pane should show it.
+        assumed = reversed(answer.assumptions[len(answer.ignored) :])
+        self.query_one(Pager).show(
+            ("\n".join(answer.ignored), "$warning"),
+            ("\n".join(f"- {note}" for note in assumed) if self.knobs.changed else _HINT, "$muted"),
+        )
+
+    def _moved(self, _: object = None) -> None:
+        self._show_knobs()
+        self.reload(at_once=False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("apply", "reset", "reset_all", "copy_command"):
+            return bool(self.knobs.changed)
+        return bool(self._applied) if action == "undo" else super().check_action(action, parameters)
+
+    def action_step(self, by: int) -> None:
+        if knob := self.table.current:
+            self.knobs.step(knob, by)
+            self._moved()
+
+    def action_reset(self) -> None:
+        if knob := self.table.current:
+            self.knobs.reset(knob)
+            self._moved()
+
+    def action_reset_all(self) -> None:
+        self.knobs.changed.clear()
+        self._moved()
+
+    def _type(self, knob: Knob) -> None:
+        self._prompt(knob.label, f"It is {_short(knob.now)} now.", partial(self.knobs.set, knob))
+
+    def action_add(self) -> None:
+        def take(change: str) -> None:
+            if self._engine:
+                self._engine[1].settings_of([change])
+            self.knobs.take(change)
+
+        self._prompt("Another setting", "KEY=VALUE, with the key as in config.yaml.", take)
+
+    def _prompt(self, title: str, advice: str, take: Callable[[str], None]) -> None:
+        self.app.push_screen(Prompt(title, advice, take), self._moved)
+
+    def action_copy_command(self) -> None:
+        profile = self.view.within(self.part).profile
+        words = [
+            "hermes-lens",
+            "whatif",
+            *self.knobs.changes,
+            *["--profile", profile or ""] * bool(profile),
+        ]
+        self.app.copy_to_clipboard(plain(shlex.join(words)))
+        self.tell("Copied.")
+
+    @work(group="act")
+    async def action_apply(self) -> None:
+        if not self._engine:
+            return
+        with self.reporting() as warnings:
+            from ...data.actions.settings import plan_what_if
+
+            make = partial(plan_what_if, self._engine[1], self.knobs.changes)
+            if (outcome := await self.carry_out(make, warnings)) and outcome.applied:
+                self._applied, self._engine = outcome.action, None
+
+    @work(group="undo")
+    async def action_undo(self) -> None:
+        await self.undo(self._applied).wait()
+        self._engine = None
+        self.reload()
+
+
+def _short(value: str) -> str:
+    return {"true": "on", "false": "off", "": "unset"}.get(
+        value, value.rpartition("/")[2] if " " not in value else value
+    )
