@@ -8,10 +8,15 @@ from ..data.ledger.ledger import Ledger
 from ..data.ledger.views import Progress
 
 
-def _survey(ledger: Ledger, progress: Callable[[Progress], None], parallel: bool) -> None:
-    from ..data.findings.sheets import catch_up
+def _survey(ledger: Ledger, progress: Callable[[Progress], None], parallel: bool) -> bool:
+    """A small home is looked over by the screen that shows its findings."""
+    if not ledger.is_large:
+        return False
+    from ..data.findings.sheets import catch_up, surveyed_for
 
+    before = ledger.ask(surveyed_for)
     catch_up(ledger, progress, parallel)
+    return ledger.ask(surveyed_for) != before
 
 
 class Feed:

@@ -42,7 +42,7 @@ def outlook(view: View) -> list[Content]:
         )
     for day in budget.unusual[:1]:
         facts.append(stat(day.name, f"was {day.times:,.0f}× usual", "bold $warning"))
-    return facts
+    return [*facts, stat("B", "budget", "bold $accent")] if facts else []
 
 
 class BudgetScreen(LensScreen):

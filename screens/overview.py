@@ -64,8 +64,8 @@ class OverviewScreen(LensScreen):
     )
     DEFAULT_CSS = """
     OverviewScreen {
-        #headline { height: 3; }
-        #top { height: 3; }
+        #headline { height: 4; }
+        #top { height: 4; }
         Digits { width: auto; margin: 0 1 0 2; color: $accent; }
         #headline { width: 1fr; }
         DayChart { height: 9; margin-top: 1; }
@@ -74,6 +74,7 @@ class OverviewScreen(LensScreen):
         #first { height: 3fr; max-height: 12; }
         #last { height: 3fr; }
         Panel { width: 9fr; }
+        #first > FixFirstPanel { width: 14fr; }
         #last > SessionsPanel { width: 18fr; }
     }
     """
@@ -88,7 +89,7 @@ class OverviewScreen(LensScreen):
         super().__init__()
         self.headline = Facts(id="headline")
         self.chart = DayChart()
-        self._lines: list[list[Content]] = [[], [], []]
+        self._lines: list[list[Content]] = [[], [], [], []]
         self._notes: dict[str, Content] = {}
 
     def compose_body(self) -> ComposeResult:
@@ -113,7 +114,8 @@ class OverviewScreen(LensScreen):
 
     async def load_notes(self, view: View) -> None:
         """The headline's slower figures, each through `note`."""
-        self._lines[1][2:2] = await self.ask(outlook, view)
+        self._lines[3] = await self.ask(outlook, view)
+        self._show_headline()
         self.note("avoidable", avoidable(await self.query_one(FixFirstPanel).find(view), view))
         stale = await self.ask(_stale_sessions, view)
         self.note("stale", counted(stale, "stale session") if stale else Content())

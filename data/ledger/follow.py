@@ -24,6 +24,7 @@ class Follower:
 
     A large home is indexed in another process, so that the explorer keeps the GIL to itself.
     `steps` run after each refresh, with its `progress` and `parallel`; they must be picklable.
+    One that returns true has changed what the screens show.
     """
 
     def __init__(
@@ -101,7 +102,8 @@ def _index(ledger: Ledger, steps: tuple[Step, ...], pipe: Connection, apart: boo
             announce()
             ledger.require_readable()
             for step in steps:
-                step(ledger, progress, apart)
+                if step(ledger, progress, apart):
+                    pipe.send("changed")
                 announce()
             if failure:
                 pipe.send("changed")

@@ -12,8 +12,10 @@ from ..replay.whatif.rules import Rules
 from .queries import Select
 from .views import Scope
 
-# About this many calls are replayed for one answer. A session costs as much as a few calls.
-_BUDGET, _CALLS_A_SESSION, _FEWEST = 5000, 8, 40
+# In calls, of which loading a session costs a few: all are replayed up to the first figure,
+# and past it, a sample of about the second.
+_ALL_UP_TO, _BUDGET, _CALLS_A_SESSION = 10_000, 5000, 8
+_FEWEST = 40  # families
 _TOKENS = "x.input + x.cache_read + x.cache_write + x.output"
 
 
@@ -109,7 +111,7 @@ class Census:
         """The families to replay, each with how many it stands for, and how many there are.
 
         Each of `sizes` tells how far one change bears on each session. Families are drawn at
-        even steps along their running sum, so the sample's weighted size is exactly the whole's.
+        even steps along their running sum, and scaled so that their size is exactly the whole's.
         """
         weights: dict[int, float] = {}
         pools: dict[int, str] = {}
@@ -121,21 +123,23 @@ class Census:
                     weights[root] = weights.get(root, 0) + part / whole
                     pools.setdefault(root, self.members[key].pool)
         work = {root: self._work(root) for root in weights}
-        if sum(work.values()) <= _BUDGET or len(weights) <= _FEWEST:
+        if sum(work.values()) <= _ALL_UP_TO or len(weights) <= _FEWEST:
             return dict.fromkeys(weights, 1.0), len(weights)
-        whole = sum(weights.values())
-        each = sum(work[root] * weight for root, weight in weights.items()) / whole
-        step = whole / max(_FEWEST, int(_BUDGET / each))
-        drawn = {root: 1.0 for root, weight in weights.items() if weight >= step}
-        rest = sorted(weights.keys() - drawn, key=lambda root: (pools[root], weights[root], root))
-        left = sum(weights[root] for root in rest)
-        step = left / max(1, round(left / step))
-        running = step / 2
+        # For a given amount of work, this is the chance that leaves the least error.
+        merits = {root: weight / math.sqrt(work[root]) for root, weight in weights.items()}
+        affordable = _BUDGET / sum(merit * work[root] for root, merit in merits.items())
+        rate = max(affordable, _FEWEST / sum(merits.values()))
+        certain = {root: 1.0 for root, merit in merits.items() if merit * rate >= 1}
+        rest = sorted(weights.keys() - certain, key=lambda root: (pools[root], weights[root], root))
+        drawn: dict[int, float] = {}
+        running = 0.5
         for root in rest:
-            hits, running = divmod(running + weights[root], step)
-            if hits:
-                drawn[root] = hits * step / weights[root]
-        return drawn, len(weights)
+            is_hit, running = divmod(running + merits[root] * rate, 1)
+            if is_hit or (root == rest[-1] and not drawn):
+                drawn[root] = 1 / (merits[root] * rate)
+        covered = sum(weights[root] * times for root, times in drawn.items())
+        scale = sum(weights[root] for root in rest) / (covered or 1)
+        return certain | {root: times * scale for root, times in drawn.items()}, len(weights)
 
     def _work(self, root: int) -> int:
         known = (self.members.get(key) for key in self.family(root))

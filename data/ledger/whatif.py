@@ -66,6 +66,8 @@ class WhatIfs:
         self._before = _moved(recorded, tally_of(unrecorded), "before")
         if unrecorded.tokens:
             self._before.basis = unrecorded.basis if not recorded.estimated else "estimated"
+        if unrecorded.usd:
+            self._before.usd_basis = "estimated"
 
     def settings_of(self, changes: Sequence[str]) -> list[Setting]:
         """The last value of each key. Raises `BadSetting`."""

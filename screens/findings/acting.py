@@ -15,6 +15,7 @@ from ...data.findings.find import with_alone
 from ...data.findings.finding import Finding
 from ...data.findings.marks import State
 from ..base import LensScreen
+from .first import found_in
 
 if TYPE_CHECKING:
     from ...data.actions.engine import Outcome
@@ -34,6 +35,7 @@ class ChangingScreen(LensScreen):
             warnings.append(str(error))
         if warnings:
             self.tell("\n".join(warnings[:3]), failed=True)
+        found_in.cache_clear()
         self.shell.home_changed()
 
     async def agreed(self, plan: "Plan", verb: str) -> bool | None:

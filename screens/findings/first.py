@@ -32,11 +32,12 @@ def board_for(view: View) -> "Board | None":
         catch_up(ledger)
     if not (surveyed := ledger.ask(surveyed_for)):
         return None
-    return board_of(ledger, view.scope, _found(ledger, view.scope, ledger.generation(), surveyed))
+    return board_of(ledger, view.scope, found_in(ledger, view.scope, surveyed))
 
 
 @lru_cache(1)
-def _found(ledger: Ledger, scope: Scope, *state: int) -> "Findings":
+def found_in(ledger: Ledger, scope: Scope, generation: int) -> "Findings":
+    """The Overview, the tab and a finding's own screen share one answer."""
     from ...data.findings.find import find
 
     return find(ledger, scope, wait=False)

@@ -25,6 +25,7 @@ _BY_START = {
     ),
     ("model.default", "delegation.model", "cron.*.model"): (
         "The other model does the same work at its list price or yours, and finds as much cached."
+        " Where both models have run here, its own tokenizer counts the tokens."
     ),
     ("model.default",): "A session on a model that was chosen for it stays there.",
     ("auxiliary.background_review.model", "auxiliary.background_review.provider"): (
