@@ -85,6 +85,12 @@ class Book:
         return frozenset().union(*{sheet.shape.tools for sheet in self.history})
 
     @cached_property
+    def began(self) -> dict[str | None, float]:
+        """When each job was first seen, and under None the profile."""
+        starts = sorted([(s.first, s.job or "") for s in self.history if s.first], reverse=True)
+        return {job: at for at, job in starts} | {None: at for at, _ in starts[-1:]}
+
+    @cached_property
     def jobs(self) -> dict[str, Job]:
         return {job.id: job for job in read_jobs(self.profile, self.warnings)}
 

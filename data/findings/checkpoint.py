@@ -1,9 +1,11 @@
 """Where summing up and going on in a fresh context would have paid most."""
 
+from bisect import bisect_left
 from collections.abc import Collection
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..replay.slots import Slot
 from ..replay.trace import Item
 from .steps import Steps
 from .tally import output_rate
@@ -45,21 +47,21 @@ def _best(
     replay, first = steps.replay, items[0].enter
     slots = replay.slots[first:end]
 
-    def price(k: int, tokens: float, read: float) -> float:
-        return replay.price(replay.slots[k], tokens, read) if replay.priced else tokens
-
-    rates = [price(k, s.unit, s.unit * s.old_cached) for k, s in enumerate(slots, first)]
+    price = replay.price if replay.priced else _unpriced
+    rates = [price(slot, slot.unit, slot.unit * slot.old_cached) for slot in slots]
     ahead = list(accumulate(reversed(rates)))[::-1]
-    best, most, size, count = None, 0.0, 0.0, 0
+    entered = [item.enter for item in items]
+    sizes = list(accumulate(map(replay.size, items), initial=0.0))
+    best, most = None, 0.0
     for k, slot in enumerate(slots[: 1 - _FEWEST_CALLS], first):
-        while count < len(items) and items[count].enter < k:
-            size += replay.size(items[count])
-            count += 1
-        if size < least or (between_turns and steps.follows_tools(k)):
+        if between_turns and steps.follows_tools(k):
+            continue
+        count = bisect_left(entered, k)
+        if (size := sizes[count]) < least:
             continue
         carried, kept = size * ahead[k - first], (slot.size - size * (1 - KEPT)) * slot.unit
         # The summary reads the context once more, and what is kept is no longer cached.
-        cost = price(k, slot.prompt, slot.read) + price(k, kept, 0) - price(k, kept, kept)
+        cost = price(slot, slot.prompt, slot.read) + price(slot, kept, 0) - price(slot, kept, kept)
         cost += _SUMMARY * output_rate(replay, slot)
         if (saved := carried * (1 - KEPT) - cost) > most:
             best, most = (
@@ -67,3 +69,7 @@ def _best(
                 saved,
             )
     return best
+
+
+def _unpriced(slot: Slot, tokens: float, read: float) -> float:
+    return tokens

@@ -101,10 +101,9 @@ class Claims:
         """At the pace of the part of the window in which the profile, or the job, was in use."""
         if self._book.single:
             return Saving()
-        starts = [s.first for s in self._book.history if s.first and job in (None, s.job)]
         since, until = self._window.since, min(self._window.until, clock.now())
-        days = min(until - since, max(until - min(starts, default=until), _SHORTEST_USE))
-        pace = MONTH / max(days, clock.BUCKET)
+        length = min(until - since, max(until - self._book.began.get(job, until), _SHORTEST_USE))
+        pace = MONTH / max(length, clock.BUCKET)
         return Saving(round(saving.tokens * pace), saving.usd and saving.usd * pace)
 
 

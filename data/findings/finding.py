@@ -88,5 +88,5 @@ class Findings:
 
 def finding_id(detector: str, profile: str, subject: str) -> str:
     """Such as `mcp-3fa9c`. It rests on no figure, so it outlasts a refresh or another window."""
-    name = f"{profile}\n{subject}".encode(errors="replace")
+    name = f"{detector}\n{profile}\n{subject}".encode(errors="replace")
     return f"{detector}-{hashlib.blake2b(name, digest_size=3).hexdigest()[:5]}"

@@ -36,9 +36,10 @@ class Shape(Struct, array_like=True, gc=False):
     longest_request: int  # tokens that the user typed
     longest_answer: int  # in tokens, hidden reasoning included
     last_message: int | None
-    answered: bool  # it ended with an answer
-    silent: bool
-    ending: int  # a hash of its last answer if that is short, else 0
+    silent: bool  # its last answer was Hermes's marker for having nothing to say
+    answer: int  # the tokens of that answer; 0 if it ended without one
+    said: int  # a hash of it
+    saw: int  # a hash of its tool calls and their results
     relays: int  # a hash of its one command, if all it did was pass on that output
 
 

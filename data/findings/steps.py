@@ -54,18 +54,6 @@ class Steps:
         """By the call that first carried them, which is the one after the call that asked."""
         return {k: list(steps) for k, steps in groupby(self.all, lambda step: step[0].enter)}
 
-    @cached_property
-    def _openings(self) -> dict[int, list[Item]]:
-        found: dict[int, list[Item]] = {}
-        for item in self.trace.items:
-            if not item.use and not item.origin:
-                found.setdefault(item.enter, []).append(item)
-        return found
-
-    def beside(self, k: int) -> list[Item]:
-        """What else was new to call `k`: the answer before it, and anything that the user said."""
-        return self._openings.get(k, [])
-
     def follows_tools(self, k: int) -> bool:
         """Whether call `k` was made only to take in the results of the call before it."""
         return 0 < k < len(self.calls) and self.calls[k].turn == self.calls[k - 1].turn
@@ -73,7 +61,9 @@ class Steps:
     @cached_property
     def loops(self) -> list[list[Item]]:
         """Runs of steps that asked and got what an earlier step of the turn had."""
-        loops = []
+        loops: list[list[Item]] = []
+        if len(self.all) - len({use.request for _, use in self.all}) < FAILING_LOOP:
+            return loops
         for _, steps in groupby(self.all, lambda step: self.turn(step[0])):
             seen: set[tuple[int, int]] = set()
             runs: list[list[Step]] = [[]]
@@ -97,8 +87,8 @@ class Steps:
         reads: dict[int, list[tuple[Item, Use, Read]]] = {}  # by file name, since it was touched
         calm_since = turn = 0  # the message from which on nothing could have changed
         for item, use in self.all:
-            if self.turn(item) != turn:
-                turn, calm_since = self.turn(item), item.message
+            if (now := self.calls[item.enter - 1].turn) != turn:
+                turn, calm_since = now, item.message
             key, first = (use.request, use.result), None
             if use.read:
                 earlier = reads.setdefault(use.read.path[0], [])

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from operator import mul, xor
 
 from ..clock import Window
 from ..hermes.records import Bill
@@ -10,13 +12,16 @@ from ..ledger.replays import Replayed
 from ..replay import categories
 from ..replay.facts import fixed_shares
 from ..replay.replay import Replay, split_bill
+from ..replay.slots import Slot
 from .detectors import DETECTORS
 from .detectors.review import REVIEWS
 from .sheet import Key, Mark, Part, Shape, Sheet
-from .steps import SHORT_ANSWER, Steps
+from .steps import Steps
 from .tally import Amount, Tally, Waste, output_rate
 
 _MARKS = 3  # kept of each part
+# Parts of the system prompt below this many tokens are of no use to any detector.
+_WORTH_KEEPING, _WRITTEN_BY_PEOPLE = 2_500, (categories.SYSTEM_PROMPT, categories.MEMORY)
 _RELAY_SLACK = 25  # tokens that an answer may differ by from the output that it passes on
 
 
@@ -26,7 +31,7 @@ def survey(replayed: Replayed, window: Window) -> Sheet:
     start, stop = steps.span
     wastes = [waste for detector in DETECTORS for waste in detector.spot(steps)]
     tally = Tally(replay, start, stop, wastes)
-    total, built_in, parts = _fixed_parts(replayed, start, stop, set(tally.spared))
+    total, built_in, parts = _fixed_parts(replayed, start, stop, tally.spared)
     parts |= _wasted_parts(replay, tally, wastes, start, stop)
     for detector in DETECTORS:
         parts |= detector.measure(steps)
@@ -83,37 +88,37 @@ def _wasted_parts(
 
 
 def _fixed_parts(
-    replayed: Replayed, start: int, stop: int, spared: set[int]
+    replayed: Replayed, start: int, stop: int, spared: Sequence[int]
 ) -> tuple[Amount, int, dict[Key, Part]]:
     """The calls' total, the size of the built-in schemas, and each fixed part of the prompts."""
-    replay, total, calls = replayed.replay, Amount(), 0.0
-    tools, system, spared_tools, spared_system = Amount(), Amount(), Amount(), Amount()
-    for k in range(start, stop):
-        slot = replay.slots[k]
-        calls += slot.count
-        total.tokens += slot.prompt + slot.output
-        total.nano += replay.price(slot, slot.prompt, slot.read)
-        total.nano += slot.output * output_rate(replay, slot)
-        rate = replay.price(slot, 1, slot.fixed_cached)
-        for_tools, for_system = (spared_tools, spared_system) if k in spared else (tools, system)
-        for_tools.tokens += slot.overhead
-        for_tools.nano += slot.overhead * rate
-        for_system.tokens += slot.system
-        for_system.nano += slot.system * rate
-    spared_tools += tools
-    spared_system += system
-    parts = {}
-    for shares, amount, alone in zip(
-        fixed_shares(replay, replayed.context.tool_sets),
-        (tools, system),
-        (spared_tools, spared_system),
-        strict=True,
-    ):
-        for label, share in shares if alone.tokens and calls else ():
+    replay, total, slots = replayed.replay, Amount(), replayed.replay.slots[start:stop]
+    for number, leg in enumerate(replay.legs):
+        own = [slot for slot in slots if slot.leg == number] if len(replay.legs) > 1 else slots
+        prompt, output = sum([s.prompt for s in own]), sum([s.output for s in own])
+        money = replay.price(leg.slots[0], prompt, sum([slot.read for slot in own]))
+        total += Amount(prompt + output, money + output * output_rate(replay, leg.slots[0]))
+    calls, parts = sum([slot.count for slot in slots]), {}
+    every = _fixed_sums(replay, slots)
+    needless = _fixed_sums(replay, [replay.slots[k] for k in spared])
+    shares = fixed_shares(replay, replayed.context.tool_sets)
+    for labels, alone, claimed in zip(shares, every, needless, strict=True):
+        amount = Amount(max(0, alone.tokens - claimed.tokens), max(0, alone.nano - claimed.nano))
+        for label, share in labels if alone.tokens and calls else ():
             size = round(alone.tokens * share / calls)
-            parts[label[:2]] = Part(amount.times(share), alone.times(share), round(calls), size)
+            if size >= _WORTH_KEEPING or label.category not in _WRITTEN_BY_PEOPLE:
+                parts[label[:2]] = Part(amount.times(share), alone.times(share), round(calls), size)
     built_in = parts.get(categories.BUILT_IN[:2])
     return total, round(built_in.size / replay.scale.plain) if built_in else 0, parts
+
+
+def _fixed_sums(replay: Replay, slots: Sequence[Slot]) -> tuple[Amount, Amount]:
+    """Of the tool schemas, and of the system prompt."""
+    rates = [replay.price(slot, 1, slot.fixed_cached) for slot in slots]
+    tools, system = [slot.overhead for slot in slots], [slot.system for slot in slots]
+    return (
+        Amount(sum(tools), sum(map(mul, tools, rates))),
+        Amount(sum(system), sum(map(mul, system, rates))),
+    )
 
 
 def _bills(replay: Replay, start: int, stop: int) -> list[Bill]:
@@ -151,8 +156,9 @@ def _shape(steps: Steps) -> Shape:
         max(typed, default=0),
         round(max([slot.output / (slot.count or 1) for slot in steps.replay.slots])),
         calls[-1].message if calls else None,
-        bool(last),
         bool(last and last.silent),
-        last.digest if last and last.tokens <= SHORT_ANSWER else 0,
+        last.tokens if last else 0,
+        last.digest if last else 0,
+        reduce(xor, [use.request ^ use.result for _, use in steps.all], 0),
         relays,
     )

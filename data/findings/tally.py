@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -35,7 +36,8 @@ class Waste(Struct, gc=False, kw_only=True):
     # Calls that need not have been made, and those whose answers need not have been written.
     calls: Sequence[int] = ()
     answers: Sequence[int] = ()
-    # Messages, `share` of which need not have been carried from call `start` on.
+    # Messages, `share` of which need not have been carried. With a `start`, they came before that
+    # call, leave the context together, and were needless only from then on.
     items: Sequence[Item] = ()
     share: float = 1
     start: int = 0
@@ -70,10 +72,17 @@ class Tally:
                 self._unwritten.add(k)
                 slot = replay.slots[k]
                 amount += Amount(slot.output, slot.output * output_rate(replay, slot))
+        left, dropped = self._left, 0.0
         for item in waste.items:
-            if left := self._left.get(id(item), 1):
-                self._left[id(item)] = left * (1 - waste.share)
-                self._add_row(amount, item, waste.start, left * waste.share)
+            share = left.get(id(item), 1)
+            left[id(item)] = share * (1 - waste.share)
+            if waste.start:
+                dropped += share * item.tokens
+            elif share:
+                self._add_row(amount, item, 0, share * waste.share)
+        if dropped:  # they all leave together, so one of them prices the lot
+            item = max(waste.items, key=attrgetter("tokens"))
+            self._add_row(amount, item, waste.start, dropped / item.tokens * waste.share)
         return amount
 
     def _column(self, slot: Slot) -> Amount:

@@ -47,7 +47,7 @@ def report(book: Book) -> Iterator[Draft]:
 
 def _failing(runs: Runs) -> Iterator[Draft]:
     job = runs.job
-    failed = {s.ref for s in takewhile(lambda s: not s.shape.answered, reversed(runs.history))}
+    failed = {s.ref for s in takewhile(lambda s: not s.shape.answer, reversed(runs.history))}
     if job and job.last_status == "error" and len(failed) >= FEWEST_FAILURES:
         error = one_line(job.last_error or "")[-160:]
         yield Draft(

@@ -26,7 +26,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
             results=[item],
             calls=calls,
             answers=[k - 1 for k in calls],
-            items=[item, *(other for k in calls for other in steps.beside(k))],
+            items=[item],
         )
 
 

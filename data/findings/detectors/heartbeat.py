@@ -13,13 +13,14 @@ from ...hermes.tool_calls import Effect
 from ...ledger.views import Scope
 from ..book import Book, Draft, Runs, Stake, parts_of
 from ..cheaper import cheaper_than, is_dear
-from ..sheet import Sheet
+from ..sheet import Shape, Sheet
 from ..steps import SHORT_ANSWER, Steps
 from ..tally import Waste
 from ..wording import in_sessions
 
 FEWEST, QUIET_SHARE, SLOWER = 3, 0.7, 4
 _MOST_TOOL_CALLS = 5  # in a check; more is work
+_OFTEN_SILENT, _FEW_WORDS = 0.25, 16  # a share of the runs; tokens
 _RECENT = 100  # runs
 _IDLE = "idle"
 _ROUND_THE_CLOCK = re.compile(r"every .*|\S+ \*(/\d+)? \* \* \*", re.I)
@@ -76,22 +77,25 @@ def report(book: Book) -> Iterator[Draft]:
 
 
 def is_heartbeat(runs: Runs) -> bool:
-    recent = [sheet for sheet in runs.history[-_RECENT:] if sheet.shape.answered]
+    recent = [sheet for sheet in runs.history[-_RECENT:] if sheet.shape.answer]
     return len(_quiet(recent, recent)) >= max(FEWEST, QUIET_SHARE * len(recent))
 
 
 def _quiet(sheets: Sequence[Sheet], among: Sequence[Sheet]) -> list[Sheet]:
-    """Those that changed nothing, and were silent or gave a short answer that keeps recurring."""
-    endings = Counter(sheet.shape.ending for sheet in among if sheet.shape.ending)
-    # Beside silent runs, an answer that comes twice is already another way to say nothing.
-    often = 2 if any(sheet.shape.silent for sheet in among) else FEWEST
-    return [
-        sheet
-        for sheet in sheets
-        if (sheet.shape.silent or endings[sheet.shape.ending] >= often)
-        and not sheet.shape.edits
-        and sheet.shape.tool_calls <= _MOST_TOOL_CALLS
-    ]
+    """Those that changed nothing and said nothing new, as their likeness to the others shows."""
+    short = [sheet.shape for sheet in among if 0 < sheet.shape.answer <= SHORT_ANSWER]
+    said, saw = Counter(shape.said for shape in short), Counter(shape.saw for shape in short)
+    # A job that is often silent also says so in a few words of its own.
+    is_terse = sum(sheet.shape.silent for sheet in among) >= _OFTEN_SILENT * len(among)
+
+    def is_quiet(shape: Shape) -> bool:
+        if shape.edits or shape.tool_calls > _MOST_TOOL_CALLS or not shape.answer:
+            return False
+        recurs = said[shape.said] >= FEWEST or (shape.saw != 0 and saw[shape.saw] >= FEWEST)
+        is_curt = is_terse and shape.answer <= _FEW_WORDS
+        return shape.silent or is_curt or (recurs and shape.answer <= SHORT_ANSWER)
+
+    return [sheet for sheet in sheets if is_quiet(sheet.shape)]
 
 
 def _of_job(book: Book, runs: Runs) -> Draft:
@@ -113,7 +117,7 @@ def _of_job(book: Book, runs: Runs) -> Draft:
     return Draft(
         subject=runs.id,
         title=f"Job {runs.name} keeps having nothing to say",
-        why=f"{how_often} stayed silent or repeated the same short answer, yet paid for the whole"
+        why=f"{how_often} stayed silent or had nothing new to say, yet paid for the whole"
         " system prompt and its tools. The saving is for "
         + (f"running it {schedule}." if settings else "skipping those runs."),
         stakes=[Stake(sheet, share=share, note="had nothing new to say") for sheet in quiet],

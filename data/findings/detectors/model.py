@@ -31,7 +31,7 @@ def _is_simple(sheet: Sheet) -> bool:
     """No tool or skill, and nothing long asked, thought or answered, from start to end."""
     shape = sheet.shape
     return (
-        shape.answered
+        shape.answer > 0
         and not (shape.tools or shape.skills)
         and shape.turns >= sheet.calls
         and 0 < shape.longest_request <= LONGEST_REQUEST

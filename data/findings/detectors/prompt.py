@@ -26,9 +26,12 @@ def report(book: Book) -> Iterator[Draft]:
                 own = Stake(stake.sheet, key, 1 - limit / part.size, note=note)
                 places.setdefault((key, _place(key, stake.sheet)), []).append(own)
     for (key, place), stakes in sorted(places.items()):
-        same = (s for s in book.history if key in s.parts and _place(key, s) == place)
-        newest = max(same, key=lambda sheet: sheet.first or 0, default=stakes[-1].sheet)
-        if (size := newest.parts[key].size) > _limit(key) * _MARGIN:
+        # It may have been shortened since.
+        sources = {stake.sheet.source for stake in stakes}
+        alike = (s for s in book.history if s.calls and s.source in sources)
+        alike = (sheet for sheet in alike if _place(key, sheet) == place)
+        newest = max(alike, key=lambda sheet: sheet.first or 0, default=stakes[-1].sheet)
+        if key in newest.parts and (size := newest.parts[key].size) > _limit(key) * _MARGIN:
             yield _draft(key, place, size, stakes)
 
 

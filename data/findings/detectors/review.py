@@ -1,6 +1,8 @@
 """Background reviews that run on the main model."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 
 from ...display import money, percent, plural
 from ...hermes.records import REVIEW_TASK, Bill
@@ -63,7 +65,8 @@ def _due(steps: Steps, nudges: Nudges) -> list[int]:
 
 def _routed_prompt(steps: Steps, k: int) -> float:
     replay, slot = steps.replay, steps.replay.slots[k]
-    last = [item for item in steps.trace.items if item.enter <= k < item.leave][-_LAST_MESSAGES:]
+    end = bisect_right(steps.trace.items, k, key=attrgetter("enter"))
+    last = steps.trace.items[max(0, end - _LAST_MESSAGES) : end]
     return (slot.overhead + slot.system + slot.unit * sum(map(replay.size, last))) / (
         slot.count or 1
     )

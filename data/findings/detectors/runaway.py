@@ -27,7 +27,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
             results=loop,
             calls=calls,
             answers=[k - 1 for k in calls],
-            items=[*loop, *(other for k in calls for other in steps.beside(k))],
+            items=loop,
         )
     if len(steps.all) > MOST_TOOL_CALLS:
         dropped = HISTORY, TOOL_RESULTS

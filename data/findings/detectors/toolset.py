@@ -19,7 +19,17 @@ _LATEST = 5  # sessions
 _KEY = "agent.disabled_toolsets"
 # The agent's hands and its learning stay, as do mere bundles of other toolsets.
 _KEPT = frozenset(
-    {"file", "terminal", "memory", "skills", "clarify", "debugging", "safe", "search"}
+    {
+        "file",
+        "terminal",
+        "memory",
+        "skills",
+        "clarify",
+        "code_execution",
+        "debugging",
+        "safe",
+        "search",
+    }
 )
 
 
