@@ -1,5 +1,6 @@
 """What the detectors are given, and what they give back."""
 
+import math
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -87,8 +88,11 @@ class Book:
     @cached_property
     def began(self) -> dict[str | None, float]:
         """When each job was first seen, and under None the profile."""
-        starts = sorted([(s.first, s.job or "") for s in self.history if s.first], reverse=True)
-        return {job: at for at, job in starts} | {None: at for at, _ in starts[-1:]}
+        began: dict[str | None, float] = {}
+        for sheet in self.history:
+            for name in (sheet.job, None) if sheet.first else ():
+                began[name] = min(began.get(name, math.inf), sheet.first or 0)
+        return began
 
     @cached_property
     def jobs(self) -> dict[str, Job]:
