@@ -113,6 +113,8 @@ def described(finding: "Finding", wrap: bool) -> str:
         saves += f"; {spelled(monthly)} a month"
     if finding.alone and spelled(finding.alone) != spelled(finding.saving):
         saves += f". If done alone, {spelled(finding.alone)}"
+        if finding.alone.rank < finding.saving.rank:
+            saves += ", once its effect on compactions and reviews is replayed too"
     plan = [*finding.plan]
     if finding.settings:
         plan.append(f"`hermes-lens apply {finding.id}` changes the setting, after a preview.")

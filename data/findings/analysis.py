@@ -50,9 +50,10 @@ class Analysis:
 
     @property
     def prompt(self) -> str:
-        """One for the top wastes together."""
-        prompts = dict.fromkeys(finding.prompt for finding in self.found.findings)
-        return "\n".join(list(prompts)[:_PROMPTS])
+        """One for the top wastes together. A risky change of settings does not ride along."""
+        findings = self.found.findings
+        safe = [f for f in findings[1:] if f.risk != "medium" or not f.settings]
+        return "\n".join(finding.prompt for finding in [*findings[:1], *safe][:_PROMPTS])
 
 
 def analyze_stored(ledger: Ledger, ref: SessionRef, detectors: Collection[str] | None) -> Analysis:

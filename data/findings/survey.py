@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
-from operator import mul, xor
+from operator import mul
 
 from ..clock import Window
 from ..hermes.records import Bill
 from ..hermes.tool_calls import TERMINAL, Effect
+from ..ledger.database import digest, encode
 from ..ledger.replays import Replayed
 from ..replay import categories
 from ..replay.facts import fixed_shares
@@ -159,6 +159,6 @@ def _shape(steps: Steps) -> Shape:
         bool(last and last.silent),
         last.tokens if last else 0,
         last.digest if last else 0,
-        reduce(xor, [use.request ^ use.result for _, use in steps.all], 0),
+        digest(encode([(use.request, use.result) for _, use in steps.all]), 4),
         relays,
     )

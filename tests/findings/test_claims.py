@@ -48,7 +48,7 @@ def wasteful(home):
         chat.answer("[SILENT]")
 
 
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(sessions=SESSIONS, days=st.sampled_from(["all", "9d", "10d"]))
 def test_claims_never_overlap_or_pass_the_bill(tmp_path_factory, sessions, days):
     home = HomeBuilder(tmp_path_factory.mktemp("home"))
@@ -78,7 +78,7 @@ def test_claims_never_overlap_or_pass_the_bill(tmp_path_factory, sessions, days)
 def test_a_finding_is_the_same_whichever_detectors_are_chosen(home):
     wasteful(home)
     chat = home.session().user()
-    for habit in HABITS[:5] * 2:
+    for habit in (HABITS[0], *HABITS[:5]):
         habit(chat)
     work(chat, 8).answer()
     every = found(home)

@@ -132,7 +132,9 @@ def test_patterns_wait_for_enough_sessions(home):
 def test_toolset_finds_one_that_is_never_called(home, called, config, setting):
     home.write("config.yaml", config)
     reveal(home, read_file=2_000, browser_click=1_500, browser_type=1_500)
-    (chat, *_) = use(home, calls=5)
+    (chat, *_) = use(home, calls=0)
+    for _ in range(30):
+        chat.user().answer(words(100))
     chat.user().tool(called, "{}").answer()
     wanted = [(f"agent.disabled_toolsets={setting}",)] * bool(setting)
     assert [finding.settings for finding in found(home, "toolset")] == wanted

@@ -111,8 +111,11 @@ def test_dup_spares_a_read_after_compaction_and_its_copied_rows(home):
 
 
 def test_a_repeat_saves_what_the_session_costs_more_than_one_without_it(home, lens):
-    work(read(home.session("lean").user(), "/x.py"), 3).answer()
-    work(read(read(home.session("fat").user(), "/x.py"), "/x.py"), 3).answer()
+    for name, pages in (("lean", "ab"), ("fat", "aab")):
+        chat = home.session(name).user()
+        for page in pages:
+            chat.tool("web_extract", page + words(1_000), url=page)
+        chat.answer()
     lean, fat = (lens.json("analyze", name)["totals"] for name in ("lean", "fat"))
     (finding,) = found(home, "dup")
     assert finding.tokens == pytest.approx(fat["tokens"] - lean["tokens"], rel=0.05)

@@ -96,7 +96,7 @@ def _oversized(book: Book, tool: str, stakes: list[Stake], settings: list[str]) 
     return Draft(
         subject=tool,
         title=title,
-        why=f"{in_sessions(book, stakes)} {tool} returned over {_limit(tool):,} characters, at most"
+        why=f"{in_sessions(book, stakes)} {tool} returned over {_limit(tool):,} characters, up to"
         f" {count(largest, True)} tokens. Every later call sent that again; the saving is for the"
         " part over the limit.",
         stakes=stakes,

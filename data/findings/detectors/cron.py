@@ -145,11 +145,12 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
     sent = median(stake.sheet.built_in for stake in stakes)
     for server in book.stakes(MCP_SCHEMAS).keys() - servers:
         stakes += [s._replace(note=note) for s in _of_job(runs, MCP_SCHEMAS, server)]
+    used = f"only {listed(sorted(called), 2)}" if called else "none"
     drops_mcp = book.release.jobs_keep_mcp and configured and not servers
     names = f"[{', '.join([*toolsets, *sorted(servers), *[NO_MCP] * bool(drops_mcp)])}]"
     yield Draft(
         subject=f"{runs.id} tools",
-        title=f"Job {runs.name} is sent every tool, and uses {listed(sorted(called), 2) or 'none'}",
+        title=f"Job {runs.name} is sent every tool, and uses {used}",
         why=f"Each of its calls carries {count(sent, True)} tokens that describe built-in tools."
         f" What it used in {plural(len(runs.history), 'run')} needs {count(kept, True)}.",
         stakes=stakes,

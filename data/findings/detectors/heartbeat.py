@@ -91,7 +91,7 @@ def _quiet(sheets: Sequence[Sheet], among: Sequence[Sheet]) -> list[Sheet]:
     def is_quiet(shape: Shape) -> bool:
         if shape.edits or shape.tool_calls > _MOST_TOOL_CALLS or not shape.answer:
             return False
-        recurs = said[shape.said] >= FEWEST or (shape.saw != 0 and saw[shape.saw] >= FEWEST)
+        recurs = said[shape.said] >= FEWEST or (shape.tool_calls > 0 and saw[shape.saw] >= FEWEST)
         is_curt = is_terse and shape.answer <= _FEW_WORDS
         return shape.silent or is_curt or (recurs and shape.answer <= SHORT_ANSWER)
 

@@ -46,15 +46,17 @@ def _draft(book: Book, name: str, cheaper: Model, simple: list[Sheet], every: li
     is_default &= book.config.text("model.provider") in ("", "auto", cheaper.provider)
     mostly = is_default and spent >= _NEARLY_ALL * sum(sheet.total.nano for sheet in every)
     settings = [f"model.default={cheaper.name}"] * mostly
-    quoted = shlex.quote(cheaper.name)
+    is_elsewhere = cheaper.provider not in ("", "auto", simple[0].bills[0].provider)
+    choice = shlex.join(["--model", cheaper.name, *["--provider", cheaper.provider] * is_elsewhere])
+    hermes = shlex.join(["hermes", "-p", book.profile.name] if book.home else ["hermes"])
     plan = set_keys(settings) or [
-        f"Ask quick questions with `hermes chat -m {quoted}`, or send `/model {cheaper.name}` as"
-        " a new chat's first message."
+        f"Ask quick questions with `{hermes} chat {choice}`, or open a new chat with"
+        f" `/model {cheaper.name}`."
     ]
     if lane := _lane(book, every):
         plan.append(
             f"Short reviews and small fixes ran on it too. Give them a worker lane:"
-            f" `hermes-lens lane create {lane} --model {quoted}`."
+            f" `hermes-lens lane create {lane} {choice}`."
         )
     reach = "which this profile already uses" if cheaper.proven else "from the same provider"
     return Draft(

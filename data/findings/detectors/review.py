@@ -94,7 +94,7 @@ def report(book: Book) -> Iterator[Draft]:
     cheaper = cheaper_than(book, main) if book.release.obeys(f"{_ROUTE}.model") else None
     saved = 1 - _routed_cost(stakes, cheaper) / spent.nano if cheaper and spent.nano else 0
     nudges = zip(_NUDGES, book.context.nudges, strict=True)
-    if cheaper and cheaper.provider and saved >= _WORTH_ROUTING:
+    if cheaper and _can_route(book, cheaper) and saved >= _WORTH_ROUTING:
         settings = [f"{_ROUTE}.provider={cheaper.provider}", f"{_ROUTE}.model={cheaper.name}"]
         stakes = [stake._replace(share=saved, cheaper=True) for stake in stakes]
         why += f" The saving is for reviewing on {cheaper.name}, which has no warm cache."
@@ -106,8 +106,8 @@ def report(book: Book) -> Iterator[Draft]:
             if part.amount.tokens
         ]
         why += f" The saving is for intervals {RARER} times as long."
-        if cheaper and spent.nano:
-            why += f" Reviewing on {cheaper.name} would gain less, since it has no warm cache."
+        if cheaper and spent.nano and saved < _WORTH_ROUTING:
+            why += f" {cheaper.name} has no warm cache, so it would not halve the cost."
         risk = "The agent learns less from short conversations, unless you ask it to remember."
     else:
         return
@@ -130,6 +130,14 @@ def _is_seen_to(book: Book) -> bool:
         return True
     has_provider = config.text(f"{_ROUTE}.provider") not in ("", "auto")
     return obeys(f"{_ROUTE}.model") and has_provider and bool(config.text(f"{_ROUTE}.model"))
+
+
+def _can_route(book: Book, model: Model) -> bool:
+    """Hermes needs the provider by name. A second custom endpoint would need its key as well."""
+    is_main = model.provider == book.config.text("model.provider")
+    return model.provider not in ("", "auto") and (
+        is_main or not model.provider.startswith("custom")
+    )
 
 
 def _routed_cost(stakes: list[Stake], model: Model) -> float:

@@ -62,13 +62,14 @@ def report(book: Book) -> Iterator[Draft]:
             " is ready.",
         )
     if stakes := book.stakes(_LONG).get(""):
+        which = "This session" if book.single else plural(len(stakes), "session")
         longest = max(stake.sheet.shape.tool_calls for stake in stakes)
         plan = [KEEP_THE_RULE, "At such a checkpoint, send /compress, or /new with the summary."]
         if book.release.obeys(_CAP) and not book.config.get(_CAP):
             plan.append(f"To have Hermes do it, try `hermes-lens whatif {_CAP}=80000`.")
         yield Draft(
             subject=_LONG,
-            title=f"{plural(len(stakes), 'session')} ran past {MOST_TOOL_CALLS} tool calls",
+            title=f"{which} ran past {MOST_TOOL_CALLS} tool calls",
             why=f"The context grew over as many as {longest:,} tool calls, and each call sent all"
             " of it. The saving is that of one summary at the best moment, less its cost.",
             stakes=stakes,
