@@ -73,9 +73,9 @@ class Explorer(App[None]):
 
     def on_news(self) -> None:
         if self.feed.changes != self._changes_seen:
-            self._changes_seen = self.feed.changes
+            first, self._changes_seen = not self._changes_seen, self.feed.changes
             self.view = replace(self.view, window=self.view.window.renewed())
-            self._reload(at_once=False)
+            self._reload(at_once=first)
         self._show_place()
 
     @property

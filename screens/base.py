@@ -1,21 +1,23 @@
 """The frame that every screen shares: masthead, keys, filter, and loading off the UI thread."""
 
-from asyncio import to_thread
+from asyncio import sleep, to_thread
 from collections.abc import Callable
+from time import monotonic
 from typing import ClassVar, ParamSpec, TypeVar, cast
 
-from textual import events, work
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
+from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Input, Label, Static
+from textual.widgets import Static
 
 from ..data.display import plain
 from ..data.errors import LensError
 from ..data.ledger.views import Scope
-from ..widgets.chrome import KeyBar, Masthead
+from ..widgets.chrome import KeyBar, Masthead, footer_keys
+from ..widgets.filter_bar import FilterBar
 from ..widgets.pane import Pane
 from .view import Shell, View
 
@@ -26,8 +28,7 @@ BUG = "This screen failed, which is a bug in hermes-lens. The others still work.
 _PATIENCE = 0.25  # seconds of loading that pass without a word
 _SMALLEST = (60, 16)
 _WIDE, _TALL = 140, 40
-# The footer's order: these, the screen's and the pane's own keys, then the rest as bound below.
-_FIRST_KEYS = ("enter", "escape")
+_REST, _LONGEST_REST = 4, 20  # news waits so many times the last load, up to so many seconds
 
 
 class LensScreen(Screen[None], inherit_bindings=False):
@@ -44,10 +45,6 @@ class LensScreen(Screen[None], inherit_bindings=False):
         overflow: hidden;
         #body { height: 1fr; }
         #notice { display: none; height: 1fr; padding: 0 4; content-align: center middle; }
-        #filtering { display: none; dock: bottom; height: 1; background: $surface; }
-        #filtering Label { color: $accent; text-style: bold; padding: 0 1; }
-        #filtering #matches { color: $muted; text-style: none; }
-        #filtering Input { width: 1fr; background: $surface; background-tint: transparent; }
         &.-narrow .wide, &.-short .tall { display: none; }
     }
     """
@@ -78,12 +75,11 @@ class LensScreen(Screen[None], inherit_bindings=False):
 
     def __init__(self) -> None:
         super().__init__()
-        self._masthead, self._key_bar = Masthead(), KeyBar()
-        self._matches = Label(id="matches", markup=False)
+        self._masthead, self._key_bar, self._filter_bar = Masthead(), KeyBar(), FilterBar()
         self._due = True
         self._busy = self._slow = False
         self._fault = ""
-        self._filtered: Pane | None = None
+        self._rested_at = 0.0
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
@@ -119,17 +115,23 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self.notify(plain(message), severity="error" if failed else "information", markup=False)
 
     def reload(self, at_once: bool = True) -> None:
-        """Load again, now or when next shown. Unless `at_once`, a load under way ends first."""
+        """Load again, now or when next shown.
+
+        Unless `at_once`, a load under way ends first and is followed by a rest, so that a busy
+        Hermes does not keep a core busy here.
+        """
         self._due = True
         if self.is_current and self.is_mounted and (at_once or not self._busy):
             self._busy = True
-            self._load_while_due()
+            self._load_while_due(at_once)
 
     @work(group="load", exclusive=True)
-    async def _load_while_due(self) -> None:
-        timer = self.set_timer(_PATIENCE, lambda: self._set_slow(self._busy))
-        while self._due:
-            self._due = False
+    async def _load_while_due(self, at_once: bool) -> None:
+        while self._due and self.is_current:
+            timer = self.set_timer(_PATIENCE, lambda: self._set_slow(True)) if at_once else None
+            if not at_once:
+                await sleep(self._rested_at - monotonic())
+            started, at_once, self._due = monotonic(), False, False
             try:
                 await self._load(self.view)
                 self._fault = ""
@@ -137,10 +139,13 @@ class LensScreen(Screen[None], inherit_bindings=False):
                 self._fault = f"{plain(str(error))}\n\nCtrl+R tries again."
             except Exception as error:  # a fault of ours costs this screen, not the explorer
                 self._fault = f"{BUG}\n\n{plain(repr(error))[:500]}"
-        timer.stop()
+            finally:
+                if timer:
+                    timer.stop()
+            self._rested_at = monotonic() + min((monotonic() - started) * _REST, _LONGEST_REST)
+            self._set_slow(False)
+            self._show_notice()
         self._busy = False
-        self._set_slow(False)
-        self._show_notice()
 
     async def _load(self, view: View) -> None:
         if self.NEEDS_LEDGER:
@@ -172,10 +177,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
             yield from self.compose_body()
         yield Static(id="notice")
         yield self._key_bar
-        with Horizontal(id="filtering"):
-            yield Label("/")
-            yield Input(compact=True, select_on_focus=False, disabled=True)
-            yield self._matches
+        yield self._filter_bar
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self._show_keys())
@@ -211,26 +213,12 @@ class LensScreen(Screen[None], inherit_bindings=False):
         return self.focused if isinstance(self.focused, Pane) else None
 
     def _show_keys(self) -> None:
-        shared = [binding.action for binding in Binding.make_bindings(LensScreen.BINDINGS)]
-        keys: dict[str, tuple[Binding, bool]] = {}
-        for node, binding, enabled, _ in sorted(
-            self.active_bindings.values(), key=lambda active: active.node is not self
-        ):
-            if binding.show and node is not self.app:
-                keys.setdefault(binding.action, (binding, enabled))
-
-        def order(key: tuple[Binding, bool]) -> int:
-            if key[0].key in _FIRST_KEYS:
-                return _FIRST_KEYS.index(key[0].key) - len(_FIRST_KEYS)
-            return shared.index(key[0].action) + 1 if key[0].action in shared else 0
-
-        self._key_bar.show_keys(sorted(keys.values(), key=order))
+        self._key_bar.show_keys(footer_keys(self, LensScreen.BINDINGS))
         self._show_summary()
 
     def _show_summary(self) -> None:
-        if self._filtered:
-            self._matches.update(self._filtered.summary())
-        elif pane := self.pane:
+        self._filter_bar.show_matches()
+        if pane := self.pane:
             words = f"/{pane.filter} · " if pane.filter else ""
             self._key_bar.show_summary((words + pane.summary()).removesuffix(" · "))
 
@@ -241,14 +229,13 @@ class LensScreen(Screen[None], inherit_bindings=False):
         if action == "filter":
             return bool(self.pane and self.pane.FILTER_WORD)
         if action == "back":
-            filtered = self._filtered or (self.pane and self.pane.filter)
-            return bool(filtered) or len(self.app.screen_stack) > 1
+            return bool(self.pane and self.pane.filter) or len(self.app.screen_stack) > 1
         return True
 
     def action_back(self) -> None:
-        if (pane := self._filtered or self.pane) and (self._filtered or pane.filter):
-            pane.apply_filter("")
-            self._stop_typing()
+        if self.pane and self.pane.filter:
+            self.pane.apply_filter("")
+            self.refresh_bindings()
         elif self.is_active:
             self.app.pop_screen()
 
@@ -259,31 +246,5 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self.tell("Copied." if copied else "There is nothing to copy here.")
 
     def action_filter(self) -> None:
-        if pane := self.pane:
-            self._filtered, field = pane, self.query_one("#filtering Input", Input)
-            self.query_one("#filtering").display, field.disabled = True, False
-            field.placeholder = f"{pane.FILTER_WORD} · enter keeps it · esc clears it"
-            field.value = pane.filter
-            field.cursor_position = len(field.value)
-            self.set_focus(field)
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if self._filtered:
-            self._filtered.apply_filter(event.value)
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if self._filtered and self._filtered.filter != event.value:
-            self._filtered.apply_filter(event.value)
-        self._stop_typing()
-
-    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
-        if isinstance(event.widget, Input) and self.pane:
-            self._stop_typing()
-
-    def _stop_typing(self) -> None:
-        pane, self._filtered = self._filtered, None
-        if pane:
-            self.set_focus(self.pane or pane)
-            self.query_one("#filtering").display = False
-            self.query_one("#filtering Input").disabled = True
-        self.refresh_bindings()
+        if self.pane:
+            self._filter_bar.start(self.pane)

@@ -197,13 +197,12 @@ def _cell(eighths: tuple[str, ...], no_color: bool) -> tuple[str, str]:
         return CATEGORIES[most].fill if len(eighths) > 3 else "_", ""
     if len(eighths) < 8 or eighths[0] == eighths[-1]:
         return _EIGHTHS[len(eighths)], colour_of(most)
-    # Layers between the two are shared out, so that a band keeps its colour from cell to cell.
+    # The thickest layer takes the room of those that cannot be shown.
     lower, upper = eighths[0], eighths[-1]
-    if most not in (lower, upper) and eighths.count(most) > 3:
-        lower, upper = (
-            (most, upper) if eighths.count(upper) > eighths.count(lower) else (lower, most)
-        )
-    edge = (eighths.index(upper) + 8 - eighths[::-1].index(lower)) // 2
+    if most == lower or (most != upper and eighths.count(upper) > eighths.count(lower)):
+        lower, edge = most, eighths.index(upper)
+    else:
+        upper, edge = most, eighths.count(lower)
     return _EIGHTHS[edge], f"{colour_of(lower)} on {colour_of(upper)}"
 
 

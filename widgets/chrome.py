@@ -1,10 +1,11 @@
 """The lines around every screen: title, tabs and breadcrumb above, keys below."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.screen import Screen
 from textual.style import Style
 from textual.widget import Widget
 
@@ -77,6 +78,21 @@ class Masthead(Widget):
         trail = arrow.join(steps).pad(1, 1) if steps else Content()
         rule = Content.styled("─" * width, "$faint")
         return (rule[:1] + trail + rule).truncate(width)
+
+
+def footer_keys(screen: Screen[None], shared: Iterable[BindingType]) -> list[tuple[Binding, bool]]:
+    """Enter and Esc, the screen's own keys, its pane's, and last the `shared` ones in order."""
+    last = [binding.action for binding in Binding.make_bindings(shared)]
+    keys: dict[str, tuple[Binding, bool]] = {}
+    for active in sorted(screen.active_bindings.values(), key=lambda key: key.node is not screen):
+        if active.binding.show and active.node is not screen.app:
+            keys.setdefault(active.binding.action, (active.binding, active.enabled))
+
+    def order(binding: Binding) -> int:
+        own = last.index(binding.action) + 1 if binding.action in last else 0
+        return {"enter": -2, "escape": -1}.get(binding.key, own)
+
+    return sorted(keys.values(), key=lambda key: order(key[0]))
 
 
 class KeyBar(Widget):

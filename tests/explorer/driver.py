@@ -31,8 +31,9 @@ class Driver:
         self.pilot, self.app = pilot, pilot.app
 
     async def press(self, *keys):
+        """A key's name, or with `/` before it a filter to type."""
         for key in keys:
-            await self.pilot.press(key)
+            await self.pilot.press(*(key if key.startswith("/") else [key]))
             await self.settle()
 
     async def settle(self):

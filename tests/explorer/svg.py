@@ -1,4 +1,4 @@
-"""A screen as an SVG that needs no particular font: blocks and lines are drawn as rectangles."""
+"""A screen as an SVG that needs no particular font: blocks and bars are drawn as rectangles."""
 
 import re
 from html import escape
@@ -13,10 +13,8 @@ SHAPES = {glyph: (0, HIGH - 2 * n, WIDE, 2 * n) for n, glyph in enumerate("▁�
     "▌": (0, 0, 4, 16),
     "━": (0, 6, 8, 4),
     "╸": (0, 6, 4, 4),
-    "─": (0, 8, 8, 1),
-    "│": (4, 0, 1, 16),
 }
-PIECES = re.compile(rf"([{''.join(SHAPES)}])\1*|[!-~]+(?: [!-~]+)*|\S")
+PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|(\S)\1*")
 
 
 def draw(strips, background):
@@ -37,7 +35,7 @@ def draw(strips, background):
                 rectangle(left, y, cell_len(text) * WIDE, HIGH, paper)
             for piece in PIECES.finditer(text):
                 x, cells = left + cell_len(text[: piece.start()]) * WIDE, cell_len(piece[0])
-                if piece[1]:
+                if piece[1] in SHAPES:
                     dx, dy, width, height = SHAPES[piece[1]]
                     rectangle(x + dx, y + dy, (cells - 1) * WIDE + width, height, ink)
                 else:

@@ -10,7 +10,7 @@ async def test_session_to_transcript_to_message_and_back(shop):
         await ui.press("2", "enter")
         assert ui.crumbs == ["Sessions", "Fix the checkout"]
         assert "with 1 child" in ui.text
-        await ui.press("t", "slash", *"LOG the", "enter", "enter")
+        await ui.press("t", "/LOG the", "enter", "enter")
         assert "Sessions › Fix the checkout › transcript › terminal" in ui.text
         assert 'terminal(command="cat log")' in ui.text
         assert "sent 9 times" in ui.text
@@ -52,14 +52,14 @@ async def test_a_breakdown_opens_its_sessions(shop, key, row, sessions):
 
 async def test_category_to_subject_to_message(shop):
     async with explore(shop.open()) as ui:
-        await ui.press("slash", *"results", "enter", "enter", "enter", "enter")
+        await ui.press("/results", "enter", "enter", "enter", "enter")
         assert ui.crumbs == ["Overview", "tool results", "terminal", "terminal"]
         assert "LOG the the" in ui.text
 
 
 async def test_tool_to_its_largest_result_to_that_message_in_its_session(shop):
     async with explore(shop.open()) as ui:
-        await ui.press("3", "j", "slash", *"read_file", "enter", "enter")
+        await ui.press("3", "j", "/read_file", "enter", "enter")
         assert "Fix the checkout" in ui.cursor
         await ui.press("enter")
         assert "def total():" in ui.text
@@ -105,7 +105,7 @@ async def test_the_chart_says_what_each_call_added_and_opens_it(shop):
 
 async def test_flame_zooms_down_to_a_message(shop):
     async with explore(shop.open()) as ui:
-        await ui.press("4", "slash", *"terminal", "enter")
+        await ui.press("4", "/terminal", "enter")
         assert "tool results › terminal" in ui.text
         await ui.press("escape", "enter")
         assert "tool schemas" not in ui.text
@@ -126,7 +126,7 @@ async def test_flame_by_source_names_jobs(shop):
 
 async def test_flame_compares_with_the_window_before(shop):
     async with explore(shop.open()) as ui:
-        await ui.press("4", "t", "c", "slash", *"telegram", "enter")
+        await ui.press("4", "t", "c", "/telegram", "enter")
         assert "new from nothing" in ui.text
         await ui.press("escape", "up")
         assert "% from $0.0" in ui.text
@@ -136,7 +136,7 @@ async def test_a_large_terminal_opens_days_and_previews_messages(shop):
     async with explore(shop.open(), LARGE) as ui:
         await ui.press("shift+tab", "left", "left", "enter")
         assert ui.crumbs == ["Overview", "Fri Dec 18 2026"]
-        await ui.press("enter", "t", "slash", *"read_file", "enter", "G")
+        await ui.press("enter", "t", "/read_file", "enter", "G")
         assert 'read_file(path="cart.py")' in ui.text
 
 

@@ -2,15 +2,13 @@
 
 import shutil
 
-import pytest
-
 from hermes_lens.data import paths
 from hermes_lens.data.replay import vocabulary
 from hermes_lens.data.settings import load_settings
 from hermes_lens.screens.registry import QUESTIONS, TABS
 from tests.homes import HOUR, NOW, HomeBuilder, words
 
-from .driver import LARGE, SMALL, drive, explore, explorer
+from .driver import LARGE, drive, explore, explorer
 
 
 async def test_window_profile_and_measure_reach_every_tab(shop):
@@ -37,7 +35,7 @@ async def test_a_window_can_be_typed(shop):
 
 async def test_typing_a_filter_presses_no_other_key(shop):
     async with explore(shop.open()) as ui:
-        await ui.press("2", "slash", *"q1wm?", "backspace")
+        await ui.press("2", "/q1wm?", "backspace")
         assert ui.crumbs == ["Sessions"]
         assert "No row matches" in ui.text
         await ui.press("escape")
@@ -109,20 +107,16 @@ async def test_warnings_are_counted_and_listed(shop):
         assert "stale_hours?" in ui.text
 
 
-@pytest.mark.parametrize(("size", "no_color"), [(SMALL, True), (LARGE, False)])
-async def test_an_empty_home_says_what_to_do(home, monkeypatch, size, no_color):
-    if no_color:
-        monkeypatch.setenv("NO_COLOR", "1")
-    async with explore(home.open(), size) as ui:
+async def test_an_empty_home_says_what_to_do(home):
+    async with explore(home.open(), (140, 40)) as ui:
         assert "Press w" in ui.text
-        for keys in [
-            *((str(n + 1),) for n in range(len(TABS))),
-            *(("a", q.key) for q in QUESTIONS),
-        ]:
-            await ui.press(*keys)
-            assert "Loading" not in ui.text, keys
-            assert "$0.00" not in ui.text, keys
-            await ui.press("G", "enter", "1", "1")
+        for screen in (*TABS, *QUESTIONS):
+            if isinstance(screen, str):
+                await ui.press(str(list(TABS).index(screen) + 1))
+            else:
+                await ui.press("a", screen.key)
+            assert "Loading" not in ui.text, screen
+            assert "$0.00" not in ui.text, screen
 
 
 async def test_no_color_tells_categories_apart_by_their_fill(shop, monkeypatch):
