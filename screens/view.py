@@ -39,6 +39,7 @@ class View:
 
 class Shell(Protocol):
     view: View
+    demo: bool
 
     @property
     def fault(self) -> str:

@@ -1,11 +1,13 @@
 """Whether a profile's recorder is at work, and if it is not, why."""
 
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from ..clock import HOUR
 from ..display import moment
 from ..errors import LensError
 from ..files import read_json
@@ -16,7 +18,13 @@ from .connection import connect, explain
 from .home import Profile
 
 State = Literal[
-    "not installed", "switched off", "disabled", "breaker open", "not recording", "recording"
+    "not installed",
+    "switched off",
+    "disabled",
+    "breaker open",
+    "not recording",
+    "idle",
+    "recording",
 ]
 
 # Tokenizers differ by less. Beyond it, much of a request is billed that the recorder cannot see.
@@ -60,11 +68,11 @@ def recorder_status(profile: Profile, switched_on: bool) -> RecorderStatus:
     elif cause := fault or _breaker(profile):
         status.state = "breaker open"
         status.problem = f"The recorder's breaker is open; Hermes is not affected. {cause}"
-    elif _misses_calls(profile, status.last_call_at):
+    elif (state := _activity(profile, status.last_call_at)) == "not recording":
         status.state = "not recording"
         status.problem = "The recorder is installed but not recording. Restart Hermes to load it."
     else:
-        status.state = "recording"
+        status.state = state
         if abs(status.drift or 0) > DRIFT_LIMIT:
             status.problem = (
                 f"Calibration drifts by {status.drift:+.0%}: totals are exact, shares less sure."
@@ -121,11 +129,17 @@ def _breaker(profile: Profile) -> str | None:
     return None
 
 
-def _misses_calls(profile: Profile, last_call_at: float | None) -> bool:
-    """Nothing was recorded since the install, or Hermes has answered since the last record."""
+def _activity(profile: Profile, last_call_at: float | None) -> State:
     installed_at = (plugin.folder(profile) / plugin.MANIFEST).stat().st_mtime
-    if last_call_at is None or last_call_at < installed_at:
-        return True
+    if last_call_at and last_call_at >= installed_at:
+        missed = _has_answered(profile, last_call_at + _LATE_SECONDS)
+        return "not recording" if missed else "recording"
+    # The reminder to restart must not stand for ever in a profile that nobody uses.
+    is_news = time.time() - installed_at < HOUR
+    return "not recording" if is_news or _has_answered(profile, installed_at) else "idle"
+
+
+def _has_answered(profile: Profile, since: float) -> bool:
     with suppress(LensError, sqlite3.Error), closing(connect(profile.store)) as db:
         # `suggest` runs Hermes as source "tool", with plugins off.
         missed = db.execute(
@@ -133,7 +147,7 @@ def _misses_calls(profile: Profile, last_call_at: float | None) -> bool:
                               ORDER BY rowid DESC LIMIT 200)
                JOIN sessions ON id = session_id
                WHERE role = 'assistant' AND source != 'tool' AND timestamp BETWEEN ? AND 4e9""",
-            [last_call_at + _LATE_SECONDS],
+            [since],
         )
         return missed.fetchone() is not None
     return False

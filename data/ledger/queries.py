@@ -110,7 +110,7 @@ class Select:
             if name != "day" and (value := getattr(scope, name)) is not None:
                 self.tests.append(f"{column} = :{name}")
                 self.values[name] = value
-        self.tests += ["s.recorded"] * scope.recorded
+        self.tests += ["x.recorded"] * scope.recorded
         if scope.parent:
             self.tests.append("x.session IN (SELECT key FROM session WHERE parent = :parent)")
             self.values["parent"] = scope.parent

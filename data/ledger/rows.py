@@ -22,7 +22,7 @@ _SPEND = (
     f"session, seq, {_FIGURES}, model, task, unrecorded, model_guessed, metered, earliest,"
     " latest, tool_calls, read_nano, write_nano, output_nano, recorded"
 )
-_FACT = f"label, session, seq, {_FIGURES}, own_tokens, largest, sizes"
+_FACT = f"recorded, label, session, seq, {_FIGURES}, own_tokens, largest, sizes"
 
 
 @cache
@@ -61,7 +61,7 @@ class Rows(Struct):
                 sizes = fact.sizes
                 self.facts.append(
                     (
-                        *(label_id(fact.label), key, seq, at, int(fact.basis)),
+                        *(spend.recorded, label_id(fact.label), key, seq, at, int(fact.basis)),
                         *figures_of(fact, charge, fact.nano),
                         *(
                             (fact.own_tokens, max(sizes), sizes.tobytes())

@@ -85,6 +85,7 @@ class Figures(LedgerTable):
     value: int | None  # the list value of subscription use
     unpriced: int
     included: int
+    recorded: bool  # by the recorder
 
 
 class Spend(Figures, table=True):
@@ -105,7 +106,6 @@ class Spend(Figures, table=True):
     read_nano: int
     write_nano: int
     output_nano: int
-    recorded: bool
 
 
 class Label(LedgerTable, table=True):

@@ -1,6 +1,7 @@
 """The Findings tab: ranked by saving, with those that were acted on below."""
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 
@@ -21,7 +22,8 @@ from .first import LOOKING, NONE_FOUND, avoidable, board_for, measure_of, saves
 
 def _columns(measure: Measure, profiles: bool) -> Columns:
     def title(entry: Entry) -> Content:
-        return text(entry.title, "" if entry.state == "open" else "$muted")
+        label = "model-written: " * bool(entry.finding and entry.finding.model_written)
+        return text(label, "$muted") + text(entry.title, "" if entry.state == "open" else "$muted")
 
     def standing(entry: Entry) -> Content:
         if entry.finding and entry.state == "open":
@@ -69,6 +71,7 @@ class FindingsScreen(ActingScreen):
         &.-tall #findings { height: auto; min-height: 6; max-height: 50%; margin-bottom: 1; }
     }
     """
+    BINDINGS = [Binding("S", "suggest", "suggest", tooltip="Ask your own model for suggestions")]
     AUTO_FOCUS = "#findings"
     crumb = "Findings"
 
@@ -108,6 +111,11 @@ class FindingsScreen(ActingScreen):
                 *(text(warning, "$warning") for warning in board.open.warnings[:1]),
             ]
         )
+
+    def action_suggest(self) -> None:
+        from .suggest import ask_the_model
+
+        ask_the_model(self)
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.table:

@@ -1,5 +1,6 @@
 import ast
 import json
+import os
 import sqlite3
 import sys
 import threading
@@ -199,4 +200,12 @@ def test_status_says_when_hermes_needs_a_restart_and_how_far_counts_drift(record
     assert state(lens)["drift"] == pytest.approx(1)
     assert "+100%" in state(lens)["problem"]
     home.session(at=time.time() + 600).user().answer()
+    assert state(lens)["state"] == "not recording"
+
+
+def test_a_profile_that_nobody_uses_is_idle_and_no_problem(recorder, home, lens):
+    installed = time.time() - DAY
+    os.utime(home.path / "plugins" / "hermes-lens" / "plugin.yaml", (installed, installed))
+    assert (state(lens)["state"], state(lens)["problem"]) == ("idle", None)
+    home.session(at=installed + 5).user().answer()
     assert state(lens)["state"] == "not recording"
