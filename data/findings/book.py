@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -84,6 +85,26 @@ class Book:
     @cached_property
     def tools_called(self) -> frozenset[str]:
         return frozenset().union(*{sheet.shape.tools for sheet in self.history})
+
+    @cached_property
+    def models(self) -> dict[str, str]:
+        """The provider of each model that has answered for pay, the most used first.
+
+        Those that the config names for side tasks follow: before 0.19 their use is not recorded.
+        """
+        calls: Counter[str] = Counter()
+        providers: dict[str, str] = {}
+        for sheet in self.history:
+            paid = [b for b in sheet.bills if b.output and not b.included]
+            for model, provider, count in [
+                (b.model, b.provider, b.calls) for b in paid
+            ] + sheet.helpers:
+                calls[model] += count
+                providers[model] = providers.get(model) or provider
+        used = {model: providers[model] for model, _ in calls.most_common()}
+        return used | {
+            m: provider for m, provider in self.config.side_models.items() if m not in used
+        }
 
     @cached_property
     def began(self) -> dict[str | None, float]:

@@ -1,6 +1,5 @@
 """A cheaper model that this user can reach."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from ..hermes.records import Bill
@@ -23,7 +22,7 @@ class Model(NamedTuple):
     name: str
     provider: str
     rates: Rates
-    proven: bool  # this profile has been answered by it
+    proven: bool  # this profile uses it already
 
 
 def is_dear(book: Book, bill: Bill) -> bool:
@@ -36,22 +35,15 @@ def cheaper_than(book: Book, bill: Bill) -> Model | None:
     dear = book.prices.rates(bill.model, bill.provider)
     if dear is None:
         return None
-    calls: Counter[str] = Counter()
-    providers: dict[str, str] = {}
-    for sheet in book.history:
-        own = [(b.model, b.provider, b.calls) for b in sheet.bills if b.output and not b.included]
-        for model, provider, count in own + sheet.helpers:
-            calls[model] += count
-            providers[model] = providers.get(model) or provider
     errors = " ".join(job.last_error or "" for job in book.jobs.values())
     siblings = [
         name
         for (provider, family), name in _SIBLINGS.items()
         if provider == bill.provider and family in bill.model.lower()
     ]
-    for name in sorted(calls, key=lambda name: (-calls[name], name)) + siblings:
-        provider = providers.get(name) or bill.provider
+    for name in [*book.models, *siblings]:
+        provider = book.models.get(name) or bill.provider
         rates = book.prices.rates(name, provider) if name not in errors else None
         if rates and rates.cost(_TYPICAL) <= _MOST_OF_PRICE * dear.cost(_TYPICAL):
-            return Model(name, provider, rates, name in calls)
+            return Model(name, provider, rates, name in book.models)
     return None

@@ -17,7 +17,7 @@ from .sheet import Sheet
 from .survey import survey
 
 # Raise it with any change to a sheet, or to what a detector spots or measures.
-EDITION = 3
+EDITION = 4
 SURVEYING = "Looking for waste"
 
 _TABLE = """CREATE TABLE IF NOT EXISTS sheet (

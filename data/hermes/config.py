@@ -74,6 +74,14 @@ class Config:
         return self.text("model.default") or self.text("model.model") or self.text("model")
 
     @property
+    def side_models(self) -> dict[str, str]:
+        """The models named for auxiliary tasks and delegates, each with its provider."""
+        tasks = self.get("auxiliary")
+        blocks = [*(tasks.values() if isinstance(tasks, dict) else ()), self.get("delegation")]
+        routes = [Config(self.path, block) for block in blocks if isinstance(block, dict)]
+        return {r.text("model"): r.text("provider") for r in routes if r.text("model")}
+
+    @property
     def mcp_servers(self) -> dict[str, bool]:
         """Each configured server, and whether it is enabled."""
         servers = self.get("mcp_servers")

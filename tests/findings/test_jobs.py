@@ -5,7 +5,7 @@ import pytest
 from hermes_lens.data.findings.find import with_alone
 from hermes_lens.data.ledger.views import Scope
 
-from ..homes import DAY, HomeBuilder, words
+from ..homes import DAY, HOUR, NOW, HomeBuilder, words
 from .habits import found, invoking, job, ledger_of, patch, runs, shell, titles, use
 
 
@@ -70,7 +70,7 @@ def test_heartbeat_keeps_a_schedule_that_was_chosen(home, fields, settings):
 @pytest.mark.parametrize("moves", [False, True])
 def test_heartbeat_finds_idle_checks_in_a_chat(home, moves):
     use(home)
-    chat = home.session(at=use(home, 1)[0].at - DAY)
+    chat = home.session(at=NOW - 2 * DAY)
     for number in range(5):
         shell(chat.wait(1800).user("Alguma novidade?"), "inbox", f"{number * moves} new").answer(
             "Não."
@@ -118,3 +118,10 @@ def test_cron_finds_a_job_that_is_sent_every_tool(tmp_path, schema, toolsets, ad
         report(chat, number)
     wanted = [(f"cron.job1.enabled_toolsets={advised}",)] * bool(advised)
     assert [finding.settings for finding in found(home, "cron")] == wanted
+
+
+@pytest.mark.parametrize(("hours", "fires"), [([1, 2, 3, 4, 5], True), ([1, 2, 9, 30, 34], False)])
+def test_heartbeat_tells_a_check_by_the_clock_from_a_command_that_is_work(home, hours, fires):
+    for hour in hours:
+        shell(home.session(at=NOW - hour * HOUR).user(), "./sync", "ok").answer("Done.")
+    assert titles(home, "heartbeat") == ["5 idle checks had nothing to say"] * fires

@@ -27,6 +27,13 @@ def test_model_is_silent_with_nothing_cheaper_in_reach(home, model):
     assert not found(home, "model")
 
 
+def test_model_can_name_the_one_configured_for_side_tasks(home):
+    home.write("config.yaml", f"auxiliary: {{compression: {{model: {MINI}, provider: nous}}}}")
+    for _ in range(3):
+        question(home)
+    assert f"chat --model {MINI} --provider nous" in found(home, "model")[0].plan[0]
+
+
 def test_model_falls_back_on_the_providers_small_model(home):
     for _ in range(3):
         home.session(model="claude-opus-4-6", billing_provider="anthropic").user().answer()

@@ -41,7 +41,10 @@ def spot(steps: Steps) -> Iterator[Waste]:
             same = last.silent or (last.digest, *[(use.request, use.result) for use in uses])
             checks.setdefault(same, []).append(turn)
     for turns in checks.values():
-        for turn in turns[1:] if len(turns) > FEWEST else ():
+        first, times = turns[0], [steps.replay.slots[turn[0]].at for turn in turns]
+        effects = {use.effect for k in first[1:] for _, use in steps.by_call.get(k, ())}
+        is_idle = calls[first[-1]].silent or Effect.RUN not in effects or _is_regular(times)
+        for turn in turns[1:] if len(turns) > FEWEST and is_idle else ():
             yield Waste(
                 kind=_IDLE,
                 message=calls[turn[-1]].message,
@@ -55,10 +58,8 @@ def report(book: Book) -> Iterator[Draft]:
     for runs in book.running_jobs():
         if is_heartbeat(runs):
             yield _of_job(book, runs)
-    checks = [s for s in book.history if not (s.job or s.is_delegate) and s.shape.turns == 1]
-    checks = [s for s in checks if s.shape.silent or s.shape.tool_calls]
-    quiet = {sheet.ref for sheet in _quiet(checks, checks)}
-    whole = [s for s in book.sheets if s.ref in quiet] if len(quiet) > FEWEST else []
+    idle = {sheet.ref for sheet in _idle_sessions(book)}
+    whole = [sheet for sheet in book.sheets if sheet.ref in idle]
     turns = book.stakes(_IDLE).get("", [])
     if stakes := [Stake(sheet, note="had nothing new to say") for sheet in whole] + turns:
         number = len(whole) + sum(part.count for part in parts_of(turns))
@@ -74,6 +75,28 @@ def report(book: Book) -> Iterator[Draft]:
             prompt="I keep asking you for the same check. Write a script that does it and prints"
             " only when something is new, and schedule it as a no_agent cron job.",
         )
+
+
+def _idle_sessions(book: Book) -> Iterator[Sheet]:
+    """Checks that come as sessions of their own, such as from another scheduler."""
+    alike: dict[object, list[Sheet]] = {}
+    for sheet in book.history:
+        shape = sheet.shape
+        if shape.turns == 1 and not (sheet.job or sheet.is_delegate or shape.edits):
+            looked = 0 < shape.tool_calls <= _MOST_TOOL_CALLS and 0 < shape.answer <= SHORT_ANSWER
+            if shape.silent or looked:
+                alike.setdefault(shape.silent or (shape.said, shape.saw), []).append(sheet)
+    for sheets in alike.values():
+        shape = sheets[0].shape
+        is_idle = shape.silent or shape.only_looks or _is_regular([s.first for s in sheets])
+        yield from sheets if len(sheets) > FEWEST and is_idle else ()
+
+
+def _is_regular(times: Sequence[float | None]) -> bool:
+    """A command may be work rather than a check. By the clock, and to no effect, it is a check."""
+    gaps = [after - before for before, after in pairwise(sorted(filter(None, times)))]
+    usual = median(gaps) if gaps else 0
+    return usual >= 60 and sum(abs(gap - usual) <= usual / 10 for gap in gaps) >= 0.75 * len(gaps)
 
 
 def is_heartbeat(runs: Runs) -> bool:
@@ -113,6 +136,12 @@ def _of_job(book: Book, runs: Runs) -> Draft:
     if bill and is_dear(book, bill) and (cheaper := cheaper_than(book, bill)):
         plan.append(f"It runs on {bill.model}; {cheaper.name} would do for a check.")
     seen = len([sheet for sheet in runs.sheets if not sheet.is_delegate])
+    acts = not all(sheet.shape.only_looks for sheet in quiet)
+    later = (
+        "News reaches you later"
+        + ", and any work that its commands do runs less often" * acts
+        + "."
+    )
     how_often = "This run" if book.single else f"{len(quiet):,} of {plural(seen, 'run')}"
     return Draft(
         subject=runs.id,
@@ -122,9 +151,7 @@ def _of_job(book: Book, runs: Runs) -> Draft:
         + (f"running it {schedule}." if settings else "skipping those runs."),
         stakes=[Stake(sheet, share=share, note="had nothing new to say") for sheet in quiet],
         risk="medium" if settings else "low",
-        risk_note="News reaches you later."
-        if settings
-        else "A script sees only what it looks for.",
+        risk_note=later if settings else "A script sees only what it looks for.",
         plan=plan,
         prompt=f"The cron job {runs.name} ({runs.id}) nearly always has nothing to report. Write a"
         f" script that does its check and {_GATE}, and attach it to the job.",

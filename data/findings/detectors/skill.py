@@ -39,7 +39,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
         ):
             kind, share, note = _RELOADED, 1.0, f"{name} was in context already"
         else:
-            kind, share = _LARGE, 1 - ENOUGH / item.tokens
+            kind, share = _LARGE, 1 - ENOUGH / max(ENOUGH, item.tokens)
             note = f"{name} was sent with {plural(steps.replay.leaves(item) - item.enter, 'call')}"
         loaded.setdefault(name, []).append(item)
         if kind == _RELOADED or item.tokens > LARGE:
