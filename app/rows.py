@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from ..data import display
+from ..data.ledger.measure import cost
 from ..data.ledger.views import Row
 from .output import Column
 
@@ -14,21 +15,6 @@ def row_json(row: Row, *properties: str) -> dict[str, Any]:
     cells |= {name: getattr(row, name) for name in ("tokens", *properties)}
     cells["usd_basis"] = "billed" if row.usd_basis == "billed" else "estimated"
     return cells
-
-
-def cost(row: Row) -> str:
-    """A `+` says that part of the row could not be priced."""
-    if row.usd is not None:
-        return display.money(row.usd, row.usd_estimated) + "+" * bool(row.unpriced_tokens)
-    if getattr(row, "unmetered", False):
-        return "unmetered"
-    return (
-        "unpriced"
-        if row.unpriced_tokens
-        else "included"
-        if row.included_tokens
-        else display.UNKNOWN
-    )
 
 
 def text(heading: str, attribute: str) -> Column[Any]:

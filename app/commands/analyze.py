@@ -98,6 +98,7 @@ def _of_home(run: Run, name: str | None, detectors: list[str] | None) -> "Analys
 
 def _blocks(analysis: "Analysis") -> Iterator[Block]:
     from ...data.display import count, one_line, plural
+    from ...data.ledger.measure import cost
     from .. import rows
     from ..findings import avoidable_share, findings_table
 
@@ -105,14 +106,14 @@ def _blocks(analysis: "Analysis") -> Iterator[Block]:
     about = [one_line(analysis.title or ""), analysis.model, plural(totals.calls, "call")]
     lines = [
         f"Session {analysis.ref.id}: {count(totals.tokens, totals.estimated)} tokens,"
-        f" {rows.cost(totals)}, {avoidable_share(found)} avoidable.",
+        f" {cost(totals)}, {avoidable_share(found)} avoidable.",
         " · ".join(filter(None, about)),
     ]
     if analysis.file:
         lines.append(f"Read from the {analysis.kind} {analysis.file}.")
     if unrecorded.tokens:
         lines.append(
-            f"Not recorded by Hermes, such as background reviews: {rows.cost(unrecorded)} more,"
+            f"Not recorded by Hermes, such as background reviews: {cost(unrecorded)} more,"
             f" {count(unrecorded.tokens, unrecorded.estimated)} tokens."
         )
     yield "\n".join(lines)

@@ -103,7 +103,6 @@ def _alarms(found: "Budget") -> Iterator[Block]:
 
 def _blocks(found: "Budget") -> Iterator[Block]:
     from ...data.ledger.measure import cost, tokens
-    from .. import rows
 
     spans = {"Today": found.today, "This month": found.month, "Month's forecast": found.forecast}
     yield "\n".join(
@@ -123,7 +122,7 @@ def _blocks(found: "Budget") -> Iterator[Block]:
     days: list[Column[UnusualDay]] = [
         Column("day", lambda day: day.row.name),
         Column("tokens", lambda day: tokens(day.row), lambda day: day.row.tokens),
-        Column("cost", lambda day: rows.cost(day.row), lambda day: day.row.usd),
+        Column("cost", lambda day: cost(day.row), lambda day: day.row.usd),
         Column("of a usual day", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
     ]
     yield Table("Unusual days", days, found.unusual, "None in the last 30 days.")

@@ -78,6 +78,7 @@ def _blocks(
     run: Run, totals: "Totals", unrecorded: "Row", lists: "dict[str, list[Row]]"
 ) -> Iterator[Block]:
     from ...data.display import count, money, percent, plural
+    from ...data.ledger.measure import cost
     from .. import rows
 
     where = f"{run.window.label.capitalize()}, {run.profile or 'all profiles'}"
@@ -85,13 +86,13 @@ def _blocks(
         yield f"{where}: no sessions. `--since all` widens the window."
         return
     lines = [
-        f"{where}: {rows.cost(totals)}, {count(totals.tokens, totals.estimated)} tokens,"
+        f"{where}: {cost(totals)}, {count(totals.tokens, totals.estimated)} tokens,"
         f" {percent(totals.cache_read, totals.prompt)} of prompts cached,"
         f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}."
     ]
     if unrecorded.tokens:
         lines.append(
-            f"Not recorded by Hermes, such as background reviews: {rows.cost(unrecorded)} more,"
+            f"Not recorded by Hermes, such as background reviews: {cost(unrecorded)} more,"
             f" {count(unrecorded.tokens, unrecorded.estimated)} tokens in"
             f" {plural(unrecorded.calls, 'call')}"
             f" ({percent(unrecorded.tokens, totals.tokens + unrecorded.tokens)} of all)."
@@ -135,7 +136,7 @@ def _blocks(
         yield Table(title, shown, lists[key])
     yield (
         "Tokens are the provider's counts. Money comes from price lists, not an invoice.\n"
-        "~ marks an estimate of ours, and + a cost that leaves out unpriced tokens."
+        "~ marks an estimate of ours, and ≥ a cost that leaves out many unpriced tokens."
     )
 
 

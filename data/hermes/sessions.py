@@ -28,17 +28,21 @@ _BILL_COLUMNS = (
     *("estimated_cost_usd", "actual_cost_usd", "cost_status"),
 )
 SESSION_COLUMNS = (
-    *("rowid", "id", "parent_session_id", "ended_at", "end_reason", "tool_names", "source"),
-    *("title", "model_config", "started_at", "tool_call_count", "git_repo_root", "cwd"),
+    *("rowid", "id", "parent_session_id", "started_at", "ended_at", "end_reason", "tool_names"),
+    *("source", "title", "model_config", "tool_call_count", "git_repo_root", "cwd"),
     *("transcript_revision", "system_prompt_hash", *_BILL_COLUMNS),
 )
 USAGE_COLUMNS = ("rowid", "session_id", "task", "first_seen", "last_seen", *_BILL_COLUMNS)
-ID, PARENT, ENDED_AT, END_REASON, TOOL_NAMES = range(1, 6)
+# A row's outline has only this many of its columns: enough to tell how sessions are related.
+SESSION_OUTLINE, USAGE_OUTLINE = 7, 4
+ID, PARENT, STARTED_AT, ENDED_AT, END_REASON, TOOL_NAMES = range(1, SESSION_OUTLINE)
+NO_ROW: Raw = (None,) * len(SESSION_COLUMNS)
 _BILL = slice(-len(_BILL_COLUMNS), None)
 
 # These usage rows repeat tokens that the session's own counters hold.
 MAIN_LOOP_TASKS = ("", "voice_chat")
 _CRON_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
+_ENDINGS: dict[object, Lineage] = {"compression": "continuation", "branched": "branch"}
 _MARKERS: dict[str, Lineage] = {
     "_branched_from": "branch",
     "_delegate_from": "delegate",
@@ -59,7 +63,7 @@ def rows_by_id(
         id = row[ID] if type(row[ID]) is str else read_name(row[ID]) or UNKNOWN
         if id in by_id or read_name(row[2]) not in MAIN_LOOP_TASKS:
             usage_by_id.setdefault(id, []).append(row)
-            by_id.setdefault(id, (None,) * len(SESSION_COLUMNS))
+            by_id.setdefault(id, NO_ROW)
     return by_id, usage_by_id
 
 
@@ -86,20 +90,17 @@ def stand_ins(rows: Mapping[str, Raw], with_messages: Container[str]) -> dict[st
     }
     found = {}
     for id, row in rows.items() if emptied else ():
-        if (
-            row[PARENT] in emptied
-            and id in with_messages
-            and read_session(id, rows, (), None).inherits_messages
-        ):
+        if row[PARENT] in emptied and id in with_messages and _follows(row, rows[row[PARENT]]):
             found.update(dict.fromkeys(takewhile(emptied.__contains__, ancestors(id, rows)), id))
     return found
 
 
 def read_session(
-    id: str, rows: Mapping[str, Raw], usage: Sequence[Raw], newest_message: object
+    id: str, row: Raw, usage: Sequence[Raw], rows: Mapping[str, Raw], newest_message: object
 ) -> Session:
-    row, clean = rows[id], Cleaner()
-    ended_at, end_reason, _, source, title, settings, started_at, tools, root, cwd = row[3:13]
+    """`row` and `usage` are whole; of the other `rows` the outlines will do."""
+    clean = Cleaner()
+    started_at, ended_at, end_reason, _, source, title, settings, tools, root, cwd = row[3:13]
     own = _bill(row, clean)
     parts = [_usage_bill(part, clean) for part in usage]
     line = ancestors(id, rows)
@@ -114,7 +115,7 @@ def read_session(
         folder=read_name(root) or read_name(cwd) or None,
         job=job_of(line[-1] if line else id),
         parent=line[0] if line else None,
-        lineage=_lineage(source, settings, started, rows[line[0]]) if line else "",
+        lineage=_lineage(row, settings, rows[line[0]]) if line else "",
         started_at=started,
         last_active=max(filter(None, times), default=None),
         is_open=ended_at is None and row[0] is not None,
@@ -181,7 +182,7 @@ def _by_model(own: Bill, parts: list[Bill]) -> list[Bill]:
     return bills
 
 
-def _lineage(source: object, settings: Any, started: float | None, parent: Raw) -> Lineage:
+def _lineage(row: Raw, settings: Any, parent: Raw) -> Lineage:
     try:
         markers = json.loads(settings)
     except (TypeError, ValueError, RecursionError):
@@ -190,12 +191,9 @@ def _lineage(source: object, settings: Any, started: float | None, parent: Raw) 
         for key, lineage in _MARKERS.items():
             if markers.get(key) == parent[ID]:  # a continuation inherits its parent's markers
                 return lineage
-    # A delegate starts while its parent is still running.
-    follows = (started or 0) >= (read_time(parent[ENDED_AT]) or 0) - 1
-    if parent[END_REASON] == "compression" and follows:
-        return "continuation"
-    return (
-        "branch"
-        if parent[END_REASON] == "branched" and follows and source != "subagent"
-        else "delegate"
-    )
+    return _ENDINGS.get(parent[END_REASON], "delegate") if _follows(row, parent) else "delegate"
+
+
+def _follows(row: Raw, parent: Raw) -> bool:
+    """A delegate starts while its parent is still running."""
+    return (read_time(row[STARTED_AT]) or 0) >= (read_time(parent[ENDED_AT]) or 0) - 1

@@ -17,7 +17,8 @@ _WORD = re.compile(r"[\u3400-\u9fff]{2}|[\u30a1-\u30fc]{3,}|[^\W\d_\u3040-\u9fff
 _FILLER = frozenset(
     """about add after again all and any are ask been before between but can check could create
     daily did does draft explain find fix for from get give has have help here how into its just
-    let make more need new next not now one out over please question request review run session
+    let long make many more much need new
+    next not now one out over please question request review run session
     set should show some tell than thanks that the their them then there these this through today
     update use using via walk want was what when where whether which who why will with without
     work worth would write wrong you your der die das und mit für von wie ein eine ist les des
@@ -30,11 +31,7 @@ def assign_projects(
     db: sqlite3.Connection, rules: Sequence[ProjectRule], job_names: Mapping[tuple[str, str], str]
 ) -> None:
     """Topics depend on all titles, so any change of a title looks at every session again."""
-    (described,) = db.execute(
-        "SELECT CAST(group_concat(json_array(key, parent, title, folder, job)) AS BLOB)"
-        " FROM session"
-    ).fetchone()
-    grounds = digest(encode((described, rules, sorted(job_names.items()))))
+    grounds = digest(encode((rules, sorted(job_names.items()))))
     unassigned = db.execute("SELECT 1 FROM session WHERE project IS NULL LIMIT 1").fetchone()
     if not unassigned and recall(db, "projects", int, 0) == grounds:
         return

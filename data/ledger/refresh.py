@@ -18,7 +18,6 @@ from . import deriving, evidence, scanning, tracing
 from .database import VERSION, Damaged, is_built, opened, recall, remember, transaction
 from .projects import assign_projects
 from .replays import Context, prices_of
-from .tables import schema
 from .views import Progress, StoreState
 from .workers import Workers, batches
 
@@ -73,6 +72,8 @@ class Refresh:
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         if not is_built(db):
+            from .tables import schema  # SQLModel is slow to import
+
             if db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 raise Damaged(f"Our cache in {self._path.parent} is of another version.")
             db.execute("PRAGMA journal_mode = WAL")

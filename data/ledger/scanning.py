@@ -2,15 +2,23 @@
 
 import marshal
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ..hermes import sessions as hermes_sessions
 from ..hermes.home import Profile
 from ..hermes.recordings import Recordings
 from ..hermes.records import REVIEW_TASK, Session
-from ..hermes.sessions import END_REASON, ENDED_AT, PARENT, TOOL_NAMES, ancestors
+from ..hermes.sessions import (
+    ENDED_AT,
+    NO_ROW,
+    PARENT,
+    TOOL_NAMES,
+    ancestors,
+    read_session,
+    rows_by_id,
+    stand_ins,
+)
 from ..hermes.store import Store
 from ..hermes.values import read_time
 from ..replay.calibration import pool_of
@@ -18,6 +26,7 @@ from ..replay.facts import provisional_spends
 from ..replay.prices import Prices
 from .database import digest, encode, note_change, recall, remember
 from .rows import Rows, delete_figures
+from .workers import batches
 
 _UPSERT = """
     INSERT INTO session (profile, id, parent, source, model, title, folder, job,
@@ -25,24 +34,26 @@ _UPSERT = """
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (profile, id) DO UPDATE SET
         (parent, source, model, title, folder, job, started_at, last_active, is_open, pool, digest)
-        = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
+        = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13),
+        project = iif((parent, title, folder, job) IS (?3, ?6, ?7, ?8), project, NULL)
 """
 
 
 class Scan:
-    """The small tables of one store, whole, and a fingerprint of each session's messages."""
+    """An outline of every session of one store: enough to tell which have changed."""
 
     def __init__(self, profile: Profile, recordings: Recordings, salt: object) -> None:
         """A new `salt` makes every session count as changed."""
         self.profile, self.recordings = profile, recordings
-        with Store(profile.store) as store, ThreadPoolExecutor(1) as beside:
-            fingerprints = beside.submit(store.fingerprints)
-            self.rows, self.usage = hermes_sessions.rows_by_id(store.sessions(), store.usage())
+        path = profile.store
+        with Store(path) as store, Store(path) as second, ThreadPoolExecutor(1) as beside:
+            fingerprints = beside.submit(second.fingerprints)
+            self.rows, self.usage = rows_by_id(store.outline("sessions"), store.outline("usage"))
             self.fingerprints = fingerprints.result()
-            self.damage = store.damage
+            self.damage = store.damage or second.damage
         for id in [] if self.damage else recordings.beyond(self.rows):
-            self.rows[id] = (None,) * len(hermes_sessions.SESSION_COLUMNS)
-        self._stand_ins = hermes_sessions.stand_ins(self.rows, self.fingerprints)
+            self.rows[id] = NO_ROW
+        self._stand_ins = stand_ins(self.rows, self.fingerprints)
         self._salt = repr((salt, profile.store.stat().st_ino))
 
     def digests(self) -> dict[str, int]:
@@ -59,11 +70,21 @@ class Scan:
                 digests[id] ^= digest(marshal.dumps(tuple(marks), 2))
         return digests
 
-    def session(self, id: str) -> Session:
-        newest = self.fingerprints.get(id, (None,))[0]
-        session = hermes_sessions.read_session(id, self.rows, self.usage.get(id, ()), newest)
-        session.stand_in = self._stand_ins.get(id)
-        return session
+    def sessions(self, ids: Sequence[str]) -> Iterator[Session]:
+        """Read whole. One that Hermes has deleted since the outline is left to the next scan."""
+        with Store(self.profile.store) as store:
+            for batch in batches(ids):
+                own = [self.rows[id][0] for id in batch]
+                rows = {row[0]: row for row in store.rows("sessions", own)} | {None: NO_ROW}
+                used = [row[0] for id in batch for row in self.usage.get(id, ())]
+                usage = {row[0]: row for row in store.rows("usage", used)}
+                for id, rowid in zip(batch, own, strict=True):
+                    if row := rows.get(rowid):
+                        parts = [usage[u[0]] for u in self.usage.get(id, ()) if u[0] in usage]
+                        newest = self.fingerprints.get(id, NO_ROW)[1]
+                        session = read_session(id, row, parts, self.rows, newest)
+                        session.stand_in = self._stand_ins.get(id)
+                        yield self.recordings.add_to(session, stored=rowid is not None)
 
     def tool_lists(self) -> list[str]:
         """What main stores of the sessions' tools, newest first."""
@@ -75,11 +96,11 @@ class Scan:
         return min((read_time(row[3]) or 0 for row in rows), default=None)
 
     def _line(self, id: str) -> list[Any]:
-        """What a session takes from its ancestors. Only a delegate takes no messages."""
-        inherits = self.session(id).inherits_messages
+        """What a session takes from its ancestors. It has no messages of one that is still open."""
         return [
-            (older, self.rows[older][ENDED_AT], self.rows[older][END_REASON])
-            + ((self.rows[older][1:], self.fingerprints.get(older)) if inherits else ())
+            (self.rows[older][1:], self.fingerprints.get(older))
+            if self.rows[older][ENDED_AT]
+            else older
             for older in ancestors(id, self.rows)
         ]
 
@@ -97,14 +118,14 @@ def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], price
     """A session that has facts keeps them until it is replayed again. The others get totals."""
     profile, rows, pools = scan.profile.name, Rows(), set()
     find = "SELECT key, derived, pool FROM session WHERE profile = ? AND id = ?"
-    for id, new_digest in changed.items():
-        s = scan.recordings.add_to(scan.session(id), stored=scan.rows[id][0] is not None)
+    for s in scan.sessions(list(changed)):
+        id = s.id
         key, derived, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None, None)
         pool = pool_of(profile, s)
         pools |= {pool, old_pool or pool}
         described = s.parent, s.source, s.model, s.title, s.folder, s.job
         timed = s.started_at, s.last_active, s.is_open
-        written = db.execute(_UPSERT, (profile, id, *described, *timed, pool, new_digest))
+        written = db.execute(_UPSERT, (profile, id, *described, *timed, pool, changed[id]))
         key = key or written.lastrowid
         db.execute(
             "INSERT INTO raw (key, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = ?2",
@@ -124,6 +145,7 @@ def forget(db: sqlite3.Connection, profile: str, ids: Sequence[str]) -> None:
     for table in ("session", "raw"):
         db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in gone])
     unsettle(db, set(gone.values()))
+    remember(db, "projects", 0)
     note_change(db)
 
 

@@ -34,8 +34,13 @@ def is_installed() -> bool:
 
 def fault() -> str | None:
     """What is wrong with the installed file, if anything."""
+    return _fault(location(), location().stat().st_mtime_ns)
+
+
+@cache
+def _fault(path: Path, changed_at: int) -> str | None:
     try:
-        _checked(read_bytes(location(), _LIMIT) or b"", location())
+        _checked(read_bytes(path, _LIMIT) or b"", path)
     except LensError as error:
         return str(error)
     return None

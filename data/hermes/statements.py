@@ -1,0 +1,85 @@
+"""The statements that read a store, built for its columns. One that it lacks reads as NULL."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
+from operator import add
+from typing import Any
+
+from sqlalchemy import (
+    Float,
+    Integer,
+    LargeBinary,
+    String,
+    bindparam,
+    cast,
+    literal_column,
+    null,
+    select,
+)
+from sqlalchemy.dialects import sqlite
+from sqlmodel import func
+
+from .messages import MESSAGE_COLUMNS, TEXT_COLUMNS
+from .sessions import SESSION_COLUMNS, SESSION_OUTLINE, USAGE_COLUMNS, USAGE_OUTLINE
+from .tables import HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
+
+
+def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
+    """By name. `:values` is a JSON list; an outline starts past the rowid `:after`."""
+
+    def pick(model: type[HermesTable], *names: str) -> list[Any]:
+        table = HermesTable.metadata.tables[str(model.__tablename__)]
+        has = {"rowid", *present[table.name]}
+        picked = [table.c[name] if name in has else null() for name in names]
+        return [
+            (cast(column, LargeBinary) if name in TEXT_COLUMNS else column).label(None)
+            for name, column in zip(names, picked, strict=True)
+        ]
+
+    statements: dict[str, Any] = {}
+    for name, model, names, kept in (
+        ("sessions", Sessions, SESSION_COLUMNS, SESSION_OUTLINE),
+        ("usage", ModelUsage, USAGE_COLUMNS, USAGE_OUTLINE),
+    ):
+        columns = pick(model, *names)
+        rowid, outline = columns[0], select(*columns[:kept], *_signature(columns[kept:]))
+        after: Any = bindparam("after")
+        statements[name] = select(*columns).where(_among(rowid))
+        statements[f"{name} upward"] = outline.where(rowid > after).order_by(rowid)
+        statements[f"{name} downward"] = outline.where(rowid < after).order_by(rowid.desc())
+    owner, rowid, at, active, call = pick(
+        Messages, "session_id", "rowid", "timestamp", "active", "tool_call_id"
+    )
+    one: Any = literal_column("1")
+    moves = func.total(rowid * (func.ifnull(active, one) + one) + func.ifnull(at, one))
+    key, inline, digest = pick(Sessions, "id", "system_prompt", "system_prompt_hash")
+    hashed, text = pick(SystemPrompts, "hash", "prompt")
+    statements |= {
+        "fingerprints": select(owner, func.max(at), moves).group_by(owner),
+        "message ids": select(owner, func.json_group_array(rowid))
+        .where(_among(owner))
+        .group_by(owner),
+        "messages": select(*pick(Messages, *MESSAGE_COLUMNS)).where(_among(rowid)).order_by(rowid),
+        "call ids": select(call).where(_among(owner)),
+        "prompts": select(key, cast(inline, LargeBinary), digest).where(_among(key)),
+        "texts": select(hashed, cast(text, LargeBinary)).where(_among(hashed)),
+    }
+    dialect = sqlite.dialect(paramstyle="named")
+    return {name: str(statement.compile(dialect=dialect)) for name, statement in statements.items()}
+
+
+def _signature(columns: Sequence[Any]) -> tuple[Any, Any]:
+    """A number and a text that move with any of the columns. Two cells are quick to fetch."""
+    numbers, texts = [], []
+    for place, column in enumerate(columns, 2):
+        if isinstance(column.type, Integer | Float):
+            weight: Any = literal_column(f"{place**0.37}")
+            numbers.append(func.ifnull(column, literal_column("-1")) * weight)
+        else:
+            texts.append(func.ifnull(column, literal_column("'-'"), type_=String))
+    return reduce(add, numbers or [null()]), reduce(add, texts)
+
+
+def _among(column: Any) -> Any:
+    values = func.json_each(bindparam("values")).table_valued("value")
+    return column.in_(select(values.c.value))
