@@ -159,4 +159,4 @@ def _session(document: dict[str, Any], path: Path) -> Session:
     }
     cells = usual | document | {"id": id, "parent_session_id": None}
     row = tuple(None if isinstance(c := cells.get(n), list | dict) else c for n in SESSION_COLUMNS)
-    return read_session(id, {id: row}, [], None)
+    return read_session(id, row, [], {id: row}, None)

@@ -77,7 +77,7 @@ class Store:
     def rows(self, table: Table, rowids: Sequence[int]) -> Iterator[Raw]:
         return self._in_chunks(table, rowids, SESSIONS_A_READ)
 
-    def fingerprints(self) -> dict[object, Raw]:
+    def fingerprints(self) -> dict[str, Raw]:
         """Per session: its newest time, and a sum that moves with any insert, delete or rewind."""
         try:
             rows = self._run(self._statements["fingerprints"]) if self._has_messages else []

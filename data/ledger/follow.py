@@ -96,7 +96,8 @@ def _index(ledger: Ledger, steps: tuple[Step, ...], pipe: Connection, apart: boo
         if time.monotonic() - shown_at > _PARTIAL_SECONDS and not ledger.is_empty():
             announce()
 
-    while True:
+    def look() -> None:
+        nonlocal working, failure
         try:
             ledger.refresh(progress, apart)
             announce()
@@ -115,5 +116,9 @@ def _index(ledger: Ledger, steps: tuple[Step, ...], pipe: Connection, apart: boo
         if working:
             working = False
             pipe.send(None)
-        if pipe.poll(POLL_SECONDS) and not pipe.recv():
-            return pipe.send("stopped")
+
+    with suppress(EOFError, OSError):  # the explorer has gone
+        look()
+        while not pipe.poll(POLL_SECONDS) or pipe.recv():
+            look()
+        pipe.send("stopped")
