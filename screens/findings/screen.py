@@ -71,7 +71,7 @@ class FindingsScreen(ActingScreen):
         &.-tall #findings { height: auto; min-height: 6; max-height: 50%; margin-bottom: 1; }
     }
     """
-    BINDINGS = [Binding("S", "suggest", "suggest", tooltip="Ask your own model for suggestions")]
+    BINDINGS = [Binding("M", "suggest", "suggest", tooltip="Ask your own model for suggestions")]
     AUTO_FOCUS = "#findings"
     crumb = "Findings"
 
