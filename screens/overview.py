@@ -74,7 +74,7 @@ class OverviewScreen(LensScreen):
         #first { height: 3fr; max-height: 12; }
         #last { height: 3fr; }
         Panel { width: 9fr; }
-        #first > FixFirstPanel { width: 14fr; }
+        &.-narrow #first > FixFirstPanel { width: 14fr; }
         #last > SessionsPanel { width: 18fr; }
     }
     """

@@ -37,6 +37,7 @@ _NAMES = {
     "x_search": "x_search",
 }
 TOOLSETS = {name: frozenset(tools.split()) for name, tools in _NAMES.items()}
+COMPOSITE = frozenset({"debugging", "safe", "search"})  # they only regroup the others' tools
 KNOWN_TOOLS = frozenset[str]().union(*TOOLSETS.values())
 
 # Hermes keeps these from a cron run and from a delegate, whatever the config says.

@@ -56,6 +56,11 @@ class History:
         named = setting.job or setting.pattern == "mcp_servers.*.enabled"
         return not named or setting.key in self.rules.values
 
+    def revealed_tools(self) -> set[str]:
+        contexts = self._ledger.ask(lambda db: Replays(db, {}).contexts)
+        context = contexts.get(self.profile.name)
+        return set(context.tool_sets.largest_sizes[0]) if context else set()
+
     def effect(self, settings: Sequence[Setting]) -> Effect:
         now = self.rules
         idle = {setting.key: why_ignored(setting, now.release) for setting in settings}

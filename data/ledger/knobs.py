@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..hermes.keys import read_setting, spell
 from ..hermes.schedule import runs_a_day
-from ..hermes.toolsets import TOOLSETS, USUAL_SIZES
+from ..hermes.toolsets import COMPOSITE, TOOLSETS, USUAL_SIZES
 from .whatif import WhatIfs
 
 _DISABLED = "agent.disabled_toolsets"
@@ -112,8 +112,9 @@ def _offered(what_ifs: WhatIfs, current: dict[str, str], models: Sequence[str]) 
             yield knob(key, ["", *models])
     yield from (knob(key, _SWITCH) for key in current if key.startswith("mcp_servers."))
     off = current[_DISABLED].split(",")
+    sent = USUAL_SIZES.keys() | {tool for h in what_ifs.histories for tool in h.revealed_tools()}
     for name, tools in TOOLSETS.items():
-        if name in off or name == "browser" or tools <= USUAL_SIZES.keys():
+        if name in off or (tools & sent and name not in COMPOSITE):
             yield Knob(f"toolset {name}", _DISABLED, _SWITCH[name not in off], _SWITCH, name)
     for history in what_ifs.histories:
         for job in (job for job in history.jobs.values() if job.agent and job.enabled):
@@ -128,7 +129,8 @@ def _placed(value: str, steps: Sequence[str]) -> list[str]:
     """The steps with one more value, in its place if they have an order."""
     values = list(dict.fromkeys([*steps, value]))
     if all(runs_a_day(each) for each in values):
-        return sorted(values, key=lambda each: runs_a_day(each) or 0)
+        by_rate = {runs_a_day(each) or 0: each for each in [*steps, value]}
+        return [by_rate[rate] for rate in sorted(by_rate)]
     try:
         return sorted(values, key=float)
     except ValueError:

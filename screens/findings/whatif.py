@@ -87,7 +87,7 @@ class WhatIfScreen(ChangingScreen):
         if not self._engine or self._engine[0] != grounds:
             self._engine = grounds, await self.ask(WhatIfs, view.ledger, scope)
             models = await self.ask(view.ledger.group, replace(scope, profile=None), "model")
-            self._take(Knobs.of(self._engine[1], [row.name for row in models]))
+            self._take(await self.ask(Knobs.of, self._engine[1], [row.name for row in models]))
         answer = await self.ask(self._engine[1].ask, self.knobs.changes)
         self._show_answer(answer, view.measure.suited_to(answer.before))
 

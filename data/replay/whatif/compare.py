@@ -5,9 +5,9 @@ cancels out, and rules that change nothing give exactly nothing.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from ...hermes.schedule import runs_a_day
 from . import reviews
@@ -20,6 +20,7 @@ from .tools import fixed_change, withheld
 
 # A real compaction this far under the trigger was asked for, so no setting moves it.
 _BY_HAND = 0.7
+_Run = Callable[[Collection[int], bool], Rerun]
 
 
 @dataclass
@@ -32,6 +33,15 @@ class Difference:
     overflows: float = 0
     windows: dict[str, int] = field(default_factory=dict)  # of the models that ran
     missed: Counter[str] = field(default_factory=Counter)  # uses of tools that would be gone
+
+    def add(self, before: Rerun, after: Rerun, weight: float) -> None:
+        change = after.tally()
+        change.add(before.tally(), -1)
+        self.tally.add(change, weight)
+        self.overflows += weight * (after.overflows and not before.overflows)
+        for side, rerun in enumerate((before, after)):
+            self.compactions[side] += weight * rerun.summaries
+            self.review_calls[side] += weight * rerun.review_calls
 
 
 def share_of_runs(job: str | None, rules: Rules, now: Rules) -> float:
@@ -51,52 +61,50 @@ def compare(
     known_window: Callable[[str, int | None], int],
 ) -> Difference:
     """`known_window` gives a model's window from the one that its compactions show, if any."""
-    found = Difference()
-    conversations = [conversation for conversation, _ in weighted]
+    found, conversations = Difference(), [conversation for conversation, _ in weighted]
     shown = shown_windows(conversations, now)
-    offers = [(withheld(c, now), withheld(c, rules)) for c in conversations]
+    offers = [withheld(conversation, now) for conversation in conversations]
     real = []
-    for conversation, (as_is, _) in zip(conversations, offers, strict=True):
-        due = reviews.due_after(conversation, reviews.nudges_of(now, as_is))
+    for conversation, offer in zip(conversations, offers, strict=True):
+        due = reviews.due_after(conversation, reviews.nudges_of(now, offer))
         real.append((due, reviews.real_forks(conversation, due)))
-    usual = reviews.usual_fork(real)
-    runs = cache(lambda job: share_of_runs(job, rules, now))
+    usual, runs = reviews.usual_fork(real), cache(lambda job: share_of_runs(job, rules, now))
+    moves_trigger = rules.differs(now, "compression.", "model.context_length")
     for (conversation, weight), offer, (was_due, forks) in zip(weighted, offers, real, strict=True):
-        weight *= runs(conversation.session.job)
-        nudges, moved = reviews.nudges_of(rules, offer[1]), forks
-        if nudges != reviews.nudges_of(now, offer[0]):
+        new_offer, moved = withheld(conversation, rules), forks
+        if (nudges := reviews.nudges_of(rules, new_offer)) != reviews.nudges_of(now, offer):
             due = reviews.due_after(conversation, nudges)
             moved = reviews.moved_forks(conversation, forks, was_due, due, usual)
         windows = _Windows(conversation, now, lambda model: known_window(model, shown.get(model)))
-        sides = (
-            (World(now, now, market, windows.under(now)), 0.0, forks),
-            (
-                World(rules, now, market, windows.under(rules)),
-                fixed_change(conversation, *offer),
-                moved,
+        more = fixed_change(conversation, offer, new_offer)
+        before, after = _both(
+            partial(Rerun, conversation, World(now, now, market, windows.under(now)), 0, forks),
+            partial(
+                Rerun, conversation, World(rules, now, market, windows.under(rules)), more, moved
             ),
+            list(conversation.compactions),
+            windows.by_hand,
+            moves_trigger,
         )
-        before, after = (Rerun(conversation, *side, windows.by_hand, True) for side in sides)
-        if before.compactions == after.compactions != list(conversation.compactions) and (
-            not rules.differs(now, "compression.")
-        ):
-            before, after = (
-                Rerun(conversation, *s, conversation.compactions, False) for s in sides
-            )
-        change = after.tally()
-        change.add(before.tally(), -1)
-        found.tally.add(change, weight)
-        for side, (rerun, ran) in enumerate(((before, forks), (after, moved))):
-            steps = conversation.steps
-            found.compactions[side] += weight * sum(steps[k].counted for k in rerun.compactions)
-            calls = sum(fork.calls for at, fork in ran.items() if steps[at].counted)
-            found.review_calls[side] += weight * calls
-        found.overflows += weight * (after.overflows and not before.overflows)
+        found.add(before, after, weight * runs(conversation.session.job))
         found.windows |= windows.real
-        if gone := offer[1].tools - offer[0].tools:
-            calls_made = conversation.trace.calls
-            found.missed.update(tool for call in calls_made for tool in call.tools if tool in gone)
+        if gone := new_offer.tools - offer.tools:
+            calls = conversation.trace.calls
+            found.missed.update(tool for call in calls for tool in call.tools if tool in gone)
     return found
+
+
+def _both(
+    as_is: _Run, changed: _Run, real: list[int], by_hand: set[int], moves_trigger: bool
+) -> tuple[Rerun, Rerun]:
+    """Where the rule misses the real compactions, they stand, unless the change is about them."""
+    before, after = as_is(by_hand, True), changed(by_hand, True)
+    if before.compactions == real:
+        return before, after
+    if real and (moves_trigger or before.compactions != after.compactions):
+        return before, after
+    sooner = not real and after.compactions and after.compactions[0] < before.compactions[0]
+    return as_is(real, False), after if moves_trigger and sooner else changed(real, False)
 
 
 class _Windows:

@@ -53,6 +53,7 @@ class Rerun:
         self._routes: dict[tuple[int, str | None], Route] = {}
         self._ttl = rules["prompt_caching.cache_ttl"], world.now["prompt_caching.cache_ttl"]
         self.compactions: list[int] = []
+        self.summaries = self.review_calls = 0.0  # within the window
         self.overflows = False  # a prompt passed the model's window
         limits = Limits(rules, world.now, conversation.session.job)
         compactor, by_rule = (
@@ -88,6 +89,7 @@ class Rerun:
                 size, chars = _sizes(context)
                 self.compactions.append(index)
                 if step.counted:
+                    self.summaries += 1
                     summarizer = self._route(leg, rules["auxiliary.compression.model"])
                     summarizer.bill(1, compacted.prompt, 0, compacted.output)
             prompt = fixed + size
@@ -135,6 +137,7 @@ class Rerun:
 
     def _review(self, fork: Fork, step: Step, fixed: float, context: list[Said]) -> None:
         main, model = self._route(step.leg), routed_model(self._world.rules)
+        self.review_calls += fork.calls
         caches, beyond = step.leg.bill.cache_read > 0, fork.beyond
         if model in ("", main.model):
             shared = fixed + _sizes(context)[0]

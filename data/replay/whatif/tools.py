@@ -51,14 +51,14 @@ def fixed_change(conversation: Conversation, now: Offer, then: Offer) -> float:
     slot = replay.slots[0]
     overhead = slot.overhead / (slot.count or 1)
     fullest = conversation.tool_sets.largest_sizes
+    usual = {name: size for name, size in USUAL_SIZES.items() if name not in now.tools}
+    is_usual = overhead >= _LEAST_USUAL * scale * sum(usual.values())
+    tools, servers, unit = usual if is_usual else {}, {}, scale
     if found := conversation.tool_sets.likeliest(overhead / scale):
         sent, each = found
-        tools, servers = dict(sent.built_in), dict(sent.servers)
-        unit = each * overhead
-    else:
-        usual = {name: size for name, size in USUAL_SIZES.items() if name not in now.tools}
-        is_usual = overhead >= _LEAST_USUAL * scale * sum(usual.values())
-        tools, servers, unit = usual if is_usual else {}, {}, scale
+        # The set nearest in size may be a delegate's, which lacks a few of the usual tools.
+        tools = {name: size for name, size in fullest[0].items() if name in tools}
+        tools, servers, unit = tools | dict(sent.built_in), dict(sent.servers), each * overhead
     gone = (then.tools - now.tools) & tools.keys()
     back = {name for name in now.tools - then.tools if name in fullest[0] or name in USUAL_SIZES}
     lost = sum([tools[name] for name in gone])

@@ -1,0 +1,123 @@
+"""The Findings tab, the what-if panel and the budget, by real key presses."""
+
+import re
+
+import pytest
+
+from tests.explorer.driver import LARGE, explore
+from tests.homes import DAY, HOUR, NOW
+
+from .helpers import CONFIG, chat, shell_output, unused_server
+
+SERVER = 'MCP server "crm" is never called'
+
+
+@pytest.fixture
+def wasteful(home):
+    unused_server(home)
+    session = home.session(at=NOW - 2 * HOUR, title="Read the log").user()
+    session.tool("terminal", shell_output(11_000).replace(" the", " LOG", 1), command="cat log")
+    for _ in range(12):
+        session.answer().user()
+    return home
+
+
+async def choose(ui, words):
+    await ui.press("6", "slash", *words, "enter")
+
+
+async def test_fix_first_opens_a_finding_and_its_evidence_the_very_message(wasteful):
+    async with explore(wasteful.open(), LARGE) as ui:
+        assert "avoidable" in ui.text and SERVER in ui.text
+        await ui.press("tab", "slash", *"oversized", "enter", "enter")
+        assert "Risk: low" in ui.text and "Read the log" in ui.cursor
+        await ui.press("y")
+        assert "Keep command output short" in ui.app.clipboard
+        await ui.press("enter")
+        assert "cat log" in ui.text and "LOG the" in ui.text
+
+
+async def test_apply_asks_first_then_tracks_and_undoes(wasteful):
+    config = wasteful.path / "config.yaml"
+    async with explore(wasteful.open()) as ui:
+        await choose(ui, "crm")
+        await ui.pilot.press("A")
+        await ui.until("+    enabled: false")
+        await ui.press("enter")  # the button in focus cancels
+        assert config.read_text() == CONFIG
+        await ui.pilot.press("A")
+        await ui.until("+    enabled: false")
+        await ui.press("y")
+        assert "enabled: false" in config.read_text()
+        assert "applied" in ui.cursor and "Too little use" in " ".join(ui.text.split())
+        await ui.pilot.press("z")
+        await ui.until("Undo action 1")
+        await ui.press("y")
+        assert config.read_text() == CONFIG and "applied" not in ui.cursor
+
+
+async def test_read_only_shows_the_plan_and_writes_nothing(wasteful):
+    async with explore(wasteful.open(), read_only=True) as ui:
+        await choose(ui, "crm")
+        await ui.pilot.press("A")
+        await ui.until("nothing can be changed")
+        await ui.press("y", "escape")
+    assert (wasteful.path / "config.yaml").read_text() == CONFIG
+
+
+async def test_dismiss_and_done_take_a_finding_out_of_fix_first(wasteful, lens):
+    async with explore(wasteful.open(), LARGE) as ui:
+        await choose(ui, "crm")
+        await ui.press("d")
+        assert "dismissed" in ui.cursor and lens.json("findings")["dismissed"]
+        await ui.press("o", "x")
+        assert "done" in ui.cursor and "1 tracked" in ui.text
+        await ui.press("1")
+        assert SERVER not in ui.text
+
+
+async def test_the_saving_moves_with_the_value(wasteful, lens):
+    def saved():
+        return float(re.search(r"Saves ~\$([\d.]+)", ui.text)[1])
+
+    async with explore(wasteful.open()) as ui:
+        await ui.press("a", "i")
+        assert "Nothing is changed yet" in ui.text
+        await ui.press("left")
+        little = saved()
+        await ui.press("left", "left")
+        assert "16000" in ui.cursor and saved() > little
+        await ui.press("enter", *"few", "enter")
+        assert "whole number" in ui.text
+        await ui.press(*["backspace"] * 3, *"9000", "enter")
+        expected = lens.json("whatif", "tool_output.max_bytes=9000")["saving"]["usd"]
+        assert saved() == round(expected, 2)
+        await ui.press("down", "down", "down", "left")
+        assert "does nothing here" in ui.text
+        await ui.press("x", "y")
+        assert ui.app.clipboard == "hermes-lens whatif tool_output.max_bytes=9000"
+        await ui.pilot.press("A")
+        await ui.until("max_bytes: 9000")
+        await ui.press("y")
+        assert "Nothing is changed yet" in ui.text
+    assert "max_bytes: 9000" in (wasteful.path / "config.yaml").read_text()
+
+
+async def test_a_finding_opens_the_panel_on_its_own_setting(wasteful):
+    async with explore(wasteful.open()) as ui:
+        await choose(ui, "crm")
+        await ui.press("i")
+        assert re.search("crm.enabled +on +off", ui.cursor) and "Saves ~$" in ui.text
+        await ui.press("right")
+        assert "Nothing is changed yet" in ui.text
+
+
+async def test_the_overview_follows_a_limit_and_an_unusual_day_opens(home):
+    for days_ago in range(8):
+        chat(home, 1, size=90_000 if days_ago == 1 else 10, at=NOW - HOUR - days_ago * DAY)
+    async with explore(home.open()) as ui:
+        assert "by month's end" in ui.text and "Dec 19 was" in ui.text
+        await ui.press("B", "M", *"0.5", "enter", "enter")
+        assert ui.crumbs[-1] == "Dec 19"
+        await ui.press("escape", "escape")
+        assert "of $0.50 a month, over" in ui.text
