@@ -104,8 +104,8 @@ class Explorer(App[None]):
         if self.feed.fault:
             return clickable(Content.styled("! cannot read the home", "$error"), "app.warnings")
         if progress := self.feed.progress:
-            words = f"{progress.step.lower()} {percent(progress.done, progress.total)}"
-            return Content.styled(f"◐ {words}", "$warning")
+            done = f" {percent(progress.done, progress.total)}" if progress.done else ""
+            return Content.styled(f"◐ {progress.step.lower()}{done}", "$warning")
         status = Content.styled(*("◐ loading", "$muted") if loading else ("● live", "$success"))
         if self._warnings:
             count = Content.styled(f"! {plural(len(self._warnings), 'warning')}  ", "$warning")

@@ -19,6 +19,9 @@ def _survey(ledger: Ledger, progress: Callable[[Progress], None], parallel: bool
     return ledger.ask(surveyed_for) != before
 
 
+_STARTING = Progress("Reading", 0, 0)
+
+
 class Feed:
     def __init__(self, ledger: Ledger) -> None:
         self.progress: Progress | None = None
@@ -29,12 +32,17 @@ class Feed:
             ledger, self._on_progress, self._on_change, self._on_error, (_survey,)
         )
 
+    def start(self) -> None:
+        self.progress = _STARTING
+        self.follower.start()
+
     def _on_progress(self, progress: Progress | None) -> None:
         self.progress = progress
         self.wake()
 
     def _on_change(self) -> None:
         self.fault = ""
+        self.progress = None if self.progress is _STARTING else self.progress
         self.changes += 1
         self.wake()
 

@@ -20,7 +20,7 @@ def explore(run: Run) -> None:
     _find_home_or_offer_demo(run)
     scope, ledger = run.scope, Ledger(run.home, run.settings)
     feed = Feed(ledger)
-    feed.follower.start()
+    feed.start()
     later = threading.Timer(_SETTLED_SECONDS, _import_the_rest)
     try:
         from ..screens.view import View

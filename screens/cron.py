@@ -70,7 +70,7 @@ class CronScreen(ListScreen):
     CronScreen {
         #job { height: 2; margin-top: 1; }
         &.-tall JobsPanel { height: auto; min-height: 2; max-height: 35%; }
-        &.-tall #job { margin-bottom: 1; }
+        &.-tall #job { margin: 1 0; }
     }
     """
 

@@ -19,6 +19,7 @@ class DayChart(Chart):
     def __init__(self) -> None:
         super().__init__(self._open, classes="tall")
         self.days: list[Row] = []
+        self.categories: set[str] = set()
 
     async def fill(self, view: View, scope: Scope, measure: Measure) -> None:
         """The days come at once; their categories take a query each."""
@@ -47,7 +48,9 @@ class DayChart(Chart):
         # Without the recorder all is backfilled, and there is nothing to tell apart.
         recording = any(day.recorded_tokens for day in days)
         self.days, unsure = days, any(day.tokens and measure.estimated(day) for day in days)
-        self.show(list(map(stack, days)), lambda top: measure.spell(top, unsure), "")
+        stacks = list(map(stack, days))
+        self.categories = {category for stack in stacks for category in stack.parts}
+        self.show(stacks, lambda top: measure.spell(top, unsure), "")
 
     def _open(self, index: int) -> None:
         from .sessions import SessionsScreen  # which shows this chart

@@ -1,5 +1,6 @@
 """The dearest or the largest messages of a part of the bill."""
 
+from dataclasses import replace
 from typing import Literal
 
 from textual.app import ComposeResult
@@ -21,17 +22,20 @@ _MOST = 200
 
 
 class MessagesPanel(Panel[MessageRow]):
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, category: str | None = None, classes: str = "") -> None:
         super().__init__(
             message_key,
             lambda row: self.host.open(MessageScreen(row, self.rows)),
             also=lambda row: row.session.id,
+            classes=classes,
         )
         self.by: Order = order
+        self.category = category
 
     async def fill(self, view: View, totals: Totals) -> None:
-        rows = await self.host.ask(view.ledger.messages, self.scope, self.by, _MOST)
-        sessions = await self.host.ask(view.ledger.sessions, self.scope)
+        scope = replace(self.scope, category=self.category or self.scope.category)
+        rows = await self.host.ask(view.ledger.messages, scope, self.by, _MOST)
+        sessions = await self.host.ask(view.ledger.sessions, scope)
         titles = {session.ref: session.name for session in sessions}
         session = Column[MessageRow](
             "session", lambda row: titles.get(row.session, row.session.id), width=16, style="$muted"
@@ -41,7 +45,7 @@ class MessagesPanel(Panel[MessageRow]):
         self.show(
             message_columns(heading, measure, self.app.no_color, session),
             rows,
-            "No stored message stands behind these tokens. Press v to view them by session.",
+            "No stored message stands behind this.",
             sort="size" if self.by == "size" else measure.heading,
         )
 

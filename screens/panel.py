@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from ..data.ledger.views import Scope, Totals
-from ..widgets.facts import Facts, counted, stats_of
+from ..widgets.facts import Facts, Legend, counted, stats_of
 from ..widgets.table import Table
 from .base import LensScreen
 from .days import DayChart
@@ -34,7 +34,10 @@ class Panel(Table[T]):
 class ListScreen(LensScreen):
     """A headline over panels, and between them the days, where the part spans several."""
 
-    DEFAULT_CSS = "ListScreen #headline, ListScreen DayChart { margin-bottom: 1; }"
+    DEFAULT_CSS = """
+    ListScreen #headline, ListScreen DayChart { margin-bottom: 1; }
+    ListScreen Legend { min-height: 1; }
+    """
     AUTO_FOCUS = "Panel"
     BY_DAY: ClassVar[bool] = True
 
@@ -46,6 +49,7 @@ class ListScreen(LensScreen):
     def compose_body(self) -> ComposeResult:
         yield self.headline
         if self.BY_DAY and not (self.part.day or self.part.session or self.part.parent):
+            yield Legend(classes="tall")
             yield DayChart()
         yield from self.compose_panels()
 
@@ -56,10 +60,12 @@ class ListScreen(LensScreen):
         totals = await self.ask(view.ledger.totals, view.within(self.part))
         self.headline.show(await self.facts(view, totals))
         for panel in self.panels:
-            await panel.fill(view, totals)
+            if panel.display:
+                await panel.fill(view, totals)
         for chart in self.query(DayChart):
             if chart.display:
                 await chart.fill(view, view.within(self.part), view.measure.suited_to(totals))
+                self.query_one(Legend).show(chart.categories)
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         calls = [counted(totals.calls, "call")] if totals.calls else []

@@ -13,7 +13,7 @@ from ..widgets.columns import Bar, Column
 from ..widgets.facts import stat, swatch
 from ..widgets.figures import Columns, number, share, weights
 from ..widgets.theme import colour_of
-from .messages import MessagesScreen
+from .messages import MessagesPanel, MessagesScreen
 from .panel import ListScreen, Panel
 from .view import View
 
@@ -51,14 +51,17 @@ class ToolsScreen(ListScreen):
         "what the later calls were billed for carrying it. Tab goes from the tools to the skills."
     )
     DEFAULT_CSS = """
-    ToolsScreen #tools { height: 1fr; }
-    ToolsScreen #skills { height: auto; min-height: 2; max-height: 35%; margin-top: 1; }
+    ToolsScreen {
+        #skills { height: auto; min-height: 2; max-height: 30%; margin-top: 1; }
+        MessagesPanel { margin-top: 1; }
+        &.-tall #tools { height: auto; min-height: 2; max-height: 40%; }
+    }
     """
-
     BY_DAY = False
 
     def __init__(self) -> None:
-        super().__init__("Tools", Scope(), UsesPanel("tool"), UsesPanel("skill"))
+        largest = MessagesPanel("size", TOOL_RESULTS, classes="tall")
+        super().__init__("Tools", Scope(), UsesPanel("tool"), UsesPanel("skill"), largest)
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         measure = view.measure.suited_to(totals)

@@ -18,7 +18,7 @@ FOLDER = Path(__file__).resolve().parents[2] / "docs" / "pictures"
 PICTURES = {
     "overview": ((160, 52), ""),
     "session": ((110, 32), "2 enter n n n"),
-    "flame": ((150, 42), "4 down down enter"),
+    "flame": ((150, 42), "4 down down"),
 }
 
 
