@@ -1,5 +1,6 @@
 """The `hermes-lens` command. Nothing heavy is imported before a command needs it."""
 
+import gc
 import io
 import pkgutil
 import sys
@@ -62,6 +63,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # indexing makes many objects and no cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows pipe cannot spell every title

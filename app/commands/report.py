@@ -33,7 +33,6 @@ _LISTS: "dict[str, tuple[Dimension, str]]" = {
 @pass_run
 def report(run: Run, html: Path | None, redact: bool) -> None:
     """Totals by category, day, source, model, task, project and profile."""
-    from concurrent.futures import ThreadPoolExecutor
     from dataclasses import replace
 
     from ..rows import row_json
@@ -45,10 +44,8 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
         from ..html_report import save
 
         save(html, ledger, scope, redact)
-    with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
-        asked = {key: pool.submit(ledger.group, scope, by) for key, (by, _) in _LISTS.items()}
-        totals, unrecorded = pool.map(ledger.totals, (scope, replace(scope, unrecorded=True)))
-    lists = {key: answer.result() for key, answer in asked.items()}
+    lists = {key: ledger.group(scope, by) for key, (by, _) in _LISTS.items()}
+    totals, unrecorded = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
     unrecorded.name = "unrecorded"
     if totals.unmetered_sessions or totals.absurd_sessions:
         run.warnings += _cautions(totals)

@@ -50,12 +50,21 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
     owner, rowid, at, active, call = pick(
         Messages, "session_id", "rowid", "timestamp", "active", "tool_call_id"
     )
-    one: Any = literal_column("1")
-    moves = func.total(rowid * (func.ifnull(active, one) + one) + func.ifnull(at, one))
+    # A row with a NULL here drops out of the sum, but is still counted.
+    flag = active if "active" in present["messages"] else literal_column("1")
+    moves = (
+        func.total(rowid * flag + (at if "timestamp" in present["messages"] else rowid))
+        + func.count()
+    )
+    sums = select(owner, func.printf(literal_column("'%!.17g'"), moves)).group_by(owner).subquery()
     key, inline, digest = pick(Sessions, "id", "system_prompt", "system_prompt_hash")
     hashed, text = pick(SystemPrompts, "hash", "prompt")
     statements |= {
-        "fingerprints": select(owner, func.max(at), moves).group_by(owner),
+        # As one cell: a thread that fetches many rows spends its time waiting for the GIL.
+        "fingerprints": select(func.json_group_object(*sums.c)).where(
+            func.typeof(sums.c[0]) == literal_column("'text'")
+        ),
+        "newest": select(owner, func.max(at)).where(_among(owner)).group_by(owner),
         "message ids": select(owner, func.json_group_array(rowid))
         .where(_among(owner))
         .group_by(owner),

@@ -77,14 +77,13 @@ class Store:
     def rows(self, table: Table, rowids: Sequence[int]) -> Iterator[Raw]:
         return self._in_chunks(table, rowids, SESSIONS_A_READ)
 
-    def fingerprints(self) -> dict[str, Raw]:
-        """Per session: its newest time, and a sum that moves with any insert, delete or rewind."""
-        try:
-            rows = self._run(self._statements["fingerprints"]) if self._has_messages else []
-        except StoreError as error:
-            self._note_damage(error)
-            return {}
-        return {row[0]: row for row in rows}
+    def fingerprints(self) -> dict[str, str]:
+        """Per session, a sum that moves with any insert, delete or rewind."""
+        rows = self._of_messages("fingerprints")
+        return dict(json.loads(rows[0][0])) if rows else {}
+
+    def newest_messages(self, sessions: Sequence[str]) -> dict[str, object]:
+        return dict(self._of_messages("newest", values=json.dumps(sessions)))
 
     def message_ids(self, sessions: Iterable[str]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {session: [] for session in sessions}
@@ -117,6 +116,13 @@ class Store:
         if not wanted or not self._has["system_prompts"]:
             return {}
         return {digest: text or b"" for digest, text in self._among("texts", wanted)}
+
+    def _of_messages(self, name: str, **parameters: object) -> list[Raw]:
+        try:
+            return self._run(self._statements[name], **parameters) if self._has_messages else []
+        except StoreError as error:
+            self._note_damage(error)
+            return []
 
     def _note_damage(self, error: StoreError) -> None:
         if not error.is_damage:

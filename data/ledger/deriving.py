@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -14,7 +15,7 @@ from ..replay.calibration import SCALE_SAMPLES, Fit, Pool, Sample, fit_scale
 from ..replay.prices import Rates
 from ..replay.scale import Scale
 from ..settings import Price
-from .database import digest, encode, note_change, opened, recall, remember
+from .database import decode, digest, encode, note_change, opened, recall, remember
 from .replays import Context, Replays
 from .rows import Rows
 
@@ -68,6 +69,14 @@ def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> lis
                 hashes[id(fit)] = digest(encode(fit)) ^ ground
             if (wanted := hashes[id(fit)] ^ (traced or 0)) != derived:
                 due.append((at, Due(key, fit, wanted)))
+    # A new turn mostly leaves what a session tells its pool as it was, and so its own fit too.
+    known = {session.key for _, session in due}
+    for key, profile, at, stored, traced in db.execute(
+        "SELECT key, profile, coalesce(started_at, 0), fit, traced FROM session WHERE derived = 0"
+    ):
+        if key not in known:
+            wanted = digest(stored) ^ digest(grounds.get(profile, b"")) ^ (traced or 0)
+            due.append((at, Due(key, decode(stored, Fit), wanted)))
     return [session for _, session in sorted(due, key=itemgetter(0), reverse=True)]
 
 
@@ -79,12 +88,16 @@ def _scales(db: sqlite3.Connection) -> dict[str, Scale]:
     groups = db.execute(
         "SELECT DISTINCT scale_group FROM session WHERE scale_group > '' ORDER BY 1"
     )
-    samples: dict[str, list[Sample]] = {}
+    samples: dict[str, list[bytes]] = {}
     for (group,) in groups.fetchall():
-        for (packed,) in db.execute(earliest, (group, SCALE_SAMPLES)):
-            sample, _ = _decode_sample(packed)
-            samples.setdefault(sample.model, []).append(sample)
-    return {model: fit_scale(own) for model, own in samples.items()}
+        packed = [sample for (sample,) in db.execute(earliest, (group, SCALE_SAMPLES))]
+        samples.setdefault(_decode_sample(packed[0])[0].model, []).extend(packed)
+    return {model: _scale_of(tuple(packed)) for model, packed in samples.items()}
+
+
+@lru_cache(64)
+def _scale_of(packed: tuple[bytes, ...]) -> Scale:
+    return fit_scale([_decode_sample(sample)[0] for sample in packed])
 
 
 def derive_batch(task: Task) -> Derived:

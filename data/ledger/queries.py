@@ -12,6 +12,7 @@ from ..clock import Window
 from ..hermes.records import MAIN_TASK
 from ..replay import categories
 from ..replay.prices import NANO
+from .measure import summed
 from .projects import NO_PROJECT
 from .views import (
     INDEXING,
@@ -282,18 +283,25 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
     select.labels = f"category IN {categories.FIXED} AND (category != :skills OR subject = :index)"
     select.labels += " AND tool = ''"  # a mapping rule can make a tool's results memory
     calls = {row.name: row.calls for row in group(db, replace(scope, task=MAIN_TASK), "source")}
-    category = "(SELECT category FROM label WHERE id = x.label)"
-    parts = select.run(db, f"n.source, {category} AS part, {_TOKENS}", "GROUP BY n.source, part")
+    inner = select.sql(f"x.label, n.source, {select.sums}", "GROUP BY x.label, n.source")
+    sums = ", ".join(f"sum({column})" for column in _SUMMED)
+    parts: dict[str, dict[str, Row]] = {}
+    for *row, source, category in db.execute(
+        f"SELECT {sums}, max(basis), max(pricing), source, category FROM ({inner})"
+        " JOIN label ON id = label GROUP BY source, category",
+        select.values,
+    ):
+        parts.setdefault(source, {})[category] = figures(Row, row)
     costs = [
         FixedCost(
-            source=row[_WIDTH], calls=count, per_call={}, total=figures(Row, row, name=row[_WIDTH])
+            source=source,
+            calls=count,
+            per_call={c: round(own[c].tokens / count) for c in categories.FIXED if c in own},
+            total=replace(summed(list(own.values())), name=source),
         )
-        for row in select.run(db, f"{select.sums}, n.source", "GROUP BY n.source")
-        if (count := calls.get(row[_WIDTH]))
+        for source, own in parts.items()
+        if (count := calls.get(source))
     ]
-    for cost in costs:
-        tokens = {part: count for source, part, count in parts if source == cost.source}
-        cost.per_call = {c: round(tokens[c] / cost.calls) for c in categories.FIXED if c in tokens}
     return sorted(costs, key=lambda cost: cost.total.rank, reverse=True)
 
 

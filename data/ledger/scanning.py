@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from zlib import crc32
 
 from ..hermes.home import Profile
 from ..hermes.recordings import Recordings
@@ -54,16 +55,20 @@ class Scan:
         for id in [] if self.damage else recordings.beyond(self.rows):
             self.rows[id] = NO_ROW
         self._stand_ins = stand_ins(self.rows, self.fingerprints)
-        self._salt = repr((salt, profile.store.stat().st_ino))
+        self._salt = crc32(ascii((salt, profile.store.stat().st_ino)).encode())
 
     def digests(self) -> dict[str, int]:
-        usage, fingerprints, digests = self.usage.get, self.fingerprints.get, {}
-        for id, row in self.rows.items():
-            line = self._line(id) if row[PARENT] else None
-            # Version 2 of marshal writes equal values as equal bytes. A rowid says nothing.
-            digests[id] = digest(
-                marshal.dumps((row[1:], usage(id), fingerprints(id), line, self._salt), 2)
+        usage, fingerprints, salt = self.usage.get, self.fingerprints.get, self._salt
+        # Version 2 of marshal writes equal values as equal bytes.
+        digests = {
+            id: crc32(
+                marshal.dumps(
+                    (row, usage(id), fingerprints(id), row[PARENT] and self._line(id)), 2
+                ),
+                salt,
             )
+            for id, row in self.rows.items()
+        }
         moved = {id: (later, fingerprints(later)) for id, later in self._stand_ins.items()}
         for id, marks in (*self.recordings.marks.items(), *moved.items()):
             if id in digests:
@@ -78,11 +83,11 @@ class Scan:
                 rows = {row[0]: row for row in store.rows("sessions", own)} | {None: NO_ROW}
                 used = [row[0] for id in batch for row in self.usage.get(id, ())]
                 usage = {row[0]: row for row in store.rows("usage", used)}
+                newest = store.newest_messages(batch)
                 for id, rowid in zip(batch, own, strict=True):
                     if row := rows.get(rowid):
                         parts = [usage[u[0]] for u in self.usage.get(id, ()) if u[0] in usage]
-                        newest = self.fingerprints.get(id, NO_ROW)[1]
-                        session = read_session(id, row, parts, self.rows, newest)
+                        session = read_session(id, row, parts, self.rows, newest.get(id))
                         session.stand_in = self._stand_ins.get(id)
                         yield self.recordings.add_to(session, stored=rowid is not None)
 
@@ -122,7 +127,7 @@ def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], price
         id = s.id
         key, derived, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None, None)
         pool = pool_of(profile, s)
-        pools |= {pool, old_pool or pool}
+        pools |= {old_pool} - {pool, None}
         described = s.parent, s.source, s.model, s.title, s.folder, s.job
         timed = s.started_at, s.last_active, s.is_open
         written = db.execute(_UPSERT, (profile, id, *described, *timed, pool, changed[id]))

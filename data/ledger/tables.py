@@ -22,6 +22,7 @@ class Session(LedgerTable, table=True):
         Index("session_ref", "profile", "id", unique=True),
         Index("session_scale", "scale_group", "started_at", "profile", "id"),
         Index("session_pool", "pool"),
+        Index("session_derived", "derived"),
     )
 
     key: int = Field(primary_key=True)
@@ -45,6 +46,7 @@ class Session(LedgerTable, table=True):
     digest: int
     traced: int | None
     derived: int | None
+    told: int | None  # a hash of what its pool's fit takes from it
     sample: bytes | None
     fit: bytes | None
     warnings: str | None

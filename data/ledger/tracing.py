@@ -16,7 +16,7 @@ from ..replay.counting import Counter, Counting
 from ..replay.recorded import metered_calls
 from ..replay.trace import Trace
 from ..replay.tracing import trace_session
-from .database import decode, encode, opened
+from .database import decode, digest, encode, opened
 from .replays import logged_calls, pack_trace
 from .scanning import unsettle
 from .views import SessionRef
@@ -54,16 +54,20 @@ def trace_batch(task: Task) -> list[dict[str, Any]]:
             task.keys, sessions, read_traces(store, sessions, task.counting), strict=True
         ):
             logged = logged_calls(db, SessionRef(task.profile.name, session.id))
+            pool = pool_of(task.profile.name, session)
             calls = metered_calls(session, logged, {})
-            sample, models = sample_of(session, trace, calls, pool_of(task.profile.name, session))
+            sample, models = sample_of(session, trace, calls, pool)
             metered = any(bill.tokens for bill in session.main)
             answered = bool(trace.calls) and not session.inherits_messages
             group = f"{sample.model} {session.job is not None}"
+            anchor = sample.is_anchor and (sample.prompt, sample.system)
+            told = pool, session.started_at, sample.model, models, anchor
             traced.append(
                 {
                     "key": key,
                     "trace": pack_trace(trace),
                     "sample": encode((sample, models)),
+                    "told": digest(encode(told)),
                     "scale_group": group if sample.output or sample.prompt else None,
                     "unmetered": not metered and (answered or any(b.calls for b in session.main)),
                     "warnings": "; ".join(islice(session.warnings, _MOST_WARNINGS)) or None,
@@ -97,13 +101,13 @@ def read_traces(store: Store, sessions: Sequence[Session], counting: Counting) -
 
 
 def save(db: sqlite3.Connection, traced: list[dict[str, Any]]) -> None:
+    moved = "SELECT pool FROM session WHERE key = :key AND told IS NOT :told"
+    unsettle(db, {pool for row in traced for (pool,) in db.execute(moved, row)})
     db.executemany("UPDATE raw SET trace = :trace WHERE key = :key", traced)
     # A session that has facts keeps a hash, though a wrong one: that is how they are found.
     db.executemany(
         "UPDATE session SET traced = digest, derived = derived * 0, sample = :sample,"
-        " scale_group = :scale_group, unmetered = :unmetered, warnings = :warnings"
-        " WHERE key = :key",
+        " scale_group = :scale_group, unmetered = :unmetered, warnings = :warnings,"
+        " told = :told WHERE key = :key",
         traced,
     )
-    find = "SELECT pool FROM session WHERE key = :key"
-    unsettle(db, {db.execute(find, row).fetchone()[0] for row in traced})
