@@ -127,7 +127,7 @@ def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], price
         id = s.id
         key, derived, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None, None)
         pool = pool_of(profile, s)
-        pools |= {old_pool} - {pool, None}
+        pools |= {old_pool or pool} - {pool}
         described = s.parent, s.source, s.model, s.title, s.folder, s.job
         timed = s.started_at, s.last_active, s.is_open
         written = db.execute(_UPSERT, (profile, id, *described, *timed, pool, changed[id]))
