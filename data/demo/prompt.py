@@ -73,7 +73,7 @@ def system_prompt(
     if "skills" in toolsets:
         index = "".join(f"    - {name}: {about}\n" for name, (about, _) in SKILLS.items())
         parts.append(
-            "## Skills (mandatory)\nLoad a skill with skill_view when it fits the task.\n\n"
+            "## Skills (mandatory)\nLoad a skill with skill_view; save one with skill_manage.\n\n"
             f"<available_skills>\n  general:\n{index}</available_skills>"
         )
     parts.append(f"Host: Linux\nPlatform: {source}")

@@ -173,26 +173,31 @@ def why_ignored(setting: Setting, release: Release) -> str | None:
     """None for a key that this release obeys and that can be replayed."""
     key = setting.key
     if not release.obeys(key):
-        return f"Hermes {release.name} ignores {key}. {_real(key, release)}"
+        return f"Hermes {release.name} ignores {key}. {_real(key, release, 'It')}"
     if setting.pattern:
         return None
     if is_unreplayable(key):
         return f"Hermes obeys {key}, but stored sessions cannot tell what it would change."
     for spelling, real in _MISTAKEN.items():
         if re.fullmatch(spelling, key, re.I):
-            return f"No Hermes reads {key}. {_real(real, release)}"
+            return f"No Hermes reads {key}. {_real(real, release, real)}"
     near = [k for k in KEYS if k.endswith(f".{key}")] or difflib.get_close_matches(key, KEYS, 1)
     hint = f"The nearest is {_shown(near[0])}." if near else "`hermes-lens whatif` lists them."
     return f"{key} is not a setting that can be replayed. {hint}"
 
 
-def _real(key: str, release: Release) -> str:
+def _real(key: str, release: Release, called: str) -> str:
     if release.obeys(key):
         both = ", together with its .provider" * key.endswith("review.model")
         return f"The real key is {_shown(key)}{both}."
     first = next(later for later in RELEASES if later.obeys(key))
     older = [f"; on {release.name} use {k}" for start, k in _OLDER.items() if key.startswith(start)]
-    return f"{key} works from Hermes {first.name} on{''.join(older)}."
+    when = (
+        f"after Hermes {RELEASES[-2].name}"
+        if first is RELEASES[-1]
+        else f"with Hermes {first.name}"
+    )
+    return f"{called} came {when}{''.join(older)}."
 
 
 def _shown(pattern: str) -> str:

@@ -128,4 +128,8 @@ def _moved(row: Row, change: Tally, name: str) -> Row:
         old, more = getattr(row, counter), getattr(change, counter)
         new = spent(old, more) if counter.endswith("usd") else max(0, old + round(more))
         setattr(moved, counter, new)
+    # Tokens that only move between the buckets must not round to a saving.
+    more = change.input + change.cache_read + change.cache_write + change.output
+    if moved.cache_read:
+        moved.cache_read += max(-1, min(1, row.tokens + round(more) - moved.tokens))
     return moved

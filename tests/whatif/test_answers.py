@@ -46,7 +46,7 @@ def test_the_values_of_today_change_nothing_at_all(home, lens):
     [
         (22, "memory.review.model=x", "auxiliary.background_review.model"),
         (11, "memory.review.model=x", "memory.nudge_interval"),
-        (14, "auxiliary.background_review.model=x", "from Hermes 0.19"),
+        (14, "auxiliary.background_review.model=x", "with Hermes 0.19"),
         (22, "compression.threshold_tokens=50000", "use compression.threshold"),
         (22, "toolsets=web", "agent.disabled_toolsets"),
         (22, "max_bytes=9", "tool_output.max_bytes"),

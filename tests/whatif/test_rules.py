@@ -164,7 +164,7 @@ def test_an_hour_of_cache_pays_only_for_pauses_under_an_hour(home, lens, pause, 
     for _ in range(8):
         session.user(words(200)).answer().wait(pause)
     found = saving(lens, "prompt_caching.cache_ttl=1h")
-    assert (found["usd"] > 0) == pays and abs(found["tokens"]) <= 2
+    assert (found["usd"] > 0) == pays and found["tokens"] == 0
 
 
 def test_a_job_s_fields(home, lens):

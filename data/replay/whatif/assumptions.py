@@ -53,7 +53,7 @@ def why_idle(setting: Setting, rules: Rules, now: Rules) -> str | None:
             f" auxiliary.background_review.provider (such as {now.provider or 'openrouter'})."
         )
     if key == "compression.target_ratio" and release.lean_tail:
-        return f"Hermes {release.name} keeps a short tail of its own choosing, whatever {key} is."
+        return f"This Hermes keeps a short tail of its own choosing, whatever {key} is."
     if key.startswith("compression.") and not (
         rules["compression.enabled"] or now["compression.enabled"]
     ):

@@ -73,8 +73,7 @@ def compare(
     for (conversation, weight), offer, (was_due, forks) in zip(weighted, offers, real, strict=True):
         new_offer, moved = withheld(conversation, rules), forks
         if (nudges := reviews.nudges_of(rules, new_offer)) != reviews.nudges_of(now, offer):
-            due = reviews.due_after(conversation, nudges)
-            moved = reviews.moved_forks(conversation, forks, was_due, due, usual)
+            moved = reviews.moved_forks(conversation, forks, was_due, nudges, usual)
         windows = _Windows(conversation, now, lambda model: known_window(model, shown.get(model)))
         more = fixed_change(conversation, offer, new_offer)
         before, after = _both(

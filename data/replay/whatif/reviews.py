@@ -76,8 +76,9 @@ def usual_fork(known: Iterable[tuple[dict[int, bool], dict[int, Fork]]]) -> Fork
     due = calls = output = 0.0
     for expected, forks in known:
         due += len(expected)
-        calls += sum(fork.calls for fork in forks.values())
-        output += sum(fork.calls * fork.output for fork in forks.values())
+        ran = [forks[at] for at in expected if at in forks]
+        calls += sum(fork.calls for fork in ran)
+        output += sum(fork.calls * fork.output for fork in ran)
     return Fork(calls / due if due else 1, 0, output / calls if calls else LEAST_ANSWER, None)
 
 
@@ -85,17 +86,25 @@ def moved_forks(
     conversation: Conversation,
     real: dict[int, Fork],
     was_due: dict[int, bool],
-    due: dict[int, bool],
+    nudges: Nudges,
     usual: Fork,
 ) -> dict[int, Fork]:
-    """A review that stays where it was keeps its bill, but for its request."""
-    forks, scale = {}, conversation.first.scale.plain
+    """A review that stays where it was keeps its bill, but for its request.
+
+    Those that the counters do not explain, as after a restart, thin out or thicken with the rest.
+    """
+    forks, scale, due = {}, conversation.first.scale.plain, due_after(conversation, nudges)
+    pace = len(due) / len(was_due) if was_due else any(nudges)
+    for at in real.keys() - was_due:
+        forks[at] = real[at]._replace(calls=real[at].calls * pace)
     for at, of_skills in due.items():
-        slot = conversation.steps[at].slot
-        if fork := real.get(at):
+        if at in was_due and (fork := real.get(at)):
             more = (_request(of_skills) - _request(fork.of_skills)) * scale
             forks[at] = fork._replace(beyond=fork.beyond + more)
-        elif at not in was_due or not slot.metered:  # else the log shows that none ran here
+        elif at in forks:
+            forks[at] = forks[at]._replace(calls=forks[at].calls + usual.calls)
+        elif at not in was_due:
+            slot = conversation.steps[at].slot
             answer = slot.output / (slot.count or 1)
             forks[at] = usual._replace(beyond=answer + _request(of_skills) * scale)
     return forks
