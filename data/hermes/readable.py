@@ -5,6 +5,7 @@ import json
 from .records import Message, ToolCall
 
 _PARSE_UP_TO = 2_000_000  # bytes
+_ASKED = 60  # characters
 
 
 def readable(message: Message, limit: int) -> tuple[str, int]:
@@ -17,6 +18,16 @@ def readable(message: Message, limit: int) -> tuple[str, int]:
     parts += ["[image]"] * message.images + [f"→ {request(call)}" for call in message.calls]
     text = "\n".join(filter(None, parts))
     return text[:limit], max(0, len(text) - limit)
+
+
+def preview(message: Message, limit: int) -> str:
+    """One line. A result is best known by what was asked for, so that comes first."""
+    text = readable(message, limit)[0]
+    arguments = message.answers.arguments.values() if message.answers else ()
+    if asked := next((value for value in arguments if isinstance(value, str) and value), ""):
+        is_path = "/" in asked and " " not in asked
+        text = f"{'/'.join(asked.split('/')[-2:]) if is_path else asked[:_ASKED]} → {text}"
+    return " ".join(text[:limit].split())
 
 
 def request(call: ToolCall) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..errors import LensError
 from ..hermes.home import Profile
 from ..hermes.messages import read_messages
-from ..hermes.readable import readable, request
+from ..hermes.readable import preview, readable, request
 from ..hermes.store import Store
 from ..replay import categories
 from ..replay.rules import Rule
@@ -62,6 +62,4 @@ def read_message(profile: Profile, row: MessageRow, rules: Sequence[Rule]) -> Me
 def previews(profile: Profile, session: str) -> dict[int, str]:
     with Store(profile.store) as store:
         rows = store.messages(store.message_ids([session])[session])
-        return {
-            m.id: " ".join(readable(m, PREVIEW_CHARS)[0].split()) for m in read_messages(rows, [])
-        }
+        return {message.id: preview(message, PREVIEW_CHARS) for message in read_messages(rows, [])}
