@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..replay.calibration import SCALE_SAMPLES, Fit, Pool, Sample, fit_scale
-from ..replay.prices import Rates
+from ..replay.prices import Rates, list_window
 from ..replay.scale import Scale
 from ..settings import Price
 from .database import decode, digest, encode, note_change, opened, recall, remember
@@ -117,4 +117,10 @@ def save(db: sqlite3.Connection, derived: Derived) -> None:
     )
     listed = recall(db, "list prices", dict[str, Rates | None], {})
     remember(db, "list prices", listed | derived.listed)
+    # A what-if needs each model's window, and should not wait for the price list to load.
+    if new := [key.partition(" ") for key in derived.listed.keys() - listed.keys()]:
+        windows = {model: list_window(model, provider) for provider, _, model in sorted(new)}
+        remember(
+            db, "list windows", recall(db, "list windows", dict[str, int | None], {}) | windows
+        )
     note_change(db)

@@ -49,7 +49,6 @@ class History:
         self.jobs = {job.id: job for job in read_jobs(profile, [])}
         self.rules = Rules.read(release_of(profile), Config.read(profile, []), self.jobs.values())
         self._families: dict[int, list[Conversation]] = {}
-        self._windows: dict[str, int] = {}
 
     def owns(self, setting: Setting) -> bool:
         """False for another profile's job or MCP server."""
@@ -125,11 +124,21 @@ class History:
                 yield Conversation(parts, head.context.tool_sets, head.counters, window)
 
     def _window(self, model: str, shown: int | None) -> int:
-        if model not in self._windows:
-            set_for = model == self.rules["model.default"] and self.rules["model.context_length"]
-            self._windows[model] = set_for or known_windows(self.profile).get(model, 0)
-        listed = self._windows[model] or shown or list_window(model, self.rules.provider)
-        return listed or UNKNOWN_WINDOW
+        stated, listed = self._windows
+        if window := stated.get(model) or shown:
+            return window
+        window = listed[model] if model in listed else list_window(model, self.rules.provider)
+        return window or UNKNOWN_WINDOW
+
+    @cached_property
+    def _windows(self) -> tuple[dict[str, int], dict[str, int | None]]:
+        """Those that Hermes was told or found out, and those of the price list."""
+        stated = known_windows(self.profile)
+        if self.rules["model.context_length"]:
+            stated[self.rules["model.default"]] = self.rules["model.context_length"]
+        return stated, self._ledger.ask(
+            lambda db: recall(db, "list windows", dict[str, int | None], {})
+        )
 
     def _not_run(self, rules: Rules) -> Tally:
         """Runs and titles that come or go whole need no replay."""

@@ -142,6 +142,8 @@ class Census:
         return certain | {root: times * scale for root, times in drawn.items()}, len(weights)
 
     def _work(self, root: int) -> int:
+        if root not in self._families:
+            return _CALLS_A_SESSION + self.members[root].calls
         known = (self.members.get(key) for key in self.family(root))
         return sum(_CALLS_A_SESSION + (member.calls if member else 0) for member in known)
 
