@@ -13,6 +13,7 @@ import pytest
 from hermes_lens.app import recorder as package
 from hermes_lens.app.recorder import store
 from hermes_lens.app.recorder.sizes import Sizer
+from hermes_lens.data import paths
 from hermes_lens.data.settings import save_settings
 
 from ..homes import DAY
@@ -209,3 +210,11 @@ def test_a_profile_that_nobody_uses_is_idle_and_no_problem(recorder, home, lens)
     assert (state(lens)["state"], state(lens)["problem"]) == ("idle", None)
     home.session(at=installed + 5).user().answer()
     assert state(lens)["state"] == "not recording"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line", ["recorder_enabled: no", 'Recorder-Enabled: "False"  # for now'])
+def test_the_recorder_reads_the_switch_as_the_lens_does(recorder, lens, line, encoding):
+    paths.settings_file().write_bytes(f"\r\n{line}\r\n".encode(encoding))
+    recorder.call()
+    assert not recorder.database.exists() and state(lens)["state"] == "switched off"
