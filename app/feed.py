@@ -1,22 +1,22 @@
 """What the follower has reported. It starts before the explorer exists, so its news waits here."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ..data.errors import LensError
 from ..data.ledger.follow import Follower
 from ..data.ledger.ledger import Ledger
 from ..data.ledger.views import Progress
 
+if TYPE_CHECKING:
+    from ..data.ledger.replays import Replayed
 
-def _survey(ledger: Ledger, progress: Callable[[Progress], None], parallel: bool) -> bool:
-    """A small home is looked over by the screen that shows its findings."""
-    if not ledger.is_large:
-        return False
-    from ..data.findings.sheets import catch_up, surveyed_for
 
-    before = ledger.ask(surveyed_for)
-    catch_up(ledger, progress, parallel)
-    return ledger.ask(surveyed_for) != before
+def _sheet(replayed: "Replayed") -> bytes:
+    """The detectors load with the first session, well after the first screen."""
+    from ..data.findings.sheets import summarize
+
+    return summarize(replayed)
 
 
 _STARTING = Progress("Reading", 0, 0)
@@ -28,9 +28,7 @@ class Feed:
         self.fault = ""
         self.changes = 0
         self.wake: Callable[[], object] = lambda: None  # called from the follower's thread
-        self.follower = Follower(
-            ledger, self._on_progress, self._on_change, self._on_error, (_survey,)
-        )
+        self.follower = Follower(ledger, self._on_progress, self._on_change, self._on_error, _sheet)
 
     def start(self) -> None:
         self.progress = _STARTING

@@ -39,13 +39,10 @@ detectors_option = click.option(
 
 def surveyed(run: Run) -> "Ledger":
     """The ledger, with every session looked over."""
-    from ..data.findings.sheets import catch_up
-    from .progress import progress_bar
+    from ..data.findings.sheets import summarize
 
-    ledger = run.ledger
-    with progress_bar(hidden=run.quiet) as progress:
-        catch_up(ledger, progress)
-    return ledger
+    run.summarize = summarize
+    return run.ledger
 
 
 def findings_json(found: "Findings") -> dict[str, Any]:

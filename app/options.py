@@ -11,7 +11,7 @@ import click
 if TYPE_CHECKING:
     from ..data.clock import Window
     from ..data.hermes.home import Home, Profile
-    from ..data.ledger.ledger import Ledger
+    from ..data.ledger.ledger import Ledger, Summarize
     from ..data.ledger.views import Scope
     from ..data.settings import Settings
 
@@ -31,6 +31,7 @@ class Run:
     quiet: bool = False
     read_only: bool = False
     warnings: list[str] = field(default_factory=list)
+    summarize: "Summarize | None" = None  # set before `ledger` is first used
 
     @cached_property
     def home(self) -> "Home":
@@ -100,7 +101,7 @@ class Run:
         scope = self.scope  # wrong usage is reported before the wait
         ledger = Ledger(self.home, self.settings)
         with progress_bar(hidden=self.quiet) as progress:
-            ledger.refresh(progress)
+            ledger.refresh(progress, summarize=self.summarize)
         ledger.require_readable(scope.profile)
         self.warnings += ledger.warnings(scope.profile)
         return ledger

@@ -15,7 +15,7 @@ from .claims import Claims
 from .detectors import DETECTORS
 from .finding import Finding, Findings, Saving
 from .sheet import Sheet
-from .sheets import catch_up, has_sheets, stored_sheets
+from .sheets import catch_up, stored_sheets
 from .suggested import with_suggestions
 from .survey import survey
 
@@ -28,7 +28,7 @@ def find(
 ) -> Findings:
     """Follows the scope's window, profile and session. The caller refreshes the ledger.
 
-    Without `wait` it makes do with what a `Follower` that runs `catch_up` has stored so far.
+    Without `wait` it makes do with the sheets that a `Follower` has stored so far.
     """
     if wait:
         catch_up(ledger)
@@ -37,7 +37,7 @@ def find(
     priced = [part.usd for part in parts if part.usd is not None]
     bill = Saving(sum(part.tokens for part in parts), sum(priced) if priced else None)
     books = ledger.ask(lambda db: _books(db, ledger, scope))
-    if wait and not ledger.ask(has_sheets):  # they were damaged, and went with the ledger
+    if wait and not ledger.summarized():  # they were damaged, and went with the ledger
         catch_up(ledger)
         books = ledger.ask(lambda db: _books(db, ledger, scope))
     found = with_suggestions(ledger, scope, judge(books, scope.window, bill, None), books)

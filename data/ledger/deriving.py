@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -16,7 +16,7 @@ from ..replay.prices import Rates, list_window
 from ..replay.scale import Scale
 from ..settings import Price
 from .database import decode, digest, encode, note_change, opened, recall, remember
-from .replays import Context, Replays
+from .replays import Context, Replayed, Replays
 from .rows import Rows
 
 _decode_sample = msgspec.msgpack.Decoder(tuple[Sample, tuple[str, ...]]).decode
@@ -26,17 +26,20 @@ class Due(NamedTuple):
     key: int
     fit: Fit
     derived: int
+    facts: bool = True  # false where only its summary is missing
 
 
 class Task(NamedTuple):
     ledger: Path
     own_prices: Mapping[str, Price]
+    summarize: Callable[[Replayed], bytes] | None
     sessions: Sequence[Due]
 
 
 class Derived(NamedTuple):
     sessions: Sequence[Due]
     rows: Rows
+    summaries: list[tuple[int, bytes]]
     listed: dict[str, Rates | None]
 
 
@@ -80,6 +83,17 @@ def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> lis
     return [session for _, session in sorted(due, key=itemgetter(0), reverse=True)]
 
 
+def unsummarized(db: sqlite3.Connection, due: Sequence[Due]) -> list[Due]:
+    known = {session.key for session in due}
+    rows = db.execute(
+        "SELECT key, fit, derived FROM session WHERE key IN"
+        " (SELECT key FROM session WHERE derived > 0 EXCEPT SELECT key FROM summary)"
+    )
+    return [
+        Due(key, decode(fit, Fit), derived, False) for key, fit, derived in rows if key not in known
+    ]
+
+
 def _scales(db: sqlite3.Connection) -> dict[str, Scale]:
     """Cron runs are many and alike, so they must not crowd out the other sessions."""
     earliest = (
@@ -104,13 +118,19 @@ def derive_batch(task: Task) -> Derived:
     with opened(task.ledger) as db:
         replays, rows = Replays(db, task.own_prices), Rows()
         fits = {session.key: session.fit for session in task.sessions}
+        summaries, current = [], {session.key for session in task.sessions if not session.facts}
         for replayed in replays.load(fits, fits):
-            rows.add(replayed.key, replayed.spends())
-        return Derived(task.sessions, rows, replays.prices.listed)
+            if replayed.key not in current:
+                rows.add(replayed.key, replayed.spends())
+            if task.summarize:
+                summaries.append((replayed.key, task.summarize(replayed)))
+        return Derived(task.sessions, rows, summaries, replays.prices.listed)
 
 
 def save(db: sqlite3.Connection, derived: Derived) -> None:
     derived.rows.write(db)
+    db.executemany("DELETE FROM summary WHERE key = ?", [(key,) for key in derived.rows.keys])
+    db.executemany("REPLACE INTO summary (key, data) VALUES (?, ?)", derived.summaries)
     db.executemany(
         "UPDATE session SET fit = ?, derived = ? WHERE key = ?",
         [(encode(session.fit), session.derived, session.key) for session in derived.sessions],

@@ -2,29 +2,29 @@
 
 import multiprocessing
 import os
+import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from multiprocessing.connection import Connection
 
 from ..errors import LensError
-from .ledger import Ledger
+from .ledger import Ledger, Summarize
 from .views import Progress
 
 POLL_SECONDS = 2.0
 # While a long index runs, figures are reloaded no more often than this.
 _PARTIAL_SECONDS = 3.0
-
-Step = Callable[[Ledger, Callable[[Progress], None], bool], object]
+_STOP_SECONDS = 2.0
 
 
 class Follower:
     """Calls back from a thread. `on_progress(None)` ends a run of progress.
 
     A large home is indexed in another process, so that the explorer keeps the GIL to itself.
-    `steps` run after each refresh, with its `progress` and `parallel`; they must be picklable.
-    One that returns true has changed what the screens show.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class Follower:
         on_progress: Callable[[Progress | None], None],
         on_change: Callable[[], None],
         on_error: Callable[[LensError], None],
-        steps: tuple[Step, ...] = (),
+        summarize: Summarize | None = None,
     ) -> None:
         self._on_progress, self._on_change, self._on_error = on_progress, on_change, on_error
         self._ours, self._theirs = multiprocessing.Pipe()
@@ -41,9 +41,11 @@ class Follower:
         kind = multiprocessing.get_context("spawn").Process if apart else threading.Thread
         # A daemon process could not start workers of its own.
         self._indexer = kind(
-            target=_index, args=(ledger, steps, self._theirs, apart), daemon=not apart
+            target=_index,
+            args=(copy(ledger) if apart else ledger, summarize, self._theirs, apart),
+            daemon=not apart,
         )
-        self._stopped = False
+        self._stopped, ledger.indexed_elsewhere = False, apart
 
     def start(self) -> None:
         self._indexer.start()
@@ -61,7 +63,8 @@ class Follower:
             self._ours.send(False)
         if not isinstance(self._indexer, threading.Thread):
             self._indexer.terminate()
-            self._indexer.join()
+            self._indexer.join(_STOP_SECONDS)
+            self._indexer.kill()
 
     def _listen(self) -> None:
         with suppress(EOFError, OSError):
@@ -74,18 +77,19 @@ class Follower:
                     self._on_progress(event)
 
 
-def _index(ledger: Ledger, steps: tuple[Step, ...], pipe: Connection, apart: bool) -> None:
+def _index(ledger: Ledger, summarize: Summarize | None, pipe: Connection, apart: bool) -> None:
     if apart:
         from .workers import serve_parent
 
         serve_parent()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that its workers are cleared up
         if hasattr(os, "nice"):
             os.nice(5)  # key presses and Hermes come first
     shown, shown_at, working, failure = None, 0.0, False, ""
 
     def announce() -> None:
         nonlocal shown, shown_at
-        if (generation := ledger.generation()) != shown:
+        if (generation := (ledger.generation(), ledger.summarized())) != shown:
             shown, shown_at = generation, time.monotonic()
             pipe.send("changed")
 
@@ -99,13 +103,9 @@ def _index(ledger: Ledger, steps: tuple[Step, ...], pipe: Connection, apart: boo
     def look() -> None:
         nonlocal working, failure
         try:
-            ledger.refresh(progress, apart)
+            ledger.refresh(progress, apart, summarize)
             announce()
             ledger.require_readable()
-            for step in steps:
-                if step(ledger, progress, apart):
-                    pipe.send("changed")
-                announce()
             if failure:
                 pipe.send("changed")
             failure = ""

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from .replays import Replayed
 
 T = TypeVar("T")
+# What a layer above keeps of each session. Worker processes run it, so it must be picklable.
+Summarize = Callable[["Replayed"], bytes]
 R = TypeVar("R", bound=Row)
 
 # Above this, indexing takes long enough to be worth other processes.
@@ -54,6 +56,7 @@ class Ledger:
         # `--home` can name one store or profile of a home, and that gets a ledger of its own.
         part = digest(os.fsencode(home.profiles[0].store), 4)
         self.path = paths.cache_dir() / home.key / f"ledger-{VERSION}-{part:08x}.db"
+        self.indexed_elsewhere = False  # by a follower's process, which shows its progress
         self._notes: list[str] = []
 
     @property
@@ -65,30 +68,41 @@ class Ledger:
         """Moves whenever the figures do. 0 until there are any."""
         return self._recall("generation", int, 0)
 
+    def summarized(self) -> int:
+        """The generation at which every session last had its summary; 0 if never."""
+        return self._recall("summarized", int, 0)
+
     def is_empty(self) -> bool:
-        return not self.generation()
+        return not self._recall("stores", dict, {})
 
     def refresh(
-        self, progress: Callable[[Progress], None] = lambda _: None, parallel: bool = True
+        self,
+        progress: Callable[[Progress], None] = lambda _: None,
+        parallel: bool = True,
+        summarize: Summarize | None = None,
     ) -> None:
         """Catch up with the home. Costs a few file look-ups when nothing has moved."""
-        if self._is_current():
+        if self._is_current(summarize):
             return
         from .refresh import Refresh
 
-        with self.writing(progress):
+        with self._writing(progress):
             stamp = stamp_of(self.home, self.settings)
-            if self._is_current():  # another copy has done the work meanwhile
+            if self._is_current(summarize):  # another copy has done the work meanwhile
                 return
-            refresh = Refresh(self.path, self.home, self.settings, progress)
-            try:
-                refresh.run(stamp, parallel and self.is_large)
-            except Damaged as error:
-                self._discard(error)
+
+            def run() -> None:
+                refresh = Refresh(self.path, self.home, self.settings, progress, summarize)
                 refresh.run(stamp, parallel and self.is_large)
 
+            try:
+                run()
+            except Damaged as error:
+                self._discard(error)
+                run()
+
     @contextmanager
-    def writing(self, progress: Callable[[Progress], None]) -> Iterator[None]:
+    def _writing(self, progress: Callable[[Progress], None]) -> Iterator[None]:
         """Only one process at a time writes a ledger."""
         from filelock import FileLock, Timeout
 
@@ -112,18 +126,17 @@ class Ledger:
 
     def ask(self, query: Callable[[sqlite3.Connection], T]) -> T:
         """Run a query on one consistent state of the ledger, rebuilding it if it is damaged."""
-        if not self._recall("stores", dict, {}):
+        if self.is_empty():
             self.refresh(parallel=False)
         try:
             return self._ask(query)
         except Damaged as error:
-            self.rebuild(error)
+            with self._writing(lambda _: None):
+                self._discard(error)
+            if self.indexed_elsewhere:
+                raise LensError(f"{error} It is being rebuilt.") from error
+            self.refresh()
             return self._ask(query)
-
-    def rebuild(self, error: Damaged) -> None:
-        with self.writing(lambda _: None):
-            self._discard(error)
-        self.refresh(parallel=False)
 
     def stores(self, profile: str | None = None) -> dict[str, StoreState]:
         states = self.ask(lambda db: recall(db, "stores", dict[str, StoreState], {}))
@@ -262,7 +275,9 @@ class Ledger:
             db.execute("BEGIN")
             return query(db)
 
-    def _is_current(self) -> bool:
+    def _is_current(self, summarize: Summarize | None) -> bool:
+        if summarize and self.summarized() != self.generation():
+            return False
         return self._recall("stamp", int, 0) == stamp_of(self.home, self.settings)
 
     def _recall(self, name: str, kind: type[T], default: T) -> T:

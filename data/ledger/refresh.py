@@ -17,7 +17,7 @@ from ..settings import Settings
 from . import deriving, evidence, scanning, tracing
 from .database import VERSION, Damaged, is_built, opened, recall, remember, transaction
 from .projects import assign_projects
-from .replays import Context, prices_of
+from .replays import Context, Replayed, prices_of
 from .views import Progress, StoreState
 from .workers import Workers, batches
 
@@ -38,9 +38,15 @@ def counting_for(profile: Profile, warnings: list[str]) -> Counting:
 
 class Refresh:
     def __init__(
-        self, path: Path, home: Home, settings: Settings, progress: Callable[[Progress], None]
+        self,
+        path: Path,
+        home: Home,
+        settings: Settings,
+        progress: Callable[[Progress], None],
+        summarize: Callable[[Replayed], bytes] | None,
     ) -> None:
         self._path, self._home, self._settings, self._progress = path, home, settings, progress
+        self._summarize = summarize
         self._states = {profile.name: StoreState() for profile in home.profiles}
 
     def run(self, stamp: int | None, parallel: bool) -> None:
@@ -66,6 +72,8 @@ class Refresh:
             self._derive(db, workers)
             with transaction(db):
                 remember(db, "unsettled", [])
+                if self._summarize:
+                    remember(db, "summarized", recall(db, "generation", int, 0))
                 remember(db, "stores", self._states)
                 passing = any(state.is_locked for state in self._states.values())
                 remember(db, "stamp", 0 if passing else stamp or 0)
@@ -138,8 +146,11 @@ class Refresh:
         prices, done = self._settings.prices, 0
         with transaction(db):
             due = deriving.due_sessions(db, prices)
+            due += deriving.unsummarized(db, due) if self._summarize else []
         workers.expect(len(due) // 2)
-        tasks = (deriving.Task(self._path, prices, batch) for batch in batches(due))
+        tasks = (
+            deriving.Task(self._path, prices, self._summarize, batch) for batch in batches(due)
+        )
         for derived in workers.map(deriving.derive_batch, tasks):
             with transaction(db):
                 deriving.save(db, derived)

@@ -147,7 +147,7 @@ def forget(db: sqlite3.Connection, profile: str, ids: Sequence[str]) -> None:
     find = "SELECT key, pool FROM session WHERE profile = ? AND id = ?"
     gone = dict(db.execute(find, (profile, id)).fetchone() for id in ids)
     delete_figures(db, list(gone))
-    for table in ("session", "raw"):
+    for table in ("session", "raw", "summary"):
         db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in gone])
     unsettle(db, set(gone.values()))
     remember(db, "projects", 0)

@@ -60,6 +60,13 @@ class Raw(LedgerTable, table=True):
     trace: bytes | None
 
 
+class Summary(LedgerTable, table=True):
+    """Made with a session's facts where a refresh is asked to, and dropped with them."""
+
+    key: int = Field(primary_key=True)
+    data: bytes
+
+
 class LoggedCall(LedgerTable, table=True):
     """Kept after the log has rotated away."""
 

@@ -25,12 +25,12 @@ LOOKING = "Looking the sessions over…"
 def board_for(view: View) -> "Board | None":
     """None while a large home is still being looked over for the first time. It blocks."""
     from ...data.findings.board import board_of
-    from ...data.findings.sheets import catch_up, surveyed_for
+    from ...data.findings.sheets import catch_up
 
     ledger = view.ledger
     if not ledger.is_large:  # a large one is the follower's work
         catch_up(ledger)
-    if not (surveyed := ledger.ask(surveyed_for)):
+    if not (surveyed := ledger.summarized()):
         return None
     return board_of(ledger, view.scope, found_in(ledger, view.scope, surveyed))
 

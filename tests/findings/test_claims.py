@@ -130,7 +130,7 @@ def test_only_sessions_that_moved_are_surveyed_again(home, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "damage", ["UPDATE sheet SET sheet = x'ff'", "DROP TABLE sheet", "garbage", "deleted"]
+    "damage", ["UPDATE summary SET data = x'ff'", "DROP TABLE summary", "garbage", "deleted"]
 )
 def test_a_damaged_cache_gives_the_same_findings(home, damage):
     read(read(home.session().user(), "/x.py"), "/x.py").answer()
