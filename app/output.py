@@ -49,7 +49,8 @@ def emit(run: Run, payload: dict[str, Any], blocks: Callable[[], Iterable[Block]
     for warning in warnings:
         click.echo(f"warning: {one_line(warning)}", err=True)
     if run.json:
-        click.echo(json.dumps({"format": FORMAT, **payload, "warnings": warnings}, indent=1))
+        indent = 1 if sys.stdout.isatty() else None  # indenting is several times slower
+        click.echo(json.dumps({"format": FORMAT, **payload, "warnings": warnings}, indent=indent))
     elif run.csv:
         _print_csv([block for block in blocks() if isinstance(block, Table)])
     elif run.markdown:

@@ -22,8 +22,8 @@ class Extent(Struct, array_like=True, gc=False):
     widths: tuple[int, ...] = ()
 
 
-def extent_of(tool: str, result: bytes, chars: int, rough: bool = False) -> Extent | None:
-    """`rough` takes all lines for equally wide, which is several times faster."""
+def extent_of(tool: str, result: bytes, chars: int, lines: int = 0) -> Extent | None:
+    """Given a read's `lines`, it takes them for equally wide, which is many times faster."""
     if tool not in _ENVELOPES or chars < _SMALLEST:
         return None
     if tool == TERMINAL:
@@ -31,8 +31,7 @@ def extent_of(tool: str, result: bytes, chars: int, rough: bool = False) -> Exte
         # Hermes keeps the first two fifths.
         cut = _CUT.search(result, len(result) // 4, len(result) * 3 // 5 + 200)
         return Extent(shown, int(cut[1].replace(b",", b"") or 0) if cut else shown)
-    if rough:
-        lines = result.count(b"\\n") + 1
+    if lines:
         shown = max(1, chars - _ENVELOPES[tool] - lines)
         return Extent(shown, shown, lines, (shown // lines,))
     widths = sorted(map(len, result.split(b"\\n")))

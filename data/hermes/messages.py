@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from .records import UNKNOWN, Message, State, ToolCall
-from .values import read_name, read_time
+from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 
 TEXT_COLUMNS = ("content", "api_content", "reasoning", "reasoning_content", "tool_calls")
 MESSAGE_COLUMNS = (
@@ -19,25 +19,42 @@ _ROLES = ("user", "assistant", "tool")
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
 _BRIDGE = "tool_call"
+_Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME)]
+
+
+class _Function(msgspec.Struct, gc=False):
+    name: _Name
+    arguments: str
+
+
+class _UsualCall(msgspec.Struct, gc=False):
+    id: _Name
+    function: _Function
+
+
 _decode = msgspec.json.Decoder().decode
+_decode_usual = msgspec.json.Decoder(list[_UsualCall]).decode
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterator[Message]:
     """One session's rows, in order. Rows that no model receives are left out."""
     asked: dict[str, ToolCall] = {}
-    for row in rows:
-        id, role, stamp, content, sent, thought, echoed, raw_calls, call_id, tool = row[:10]
-        active, compacted, uid, kind, summary = row[10:]
+    for (
+        id, role, stamp, content, sent, thought, echoed, raw_calls, call_id, tool,
+        active, compacted, uid, kind, summary,
+    ) in rows:  # fmt: skip
         if role not in _ROLES and (role := read_name(role).lower()) not in _ROLES:
             if role not in ("session_meta", "system"):
                 warnings.append(f"message {id} has the role {role!r:.40} and is skipped")
             continue
         text = sent or content or b""
         chars = len(text) if text.isascii() else len(text.decode(errors="replace"))
-        message = Message(id, role, read_time(stamp), text, chars, uid=uid)
-        if message.at is None and stamp is not None:
+        at = stamp if type(stamp) is float and EARLIEST < stamp < LATEST else read_time(stamp)
+        message = Message(id, role, at, text, chars, uid)
+        if at is None and stamp is not None:
             warnings.append(f"message {id} has the time {stamp!r:.40}, which is ignored")
-        if text.startswith(_PARTS):
+        if text and not text[0] and text.startswith(_PARTS):
             message.text, message.images = _text_and_images(text[len(_PARTS) :])
         if active == 0:
             message.state = State.ARCHIVED if compacted else State.REWOUND
@@ -54,11 +71,12 @@ def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterato
             message.unbilled = kind == "failed_turn"
             if raw_calls:
                 try:
-                    message.calls = tuple(map(_tool_call, _json(raw_calls) or ()))
+                    message.calls = _tool_calls(raw_calls)
                 except (ValueError, TypeError, AttributeError):
                     warnings.append(f"message {id} has unreadable tool calls")
                     message.text += raw_calls
-                asked.update((call.id, call) for call in message.calls)
+                for call in message.calls:
+                    asked[call.id] = call
         yield message
 
 
@@ -90,6 +108,18 @@ def _json(data: bytes | str) -> Any:
 
 def _request_of(call: ToolCall | None) -> tuple[dict[str, Any], bytes]:
     return (call.arguments, call.sent) if call else ({}, b"")
+
+
+def _tool_calls(data: bytes) -> tuple[ToolCall, ...]:
+    """The usual shape, a single plain call, is checked and decoded in one step."""
+    try:
+        (only,) = _decode_usual(data)
+        name, written = only.function.name, only.function.arguments
+        if name != _BRIDGE:
+            return (ToolCall(only.id, name, _decode_object(written), (name + written).encode()),)
+    except (ValueError, RecursionError):
+        pass
+    return tuple(map(_tool_call, _json(data) or ()))
 
 
 def _tool_call(entry: Any) -> ToolCall:

@@ -98,12 +98,12 @@ class Message(Struct, gc=False):
     at: float | None
     text: bytes  # what the model received, less images
     chars: int  # as stored, images included
+    uid: str | None = None
     images: int = 0
     reasoning: bytes = b""
     calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None  # for a tool result, its call
     state: State = State.ACTIVE
-    uid: str | None = None
     is_summary: bool = False
     unbilled: bool = False  # an assistant row that Hermes wrote itself
 

@@ -56,6 +56,7 @@ _STOPWATCH = re.compile(rb"\d+(?:\.\d+ ?m?s| ?ms)")
 _LOOP_WARNING = b"\n\n[Tool loop warning"
 _EXIT_CODE = b'"exit_code": '
 _SILENT = re.compile(rb"\[SILENT\]|(?:SILENT|NO[_ ]REPLY)\s*$", re.I)
+_SILENT_ENDING = b"\n" + SILENCE.encode()
 _USUAL_LIMIT = 500  # lines
 _LONGEST_COMMAND = 400  # that is looked into
 _END = 700  # bytes, within which a result's closing fields stand
@@ -105,12 +106,13 @@ def is_refused_repeat(result: bytes) -> bool:
 def lines_read(call: ToolCall, result: bytes) -> Lines | None:
     """For `read_file`, and for a command that only prints one file."""
     if call.name == READ_FILE:
-        stated = _TOTAL_LINES.search(result, max(0, len(result) - _END))
-        path, offset, limit = map(call.arguments.get, ("path", "offset", "limit"))
-        if not stated or not isinstance(path, str) or b'"next_offset"' in result[-_END:]:
+        at, asked = result.rfind(b'"total_lines": ', -_END), call.arguments
+        stated, path = _TOTAL_LINES.match(result, at) if at > 0 else None, asked.get("path")
+        if not stated or not isinstance(path, str) or result.find(b'"next_offset"', at) > 0:
             return None
-        first, total = _whole_number(offset) or 1, int(stated[1])
-        last = min(total, first + (_whole_number(limit) or _USUAL_LIMIT) - 1)
+        offset, limit, total = asked.get("offset"), asked.get("limit"), int(stated[1])
+        first = (offset and _whole_number(offset)) or 1
+        last = min(total, first + ((limit and _whole_number(limit)) or _USUAL_LIMIT) - 1)
         return Lines(path, first, last, total, bool(limit) or first > 1) if last >= first else None
     printed = _PRINTS.fullmatch(_command(call)) if call.name == TERMINAL else None
     if not printed or call.arguments.get("workdir"):
@@ -136,7 +138,7 @@ def file_name(path: str) -> str:
 
 
 def says_nothing(answer: bytes) -> bool:
-    return bool(_SILENT.match(answer)) or answer.endswith(b"\n" + SILENCE.encode())
+    return bool(_SILENT.match(answer)) or answer.endswith(_SILENT_ENDING)
 
 
 def _command(call: ToolCall) -> str:

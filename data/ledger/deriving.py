@@ -44,7 +44,7 @@ class Derived(NamedTuple):
 
 
 def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> list[Due]:
-    """Newest first. A change of scale, price or context unsettles every pool."""
+    """By key, as the facts are stored. A change of scale, price or context unsettles every pool."""
     scales = _scales(db)
     contexts = recall(db, "contexts", dict[str, Context], {})
     prices = own_prices, recall(db, "price list", str, "")
@@ -61,7 +61,7 @@ def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> lis
         " ORDER BY pool, started_at, id",
         [json.dumps(list(pools))],
     )
-    due = []
+    due: dict[int, Due] = {}
     for (_, profile), group in groupby(rows, itemgetter(0, 1)):
         members = [(row, *_decode_sample(row[4])) for row in group]
         pool = Pool([(row[3], sample) for row, sample, _ in members], scales)
@@ -71,16 +71,15 @@ def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> lis
             if id(fit) not in hashes:
                 hashes[id(fit)] = digest(encode(fit)) ^ ground
             if (wanted := hashes[id(fit)] ^ (traced or 0)) != derived:
-                due.append((at, Due(key, fit, wanted)))
+                due[key] = Due(key, fit, wanted)
     # A new turn mostly leaves what a session tells its pool as it was, and so its own fit too.
-    known = {session.key for _, session in due}
-    for key, profile, at, stored, traced in db.execute(
-        "SELECT key, profile, coalesce(started_at, 0), fit, traced FROM session WHERE derived = 0"
+    for key, profile, stored, traced in db.execute(
+        "SELECT key, profile, fit, traced FROM session WHERE derived = 0"
     ):
-        if key not in known:
+        if key not in due:
             wanted = digest(stored) ^ digest(grounds.get(profile, b"")) ^ (traced or 0)
-            due.append((at, Due(key, decode(stored, Fit), wanted)))
-    return [session for _, session in sorted(due, key=itemgetter(0), reverse=True)]
+            due[key] = Due(key, decode(stored, Fit), wanted)
+    return [due[key] for key in sorted(due)]
 
 
 def unsummarized(db: sqlite3.Connection, due: Sequence[Due]) -> list[Due]:

@@ -90,6 +90,7 @@ class Refresh:
                     db.execute(statement)
                 db.execute(f"PRAGMA user_version = {VERSION}")
         db.execute("PRAGMA cache_size = -32000")
+        db.execute("PRAGMA wal_autocheckpoint = 8000")  # pages; each checkpoint waits for the disk
         with transaction(db):
             remember(db, "stamp", 0)
             for (name,) in db.execute("SELECT DISTINCT profile FROM session").fetchall():

@@ -32,10 +32,9 @@ class Task(NamedTuple):
 
 
 def untraced(db: sqlite3.Connection, profile: Profile) -> list[int]:
-    """Newest first."""
+    """Newest first, by their place in the store, which keeps its reads close together."""
     rows = db.execute(
-        "SELECT key FROM session WHERE profile = ? AND traced IS NOT digest"
-        " ORDER BY last_active DESC",
+        "SELECT key FROM session WHERE profile = ? AND traced IS NOT digest ORDER BY key DESC",
         [profile.name],
     )
     return [key for (key,) in rows]

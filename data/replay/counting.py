@@ -33,7 +33,7 @@ _WEIGHTS = {
 }.items()
 
 _WHOLE_UP_TO = 200_000  # bytes; of a longer text even a small store counts only windows
-_WINDOW, _GROWTH = 256, 6
+_WINDOW, _GROWTH = 200, 10
 
 
 def estimate(text: bytes) -> int:
@@ -92,7 +92,7 @@ class Counter:
         """Tokens per byte, in windows spread evenly over the text."""
         if len(text) <= _WINDOW:
             return self._count(text) / len(text)
-        windows = min(32, 1 + len(text) // (32 * _WINDOW))
+        windows = min(32, 1 + len(text) // (60 * _WINDOW))
         step = len(text) // windows
         starts = range((step - _WINDOW) // 2, step * windows, step)
         return self._count(b"".join([text[at : at + _WINDOW] for at in starts])) / (

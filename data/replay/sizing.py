@@ -58,7 +58,9 @@ class Sizer:
         text = message.text
         item = self._item(message, label, text, 0 if message.chars == len(text) else None)
         item.chars, item.use = message.chars, describe_use(request, text)
-        item.extent = extent_of(request.name, text, message.chars, self._counting.sampled)
+        read = item.use.read if self._counting.sampled else None
+        lines = read.last - read.first + 1 if read else 0
+        item.extent = extent_of(request.name, text, message.chars, lines)
         return Entry([item], None, message.state, message.uid, request.id, request.sent)
 
     def _answer(self, message: Message) -> Entry:

@@ -9,6 +9,7 @@ from ..hermes import tool_calls
 from ..hermes.records import ToolCall
 from ..hermes.tool_calls import Effect, Lines
 
+_LOOKING, _CHANGING = (Effect.READ, Effect.SEARCH), (Effect.EDIT, Effect.RUN)
 _MOST_NAMES = 8
 _PATH_DEPTH = 4  # of the names that end a path; two paths that agree on these are one file
 
@@ -38,11 +39,11 @@ def describe_use(call: ToolCall, result: bytes) -> Use:
     bare, effect = tool_calls.without_noise(call, result), tool_calls.effect_of(call)
     use = Use(call.id, crc32(tool_calls.essence(call, bare)), crc32(bare), effect)
     use.failed = tool_calls.has_failed(call, bare)
-    if effect in (Effect.READ, Effect.SEARCH):
+    if effect in _LOOKING:
         use.refused = tool_calls.is_refused_repeat(bare)
         if not use.failed and (lines := tool_calls.lines_read(call, bare)):
             use.effect, use.read = Effect.READ, _read(lines)
-    elif effect in (Effect.EDIT, Effect.RUN):
+    elif effect in _CHANGING:
         use.touches = tuple(map(_hash, tool_calls.files_named(call)[:_MOST_NAMES]))
     return use
 
