@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -39,6 +40,7 @@ PEERS = (
     "agentburn --agent hermes --db {home}/state.db --days 3650 --no-color --no-cache",
     "tokscale models --client hermes --json --no-spinner",
 )
+KEYS = ["j"] * 6 + ["k", "\x1b[6~", "G", "g"]  # down, up, a page, the end, the top
 WHAT_IFS = (
     "tool_output.max_bytes=8000",
     "compression.threshold=0.9",
@@ -103,9 +105,9 @@ def commands(home, floor, insights):
 
 def key_presses(terminal, count):
     seconds = []
-    for _ in range(count):
-        terminal.drain(0.03)
-        seconds.append(terminal.press("j", then="▸"))
+    for key in islice(cycle(KEYS), count):
+        terminal.drain(0.05)
+        seconds.append(terminal.press(key, then="▸"))
     return 1000 * quantiles(seconds, n=20)[-1]
 
 
