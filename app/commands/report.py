@@ -33,6 +33,7 @@ _LISTS: "dict[str, tuple[Dimension, str]]" = {
 @pass_run
 def report(run: Run, html: Path | None, redact: bool) -> None:
     """Totals by category, day, source, model, task, project and profile."""
+    from concurrent.futures import ThreadPoolExecutor
     from dataclasses import replace
 
     from ..rows import row_json
@@ -44,8 +45,10 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
         from ..html_report import save
 
         save(html, ledger, scope, redact)
-    lists = {key: ledger.group(scope, by) for key, (by, _) in _LISTS.items()}
-    totals, unrecorded = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
+    with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
+        groups = pool.map(lambda listed: ledger.group(scope, listed[0]), _LISTS.values())
+        totals, unrecorded = pool.map(ledger.totals, (scope, replace(scope, unrecorded=True)))
+    lists = dict(zip(_LISTS, groups, strict=True))
     unrecorded.name = "unrecorded"
     if totals.unmetered_sessions or totals.absurd_sessions:
         run.warnings += _cautions(totals)

@@ -20,7 +20,7 @@ from sqlalchemy.dialects import sqlite
 from sqlmodel import func
 
 from .messages import MESSAGE_COLUMNS, TEXT_COLUMNS
-from .sessions import SESSION_COLUMNS, SESSION_OUTLINE, USAGE_COLUMNS, USAGE_OUTLINE
+from .sessions import ID, SESSION_COLUMNS, SESSION_OUTLINE, USAGE_COLUMNS, USAGE_OUTLINE
 from .tables import HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
 
 
@@ -45,6 +45,7 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
         rowid, outline = columns[0], select(*columns[:kept], *_signature(columns[kept:]))
         after: Any = bindparam("after")
         statements[name] = select(*columns).where(_among(rowid))
+        statements[f"{name} of"] = outline.where(_among(columns[ID])).order_by(rowid)
         statements[f"{name} upward"] = outline.where(rowid > after).order_by(rowid)
         statements[f"{name} downward"] = outline.where(rowid < after).order_by(rowid.desc())
     owner, rowid, at, active, call = pick(
@@ -56,7 +57,8 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
         func.total(rowid * flag + (at if "timestamp" in present["messages"] else rowid))
         + func.count()
     )
-    sums = select(owner, func.printf(literal_column("'%!.17g'"), moves)).group_by(owner).subquery()
+    each = select(owner, func.printf(literal_column("'%!.17g'"), moves)).group_by(owner)
+    sums = each.subquery()
     key, inline, digest = pick(Sessions, "id", "system_prompt", "system_prompt_hash")
     hashed, text = pick(SystemPrompts, "hash", "prompt")
     statements |= {
@@ -64,6 +66,9 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
         "fingerprints": select(func.json_group_object(*sums.c)).where(
             func.typeof(sums.c[0]) == literal_column("'text'")
         ),
+        "fingerprints of": each.where(_among(owner)),
+        "last message": select(func.max(rowid)),
+        "spoken in": select(owner).where(rowid > after),
         "newest": select(owner, func.max(at)).where(_among(owner)).group_by(owner),
         "message ids": select(owner, func.json_group_array(rowid))
         .where(_among(owner))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
@@ -74,6 +75,10 @@ class Store:
             raise self.damage
         return _in_order(rows)
 
+    def outline_of(self, table: Table, sessions: Sequence[str]) -> list[Raw]:
+        known = table == "sessions" or self._has["session_model_usage"]
+        return self._among(f"{table} of", sessions) if known else []
+
     def rows(self, table: Table, rowids: Sequence[int]) -> Iterator[Raw]:
         return self._in_chunks(table, rowids, SESSIONS_A_READ)
 
@@ -81,6 +86,18 @@ class Store:
         """Per session, a sum that moves with any insert, delete or rewind."""
         rows = self._of_messages("fingerprints")
         return dict(json.loads(rows[0][0])) if rows else {}
+
+    def fingerprints_of(self, sessions: Sequence[str]) -> dict[str, str]:
+        return dict(self._of_messages("fingerprints of", values=json.dumps(sessions)))
+
+    def last_message(self) -> int:
+        """Ids are never reused, so it tells later messages from those that are here now."""
+        return next((id for (id,) in self._of_messages("last message") if id), 0)
+
+    def spoken_in(self, after: int) -> list[str]:
+        """The sessions that have a message with a higher id."""
+        rows = self._of_messages("spoken in", after=after)
+        return list({session for (session,) in rows if isinstance(session, str)})
 
     def newest_messages(self, sessions: Sequence[str]) -> dict[str, object]:
         return dict(self._of_messages("newest", values=json.dumps(sessions)))
@@ -130,8 +147,8 @@ class Store:
         self.damage = error
 
     def _in_chunks(self, name: str, rowids: Sequence[int], size: int) -> Iterator[Raw]:
-        for start in range(0, len(rowids), size):
-            yield from self._among(name, rowids[start : start + size])
+        starts = range(0, len(rowids), size)
+        return chain.from_iterable(self._among(name, rowids[at : at + size]) for at in starts)
 
     def _among(self, name: str, values: Sequence[object]) -> list[Raw]:
         return self._run(self._statements[name], values=json.dumps(values))

@@ -18,6 +18,8 @@ from .views import Progress
 POLL_SECONDS = 2.0
 # While a long index runs, figures are reloaded no more often than this.
 _PARTIAL_SECONDS = 3.0
+# Of a large home, each poll takes the new turns, and all else is checked this often.
+_CHECK_SECONDS = 15.0
 _STOP_SECONDS = 2.0
 
 
@@ -85,7 +87,7 @@ def _index(ledger: Ledger, summarize: Summarize | None, pipe: Connection, apart:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that its workers are cleared up
         if hasattr(os, "nice"):
             os.nice(5)  # key presses and Hermes come first
-    shown, shown_at, working, failure = None, 0.0, False, ""
+    shown, shown_at, checked_at, working, failure = None, 0.0, 0.0, False, ""
 
     def announce() -> None:
         nonlocal shown, shown_at
@@ -100,10 +102,14 @@ def _index(ledger: Ledger, summarize: Summarize | None, pipe: Connection, apart:
         if time.monotonic() - shown_at > _PARTIAL_SECONDS and not ledger.is_empty():
             announce()
 
-    def look() -> None:
-        nonlocal working, failure
+    def look(asked: bool) -> None:
+        nonlocal working, failure, checked_at
         try:
-            ledger.refresh(progress, apart, summarize)
+            if apart and not asked and time.monotonic() - checked_at < _CHECK_SECONDS:
+                ledger.take_new_turns()
+            else:
+                ledger.refresh(progress, apart, summarize, watched=True)
+                checked_at = time.monotonic()
             announce()
             ledger.require_readable()
             if failure:
@@ -118,7 +124,7 @@ def _index(ledger: Ledger, summarize: Summarize | None, pipe: Connection, apart:
             pipe.send(None)
 
     with suppress(EOFError, OSError):  # the explorer has gone
-        look()
-        while not pipe.poll(POLL_SECONDS) or pipe.recv():
-            look()
+        look(asked=True)
+        while not (asked := pipe.poll(POLL_SECONDS)) or pipe.recv():
+            look(asked)
         pipe.send("stopped")

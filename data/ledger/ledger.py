@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -80,6 +80,7 @@ class Ledger:
         progress: Callable[[Progress], None] = lambda _: None,
         parallel: bool = True,
         summarize: Summarize | None = None,
+        watched: bool = False,
     ) -> None:
         """Catch up with the home. Costs a few file look-ups when nothing has moved."""
         if self._is_current(summarize):
@@ -93,13 +94,23 @@ class Ledger:
 
             def run() -> None:
                 refresh = Refresh(self.path, self.home, self.settings, progress, summarize)
-                refresh.run(stamp, parallel and self.is_large)
+                refresh.run(stamp, parallel and self.is_large, watched)
 
             try:
                 run()
             except Damaged as error:
                 self._discard(error)
                 run()
+
+    def take_new_turns(self) -> None:
+        """A fraction of a refresh's work. Other changes, such as rewinds, wait for the next."""
+        if self.is_empty() or self._is_current(None):
+            return
+        from .refresh import Refresh
+
+        with self._writing(lambda _: None), suppress(Damaged):  # the next refresh rebuilds it
+            refresh = Refresh(self.path, self.home, self.settings, lambda _: None, None, True)
+            refresh.run(None, parallel=False, watched=False)
 
     @contextmanager
     def _writing(self, progress: Callable[[Progress], None]) -> Iterator[None]:

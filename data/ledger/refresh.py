@@ -44,12 +44,15 @@ class Refresh:
         settings: Settings,
         progress: Callable[[Progress], None],
         summarize: Callable[[Replayed], bytes] | None,
+        turns_only: bool = False,
     ) -> None:
+        """`turns_only` looks just at the sessions with new messages, and leaves the rest due."""
         self._path, self._home, self._settings, self._progress = path, home, settings, progress
-        self._summarize = summarize
+        self._summarize, self._turns_only = summarize, turns_only
         self._states = {profile.name: StoreState() for profile in home.profiles}
 
-    def run(self, stamp: int | None, parallel: bool) -> None:
+    def run(self, stamp: int | None, parallel: bool, watched: bool) -> None:
+        """A `watched` ledger is shown while it is built, so it gets its totals first."""
         with opened(self._path) as db, Workers(parallel) as workers:
             self._prepare(db)
             countings = {}
@@ -63,7 +66,9 @@ class Refresh:
                     self._fail(db, profile, error)
             with transaction(db):
                 self._name_projects(db)
-                remember(db, "stores", self._states)
+                if watched:
+                    scanning.give_totals(db, prices_of(db, self._settings.prices, look_up=False))
+                    remember(db, "stores", self._states)
             for profile, counting in countings.items():
                 try:
                     self._trace(db, profile, counting, workers)
@@ -72,11 +77,15 @@ class Refresh:
             self._derive(db, workers)
             with transaction(db):
                 remember(db, "unsettled", [])
-                if self._summarize:
-                    remember(db, "summarized", recall(db, "generation", int, 0))
-                remember(db, "stores", self._states)
-                passing = any(state.is_locked for state in self._states.values())
-                remember(db, "stamp", 0 if passing else stamp or 0)
+                if not self._turns_only:
+                    self._finish(db, stamp)
+
+    def _finish(self, db: sqlite3.Connection, stamp: int | None) -> None:
+        if self._summarize:
+            remember(db, "summarized", recall(db, "generation", int, 0))
+        remember(db, "stores", self._states)
+        passing = any(state.is_locked for state in self._states.values())
+        remember(db, "stamp", 0 if passing else stamp or 0)
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         if not is_built(db):
@@ -109,7 +118,9 @@ class Refresh:
         warnings = self._states[profile.name].warnings
         counting = counting_for(profile, warnings) if profile.store.is_file() else Counting()
         counting = counting._replace(rules=rules_in_force(self._home, warnings))
-        scan = scanning.Scan(profile, recordings, counting)
+        seen = f"last message of {profile.name}"
+        after = recall(db, seen, int, 0) if self._turns_only else None
+        scan = scanning.Scan(profile, recordings, counting, after)
         if scan.damage:
             warnings.append(f"{scan.damage} Only what could be read is shown.")
         changed, gone = scanning.changes(db, scan)
@@ -118,12 +129,13 @@ class Refresh:
             if gone:
                 scanning.forget(db, profile.name, gone)
             if changed:
-                prices = prices_of(db, self._settings.prices, look_up=False)
-                scanning.record(db, scan, changed, prices)
+                scanning.record(db, scan, changed)
             evidence.read_log(db, profile, warnings)
-            contexts = recall(db, "contexts", dict[str, Context], {})
-            contexts[profile.name] = evidence.read_context(db, scan, counting, warnings)
-            remember(db, "contexts", contexts)
+            remember(db, seen, scan.last_message)
+            if scan.is_whole:
+                contexts = recall(db, "contexts", dict[str, Context], {})
+                contexts[profile.name] = evidence.read_context(db, scan, counting, warnings)
+                remember(db, "contexts", contexts)
         return counting
 
     def _name_projects(self, db: sqlite3.Connection) -> None:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from zlib import crc32
 
+from ..hermes.connection import StoreError
 from ..hermes.home import Profile
 from ..hermes.recordings import Recordings
 from ..hermes.records import REVIEW_TASK, Session
@@ -15,6 +16,7 @@ from ..hermes.sessions import (
     NO_ROW,
     PARENT,
     TOOL_NAMES,
+    Raw,
     ancestors,
     read_session,
     rows_by_id,
@@ -25,7 +27,7 @@ from ..hermes.values import read_time
 from ..replay.calibration import pool_of
 from ..replay.facts import provisional_spends
 from ..replay.prices import Prices
-from .database import digest, encode, note_change, recall, remember
+from .database import decode, digest, encode, note_change, recall, remember
 from .rows import Rows, delete_figures
 from .workers import batches
 
@@ -41,21 +43,45 @@ _UPSERT = """
 
 
 class Scan:
-    """An outline of every session of one store: enough to tell which have changed."""
+    """An outline of the sessions of one store: enough to tell which have changed."""
 
-    def __init__(self, profile: Profile, recordings: Recordings, salt: object) -> None:
-        """A new `salt` makes every session count as changed."""
-        self.profile, self.recordings = profile, recordings
-        path = profile.store
-        with Store(path) as store, Store(path) as second, ThreadPoolExecutor(1) as beside:
-            fingerprints = beside.submit(second.fingerprints)
-            self.rows, self.usage = rows_by_id(store.outline("sessions"), store.outline("usage"))
-            self.fingerprints = fingerprints.result()
-            self.damage = store.damage or second.damage
-        for id in [] if self.damage else recordings.beyond(self.rows):
+    def __init__(
+        self, profile: Profile, recordings: Recordings, salt: object, after: int | None = None
+    ) -> None:
+        """Of all sessions, or of those with a message past `after`.
+
+        A new `salt` makes every session count as changed.
+        """
+        self.profile, self.recordings, self.is_whole = profile, recordings, after is None
+        with Store(profile.store) as store:
+            self.last_message = store.last_message()
+            if after is None:
+                self._outline_all(store)
+            else:
+                self._outline_some(store, store.spoken_in(after))
+            self.damage: StoreError | None = store.damage
+        for id in recordings.beyond(self.rows) if self.is_whole and not self.damage else ():
             self.rows[id] = NO_ROW
         self._stand_ins = stand_ins(self.rows, self.fingerprints)
         self._salt = crc32(ascii((salt, profile.store.stat().st_ino)).encode())
+
+    def _outline_all(self, store: Store) -> None:
+        with Store(store.path) as second, ThreadPoolExecutor(1) as beside:
+            fingerprints = beside.submit(second.fingerprints)
+            self.rows, self.usage = rows_by_id(store.outline("sessions"), store.outline("usage"))
+            self.fingerprints = fingerprints.result()
+            store.damage = store.damage or second.damage
+
+    def _outline_some(self, store: Store, wanted: list[str]) -> None:
+        """With their ancestors, from which they take a job, a lineage and messages."""
+        ids: list[str] = []
+        rows: list[Raw] = []
+        while wanted:
+            ids += wanted
+            rows += store.outline_of("sessions", wanted)
+            wanted = list({row[PARENT] for row in rows if isinstance(row[PARENT], str)} - set(ids))
+        self.rows, self.usage = rows_by_id(rows, store.outline_of("usage", ids))
+        self.fingerprints = store.fingerprints_of(ids)
 
     def digests(self) -> dict[str, int]:
         usage, fingerprints, salt = self.usage.get, self.fingerprints.get, self._salt
@@ -112,20 +138,24 @@ class Scan:
 
 def changes(db: sqlite3.Connection, scan: Scan) -> tuple[dict[str, int], list[str]]:
     """The new digests of the sessions that changed, and the ids of those that are gone."""
-    known = dict(
-        db.execute("SELECT id, digest FROM session WHERE profile = ?", [scan.profile.name])
-    )
+    find, name = "SELECT id, digest FROM session WHERE profile = ?", scan.profile.name
+    if scan.is_whole:
+        known = dict(db.execute(find, [name]))
+    else:
+        known = dict(
+            row for id in scan.rows for row in db.execute(f"{find} AND id = ?", [name, id])
+        )
     changed = {id: new for id, new in scan.digests().items() if known.pop(id, None) != new}
     return changed, list(known)
 
 
-def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], prices: Prices) -> None:
-    """A session that has facts keeps them until it is replayed again. The others get totals."""
-    profile, rows, pools = scan.profile.name, Rows(), set()
-    find = "SELECT key, derived, pool FROM session WHERE profile = ? AND id = ?"
+def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int]) -> None:
+    """A session that has facts keeps them until it is replayed again."""
+    profile, pools = scan.profile.name, set()
+    find = "SELECT key, pool FROM session WHERE profile = ? AND id = ?"
     for s in scan.sessions(list(changed)):
         id = s.id
-        key, derived, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None, None)
+        key, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None)
         pool = pool_of(profile, s)
         pools |= {old_pool or pool} - {pool}
         described = s.parent, s.source, s.model, s.title, s.folder, s.job
@@ -136,11 +166,19 @@ def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int], price
             "INSERT INTO raw (key, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = ?2",
             (key, encode(s)),
         )
-        if derived is None:
-            rows.add(key or 0, provisional_spends(s, prices))
-    rows.write(db)
     unsettle(db, pools)
     note_change(db)
+
+
+def give_totals(db: sqlite3.Connection, prices: Prices) -> None:
+    """To the sessions that have no facts yet, from their counters."""
+    rows = Rows()
+    waiting = "SELECT key, record FROM session JOIN raw USING (key) WHERE derived IS NULL"
+    for key, session in db.execute(waiting):
+        rows.add(key, provisional_spends(decode(session, Session), prices))
+    if rows.keys:
+        rows.write(db)
+        note_change(db)
 
 
 def forget(db: sqlite3.Connection, profile: str, ids: Sequence[str]) -> None:

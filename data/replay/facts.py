@@ -1,9 +1,11 @@
 """A replay as rows of whole numbers, by quarter of an hour. Each spend is the sum of its facts."""
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import groupby
+from itertools import accumulate, groupby
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +22,7 @@ from .reviews import Review
 from .slots import Slot
 from .toolsets import ToolSets
 
+_enter = attrgetter("enter")
 _MOST_POINTS = 48  # over which one side task is spread
 
 
@@ -192,39 +195,39 @@ def _conversation(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]
     """Each run's parts by label. A label's size changes only where an item enters or leaves."""
     trace, labels = replay.trace, replay.trace.labels
     is_used = [bool(label.tool) or label.category == categories.SKILLS for label in labels]
-    leaving = sorted(
-        (item for item in trace.items if item.enter < item.leave <= len(trace.calls)),
-        key=lambda item: -item.leave,
-    )
-    entering = trace.items[::-1]
+    calls = len(trace.calls)
+    leaving = [item for item in trace.items if calls >= item.leave > item.enter]
+    leaving.sort(key=attrgetter("leave"), reverse=True)
+    items, entered, plain = trace.items, 0, replay.scale.plain
     live: dict[int, float] = {}
-    start = 0
+    start, guessed, size_of = 0, Basis.ESTIMATED, replay.size
     for run in runs:
         stop = start + len(run)
         # What a unit of size is billed from each call to the end of the run.
-        units, reads = [0.0] * (len(run) + 1), [0.0] * (len(run) + 1)
-        for at in range(len(run) - 1, -1, -1):
-            units[at] = units[at + 1] + run[at].unit
-            reads[at] = reads[at + 1] + run[at].unit * run[at].old_cached
+        units = list(accumulate([slot.unit for slot in run[::-1]], initial=0.0))[::-1]
+        reads = list(accumulate([s.unit * s.old_cached for s in run[::-1]], initial=0.0))[::-1]
         tokens = {label: size * units[0] for label, size in live.items()}
         cached = {label: size * reads[0] for label, size in live.items()}
-        facts = {label: Fact(labels[label], Basis.ESTIMATED) for label in live}
-        while entering and (entering[-1].enter < stop or run is runs[-1]):
-            item = entering.pop()
-            label, at = item.label, item.enter - start
+        facts = {label: Fact(labels[label], guessed) for label in live}
+        upto = len(items) if run is runs[-1] else bisect_left(items, stop, entered, key=_enter)
+        for item in items[entered:upto]:
+            label, enter = item.label, item.enter
             if label not in live:
                 live[label] = tokens[label] = cached[label] = 0
-                facts[label] = Fact(labels[label], Basis.ESTIMATED)
-            if item.enter < item.leave and at < len(run):
-                size, slot = replay.size(item), run[at]
+                facts[label] = Fact(labels[label], guessed)
+            size = size_of(item) if item.wide else item.tokens
+            if enter < item.leave and enter < stop:
+                at = enter - start
                 live[label] += size
                 tokens[label] += size * units[at]
-                cached[label] += size * (reads[at + 1] + slot.unit * slot.new_cached)
+                cached[label] += size * (reads[at + 1] + run[at].unit * run[at].new_cached)
             if is_used[label] and not item.origin:
                 fact = facts[label]
-                fact.own_tokens += replay.own_tokens(item)
-                fact.sizes = fact.sizes or array("I")
+                fact.own_tokens += round(size * plain)
+                if fact.sizes is None:
+                    fact.sizes = array("I")
                 fact.sizes.append(item.chars)
+        entered = upto
         while leaving and leaving[-1].leave < stop:
             item = leaving.pop()
             size, at = replay.size(item), item.leave - start

@@ -68,17 +68,24 @@ class Fitter:
     def _split(self, slots: Sequence[Slot], prompt: float) -> None:
         usual = self._overhead or 0
         calls = system = stored = lost = spread = 0.0
+        model = None
         for slot in slots:
-            scale = self.scale(slot.model)
-            slot.overhead = slot.count * scale.plain  # until the size per call is known
-            slot.system = slot.count * scale.of(self._system, self._system_wide)
-            slot.prompt = slot.count * scale.of(slot.size, slot.wide)  # the conversation, so far
+            if slot.model != model:
+                model = slot.model
+                plain, wide, fitted = scale = self.scale(model)
+                own_system = scale.of(self._system, self._system_wide)
+            count = slot.count
+            slot.overhead = count * plain  # until the size per call is known
+            slot.system = count * own_system
+            slot.prompt = count * (
+                plain * slot.size + (wide - plain) * slot.wide
+            )  # its conversation
             calls += slot.overhead
             system += slot.system
             if slot.stored:
                 stored += slot.prompt
-                spread += slot.prompt * (_SCALE_SPREAD if scale.fitted else _GUESSED_SPREAD)
-                spread += 0 if scale.fitted else slot.wide * _GUESSED_WIDE_SPREAD
+                spread += slot.prompt * (_SCALE_SPREAD if fitted else _GUESSED_SPREAD)
+                spread += 0 if fitted else slot.wide * _GUESSED_WIDE_SPREAD
             elif self._lost_turn:
                 lost += slot.prompt
         residual = prompt - calls * usual - system - stored
@@ -93,9 +100,9 @@ class Fitter:
         squeeze = prompt / explained if explained > prompt else 1
         unexplained = max(0, prompt - explained)
         # What is missing belongs to the calls that left no row, if there are any.
-        takers = [slot for slot in slots if not slot.stored] or slots
+        takers = ([slot for slot in slots if not slot.stored] or slots) if unexplained > 0.5 else []
         counted = sum(slot.count for slot in takers)
-        for slot in takers if unexplained > 0.5 else ():
+        for slot in takers:
             slot.unexplained = unexplained * (slot.count / counted if counted else 1 / len(takers))
         for slot in slots:
             conversation = slot.prompt * squeeze * (stretch if slot.stored else lost_share)

@@ -45,10 +45,11 @@ def reviews_due(
             turns, turn = turns + call.turn - turn, call.turn
             memory_due = 0 < every_turns <= turns
             turns *= not memory_due
-        calls = 0 if "skill_manage" in call.tools else calls + 1
-        turns *= "memory" not in call.tools
-        ends_turn = index + 1 == len(trace.calls) or trace.calls[index + 1].turn != turn
-        if ends_turn and not call.tools:
+        calls += 1
+        if tools := call.tools:
+            calls *= "skill_manage" not in tools
+            turns *= "memory" not in tools
+        elif index + 1 == len(trace.calls) or trace.calls[index + 1].turn != turn:
             skills_due = 0 < every_calls <= calls
             calls *= not skills_due
             if memory_due or skills_due:

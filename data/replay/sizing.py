@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from ..hermes import prompt
 from ..hermes.extents import extent_of
 from ..hermes.records import Message, ToolCall
 from ..hermes.tool_calls import says_nothing
 from . import categories
 from .categories import Label
-from .context import Entry
+from .context import UNIQUE_ID, Entry
 from .counting import IMAGE_TOKENS, MESSAGE_TOKENS, Counter, Counting
 from .rules import Rule, rule_for, sections
 from .trace import FIXED_PART, Call, Item
@@ -26,6 +28,7 @@ class Sizer:
         self._counting = counting
         self._count = Counter(counting).message
         self._tools: dict[str, int] = {}
+        self._results: dict[str, Item] = {}  # so that a compaction's copies are measured once
 
     def system_prompt(self, text: bytes) -> list[Item]:
         return [
@@ -55,8 +58,13 @@ class Sizer:
                 category = rule.category if rule else categories.TOOL_RESULTS
                 label = self._index(Label(category, request.name, request.name))
                 self._tools[request.name] = label
-        text = message.text
+        text, first = message.text, self._results.get(request.id)
+        if first and first.chars == message.chars and len(request.id) >= UNIQUE_ID:
+            item = replace(first, message=message.id, at=int(message.at or 0))
+            item.tokens -= MESSAGE_TOKENS + IMAGE_TOKENS * message.images
+            return Entry([item], None, message.state, message.uid, request.id, request.sent)
         item = self._item(message, label, text, 0 if message.chars == len(text) else None)
+        self._results[request.id] = item
         item.chars, item.use = message.chars, describe_use(request, text)
         read = item.use.read if self._counting.sampled else None
         lines = read.last - read.first + 1 if read else 0

@@ -19,7 +19,6 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from hermes_lens.data import clock, display, paths
-from hermes_lens.data.findings.find import find
 from hermes_lens.data.hermes.home import find_home
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope
@@ -148,15 +147,13 @@ def in_process():
     )
     store = HomeBuilder(ledger.home.root)
     chat = Conversation(store, largest.id, clock.now(), largest.model, 50_000)
-    refreshes, findings = [], []
     with closing(sqlite3.connect(store.store)) as gateway:
         gateway.execute("SELECT 1 FROM sessions").fetchone()
-        for _ in range(9):
-            chat.user().answer()
-            refreshes.append(timed(ledger.refresh, 1))
-            findings.append(timed(lambda: find(ledger, Scope()), 1))
-        show("refresh after one new turn", median(refreshes))
-        show("  and then the findings", median(findings))
+        for name, refresh in (
+            ("refresh after one new turn, in the explorer", ledger.take_new_turns),
+            ("  with a check of every session", ledger.refresh),
+        ):
+            show(name, median(chat.user().answer() and timed(refresh, 1) for _ in range(9)))
         chat.user().answer()
         show(
             "report after one new turn, as a command",

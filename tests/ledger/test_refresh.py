@@ -103,7 +103,8 @@ class Hermes:
             "UPDATE messages SET content = content || content WHERE session_id = ?", chat.id
         )
         self.home.sql("VACUUM INTO ?", str(copy))
-        copy.replace(self.home.store)
+        self.home.store.rename(self.home.path / f"state.db.{self.rng.random()}")
+        copy.rename(self.home.store)
 
     def ids(self, chat):
         return [
@@ -140,8 +141,9 @@ def test_a_refreshed_ledger_equals_a_rebuilt_one(home, tmp_path, monkeypatch, se
     hermes, ledger = lived_in(home, seed), ledger_of(home)
     for step in range(18):
         hermes.anything()
-        ledger.refresh()
+        hermes.rng.choice([ledger.refresh, ledger.take_new_turns])()
         if step % 6 == 5:
+            ledger.refresh()
             assert everything(ledger) == rebuilt(home, tmp_path, monkeypatch)
 
 
@@ -154,10 +156,23 @@ def test_only_the_changed_session_is_read_again(home, monkeypatch):
     assert read == [hermes.chats[2].id]
 
 
+def test_new_turns_alone_leave_nothing_for_the_next_refresh(home, tmp_path, monkeypatch):
+    hermes, ledger = lived_in(home), ledger_of(home)
+    hermes.start(hermes.chats[0])
+    ledger.refresh()
+    hermes.turn(hermes.chats[-1])
+    hermes.start()
+    ledger.take_new_turns()
+    assert everything(ledger) == rebuilt(home, tmp_path, monkeypatch)
+    generation = ledger.generation()
+    ledger.refresh()
+    assert ledger.generation() == generation
+
+
 def test_totals_are_true_before_any_transcript_is_read(home):
     lived_in(home)
     ledger, early = Ledger(home.open(), Settings()), []
-    ledger.refresh(lambda progress: early.append(split(ledger)))
+    ledger.refresh(lambda progress: early.append(split(ledger)), watched=True)
     assert early[0] == {INDEXING: ledger.totals(Scope()).tokens}
 
 
