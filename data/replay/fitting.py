@@ -79,7 +79,7 @@ class Fitter:
             slot.system = count * own_system
             slot.prompt = count * (
                 plain * slot.size + (wide - plain) * slot.wide
-            )  # its conversation
+            )  # so far
             calls += slot.overhead
             system += slot.system
             if slot.stored:
