@@ -56,6 +56,7 @@ class Explorer(App[None]):
         self.animation_level = "none"
         self._own_warnings, self._warnings = warnings, list(warnings)
         self._changes_seen = 0
+        self._caught_up = False  # the first reading of the home has ended
         self._opened_tabs = {self.DEFAULT_MODE}
         self._banner = ""
         self.register_theme(DARK)
@@ -72,41 +73,47 @@ class Explorer(App[None]):
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
     def on_news(self) -> None:
-        if self.feed.changes != self._changes_seen:
+        final = bool(self.feed.changes) and not (self.feed.progress or self._caught_up)
+        if final:
+            self._caught_up = True
+            for screen in self._screens():
+                screen.provisional = True
+        if final or self.feed.changes != self._changes_seen:
             first, self._changes_seen = not self._changes_seen, self.feed.changes
             self.view = replace(self.view, window=self.view.window.renewed())
-            self._reload(at_once=first)
+            self._reload(at_once=first or final)
         self._show_place()
 
     @property
     def fault(self) -> str:
         return self.feed.fault
 
-    def place(self, windowed: bool, loading: bool) -> Place:
+    def place(self, windowed: bool, profile: str | None, doing: str) -> Place:
         view, several = self.view, len(self.view.home.profiles) > 1
         selection = [
             "demo" * self.demo,
-            (view.profile or "all profiles" * several) * windowed,
+            ((profile or "") * several or view.profile or "all profiles" * several) * windowed,
             view.window.label * windowed,
             "in tokens" * (view.measure is TOKENS),
             "read-only" * view.read_only,
         ]
         return Place(
             " · ".join(filter(None, selection)),
-            self._status(loading),
+            self._status(doing),
             list(TABS),
             list(TABS).index(self.current_mode),
             [screen.crumb for screen in self.screen_stack if isinstance(screen, LensScreen)],
             self._banner,
         )
 
-    def _status(self, loading: bool) -> Content:
+    def _status(self, doing: str) -> Content:
         if self.feed.fault:
             return clickable(Content.styled("! cannot read the home", "$error"), "app.warnings")
         if progress := self.feed.progress:
             done = f" {percent(progress.done, progress.total)}" if progress.done else ""
             return Content.styled(f"◐ {progress.step.lower()}{done}", "$warning")
-        status = Content.styled(*("◐ loading", "$muted") if loading else ("● live", "$success"))
+        doing = "reading" if self.feed.changes and not self._caught_up else doing
+        status = Content.styled(*(f"◐ {doing}", "$muted") if doing else ("● live", "$success"))
         if self._warnings:
             count = Content.styled(f"! {plural(len(self._warnings), 'warning')}  ", "$warning")
             return clickable(count, "app.warnings") + status

@@ -144,6 +144,10 @@ class Command(click.Command):
         self.epilog = f"\b\nExample:\n  hermes-lens {example}"
         self.params += shared_options()
 
+    def get_short_help_str(self, limit: int = 45) -> str:
+        """The whole first sentence: the list of commands wraps it rather than cutting it."""
+        return super().get_short_help_str(200)
+
 
 class Group(Command, click.Group):
     """A command with subcommands: `@group.command(example=...)`."""

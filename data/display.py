@@ -70,3 +70,9 @@ def _scaled(number: float, units: tuple[str, ...]) -> str:
     while abs(number) >= 999.5 and step < len(units) - 1:
         number, step = number / 1000, step + 1
     return f"{number:.{int(step > 0 and abs(number) < 99.95)}f}{units[step]}"
+
+
+def job_state(enabled: bool, last_status: str | None, removed: bool = False) -> str:
+    if removed or not enabled:
+        return "removed" if removed else "paused"
+    return "failing" if last_status == "error" else "on"

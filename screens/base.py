@@ -78,6 +78,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
         self._masthead, self._key_bar, self._filter_bar = Masthead(), KeyBar(), FilterBar()
         self._due = True
         self._busy = self._slow = False
+        self.provisional = False  # its figures are from before the home was read to the end
         self._fault = ""
         self._rested_at = 0.0
 
@@ -143,6 +144,7 @@ class LensScreen(Screen[None], inherit_bindings=False):
                 if timer:
                     timer.stop()
             self._rested_at = monotonic() + min((monotonic() - started) * _REST, _LONGEST_REST)
+            self.provisional = False
             self._set_slow(False)
             self._show_notice()
         self._busy = False
@@ -195,7 +197,8 @@ class LensScreen(Screen[None], inherit_bindings=False):
 
     def show_place(self) -> None:
         if self.is_current:
-            self._masthead.show(self.shell.place(self.windowed, self._slow))
+            doing = "reading" if self.provisional else "loading" * self._slow
+            self._masthead.show(self.shell.place(self.windowed, self.part.profile, doing))
 
     def _show_notice(self) -> None:
         notice, (width, height) = self._fault, self.app.size

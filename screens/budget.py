@@ -47,7 +47,8 @@ def outlook(view: View) -> list[Content]:
 
 class BudgetScreen(LensScreen):
     ABOUT = (
-        "Limits count all that the provider bills, unrecorded reviews included. The forecast adds "
+        "Limits hold for whichever home is looked at. "
+        "They count all that the provider bills, unrecorded reviews included. The forecast adds "
         "the mean of the last 14 days for each day left. An unusual day cost three times the "
         "median of the four weeks before it, and clearly more than nearly all of those days."
     )
@@ -92,8 +93,13 @@ class BudgetScreen(LensScreen):
         self.limits.show(
             limits, budget.limits, "None is set. Press D for a day's, or M for a month's."
         )
+
+        def usual(day: UnusualDay) -> float:
+            return budget.measure.of(day.row) / day.times
+
         days: Columns = [
             Column("Unusual days", lambda day: day.name),
+            Column("usual then", lambda day: budget.measure.spell(usual(day), True), usual),
             Column("of usual", lambda day: f"{day.times:,.0f}×", lambda day: day.times),
             Column("tokens", lambda day: TOKENS.show(day.row), lambda day: day.row.tokens),
             Column("cost", lambda day: MONEY.show(day.row), lambda day: day.row.rank),

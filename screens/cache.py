@@ -1,16 +1,21 @@
-"""The prompt cache: what reads and writes came to, and the days on which it missed."""
+"""The prompt cache: what reads and writes came to, and where and when it missed."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ..data.display import count, money, percent
+from ..data.display import count, moment, money, percent
 from ..data.ledger.naming import name_of
 from ..data.ledger.views import Row, Scope, Totals
 from ..widgets.columns import Bar, Column
-from ..widgets.figures import Columns, amount, cached, weights
+from ..widgets.figures import Columns, amount, cached, number, weights
 from .breakdown import day_column
 from .panel import NOTHING, ListScreen, Panel
+from .session import SessionScreen
 from .sessions import SessionsScreen
 from .view import View
+
+if TYPE_CHECKING:
+    from ..data.findings.cache_losses import Loss
 
 _BUCKETS = {
     "cache_read": "cache reads",
@@ -52,6 +57,28 @@ class BucketsPanel(Panel[str]):
             self.host.open(CacheScreen())
 
 
+class LossesPanel(Panel["Loss"]):
+    def __init__(self) -> None:
+        super().__init__(lambda loss: loss.session.ref, self._open)
+
+    async def fill(self, view: View, totals: Totals) -> None:
+        from ..data.findings.cache_losses import SEARCHED, cache_losses  # it loads the replay
+
+        columns: Columns = [
+            Column("Lost the cache", lambda loss: loss.session.name, width=16),
+            number("times", lambda loss: loss.times, drop=2),
+            Column("worst at", lambda loss: moment(loss.at), lambda loss: loss.at or 0, 12),
+            Column("likely cause", lambda loss: loss.cause, width=14, style="$warning"),
+            Column("resent", lambda loss: count(loss.tokens, True), lambda loss: loss.tokens),
+        ]
+        among = f" among the {SEARCHED} least cached" * (totals.sessions > SEARCHED)
+        losses = await self.host.ask(cache_losses, view.ledger, self.scope)
+        self.show(columns, losses, f"No session{among} is known to have lost it.", "resent")
+
+    def _open(self, loss: "Loss") -> None:
+        self.host.open(SessionScreen(loss.session.ref, loss.session.name, loss.call))
+
+
 class CacheDaysPanel(Panel[Row]):
     def __init__(self) -> None:
         super().__init__(lambda row: row.name, self._open)
@@ -75,12 +102,15 @@ class CacheDaysPanel(Panel[Row]):
 
 class CacheScreen(ListScreen):
     ABOUT = (
-        "A prompt that is read from the cache costs a fraction of one that is not. A day opens its "
-        "sessions, the most uncached tokens first; a session's chart marks each call that lost "
-        "the cache, with the likely cause."
+        "A prompt that is read from the cache costs a fraction of one that is not. A session that "
+        "lost the cache opens at the call that resent the most, and its chart marks the others. "
+        "A day opens its sessions, the most uncached tokens first."
     )
-    DEFAULT_CSS = "CacheScreen BucketsPanel { height: 5; margin-bottom: 1; }"
-    AUTO_FOCUS = "CacheDaysPanel"
+    DEFAULT_CSS = """
+    CacheScreen BucketsPanel { height: 5; margin-bottom: 1; }
+    CacheScreen LossesPanel { margin-bottom: 1; }
+    """
+    AUTO_FOCUS = "LossesPanel"
 
     def __init__(self) -> None:
-        super().__init__("cache", Scope(), BucketsPanel(), CacheDaysPanel())
+        super().__init__("cache", Scope(), BucketsPanel(), LossesPanel(), CacheDaysPanel())

@@ -7,20 +7,12 @@ from ..data.ledger.measure import MONEY, Measure, summed
 from ..data.ledger.views import JobRow, Scope, Totals
 from ..widgets.columns import Bar, Column
 from ..widgets.facts import Facts, counted, stat, stats_of
-from ..widgets.figures import Columns, cached, number, weights
+from ..widgets.figures import Columns, cached, job_status, number, weights
 from ..widgets.paint import text
 from ..widgets.pane import Pane
 from .panel import ListScreen, Panel
 from .sessions import SessionsPanel, SessionsScreen
 from .view import View
-
-
-def _state(job: JobRow) -> Content:
-    if job.removed or not job.enabled:
-        return text("removed" if job.removed else "paused", "$muted")
-    if job.last_status == "error":
-        return text("failing", "$error")
-    return text("agent") if job.agent else text("script", "$success")
 
 
 def _per_run(measure: Measure) -> Column[JobRow]:
@@ -45,7 +37,8 @@ class JobsPanel(Panel[JobRow]):
         columns: Columns = [
             Column("Cron jobs", lambda job: job.name, width=18),
             *[Column("profile", lambda job: job.profile, None, 10, 8, "$muted")] * several,
-            Column("state", _state, drop=1),
+            Column("state", lambda j: job_status(j.enabled, j.last_status, j.removed), drop=1),
+            Column("kind", lambda job: "agent" if job.agent else "script", None, 6, 3, "$muted"),
             Column("schedule", lambda job: job.schedule, None, 12, 4, "$muted"),
             number("runs", lambda job: job.runs, drop=2),
             number("calls", lambda job: job.calls, drop=6),

@@ -1,13 +1,17 @@
 """The dearest or the largest messages of a part of the bill."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
+from textual import work
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from ..data.errors import LensError
 from ..data.ledger.naming import message_key
-from ..data.ledger.views import MessageRow, Scope, Totals
+from ..data.ledger.views import MessageRow, Scope, SessionRef, Totals
 from ..widgets.columns import Column
 from ..widgets.figures import message_columns
 from ..widgets.pane import Pane
@@ -31,6 +35,8 @@ class MessagesPanel(Panel[MessageRow]):
         )
         self.by: Order = order
         self.category = category
+        self._openings: dict[tuple[SessionRef, int | None], str] = {}
+        self._draw: Callable[[], None] = lambda: None
 
     async def fill(self, view: View, totals: Totals) -> None:
         scope = replace(self.scope, category=self.category or self.scope.category)
@@ -38,21 +44,47 @@ class MessagesPanel(Panel[MessageRow]):
         sessions = await self.host.ask(view.ledger.sessions, scope)
         titles = {session.ref: session.name for session in sessions}
         session = Column[MessageRow](
-            "session", lambda row: titles.get(row.session, row.session.id), width=16, style="$muted"
+            "session",
+            lambda row: titles.get(row.session, row.session.id),
+            width=12,
+            drop=2,
+            style="$muted",
+        )
+        opening = Column[MessageRow](
+            "text", lambda row: self._openings.get((row.session, row.message), ""), width=22
         )
         measure = view.measure.suited_to(totals)
         heading = "Largest messages" if self.by == "size" else "Dearest messages"
-        self.show(
-            message_columns(heading, measure, self.app.no_color, session),
+        self._draw = partial(
+            self.show,
+            message_columns(heading, measure, self.app.no_color, opening, session),
             rows,
             "No stored message stands behind this.",
-            sort="size" if self.by == "size" else measure.heading,
+            sort="own tokens" if self.by == "size" else measure.heading,
         )
+        self._draw()
+
+    def on_pane_changed(self) -> None:
+        near = self.rows[max(0, self.cursor - self.size.height) : self.cursor + self.size.height]
+        if unread := [row for row in near if (row.session, row.message) not in self._openings]:
+            self._read_openings({row.session for row in unread})
+
+    @work(group="openings", exclusive=True)
+    async def _read_openings(self, sessions: set[SessionRef]) -> None:
+        """The words come from the store, so only the sessions in sight are read."""
+        for ref in sessions:
+            try:
+                openings = await self.host.ask(self.host.view.ledger.transcript, ref)
+            except (LensError, OSError):
+                openings = {}  # opening the message says why
+            for row in (row for row in self.rows if row.session == ref):
+                self._openings[ref, row.message] = openings.get(row.message or 0, "")
+        self._draw()
 
 
 class MessagesScreen(ListScreen):
     ABOUT = (
-        f"The first {_MOST} messages of this part of the bill. Size is a message's own tokens; "
+        f"The first {_MOST} messages of this part of the bill. Own tokens are a message's size; "
         "sent is the number of calls that carried it; tokens and cost are what that was billed."
     )
     DEFAULT_CSS = "MessagesScreen MessagesPanel { width: 1fr; }"

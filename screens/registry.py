@@ -62,9 +62,15 @@ QUESTIONS: list[Choice[Opener | str]] = [
     Choice("t", "What do reviews and other side tasks cost?", TasksScreen),
     Choice("l", "Which long sessions should have been cut?", _sessions("longest", "calls")),
     Choice("m", "Which model took the money?", lambda: BreakdownScreen("model")),
-    Choice("s", "What did a task cost with its subagents?", _sessions("tasks", "with children")),
+    Choice(
+        "s",
+        "What did a session cost with its subagents?",
+        _sessions("with children", "with children"),
+    ),
     Choice("x", "What should I change, and did it work?", "Findings"),
     Choice("i", "What if I changed a setting?", Later(".findings.whatif", "WhatIfScreen")),
     Choice("u", "Am I within my budget?", BudgetScreen),
-    Choice("g", "Why is the home so large, and what can go?", "Cleanup"),
+    Choice(
+        "g", "Why is the home so large, and what can go?", Later(".cleanup.screen", "SpaceScreen")
+    ),
 ]

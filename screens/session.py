@@ -8,6 +8,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
+from ..data.clock import Window
 from ..data.display import count, moment, money, percent, plural
 from ..data.ledger.measure import cost, summed, tokens
 from ..data.ledger.naming import message_key, message_name, name_of
@@ -32,7 +33,7 @@ from .messages import MessagesScreen
 from .transcript import TranscriptScreen
 from .view import View
 
-COMPACTED, CACHE_LOST, REVIEWED = "▼", "✕", "◆"
+CUT, COMPACTED, CACHE_LOST, REVIEWED = "✂", "▼", "✕", "◆"
 _MARKS = {COMPACTED: "compacted", CACHE_LOST: "cache lost", REVIEWED: "review"}
 
 
@@ -40,11 +41,14 @@ class SessionScreen(LensScreen):
     ABOUT = (
         "The whole session, whatever the window. Each column of the chart is the prompt of one "
         f"call, stacked by category. Under it, {COMPACTED} marks a compaction, {CACHE_LOST} a lost "
-        f"cache and {REVIEWED} a background review. Children are subagents and continuations."
+        f"cache, {REVIEWED} a background review and {CUT} where summing up and starting afresh "
+        "would have paid most. Side calls, such as for a title, are not in the chart. Children are "
+        "subagents and continuations."
     )
     DEFAULT_CSS = """
     SessionScreen {
         #about, #call { height: 2; }
+        #cut { display: none; }
         Chart { height: 1fr; }
         #lists { height: 6; }
         #lists > Table { width: 3fr; }
@@ -66,6 +70,7 @@ class SessionScreen(LensScreen):
         self.ref, self.crumb, self.part = ref, title or ref.id, Scope(session=ref)
         self.detail: SessionDetail | None = None
         self._start = call
+        self._cuts: dict[int, int] = {}
         self.chart = Chart(self._open_call)
         self.dearest: Table[MessageRow] = Table(
             message_key, lambda row: self.open(MessageScreen(row, self.dearest.rows))
@@ -81,6 +86,7 @@ class SessionScreen(LensScreen):
         yield Facts(id="about")
         yield Legend()
         yield self.chart
+        yield Facts(id="cut")
         yield Facts(gap=2, id="call")
         with Horizontal(id="lists"):
             yield self.dearest
@@ -91,21 +97,31 @@ class SessionScreen(LensScreen):
     async def load(self, view: View) -> None:
         self.detail = detail = await self.ask(view.ledger.session, self.ref)
         openings = await self.ask(view.ledger.transcript, self.ref)
+        self._cuts = await self.ask(_cuts, view, self.ref)
         session, no_color = detail.session, self.app.no_color
         self.crumb, measure = session.name, view.measure.suited_to(session)
         self.query_one("#about", Facts).show(_figures(detail), _particulars(detail))
-        stacks = [Stack(c.context, f"call {c.index + 1}", _marks(c)[:1]) for c in detail.calls]
+        stacks = [
+            Stack(c.context, f"call {c.index + 1}", CUT if c.index in self._cuts else _marks(c)[:1])
+            for c in detail.calls
+        ]
+        advice = self.query_one("#cut", Facts)
+        advice.display = bool(self._cuts)
+        advice.show(_cut_facts(self._cuts))
         self.chart.show(stacks, lambda top: count(top, True), "No call of it can be replayed.")
         if self._start is not None:
             self.chart.move_to(sum(call.index < self._start for call in detail.calls))
             self._start = None
         marks = {mark for call in detail.calls for mark in _marks(call)}
+        keys = [stat(mark, word, "bold $warning") for mark, word in _MARKS.items() if mark in marks]
+        if side := sum(task.calls for task in detail.tasks if task.name != "main"):
+            keys.append(text(f"not drawn: {plural(side, 'side call')}", "$muted"))
         self.query_one(Legend).show(
             {name for call in detail.calls for name, size in call.context.items() if size},
-            [stat(mark, word, "bold $warning") for mark, word in _MARKS.items() if mark in marks],
+            keys,
         )
         columns = message_columns(
-            "Dearest messages", measure, no_color, opening_column(openings, 24, 2)
+            "Dearest messages", measure, no_color, opening_column(openings, 16, 2)
         )
         self.dearest.show(columns, detail.messages, "No message is stored.", measure.heading)
         columns = group_columns("Where it went", "category", measure, session, no_color)
@@ -121,6 +137,8 @@ class SessionScreen(LensScreen):
             self.query_one("#call", Facts).show(_call_facts(call, later), self._added(call))
 
     def _added(self, call: CallRow) -> Iterator[Content]:
+        if call.index in self._cuts:
+            yield text(f"{CUT} cut here", "$warning")
         if call.compacted:
             yield text(f"{COMPACTED} compacted", "$warning")
         if call.cache_loss:
@@ -159,6 +177,21 @@ class SessionScreen(LensScreen):
     def _open_category(self, row: Row) -> None:
         part = replace(self.part, category=row.name)
         self.open(MessagesScreen(name_of(row.name, "category"), part))
+
+
+def _cuts(view: View, ref: SessionRef) -> dict[int, int]:
+    """The tokens that a summary would have replaced, by the call after it. The largest first."""
+    from ..data.findings.checkpoint import cuts_of  # the first screen does without the replay
+    from ..data.findings.steps import Steps
+
+    cuts = cuts_of(Steps(view.ledger.replay(ref), Window()))
+    return {cut.call: cut.tokens for cut in sorted(cuts, key=lambda cut: -cut.tokens)}
+
+
+def _cut_facts(cuts: dict[int, int]) -> Iterator[Content]:
+    for place, (call, size) in enumerate(cuts.items()):
+        where = f"{CUT} {'and' if place else 'Best cut'} before call {call + 1}"
+        yield stat(where, f"to sum up {count(size, True)} tokens" * (not place), "$warning")
 
 
 def _marks(call: CallRow) -> str:

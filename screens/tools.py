@@ -32,7 +32,7 @@ class UsesPanel(Panel[UseRow]):
             Column("chars", lambda row: count(row.chars), lambda row: row.chars, 6, 4),
             Column("median", lambda r: count(r.median_chars), lambda r: r.median_chars, 6, 4),
             Column("largest", lambda r: count(r.largest_chars), lambda r: r.largest_chars, 6, 4),
-            Column("size", lambda r: count(r.own_tokens, True), lambda r: r.own_tokens, 6, 6),
+            Column("own tokens", lambda r: count(r.own_tokens, True), lambda r: r.own_tokens, 6, 6),
             *weights(measure, other_drop=5),
             share(measure, totals, drop=7),
             Bar(measure.of, lambda row: colour_of(row.category), drop=2),
@@ -47,7 +47,8 @@ class UsesPanel(Panel[UseRow]):
 class ToolsScreen(ListScreen):
     ABOUT = (
         "What each tool returned and each skill loaded. Chars is all of its output, with the "
-        "median and the largest single result; size is the same in tokens. Tokens and cost are "
+        "median and the largest single result; own tokens are the same in tokens. Tokens and cost "
+        "are "
         "what the later calls were billed for carrying it. Tab goes from the tools to the skills."
     )
     DEFAULT_CSS = """

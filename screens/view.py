@@ -45,8 +45,8 @@ class Shell(Protocol):
     def fault(self) -> str:
         """Why the ledger cannot be kept up to date, if it cannot."""
 
-    def place(self, windowed: bool, loading: bool) -> Place:
-        """What the masthead shows now."""
+    def place(self, windowed: bool, profile: str | None, doing: str) -> Place:
+        """What the masthead shows now. `profile` is the screen's own, if it keeps to one."""
 
     def change_view(self, view: View) -> None:
         """Show every screen under another view."""

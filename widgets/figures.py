@@ -5,7 +5,7 @@ from typing import Any
 
 from textual.content import Content
 
-from ..data.display import count, moment, percent
+from ..data.display import count, job_state, moment, percent
 from ..data.ledger.measure import MONEY, TOKENS, Measure
 from ..data.ledger.naming import message_name, name_of
 from ..data.ledger.views import Dimension, MessageRow, Row, SessionRow
@@ -34,6 +34,11 @@ def cached(drop: int) -> Column[Row]:
         lambda row: row.cache_read / (row.prompt or 1),
         drop=drop,
     )
+
+
+def job_status(enabled: bool, last_status: str | None, removed: bool = False) -> Content:
+    state = job_state(enabled, last_status, removed)
+    return text(state, {"on": "", "failing": "$error"}.get(state, "$muted"))
 
 
 def share(measure: Measure, whole: Row, drop: int) -> Column[Row]:
@@ -127,7 +132,9 @@ def message_columns(heading: str, measure: Measure, no_color: bool, *middle: Any
         *middle,
         Column("at", lambda row: moment(row.at), lambda row: row.at or 0, 12, 6, "$muted"),
         number("from call", lambda row: row.first_call + 1, drop=5),
-        Column("size", lambda row: count(row.own_tokens, True), lambda row: row.own_tokens, 6),
+        Column(
+            "own tokens", lambda row: count(row.own_tokens, True), lambda row: row.own_tokens, 6
+        ),
         Column("sent", lambda row: f"{row.sent:,}×", lambda row: row.sent, 5, 1),
         *weights(measure, other_drop=4),
         Bar(measure.of, lambda row: colour_of(row.category), drop=3),

@@ -22,6 +22,7 @@ _PERIOD = click.Choice(_PERIODS, case_sensitive=False)
 def budget(run: Run) -> None:
     """Today's and this month's spend against your limits, the forecast, and unusual days.
 
+    The limits are yours, not a home's: they hold for whichever home is looked at.
     Exits 3 when a limit is passed. With --quiet it prints only then, and exits 0.
     """
     context = click.get_current_context()
@@ -119,11 +120,18 @@ def _blocks(found: "Budget") -> Iterator[Block]:
     ]
     none = "None is set. Try `hermes-lens budget set daily 5`, or `… set monthly 200M` in tokens."
     yield Table("Limits", limits, found.limits, none)
+    if found.limits:
+        yield "These limits hold for whichever home is looked at."
+
+    def usual(day: "UnusualDay") -> float:
+        return found.measure.of(day.row) / day.times
+
     days: list[Column[UnusualDay]] = [
         Column("day", lambda day: day.row.name),
         Column("tokens", lambda day: tokens(day.row), lambda day: day.row.tokens),
         Column("cost", lambda day: cost(day.row), lambda day: day.row.usd),
-        Column("of a usual day", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
+        Column("usual then", lambda day: found.measure.spell(usual(day), True), usual),
+        Column("of usual", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
     ]
     yield Table("Unusual days", days, found.unusual, "None in the last 30 days.")
     yield from _alarms(found)

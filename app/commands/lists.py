@@ -8,6 +8,7 @@ from ..options import Command, Run, pass_run
 from ..output import Block, Column, Table, emit
 
 if TYPE_CHECKING:
+    from ...data.hermes.lifecycle import OpenSession
     from ...data.ledger.views import JobRow, SessionRow, SessionSort, UseRow
 
 _SHOWN = 20
@@ -34,16 +35,28 @@ def sessions(run: Run, sort: "SessionSort", limit: int | None, stale: bool) -> N
 
     if limit is None and not (run.json or run.csv or stale):
         limit = _SHOWN
-    found = _stale(run, sort)[:limit] if stale else run.ledger.sessions(run.scope, sort, limit)
+    if stale:
+        run.since = run.since or "all"  # a stale session is old
+    found = run.ledger.sessions(run.scope, sort, None if stale else limit)
+    idle = _long_idle(run) if stale else {}
+    found = [row for row in found if not stale or row.ref in idle][:limit]
+
+    def standing(row: "SessionRow") -> dict[str, str]:
+        return {"state": idle[row.ref].status, "why": idle[row.ref].why} if stale else {}
 
     def with_children(row: "SessionRow") -> str:
         tree = money(row.tree_usd, row.usd_estimated) if row.tree_usd else count(row.tree_tokens)
         return tree if row.tree_tokens != row.tokens else ""
 
+    standings: list[Column[SessionRow]] = [
+        Column("state", lambda row: standing(row)["state"]),
+        Column("why", lambda row: standing(row)["why"]),
+    ]
     columns = [
         rows.text("id", "id"),
         Column("title", lambda row: (row.title or "")[: None if run.csv else 48]),
         rows.text("source", "source"),
+        *standings * stale,
         *[rows.text("profile", "profile"), rows.text("model", "model")] * run.csv,
         rows.number("calls", "calls"),
         rows.number("tools", "tool_calls"),
@@ -54,19 +67,17 @@ def sessions(run: Run, sort: "SessionSort", limit: int | None, stale: bool) -> N
         *[rows.BASIS] * run.csv,
     ]
     table = Table("", columns, found, "No stale sessions." if stale else _none("sessions", run))
-    emit(run, {"sessions": [rows.row_json(row, "uncached") for row in found]}, lambda: [table])
+    listed = [rows.row_json(row, "uncached") | standing(row) for row in found]
+    emit(run, {"sessions": listed}, lambda: [table])
 
 
-def _stale(run: Run, sort: "SessionSort") -> "list[SessionRow]":
-    """A stale session is old, so the usual window does not apply."""
+def _long_idle(run: Run) -> "dict[tuple[str, str], OpenSession]":
     from ...data.clock import HOUR
     from ...data.hermes.lifecycle import open_sessions
 
-    run.since = run.since or "all"
-    hours, listed = run.settings.stale_hours, run.ledger.sessions(run.scope, sort)
+    hours = run.settings.stale_hours
     opened = open_sessions(run.profiles, hours, run.warnings)
-    idle = {(s.profile, s.id) for s in opened if (s.idle or 0) > hours * HOUR}
-    return [row for row in listed if row.ref in idle]
+    return {(s.profile, s.id): s for s in opened if (s.idle or 0) > hours * HOUR}
 
 
 @click.command(cls=Command, example="tools --since today")
@@ -105,16 +116,14 @@ def _emit_uses(run: Run, key: str, uses: str, found: "list[UseRow]") -> None:
 @pass_run
 def cron(run: Run) -> None:
     """Each cron job's cost per run and in all, and cron's share of the whole."""
-    from ...data.display import money, percent
+    from ...data.display import job_state, money, percent
     from .. import rows
 
     jobs, whole = run.ledger.jobs(run.scope, run.warnings), run.ledger.totals(run.scope)
     tokens, usd = sum(job.tokens for job in jobs), sum(job.usd or 0 for job in jobs)
 
     def state(job: "JobRow") -> str:
-        if job.removed or not job.enabled:
-            return "removed" if job.removed else "paused"
-        return "failing" if job.last_status == "error" else "on"
+        return job_state(job.enabled, job.last_status, job.removed)
 
     def blocks() -> list[Block]:
         columns = [

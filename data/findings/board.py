@@ -8,7 +8,7 @@ from ..clock import Window
 from ..errors import LensError
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
-from .finding import Finding, Findings
+from .finding import Finding, Findings, Saving
 from .marks import Amount, Mark, State, read_marks, set_mark
 from .tracking import Tracked, track, watch_of
 
@@ -24,6 +24,11 @@ class Entry:
     state: State | Literal["open"]
     finding: Finding | None = None
     tracked: Tracked | None = None
+
+    @property
+    def action(self) -> int | None:
+        """Its number in the journal, if it was applied."""
+        return self.tracked.mark.action if self.tracked else None
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,8 @@ def board_of(ledger: Ledger, scope: Scope, found: Findings) -> Board:
     for finding in found.findings:
         id, mark = finding.id, marks.get(finding.id)
         if mark and _hides(mark, finding, scope.window):
-            entries[id] = Entry(id, finding.title, mark.state, finding, tracked.get(id))
+            shown = finding if mark.state == "dismissed" else _as_promised(finding, mark)
+            entries[id] = Entry(id, finding.title, mark.state, shown, tracked.get(id))
         else:
             entries.pop(id, None)
             still_open.append(finding)
@@ -65,6 +71,15 @@ def board_of(ledger: Ledger, scope: Scope, found: Findings) -> Board:
             *entries.values(),
         ],
     )
+
+
+def _as_promised(finding: Finding, mark: Mark) -> Finding:
+    """Acting changes how the findings share the bill, so one acted on keeps the saving it had."""
+    then, now = mark.per_month, finding.per_month
+    tokens = round(finding.tokens * then.tokens / now.tokens) if now.tokens else finding.tokens
+    usd = finding.usd and now.usd and then.usd and finding.usd * then.usd / now.usd
+    per_month = Saving(round(then.tokens), then.usd)
+    return replace(finding, tokens=tokens, usd=usd or finding.usd, per_month=per_month, alone=None)
 
 
 def _hides(mark: Mark, finding: Finding, window: Window) -> bool:

@@ -2,9 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Collection
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..replay.categories import HISTORY, TOOL_RESULTS
 from ..replay.slots import Slot
 from ..replay.trace import Item
 from .steps import Steps
@@ -14,6 +16,7 @@ from .tally import output_rate
 KEPT = 0.2
 _SUMMARY = 1_500  # tokens that writing one takes
 _FEWEST_CALLS = 10  # that must follow
+_LEAST_DROPPED = 5_000  # tokens
 
 
 class Checkpoint(NamedTuple):
@@ -21,6 +24,12 @@ class Checkpoint(NamedTuple):
     items: list[Item]
     tokens: int  # their size
     share: float  # of carrying them on that is saved, once the summary is paid for
+
+
+def cuts_of(steps: Steps) -> list[Checkpoint]:
+    """Where to sum up the whole conversation: between two turns, if that pays at all."""
+    best = partial(best_checkpoints, steps, (HISTORY, TOOL_RESULTS), _LEAST_DROPPED)
+    return best(between_turns=True) or best(between_turns=False)
 
 
 def best_checkpoints(

@@ -46,7 +46,10 @@ def connect(path: Path, *, write: bool = False) -> sqlite3.Connection:
     It never creates the store or changes its journal mode. Only actions pass `write`.
     """
     if not path.is_file():
-        raise StoreError(f"{path} does not exist. Hermes writes it with its first session.")
+        raise StoreError(
+            f"{path} does not exist. Hermes writes it with its first session."
+            " Until then, `hermes-lens --demo` shows a generated home."
+        )
     try:
         try:
             return _open(path, "mode=rw" if write else "mode=ro")

@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..display import count, money, percent
-from ..hermes.keys import BadSetting, Setting, read_setting
+from ..hermes.keys import BadSetting, Setting, read_setting, why_ignored
 from ..replay.prices import NANO
-from ..replay.whatif.assumptions import SAME_WORK
+from ..replay.whatif.assumptions import (
+    SAME_WORK,
+    listed_models,
+    model_of,
+    toolset_faults,
+    unknown_model,
+)
 from ..replay.whatif.tariffs import Tally
 from .history import History, tally_of
 from .ledger import Ledger
+from .replays import prices_of
 from .views import Row, Scope
 
 
@@ -61,6 +68,7 @@ class WhatIfs:
     def __init__(self, ledger: Ledger, scope: Scope) -> None:
         scope = replace(scope, model=None, task=None, category=None, subject=None, unrecorded=False)
         profiles = ledger.home.select(scope.session.profile if scope.session else scope.profile)
+        self._ledger = ledger
         self.histories = [History(ledger, replace(scope, profile=p.name), p) for p in profiles]
         recorded, unrecorded = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
         self._before = _moved(recorded, tally_of(unrecorded), "before")
@@ -81,10 +89,15 @@ class WhatIfs:
         change, assumed = Tally(), []
         reasons: dict[str, list[str | None]] = {}
         for history in self.histories:
-            effect = history.effect([setting for setting in settings if history.owns(setting)])
+            own = [setting for setting in settings if history.owns(setting)]
+            faults = {setting.key: self._model_fault(setting, history) for setting in own}
+            effect = history.effect([setting for setting in own if not faults[setting.key]])
+            faults |= effect.idle
+            for setting in own:
+                faults |= toolset_faults(setting, history.rules)
             change.add(effect.change)
             assumed += effect.assumptions
-            for key, why in effect.idle.items():
+            for key, why in faults.items():
                 reasons.setdefault(key, []).append(why)
         # A change counts as ignored only if it is in every profile.
         ignored = list(dict.fromkeys(why[0] or "" for why in reasons.values() if all(why)))
@@ -105,6 +118,17 @@ class WhatIfs:
                 if history.rules.release.obeys(key) and (job is None or job.agent):
                     values.setdefault(key, value)
         return values
+
+    def _model_fault(self, setting: Setting, history: History) -> str | None:
+        """Of a model that nothing knows, the window and the price would both be guesses."""
+        model, ledger, rules = model_of(setting), self._ledger, history.rules
+        if model in ("", rules.values.get(setting.key)) or why_ignored(setting, rules.release):
+            return None
+        own = ledger.settings.prices
+        if ledger.ask(lambda db: prices_of(db, own)).rates(model, rules.provider):
+            return None
+        ran = [row.name for row in ledger.group(Scope(), "model")]
+        return None if model in ran else unknown_model(setting, {*ran, *own, *listed_models()})
 
     def _require_owner(self, setting: Setting) -> None:
         if any(history.owns(setting) for history in self.histories):

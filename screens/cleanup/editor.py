@@ -75,6 +75,7 @@ class MemoryEditor(Dialog[Plan]):
         return Content.assemble((f"{number + 1}  {target}\n", "$muted"), plain(words))
 
     def on_mount(self) -> None:
+        self.app.clear_notifications()  # they would cover the buttons
         self.on_text_area_changed()
 
     def on_text_area_changed(self) -> None:

@@ -1,5 +1,6 @@
 """Cron jobs with their faults, and the scripts that keep a home tidy."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from textual.binding import Binding
@@ -10,10 +11,12 @@ from ...data.actions.scripts import SWEEP_JOB, Script, plan_sweep
 from ...data.audit.audit import Audit
 from ...data.audit.item import Item
 from ...data.audit.script import EXPORT_SCRIPT
+from ...data.display import job_state
 from ...data.hermes.cron import Job
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
 from ...widgets.facts import stat
+from ...widgets.figures import job_status
 from ...widgets.paint import text
 from ..view import View
 from .section import Section, Sheet, profile_column
@@ -26,7 +29,8 @@ class Line(NamedTuple):
 
 
 def _kinds(items: list[Item]) -> Content:
-    return text(", ".join(dict.fromkeys(i.kind.replace("_", " ") for i in items)), "$warning")
+    kinds = ("last run failed" if i.kind == "erroring" else i.kind.replace("_", " ") for i in items)
+    return text(", ".join(dict.fromkeys(kinds)), "$warning")
 
 
 class CronSection(Section[Line]):
@@ -48,17 +52,15 @@ class CronSection(Section[Line]):
         columns: list[Column[Line]] = [
             Column("Jobs", lambda line: line.job.name, width=18),
             *profile_column(view, lambda line: line.profile),
-            Column(
-                "state", lambda line: "running" if line.job.enabled else text("paused", "$muted")
-            ),
+            Column("state", lambda line: job_status(line.job.enabled, line.job.last_status)),
             Column(
                 "kind", lambda line: "agent" if line.job.agent else "script", None, 6, 3, "$muted"
             ),
             Column("schedule", lambda line: line.job.schedule, None, 12, 1, "$muted"),
             Column("fault", lambda line: _kinds(line.faults), width=18),
         ]
-        running = sum(line.job.enabled for line in lines)
-        facts = [stat(str(running), "running"), stat(str(len(lines) - running), "paused")]
+        states = Counter(job_state(line.job.enabled, line.job.last_status) for line in lines)
+        facts = [stat(str(states[state]), state) for state in ("on", "failing", "paused")]
         return Sheet(columns, lines, facts, "This home has no cron job.", len(audit.cron))
 
     def name_row(self, row: Line) -> tuple[str, str]:

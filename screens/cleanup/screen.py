@@ -227,3 +227,13 @@ class CleanupScreen(LensScreen):
             line = f"{old.area:10}{old.name:18}{old!s:>16}{new!s:>18}"
             lines.append(Content.styled(line, "bold $accent" * (old != new)))
         self.app.push_screen(Confirm("Self-audit report", Content("\n").join(lines), None))
+
+
+class SpaceScreen(CleanupScreen):
+    """Cleanup, opened on what takes the space."""
+
+    AUTO_FOCUS = "SpaceSection"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.section = next(each for each in self.sections if isinstance(each, SpaceSection))

@@ -89,6 +89,14 @@ class ActingScreen(ChangingScreen):
         """The one that the keys act on."""
         raise NotImplementedError
 
+    @property
+    def undoable(self) -> int | None:
+        """The action that `z` takes back."""
+        return self.entry.action if self.entry else None
+
+    def stay_on(self, id: str) -> None:
+        """Called before a change that moves a finding."""
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         entry = self.entry
         finding, is_open = entry and entry.finding, bool(entry and entry.state == "open")
@@ -97,7 +105,7 @@ class ActingScreen(ChangingScreen):
             "copy_prompt": finding,
             "mark": is_open,
             "restore": entry and not is_open,
-            "undo": entry and entry.tracked and entry.tracked.mark.action,
+            "undo": self.undoable,
         }
         return (
             bool(allowed[action]) if action in allowed else super().check_action(action, parameters)
@@ -115,7 +123,7 @@ class ActingScreen(ChangingScreen):
         self.open(WhatIfScreen(finding.settings, finding.profile) if finding else WhatIfScreen())
 
     def action_undo(self) -> None:
-        self.undo(self.entry.tracked.mark.action if self.entry and self.entry.tracked else None)
+        self.undo(self.undoable)
 
     async def _weighed(self, finding: Finding) -> Finding:
         return (await self.ask(with_alone, self.view.ledger, self.view.scope, [finding]))[0]
@@ -130,6 +138,7 @@ class ActingScreen(ChangingScreen):
             from ...data.actions.finding import note_applied, plan_finding
 
             if outcome := await self.carry_out(partial(plan_finding, view.home, finding), warnings):
+                self.stay_on(finding.id)
                 await self.ask(note_applied, view.ledger, finding, view.window, outcome, warnings)
 
     @work(group="act")

@@ -83,10 +83,18 @@ class FindingsScreen(ActingScreen):
             also=lambda entry: entry.id,
             id="findings",
         )
+        self._latest: int | None = None
 
     @property
     def entry(self) -> Entry | None:
         return self.table.current
+
+    @property
+    def undoable(self) -> int | None:
+        return super().undoable or self._latest
+
+    def stay_on(self, id: str) -> None:
+        self.table.select(id)
 
     def compose_body(self) -> ComposeResult:
         yield Facts(id="headline")
@@ -99,6 +107,7 @@ class FindingsScreen(ActingScreen):
         board = await self.ask(board_for, view)
         if board is None:
             return self.table.show(_columns(view.measure, False), [], LOOKING)
+        self._latest = max((entry.action for entry in board.entries if entry.action), default=None)
         owners = {entry.finding.profile for entry in board.entries if entry.finding}
         columns = _columns(measure_of(board.open, view), len(owners) > 1)
         self.table.show(columns, board.entries, NONE_FOUND, "saves")

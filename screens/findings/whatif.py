@@ -126,8 +126,9 @@ class WhatIfScreen(ChangingScreen):
             return [Content(figures), Content.styled(bar(length), style)]
 
         verdict = answer.verdict if self.knobs.changed else "Nothing is changed yet"
+        headline = text(verdict, f"bold {colour}" if saved else "bold")
         self.query_one("#answer", Facts).show(
-            [text(verdict, f"bold {colour}" if saved else "bold")],
+            [text(answer.ignored[0], "$warning") if answer.ignored and not saved else headline],
             line(answer.before, "$bar"),
             line(answer.after, colour),
         )

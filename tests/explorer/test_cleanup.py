@@ -114,7 +114,9 @@ async def test_merging_rewriting_and_dropping_memory(home):
     text = "Use tabs.\n§\nNever use tabs.\n§\nTea at four.\n§\nTea at four."
     path = home.write(MEMORY, text)
     async with cleanup(home.open(), "Memory") as ui:
+        ui.app.notify("This would cover the buttons.")
         await ask(ui, "enter", title="contradiction")
+        assert not ui.app._notifications
         await ask(ui, "tab", "tab", "enter", title="Merge")  # Keep 2
         assert "-Use tabs." in ui.text
         await ui.press("escape")  # back to the editor, which still has the text
@@ -134,7 +136,7 @@ async def test_merging_rewriting_and_dropping_memory(home):
 
 async def test_pausing_with_a_reason_and_resuming(home):
     async with cleanup(clutter(home).open(), "Cron") as ui:
-        assert "erroring" in ui.cursor
+        assert "failing" in ui.cursor
         await ask(ui, "enter", *"down", "enter", title="Pause 1")
         await ui.press("y")
         assert jobs_of(home)["bbb"]["paused_reason"] == "down" and "paused" in ui.cursor

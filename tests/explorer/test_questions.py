@@ -5,12 +5,13 @@ import pytest
 from hermes_lens.data.display import count, money
 from hermes_lens.data.hermes.home import find_home
 from hermes_lens.data.ledger.views import Scope
+from tests.homes import words
 
 from .driver import explore
 
 
 @pytest.mark.parametrize(
-    ("keys", "words"),
+    ("keys", "shown"),
     [
         ("b", ["Recorded by Hermes", "not an"]),
         ("a b", ["Why is my bill higher?"]),
@@ -25,13 +26,17 @@ from .driver import explore
         ("a l enter", ["Fix the checkout", "10 calls", "call 1"]),
         ("a m", ["▸ anthropic/claude-opus-4.6", "openai/gpt-5.4-mini"]),
         ("a s", ["▾with children", "▸ Fix the checkout"]),
-        ("3 enter", ["▾size", "▸ ■ terminal", "9×"]),
+        ("a c", ["▸ Fix the checkout", "idle for 2h"]),
+        ("a c enter", ["Call 5", "✕ cache lost: idle"]),
+        ("a g", ["Space", "▸", "state.db"]),
+        ("5 enter", ["default · "]),
+        ("3 enter", ["▾own tokens", "cat log →", "▸ ■ terminal", "9×"]),
     ],
 )
-async def test_question(shop, keys, words):
+async def test_question(shop, keys, shown):
     async with explore(shop.open()) as ui:
         await ui.press(*keys.split())
-        assert [word for word in words if word not in ui.text] == [], ui.text
+        assert [word for word in shown if word not in ui.text] == [], ui.text
 
 
 async def test_the_figures_are_the_ledgers(shop):
@@ -61,3 +66,21 @@ async def test_unrecorded_reviews_open_their_sessions(recorded):
         await ui.press("enter", "enter")
         assert "more, unrecorded" in ui.text
         assert "◆ review" in ui.text
+
+
+async def test_where_a_long_session_should_have_been_cut(home):
+    session = home.session().user().tool("terminal", words(40_000), command="cat log").answer()
+    for _ in range(40):
+        session.user().answer()
+    async with explore(home.open()) as ui:
+        await ui.press("a", "l", "enter")
+        assert "✂ Best cut before call 3 to sum up" in ui.text
+        await ui.press("n")
+        assert "Call 3" in ui.text and "✂ cut here" in ui.text
+
+
+async def test_side_calls_are_counted_apart_from_the_charts(recorded):
+    async with explore(find_home(recorded("v0.19"))) as ui:
+        await ui.press("a", "l", "enter")
+        detail = ui.app.screen.detail
+        assert f"not drawn: {detail.session.calls - len(detail.calls)} side call" in ui.text

@@ -1,5 +1,6 @@
 """What every screen shares: switches, help, copy, news from Hermes, and the unhappy states."""
 
+import asyncio
 import shutil
 
 from hermes_lens.data import paths
@@ -206,3 +207,20 @@ async def test_today_moves_on_at_midnight(shop, monkeypatch):
             assert "Lunch plans" not in ui.text
         finally:
             app.feed.follower.stop()
+
+
+async def test_it_is_not_live_until_the_final_figures_are_shown(shop):
+    async with explore(shop.open()) as ui:
+        loaded, load = asyncio.Event(), ui.app.screen.load
+
+        async def slowly(view):
+            await loaded.wait()
+            await load(view)
+
+        ui.app.screen.load = slowly
+        ui.app.feed.changes += 1
+        ui.app.on_news()
+        await ui.pilot.pause(0)
+        assert "◐ reading" in ui.lines[0]
+        loaded.set()
+        await ui.until("● live")

@@ -1,5 +1,7 @@
 """How the widgets look, on fixed figures. `pytest --snapshot-update` accepts a change."""
 
+import re
+
 import pytest
 from textual.app import App
 
@@ -25,6 +27,12 @@ class Gallery(App):
         super().__init__()
         self.register_theme(theme)
         self.theme = theme.name
+
+    def export_screenshot(self, **options):
+        """Without the fonts, which a viewer would fetch from a CDN."""
+        return re.sub(
+            r"\s*@font-face \{.*?\}", "", super().export_screenshot(**options), flags=re.S
+        )
 
     def compose(self):
         yield Table(lambda row: row.name)

@@ -125,3 +125,10 @@ def test_heartbeat_tells_a_check_by_the_clock_from_a_command_that_is_work(home, 
     for hour in hours:
         shell(home.session(at=NOW - hour * HOUR).user(), "./sync", "ok").answer("Done.")
     assert titles(home, "heartbeat") == ["5 idle checks had nothing to say"] * fires
+
+
+def test_heartbeat_spares_a_question_that_people_ask_again(home):
+    for hour in (1, 2, 9, 30, 34, 50, 77, 80, 120, 170):
+        chat = home.session(at=NOW - hour * HOUR).user("Which port is it on?")
+        chat.tool("read_file", "port: 80", path="app.yaml").answer("On port 80.")
+    assert titles(home, "heartbeat") == []

@@ -145,3 +145,25 @@ def test_under_its_own_settings_a_rerun_compacts_where_hermes_did(
     answer = WhatIfs(ledger, Scope(Window(), "default")).ask(["compression.enabled=false"])
     assert len(reruns) == 1 and reruns[0][0] == reruns[0][1]
     assert answer.tokens < -1_000_000
+
+
+@pytest.mark.parametrize(
+    ("change", "opening", "hint"),
+    [
+        ("model.default=anthropic/clade-opus-4.6", "anthropic/clade", "claude-opus-4.6?"),
+        ("agent.disabled_toolsets=browsr", "browsr is no", "browser?"),
+        ("tool_output.maxbytes=1", "tool_output.maxbytes is not", "tool_output.max_bytes"),
+    ],
+)
+def test_an_unknown_name_opens_the_answer(home, lens, change, opening, hint):
+    chat(home, 6, size=30_000)
+    result = lens("whatif", change)
+    assert result.exit_code == 0 and result.stdout.startswith(opening) and hint in result.stdout
+    assert lens.json("whatif", change)["saving"] == {"tokens": 0, "usd": 0}
+
+
+def test_a_model_that_only_the_history_knows_is_replayed(home, lens):
+    chat(home, 2)
+    chat(home, 2, model="own/unlisted")
+    answer = lens.json("whatif", "model.default=own/unlisted")
+    assert not answer["ignored"] and "no known price" in " ".join(answer["assumptions"])

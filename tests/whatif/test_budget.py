@@ -66,6 +66,9 @@ def test_a_day_far_above_the_usual_stands_out(home, lens):
         spend(home, days_ago, {2: 9, 4: 2}.get(days_ago, 1))
     (day,) = lens.json("budget")["unusual_days"]
     assert day["name"] == "2026-12-18" and day["times"] == approx(9, rel=0.05)
+    shown = lens("budget", "set", "daily", "500").stdout
+    assert "usual then" in shown and f"~${day['usd'] / day['times']:.2f}" in shown
+    assert "whichever home" in shown
 
 
 def test_unrecorded_reviews_count_and_unpriced_use_is_named(home, lens):

@@ -146,8 +146,8 @@ def test_the_default_model_moves_only_its_own_sessions(home, lens):
     buckets = (spent[name] for name in ("input", "cache_read", "cache_write", "output"))
     cheaper = sum(n * rate for n, rate in zip(buckets, PRICES[MINI], strict=True)) / 1e6
     assert saving(lens, f"model.default={MINI}")["usd"] == approx(spent["usd"] - cheaper, rel=0.01)
-    assert saving(lens, "model.default=own/unlisted")["usd"] == 0
-    assert "no known price" in said(lens, "model.default=own/unlisted")
+    assert f"{MINI} is taken to have a window of" in said(lens, f"model.default={MINI}")
+    assert saving(lens, "model.default=own/unlisted") == {"tokens": 0, "usd": 0}
 
 
 def test_the_delegation_model_moves_only_delegates(home, lens):

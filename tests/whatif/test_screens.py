@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from hermes_lens.data.hermes.home import find_home
 from tests.explorer.driver import LARGE, explore
 from tests.homes import DAY, HOUR, NOW
 
@@ -121,3 +122,38 @@ async def test_the_overview_follows_a_limit_and_an_unusual_day_opens(home):
         assert ui.crumbs[-1] == "Dec 19"
         await ui.press("escape", "escape")
         assert "of $0.50 a month, over" in ui.text
+
+
+@pytest.mark.parametrize("moves", [[], ["g"]])
+async def test_z_undoes_what_was_just_applied_wherever_the_cursor_is(wasteful, moves):
+    config = wasteful.path / "config.yaml"
+    async with explore(wasteful.open()) as ui:
+        await ui.press("6")
+        await ui.pilot.press("A")
+        await ui.until("config.yaml")
+        await ui.press("y")
+        assert config.read_text() != CONFIG and "applied" in ui.cursor
+        await ui.press(*moves)
+        await ui.pilot.press("z")
+        await ui.until("Undo action 1")
+        await ui.press("y")
+        assert config.read_text() == CONFIG
+
+
+async def test_the_header_names_the_profile_of_a_findings_what_if(wasteful):
+    wasteful.profile("other").session().user().answer()
+    async with explore(wasteful.open()) as ui:
+        await ui.press("6", "i")
+        assert "default" in ui.lines[0] and "all profiles" not in ui.lines[0]
+        await ui.press("a", "i")
+        assert "all profiles" in ui.lines[0]
+
+
+async def test_an_applied_finding_keeps_the_saving_that_it_showed(recorded):
+    async with explore(find_home(recorded("v0.19"))) as ui:
+        await ui.press("6")
+        saves = re.findall(r"~\$[\d.]+", ui.cursor)
+        await ui.pilot.press("A")
+        await ui.until("config.yaml")
+        await ui.press("y")
+        assert "applied" in ui.cursor and re.findall(r"~\$[\d.]+", ui.cursor) == saves

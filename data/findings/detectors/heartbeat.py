@@ -87,8 +87,8 @@ def _idle_sessions(book: Book) -> Iterator[Sheet]:
             if shape.silent or looked:
                 alike.setdefault(shape.silent or (shape.said, shape.saw), []).append(sheet)
     for sheets in alike.values():
-        shape = sheets[0].shape
-        is_idle = shape.silent or shape.only_looks or _is_regular([s.first for s in sheets])
+        # People repeat a question too. Only a scheduler keeps time, or asks for silence.
+        is_idle = sheets[0].shape.silent or _is_regular([sheet.first for sheet in sheets])
         yield from sheets if len(sheets) > FEWEST and is_idle else ()
 
 

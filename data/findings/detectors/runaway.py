@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 
 from ...display import count, plural
-from ...replay.categories import HISTORY, TOOL_RESULTS
 from ..book import Book, Draft, parts_of
-from ..checkpoint import best_checkpoints
+from ..checkpoint import cuts_of
 from ..steps import Steps
 from ..tally import Waste
 from ..wording import KEEP_THE_RULE, in_sessions
 
 MOST_TOOL_CALLS = 100
-_LEAST_DROPPED = 5_000  # tokens
 _LOOP, _LONG = "loop", "long"
 _CAP = "compression.threshold_tokens"
 
@@ -30,9 +28,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
             items=loop,
         )
     if len(steps.all) > MOST_TOOL_CALLS:
-        dropped = HISTORY, TOOL_RESULTS
-        cuts = best_checkpoints(steps, dropped, _LEAST_DROPPED, between_turns=True)
-        for cut in cuts or best_checkpoints(steps, dropped, _LEAST_DROPPED, between_turns=False):
+        for cut in cuts_of(steps):
             yield Waste(
                 kind=_LONG,
                 message=steps.calls[cut.call].message,

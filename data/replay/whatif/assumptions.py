@@ -1,6 +1,6 @@
 """What an answer rests on, and why a value would do nothing, in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from ...display import count, plural
@@ -65,20 +65,48 @@ def why_idle(setting: Setting, rules: Rules, now: Rules) -> str | None:
     return None
 
 
+def model_of(setting: Setting) -> str:
+    """The model that a change names, if it names one."""
+    return str(setting.value) if setting.key.endswith((".model", "model.default")) else ""
+
+
+def listed_models() -> set[str]:
+    from genai_prices.data import providers
+
+    return {model.id for provider in providers for model in provider.models}
+
+
+def unknown_model(setting: Setting, known: Collection[str]) -> str:
+    return (
+        f"{setting.value} is in neither the price list, your `prices` nor your history, so"
+        f" {setting.key} is not replayed.{_nearest(setting.value, known)}"
+    )
+
+
+def toolset_faults(setting: Setting, rules: Rules) -> dict[str, str | None]:
+    """For each toolset that a change names, why it is not counted, if it is not."""
+    known = {*TOOLSETS, NO_MCP, *rules.servers, *(f"mcp-{name}" for name in rules.servers)}
+    return {
+        name: None
+        if name in known or is_bundle(name)
+        else f"{name} is no built-in toolset or MCP server, so it is not counted."
+        + _nearest(name, known)
+        for name in (setting.value if "toolsets" in (setting.pattern or "") else ())
+    }
+
+
+def _nearest(name: str, known: Collection[str]) -> str:
+    return "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
+
+
 def unknowns(
     settings: list[Setting], rules: Rules, market: Market, some: list[Conversation]
 ) -> Iterator[str]:
     """What a change names that has no known size or price."""
-    known = {*TOOLSETS, NO_MCP, *rules.servers, *(f"mcp-{name}" for name in rules.servers)}
     for setting in settings:
-        key, value = setting.key, setting.value
-        if "toolsets" in (setting.pattern or ""):
-            for name in (name for name in value if name not in known and not is_bundle(name)):
-                near = "".join(f" Did you mean {n}?" for n in get_close_matches(name, known, 1))
-                yield f"{name} is no built-in toolset or MCP server, so it is not counted.{near}"
-        elif key.endswith((".model", "model.default")) and value:
-            if not market.prices.rates(value, rules.provider):
-                yield f"{value} has no known price, so the money stays. Our settings take `prices`."
+        if model := model_of(setting):
+            if not market.prices.rates(model, rules.provider):
+                yield f"{model} has no known price, so the money stays. Our settings take `prices`."
         elif setting.pattern == "mcp_servers.*.enabled" and any(
             setting.name not in conversation.tool_sets.largest_sizes[1] for conversation in some
         ):
@@ -111,6 +139,11 @@ def assumed(settings: list[Setting], rules: Rules, now: Rules, found: Difference
     for starts, sentence in _BY_START.items():
         if any(pattern.startswith(starts) for pattern in patterns):
             yield sentence
+    if found.new_window:
+        yield (
+            f"{rules['model.default']} is taken to have a window of {count(found.new_window)},"
+            " which decides when it compacts. Add model.context_length=N to try another."
+        )
     if rules.differs(now, "compression."):
         yield from _triggers(rules, now, found)
     for what, (before, after) in (

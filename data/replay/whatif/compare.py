@@ -32,6 +32,7 @@ class Difference:
     review_calls: list[float] = field(default_factory=lambda: [0, 0])
     overflows: float = 0
     windows: dict[str, int] = field(default_factory=dict)  # of the models that ran
+    new_window: int = 0  # of the default model, where that is changed
     missed: Counter[str] = field(default_factory=Counter)  # uses of tools that would be gone
 
     def add(self, before: Rerun, after: Rerun, weight: float) -> None:
@@ -87,6 +88,8 @@ def compare(
         )
         found.add(before, after, weight * runs(conversation.session.job))
         found.windows |= windows.real
+        if rules["model.default"] not in ("", now["model.default"]):
+            found.new_window = windows.under(rules)(rules["model.default"])
         if gone := new_offer.tools - offer.tools:
             calls = conversation.trace.calls
             found.missed.update(tool for call in calls for tool in call.tools if tool in gone)
