@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ..display import count, money, percent
 from ..hermes.keys import BadSetting, Setting, read_setting, why_ignored
@@ -124,11 +125,19 @@ class WhatIfs:
         model, ledger, rules = model_of(setting), self._ledger, history.rules
         if model in ("", rules.values.get(setting.key)) or why_ignored(setting, rules.release):
             return None
-        own = ledger.settings.prices
+        own, ran = ledger.settings.prices, self._models
+        if model in ran:
+            return None
+        # Under a second name, a model would lose the window that its history shows.
+        if setting.key == "model.default" and (full := [m for m in ran if m.endswith(f"/{model}")]):
+            return f"Your history has no {model}, so it is not replayed. Did you mean {full[0]}?"
         if ledger.ask(lambda db: prices_of(db, own)).rates(model, rules.provider):
             return None
-        ran = [row.name for row in ledger.group(Scope(), "model")]
-        return None if model in ran else unknown_model(setting, {*ran, *own, *listed_models()})
+        return unknown_model(setting, {*ran, *own, *listed_models()})
+
+    @cached_property
+    def _models(self) -> list[str]:
+        return [row.name for row in self._ledger.group(Scope(), "model")]
 
     def _require_owner(self, setting: Setting) -> None:
         if any(history.owns(setting) for history in self.histories):

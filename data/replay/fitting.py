@@ -77,9 +77,7 @@ class Fitter:
             count = slot.count
             slot.overhead = count * plain  # until the size per call is known
             slot.system = count * own_system
-            slot.prompt = count * (
-                plain * slot.size + (wide - plain) * slot.wide
-            )  # so far
+            slot.prompt = count * (plain * slot.size + (wide - plain) * slot.wide)  # so far
             calls += slot.overhead
             system += slot.system
             if slot.stored:

@@ -60,7 +60,7 @@ async def test_category_to_subject_to_message(shop):
 async def test_tool_to_its_largest_result_to_that_message_in_its_session(shop):
     async with explore(shop.open()) as ui:
         await ui.press("3", "j", "/read_file", "enter", "enter")
-        assert "Fix the checkout" in ui.cursor
+        assert "cart.py → def total" in ui.cursor
         await ui.press("enter")
         assert "def total():" in ui.text
         await ui.press("t")

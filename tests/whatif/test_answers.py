@@ -151,6 +151,7 @@ def test_under_its_own_settings_a_rerun_compacts_where_hermes_did(
     ("change", "opening", "hint"),
     [
         ("model.default=anthropic/clade-opus-4.6", "anthropic/clade", "claude-opus-4.6?"),
+        ("model.default=claude-opus-4.6", "Your history has no", "anthropic/claude-opus-4.6?"),
         ("agent.disabled_toolsets=browsr", "browsr is no", "browser?"),
         ("tool_output.maxbytes=1", "tool_output.maxbytes is not", "tool_output.max_bytes"),
     ],

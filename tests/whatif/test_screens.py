@@ -154,6 +154,6 @@ async def test_an_applied_finding_keeps_the_saving_that_it_showed(recorded):
         await ui.press("6")
         saves = re.findall(r"~\$[\d.]+", ui.cursor)
         await ui.pilot.press("A")
-        await ui.until("config.yaml")
+        await ui.until("Cancel")
         await ui.press("y")
         assert "applied" in ui.cursor and re.findall(r"~\$[\d.]+", ui.cursor) == saves
