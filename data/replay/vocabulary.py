@@ -1,7 +1,7 @@
 """tiktoken's `o200k_base`, kept among our own files and fetched only when the user asks."""
 
-import base64
 import hashlib
+from binascii import a2b_base64
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -59,8 +59,8 @@ def install(source: Path | None) -> Path:
 def exact_counter(path: Path) -> Callable[[bytes], int]:
     import tiktoken
 
-    lines = _checked(read_bytes(path, _LIMIT) or b"", path).splitlines()
-    ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, lines)}
+    words = _checked(read_bytes(path, _LIMIT) or b"", path).split()
+    ranks = dict(zip(map(a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
     encode = tiktoken.Encoding(
         "o200k_base", pat_str=_WORD, mergeable_ranks=ranks, special_tokens={}
     ).encode_ordinary
