@@ -1,6 +1,6 @@
 """The Textual app: tabs, the view that they share, and news from the running Hermes."""
 
-from asyncio import to_thread
+from asyncio import get_running_loop, to_thread
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -62,6 +62,11 @@ class Explorer(App[None]):
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = (DARK if view.settings.theme == "dark" else LIGHT).name
+
+    def on_load(self) -> None:
+        # From Python 3.12 Textual starts tasks eagerly. The first tab's input would then mount
+        # before its screen is on the stack, and Textual's own code fails on that.
+        get_running_loop().set_task_factory(None)
 
     def on_mount(self) -> None:
         self.feed.wake = lambda: self.post_message(News())

@@ -91,7 +91,7 @@ class SessionsSection(Section[Line]):
 
     def _close(self, lines: list[Line]) -> None:
         choice = self.choice(lines)
-        self.host.propose(lambda audit: plan_sessions(audit, choice), "Close")
+        self.host.propose(lambda audit: plan_sessions(audit, choice), "Close sessions")
 
     def action_hours(self) -> None:
         advice = "An open session is stale after so many hours without activity."
