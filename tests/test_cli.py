@@ -145,7 +145,7 @@ def test_a_closed_pipe_ends_it_quietly(home, form):
 
 def test_ctrl_c_ends_it_quietly(home, lens, monkeypatch):
     monkeypatch.setattr(
-        cli.commands["report"], "callback", lambda **_: signal.raise_signal(signal.SIGINT)
+        cli.commands["report"], "callback", lambda **_: signal.default_int_handler(2, None)
     )
     result = lens("report")
     assert (result.exit_code, result.output) == (130, "")
