@@ -4,7 +4,8 @@ import re
 
 from msgspec import Struct
 
-TERMINAL, READ_FILE = "terminal", "read_file"
+from .tool_calls import READ_FILE, TERMINAL
+
 # The characters of JSON around the text itself.
 _ENVELOPES = {TERMINAL: 45, READ_FILE: 110}
 _SMALLEST = 400  # Hermes's note of a cut is about as long as what a cut would save

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..hermes.extents import READ_FILE, TERMINAL
 from ..hermes.keys import Setting
 from ..hermes.records import REVIEW_TASK
+from ..hermes.tool_calls import READ_FILE, TERMINAL
 from ..replay.whatif.rules import Rules
 from .queries import Select
 from .views import Scope

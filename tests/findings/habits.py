@@ -4,17 +4,10 @@ import json
 from datetime import UTC, datetime
 
 from hermes_lens.data.findings.find import find
-from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope
-from hermes_lens.data.settings import Settings
+from tests.ledger.helpers import ledger_of
 
 from ..homes import DAY, HOUR, MINI, NOW, OPUS, words
-
-
-def ledger_of(home):
-    ledger = Ledger(home.open(), Settings())
-    ledger.refresh()
-    return ledger
 
 
 def found(home, detector=None, scope=None):
