@@ -1,15 +1,14 @@
 """What `findings` says of those that are dismissed or acted on."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from msgspec import to_builtins
 
-from ..data.display import moment
+from ..data.display import iso_time, moment
 from ..data.findings.board import Board
 from ..data.findings.tracking import Tracked
-from .output import Block
+from .blocks import Block
 
 
 def acted_json(board: Board) -> dict[str, Any]:
@@ -25,7 +24,7 @@ def _tracked_json(tracked: Tracked) -> dict[str, Any]:
     return {
         "id": tracked.id,
         **{name: getattr(mark, name) for name in ("title", "profile", "state", "action")},
-        "at": datetime.fromtimestamp(mark.at).astimezone().isoformat(timespec="seconds"),
+        "at": iso_time(mark.at),
         "unit": watch.unit,
         "units_since": tracked.units,
         **to_builtins(amounts),

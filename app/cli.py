@@ -1,23 +1,35 @@
-"""The `hermes-lens` command. Nothing heavy is imported before a command needs it."""
+"""The `hermes-lens` command. It imports little but click until a command is chosen."""
 
 import gc
 import io
-import pkgutil
+import os
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
 from ..data.errors import LensError
 from . import commands
-from .options import Group, Run, pass_run
+from .options import Group, run_of
 
 INTERRUPTED = 130
 
 
 class Main(Group):
-    """Turns a failure into a message and an exit status."""
+    """Loads the chosen command alone, and turns its failure into a message and an exit status."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, commands.load(name) if name else None, rest
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, entries in commands.SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), about) for name, _, about in entries])
+        click.Command.format_options(self, ctx, formatter)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -27,7 +39,11 @@ class Main(Group):
         except (LensError, OSError) as error:
             from ..data.display import plain
 
+            run_of(ctx).show_warnings()
             raise click.ClickException(plain(str(error))) from error
+        except click.Abort:  # at a question
+            click.echo(err=True)
+            ctx.exit(INTERRUPTED)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
 
@@ -35,31 +51,29 @@ class Main(Group):
 @click.group(
     "hermes-lens",
     cls=Main,
+    commands=commands.placeholders(),
     example="--since 7d",
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="hermes-lens", message="%(prog)s %(version)s")
-@pass_run
-def cli(run: Run) -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """See where a Hermes Agent's tokens and money go, and what to change.
 
     Without a command it opens the explorer; piped, it prints the report.
     """
-    context = click.get_current_context()
+    if os.environ.get("NO_COLOR"):
+        context.color = False
     if context.invoked_subcommand:
         return
+    run = run_of(context)
     if sys.stdin.isatty() and sys.stdout.isatty() and not (run.json or run.csv or run.markdown):
         from .launch import explore
 
         explore(run)
     else:
-        context.invoke(cli.commands["report"])
-
-
-for module in pkgutil.iter_modules(commands.__path__):
-    for command in import_module(f"{commands.__name__}.{module.name}").COMMANDS:
-        cli.add_command(command)
+        context.invoke(commands.load("report"))
 
 
 def main() -> None:

@@ -1,149 +1,157 @@
 """Carrying out a plan from a shell: preview, ask, apply, and say what happened."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
 
 import click
 
-from ..data.display import one_line, plain, plural
+from ..data.actions.engine import Outcome, apply
+from ..data.actions.plan import Change, Held, Plan
+from ..data.actions.quarantine import Quarantine
+from ..data.display import plural
 from ..data.errors import LensError
-from .options import Run
-from .output import Block, Column, Table, emit
+from .blocks import Block, Column, Table, Verbatim
+from .layout import as_text
+from .options import F, RunOption
+from .output import emit
+from .run import Run
 
-if TYPE_CHECKING:
-    from ..data.actions.engine import Outcome
-    from ..data.actions.plan import Change, Held, Plan
-
-F = TypeVar("F", bound=Callable[..., Any])
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_LISTED_ALIKE = 3  # of one folder's files that go for one reason
 
 
-def confirm_options(command: F) -> F:
-    """Adds --yes and --dry-run, as the arguments `yes` and `dry_run`."""
-    dry_run = click.option("--dry-run", is_flag=True, help="Show the plan and change nothing.")
-    yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-    return yes(dry_run(command))
+def confirm_options(
+    yes: str = "Do not ask.", dry_run: str = "Show the plan and change nothing."
+) -> Callable[[F], F]:
+    """Adds --yes and --dry-run, with these words of help."""
+    agree = click.option("--yes", "-y", cls=RunOption, is_flag=True, help=yes)
+    rehearse = click.option("--dry-run", cls=RunOption, is_flag=True, help=dry_run)
+    return lambda command: agree(rehearse(command))
 
 
 def confirm(
-    run: Run,
-    plan: "Plan",
-    *,
-    yes: bool,
-    dry_run: bool = False,
-    extra: dict[str, Any] | None = None,
-    afterwards: Iterable[Block] = (),
-) -> "Outcome":
-    """The whole of a command that changes a home.
-
-    `extra` joins the JSON, and `afterwards` is printed if the plan was applied.
-    """
-    outcome, shown = carry_out(run, plan, yes=yes, dry_run=dry_run)
-    report(run, plan, outcome, shown, extra, afterwards)
-    return outcome
+    run: Run, plan: Plan, extra: dict[str, Any] | None = None, afterwards: Iterable[Block] = ()
+) -> None:
+    """The whole of a command that changes a home."""
+    report(run, plan, carry_out(run, plan), extra, afterwards)
 
 
-def carry_out(run: Run, plan: "Plan", *, yes: bool, dry_run: bool) -> "tuple[Outcome, bool]":
-    """Ask and apply. Also says whether the user was asked, and so has seen the plan."""
-    from ..data.actions.engine import Outcome, apply
-
-    answer = bool(plan.changes) and agreed(run, preview(plan), "Apply?", yes, dry_run)
-    shown = bool(plan.changes) and asks(run, yes, dry_run)
-    if answer:
-        return apply(run.home, plan, run.warnings, quiet=run.quiet), shown
-    return Outcome(None, plan.changes, plan.held), shown
-
-
-def asks(run: Run, yes: bool, dry_run: bool = False) -> bool:
-    return not (yes or dry_run or run.read_only) and has_terminal()
+def carry_out(run: Run, plan: Plan) -> Outcome:
+    if plan.changes and agreed(run, "Apply?", preview(run, plan)):
+        return apply(run.home, plan, run.warnings, quiet=run.quiet)
+    return Outcome(None, plan.changes, plan.held)
 
 
 def has_terminal() -> bool:
     return sys.stdin.isatty()
 
 
-def agreed(run: Run, text: str, question: str, yes: bool, dry_run: bool = False) -> bool:
-    """True for --yes, or if the user at a terminal reads `text` and says so."""
-    if yes and run.read_only and not dry_run:
+def asks(run: Run) -> bool:
+    return not (run.yes or run.dry_run or run.read_only) and has_terminal()
+
+
+def agreed(run: Run, question: str, shown: Iterable[Block]) -> bool:
+    """True for --yes, or if the user at a terminal reads `shown` and says so."""
+    if run.yes and run.read_only and not run.dry_run:
         raise LensError("--read-only allows no change. Nothing was changed.")
-    if not asks(run, yes, dry_run):
-        return yes and not dry_run
-    colours = {"+": "green", "-": "red", "@": "cyan"}
-    for line in plain(text).splitlines():
-        click.secho(line, fg=colours.get(line[:1]), err=True)
-    return click.confirm(f"\n{question}", default=False, err=True)
+    if not asks(run):
+        return run.yes and not run.dry_run
+    run.show_warnings()
+    for block in shown:
+        for line in as_text(block).splitlines():
+            colour = _COLOURS.get(line[:1]) if isinstance(block, Verbatim) else None
+            click.secho(line, fg=colour, err=True)
+        click.echo(err=True)
+    return click.confirm(question, default=False, err=True)
 
 
-def preview(plan: "Plan", details: bool = True) -> str:
-    def line(item: "Change | Held") -> str:
-        return one_line(f"{item.profile}: {item.target} ({item.why})")
+def declined(run: Run, *unseen: Block, ending: str = "Nothing was changed.") -> list[Block]:
+    """What is said after a no. `unseen` is what the question would have shown."""
+    if asks(run):
+        return [ending]
+    way = "Leave out --dry-run" if run.dry_run else "Add --yes"
+    return [*unseen, ending if run.read_only else f"{ending} {way} to go ahead."]
 
-    lines = [plan.title, ""]
-    for change in plan.changes:
-        lines.append(f"  {line(change)}")
-        if details:
-            lines.append(change.detail if "\n" in change.detail else f"      {change.detail}")
-    if plan.held:
-        lines += ["", "Held back:", *(f"  {line(held)}" for held in plan.held)]
-    return "\n".join([*lines, *(f"\n{note}" for note in plan.notes)])
+
+def preview(run: Run, plan: Plan, details: bool = True) -> Iterator[Block]:
+    yield from listing(run, plan.title, plan.changes, plan.held, details)
+    yield from plan.notes
 
 
 def report(
     run: Run,
-    plan: "Plan",
-    outcome: "Outcome",
-    shown: bool,
+    plan: Plan,
+    outcome: Outcome,
     extra: dict[str, Any] | None = None,
     afterwards: Iterable[Block] = (),
 ) -> None:
-    def blocks() -> Iterator[Block]:
-        if run.quiet and (outcome.applied or not outcome.changes):
-            return
-        if not shown:
-            yield from listing(plan.title, outcome.changes, outcome.held)
-            yield from plan.notes if outcome.changes else ()
-        elif late := [held for held in outcome.held if held not in plan.held]:
-            yield from listing("", [], late)
-        if outcome.applied:
-            yield from afterwards
-            made, id = plural(len(outcome.changes), "change"), outcome.action
-            yield f"Made {made} as action {id}. `hermes-lens undo {id}` takes it back."
-        else:
-            yield unchanged(run, bool(outcome.changes), shown)
-
-    emit(run, payload(outcome) | {"notes": plan.notes} | (extra or {}), blocks)
-
-
-def unchanged(run: Run, something_to_do: bool, shown: bool) -> str:
-    if not something_to_do:
-        return "Nothing to change."
-    return "Nothing was changed." + " Add --yes to go ahead." * (not shown and not run.read_only)
+    """`extra` joins the JSON, and `afterwards` is printed if the plan was applied."""
+    if plan.changes and asks(run):  # the question has shown all but the late refusals
+        blocks = list(listing(run, "", [], [h for h in outcome.held if h not in plan.held]))
+    else:
+        blocks = list(listing(run, plan.title, outcome.changes, outcome.held))
+        blocks += plan.notes if outcome.changes else []
+    if outcome.applied:
+        made, id = plural(len(outcome.changes), "change"), outcome.action
+        blocks += [
+            *afterwards,
+            f"Made {made} as action {id}. `hermes-lens undo {id}` takes it back.",
+        ]
+    else:
+        blocks += declined(run) if outcome.changes else ["Nothing to change."]
+    waiting = bool(outcome.changes) and not outcome.applied
+    emit(run, payload(outcome) | {"notes": plan.notes} | (extra or {}), blocks, blocks * waiting)
 
 
-def payload(outcome: "Outcome") -> dict[str, Any]:
-    def item(entry: "Change | Held") -> dict[str, str]:
-        return {"profile": entry.profile, "target": entry.target, "why": entry.why}
+def item_json(item: Change | Held) -> dict[str, str]:
+    return {"profile": item.profile, "target": item.target, "why": item.why}
 
+
+def payload(outcome: Outcome) -> dict[str, Any]:
     return {
         "applied": outcome.applied,
         "action": outcome.action,
-        "changes": [item(change) | {"detail": change.detail} for change in outcome.changes],
-        "held": list(map(item, outcome.held)),
+        "changes": [item_json(change) | {"detail": change.detail} for change in outcome.changes],
+        "held": list(map(item_json, outcome.held)),
     }
 
 
 def listing(
-    title: str, changes: "list[Change]", held: "list[Held]", details: bool = True
+    run: Run, title: str, changes: Sequence[Change], held: Sequence[Held], details: bool = True
 ) -> Iterator[Block]:
-    columns: list[Column[Any]] = [
+    columns: list[Column[Change | Held]] = [
         Column("profile", lambda item: item.profile),
         Column("target", lambda item: item.target),
         Column("why", lambda item: item.why),
     ]
     if changes:
-        writes = [change.detail for change in changes] if details else []
-        brief = Column["Change"]("write", lambda c: "see below" if "\n" in c.detail else c.detail)
-        yield Table(title, columns + [brief] * any("\n" not in text for text in writes), changes)
-        yield from (text for text in writes if "\n" in text)
+        items = changes if run.csv else list(_folded(changes))
+        writes = list(map(_detail, items)) if details else []
+        brief = Column[Any]("write", lambda c: "see below" if "\n" in _detail(c) else _detail(c))
+        yield Table(title, columns + [brief] * any("\n" not in text for text in writes), items)
+        yield from (Verbatim(text) for text in writes if "\n" in text)
     if held:
         yield Table("Held back", columns, held)
+
+
+def _detail(item: Change | Held) -> str:
+    return item.detail if isinstance(item, Change) else ""
+
+
+def _folded(changes: Sequence[Change]) -> Iterator[Change | Held]:
+    """Hundreds of a job's old outputs would push the rest of a plan off the screen."""
+
+    def kind(change: Change) -> tuple[str, str, str]:
+        alike = isinstance(change, Quarantine) and "/" in change.target
+        return change.profile, change.target.rpartition("/")[0] if alike else "", change.why
+
+    for (profile, folder, _), group in groupby(changes, kind):
+        alike = list(group)
+        if folder and len(alike) > _LISTED_ALIKE + 1:
+            more = f"{len(alike) - _LISTED_ALIKE:,} more like these; --json lists them"
+            yield from alike[:_LISTED_ALIKE]
+            yield Held(profile, f"{folder}/…", more)
+        else:
+            yield from alike

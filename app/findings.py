@@ -1,17 +1,17 @@
 """Findings as `findings` and `analyze` print them."""
 
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ..data.display import UNKNOWN, count, money, one_line, percent
-from .options import Run
-from .output import Column, Table
-
-if TYPE_CHECKING:
-    from ..data.findings.finding import Evidence, Finding, Findings, Saving
-    from ..data.ledger.ledger import Ledger
+from ..data.findings.detectors import NAMES
+from ..data.findings.finding import Evidence, Finding, Findings, Saving
+from ..data.findings.sheets import summarize
+from ..data.ledger.ledger import Ledger
+from .blocks import Column, Table
+from .run import Run
 
 _WIDTH = 78
 
@@ -19,8 +19,6 @@ _WIDTH = 78
 def _chosen(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
     if text is None:
         return None
-    from ..data.findings.detectors import NAMES
-
     names = text.lower().replace(",", " ").split()
     for name in names or [text]:
         if name not in NAMES:
@@ -32,27 +30,24 @@ detectors_option = click.option(
     "--detectors",
     metavar="NAME,…",
     callback=_chosen,
-    help="Only these of dup, bloat, model, heartbeat, cron, mcp, toolset, cache, prompt, skill,"
-    " runaway, batch, review and suggested.",
+    help=f"Only these of {', '.join(NAMES)}.",
 )
 
 
-def surveyed(run: Run) -> "Ledger":
+def surveyed(run: Run) -> Ledger:
     """The ledger, with every session looked over."""
-    from ..data.findings.sheets import summarize
-
     run.summarize = summarize
     return run.ledger
 
 
-def findings_json(found: "Findings") -> dict[str, Any]:
+def findings_json(found: Findings) -> dict[str, Any]:
     return {
         "findings": [finding_json(finding) for finding in found.findings],
         "avoidable": {**found.avoidable._asdict(), "share": round(found.share, 6)},
     }
 
 
-def finding_json(finding: "Finding") -> dict[str, Any]:
+def finding_json(finding: Finding) -> dict[str, Any]:
     plain = (
         *("id", "detector", "profile", "title", "why", "tokens", "usd", "basis", "sized"),
         *("risk", "risk_note", "plan", "prompt", "settings", "model_written", "tool_call_ids"),
@@ -68,22 +63,20 @@ def finding_json(finding: "Finding") -> dict[str, Any]:
     }
 
 
-def spelled(saving: "Saving") -> str:
+def spelled(saving: Saving) -> str:
     """`~$4.10 and ~499k tokens`, or whichever of the two there is."""
     parts = [money(saving.usd, True)] * bool(saving.usd)
     parts += [f"{count(saving.tokens, True)} tokens"] * bool(saving.tokens)
     return " and ".join(parts) or "nothing"
 
 
-def avoidable_share(found: "Findings") -> str:
+def avoidable_share(found: Findings) -> str:
     return percent(found.share, 1, True)
 
 
-def findings_table(
-    title: str, found: "Findings", monthly: bool, profiles: bool
-) -> "Table[Finding]":
-    def figure(heading: str, field: str, of_month: bool = False) -> "Column[Finding]":
-        def value(finding: "Finding") -> float | None:
+def findings_table(title: str, found: Findings, monthly: bool, profiles: bool) -> Table[Finding]:
+    def figure(heading: str, field: str, of_month: bool = False) -> Column[Finding]:
+        def value(finding: Finding) -> float | None:
             saving = finding.per_month if of_month else finding.saving
             return getattr(saving, field) if finding.sized else None
 
@@ -103,7 +96,7 @@ def findings_table(
     return Table(title, columns, found.findings, "Nothing worth changing was found.")
 
 
-def described(finding: "Finding", wrap: bool) -> str:
+def described(finding: Finding, wrap: bool) -> str:
     saves = spelled(finding.saving) if finding.sized else "an amount that is not known"
     if any(finding.per_month):
         monthly = finding.per_month._replace(tokens=0) if finding.usd else finding.per_month
@@ -145,7 +138,7 @@ def _labelled(label: str, text: str, wrap: bool, first: bool) -> str:
     )
 
 
-def evidence_table(finding: "Finding") -> "Table[Evidence]":
+def evidence_table(finding: Finding) -> Table[Evidence]:
     columns: list[Column[Evidence]] = [
         Column("session", lambda e: e.session.id),
         Column("message", lambda e: str(e.message or UNKNOWN), lambda e: e.message),

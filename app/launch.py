@@ -11,7 +11,7 @@ from ..data.display import plain
 from ..data.hermes.home import HomeNotFound
 from ..data.ledger.ledger import Ledger
 from .feed import Feed
-from .options import Run
+from .run import Run
 
 _SETTLED_SECONDS = 2
 

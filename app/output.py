@@ -1,62 +1,39 @@
-"""Printing a command's result: as JSON, CSV, Markdown, or tables for a terminal."""
+"""Printing a command's result: as JSON, CSV, Markdown, or text."""
 
 import csv
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 import click
 
 from ..data.display import one_line, plain
-from .options import Run
+from .blocks import Block, Table
+from .run import Run
 
 FORMAT = 1
 OVER_LIMIT = 3  # the exit status for a budget or --fail-on limit
 
-T = TypeVar("T")
 _MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~])")
 
 
-@dataclass(frozen=True)
-class Column(Generic[T]):
-    """`show` spells a cell for people; `value`, if given, is the bare figure for CSV."""
-
-    heading: str
-    show: Callable[[T], str]
-    value: Callable[[T], float | None] | None = None
-
-
-@dataclass(frozen=True)
-class Table(Generic[T]):
-    title: str
-    columns: Sequence[Column[T]]
-    rows: Sequence[T]
-    empty: str = "None."
-
-    def cells(self) -> Iterable[list[str]]:
-        return ([one_line(column.show(row)) for column in self.columns] for row in self.rows)
-
-
-Block = str | Table[Any]
-
-
-def emit(run: Run, payload: dict[str, Any], blocks: Callable[[], Iterable[Block]]) -> None:
-    """Print `payload` for --json, and otherwise the paragraphs and tables of `blocks`."""
-    warnings = list(dict.fromkeys(run.warnings))
-    for warning in warnings:
-        click.echo(f"warning: {one_line(warning)}", err=True)
+def emit(
+    run: Run, payload: dict[str, Any], blocks: Iterable[Block], attention: Iterable[Block] = ()
+) -> None:
+    """Print `payload` for --json, `attention` for --quiet, and otherwise `blocks`."""
+    run.show_warnings()
     if run.json:
+        whole = {"format": FORMAT, **payload, "warnings": list(dict.fromkeys(run.warnings))}
         indent = 1 if sys.stdout.isatty() else None  # indenting is several times slower
-        click.echo(json.dumps({"format": FORMAT, **payload, "warnings": warnings}, indent=indent))
+        click.echo(json.dumps(whole, indent=indent))
     elif run.csv:
-        _print_csv([block for block in blocks() if isinstance(block, Table)])
-    elif run.markdown:
-        click.echo("\n\n".join(map(_markdown, blocks())))
-    else:
-        _print_text(list(blocks()))
+        _print_csv([block for block in blocks if isinstance(block, Table)])
+    elif shown := list(attention if run.quiet else blocks):
+        from .layout import as_text
+
+        click.echo("\n\n".join(map(_markdown if run.markdown else as_text, shown)))
 
 
 def _print_csv(tables: list[Table[Any]]) -> None:
@@ -94,35 +71,3 @@ def _markdown(block: Block) -> str:
         *(list(map(escaped, cells)) for cells in block.cells()),
     ]
     return title + "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _print_text(blocks: list[Block]) -> None:
-    from rich.console import Console
-    from rich.table import Table as Grid
-    from rich.text import Text
-
-    # A pipe has no width to fit.
-    console = Console(width=None if sys.stdout.isatty() else 200, highlight=False)
-    with console.capture() as captured:
-        for number, block in enumerate(blocks):
-            if number:
-                console.line()
-            if isinstance(block, str):
-                console.print(Text(plain(block)), soft_wrap=True)
-                continue
-            if block.title:
-                console.print(Text(one_line(block.title), "bold"))
-            grid = Grid(box=None, pad_edge=False, header_style="dim")
-            for column in block.columns:
-                figure = column.value is not None
-                grid.add_column(
-                    Text(column.heading),
-                    justify="right" if figure else "left",
-                    no_wrap=figure,
-                    overflow="fold",
-                )
-            for cells in block.cells():
-                grid.add_row(*map(Text, cells))
-            console.print(grid if block.rows else Text(plain(block.empty), "dim"))
-    for line in captured.get().splitlines():
-        click.echo(line.rstrip())

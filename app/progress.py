@@ -22,13 +22,17 @@ def progress_bar(hidden: bool = False) -> "Iterator[Callable[[Progress], None]]"
             from rich.progress import Progress
 
             bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-            return bar, bar.add_task("")
+            return bar, bar.add_task("", visible=False)
 
         def show(progress: "Progress") -> None:
             if not hidden and sys.stderr.isatty():
                 bar, task = start()
                 bar.update(
-                    task, description=progress.step, completed=progress.done, total=progress.total
+                    task,
+                    visible=True,
+                    description=progress.step,
+                    completed=progress.done,
+                    total=progress.total,
                 )
 
         yield show

@@ -1,12 +1,14 @@
 """The ledger's rows as the commands print them: JSON objects and table columns."""
 
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 from ..data import display
 from ..data.ledger.measure import cost
 from ..data.ledger.views import Row
-from .output import Column
+from .blocks import Column
+from .run import Run
 
 
 def row_json(row: Row, *properties: str) -> dict[str, Any]:
@@ -21,19 +23,18 @@ def text(heading: str, attribute: str) -> Column[Any]:
     return Column(heading, lambda row: str(getattr(row, attribute) or ""))
 
 
-def number(heading: str, attribute: str) -> Column[Any]:
-    return Column(
-        heading, lambda row: f"{getattr(row, attribute):,}", lambda row: getattr(row, attribute)
-    )
+def number(heading: str, attribute: str, spare: bool = False) -> Column[Any]:
+    value = attrgetter(attribute)
+    return Column(heading, lambda row: f"{value(row):,}", value, spare)
 
 
-def tokens(heading: str, attribute: str = "tokens") -> Column[Any]:
+def tokens(heading: str, attribute: str = "tokens", spare: bool = False) -> Column[Any]:
     def value(row: Row) -> int | None:
         return (
             None if getattr(row, "unmetered", False) and not row.tokens else getattr(row, attribute)
         )
 
-    return Column(heading, lambda row: display.count(value(row), row.estimated), value)
+    return Column(heading, lambda row: display.count(value(row), row.estimated), value, spare)
 
 
 def share(whole: Row) -> Column[Row]:
@@ -46,4 +47,17 @@ def share(whole: Row) -> Column[Row]:
 
 
 COST: Column[Row] = Column("cost", cost, lambda row: row.usd)
-BASIS: Column[Row] = Column("basis", lambda row: row.basis)
+
+
+def basis(run: Run) -> list[Column[Any]]:
+    """CSV has bare figures, with no `~` to mark an estimate."""
+    return [text("basis", "basis")] * run.csv
+
+
+def unrecorded_line(unrecorded: Row, totals: Row) -> str:
+    part = display.percent(unrecorded.tokens, totals.tokens + unrecorded.tokens)
+    return (
+        f"Not recorded by Hermes, such as background reviews: {cost(unrecorded)} more,"
+        f" {display.count(unrecorded.tokens, unrecorded.estimated)} tokens in"
+        f" {display.plural(unrecorded.calls, 'call')} ({part} of all)."
+    )

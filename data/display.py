@@ -20,6 +20,10 @@ def one_line(text: str) -> str:
     return plain(" ".join(text.split()))
 
 
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def count(number: float | None, estimated: bool = False) -> str:
     """`812`, `20.4k`, `611M`: three digits at most."""
     if number is None:
@@ -59,6 +63,10 @@ def duration(seconds: float | None) -> str:
 
 def moment(at: float | None) -> str:
     return UNKNOWN if at is None else f"{datetime.fromtimestamp(at):%b %d %H:%M}"
+
+
+def iso_time(at: float) -> str:
+    return datetime.fromtimestamp(at).astimezone().isoformat(timespec="seconds")
 
 
 def plural(number: int, noun: str, nouns: str | None = None) -> str:

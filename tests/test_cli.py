@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from hermes_lens.app.cli import cli
+from hermes_lens.app import confirm
+from hermes_lens.app.commands import load
 from hermes_lens.data.hermes.home import find_home
 
-from .homes import HomeBuilder
+from .homes import DAY, NOW, HomeBuilder
 from .test_docs import commands
 
 COMMAND = str(Path(sys.executable).with_name("hermes-lens"))
@@ -133,7 +134,7 @@ def test_version_and_completion(lens):
     )
 
 
-@pytest.mark.parametrize("form", ["--json", "--csv", "--markdown", "--quiet"])
+@pytest.mark.parametrize("form", ["--json", "--csv", "--markdown", "--since=7d"])
 def test_a_closed_pipe_ends_it_quietly(home, form):
     home.session().user().answer()
     with subprocess.Popen(
@@ -144,11 +145,52 @@ def test_a_closed_pipe_ends_it_quietly(home, form):
 
 
 def test_ctrl_c_ends_it_quietly(home, lens, monkeypatch):
-    monkeypatch.setattr(
-        cli.commands["report"], "callback", lambda **_: signal.default_int_handler(2, None)
-    )
+    monkeypatch.setattr(load("report"), "callback", lambda **_: signal.default_int_handler(2, None))
     result = lens("report")
     assert (result.exit_code, result.output) == (130, "")
+
+
+def test_ctrl_c_at_a_question_is_a_no(home, lens, monkeypatch):
+    home.session(at=NOW - 9 * DAY)
+    monkeypatch.setattr(confirm, "has_terminal", lambda: True)
+    assert lens("clean", "sessions", input="").exit_code == 130
+    assert lens.json("history")["actions"] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "spared"),
+    [
+        (["--help"], {"dataclasses", "json", "hermes_lens.app.run"}),
+        (["report"], {"rich.console", "hermes_lens.data.actions"}),
+        (["report", "--html", "page.html"], {"textual"}),
+    ],
+)
+def test_a_command_loads_only_what_it_needs(home, tmp_path, words, spared):
+    home.session().user().answer()
+    probe = (
+        f"import sys; from hermes_lens.app.cli import cli; cli({words}, standalone_mode=False);"
+        f"sys.exit(' '.join({spared} & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", probe], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_quiet_prints_only_what_needs_attention(home, lens):
+    home.session().user().tool("terminal", "ok").answer()
+    for command in (*TABLES, "history", "budget", "rules", "lane list", "sessions --stale"):
+        assert lens(*command.split(), "--quiet").stdout == "", command
+    assert lens("sessions", "--quiet", "--csv").stdout == lens("sessions", "--csv").stdout
+    home.session("forgotten", at=NOW - 9 * DAY).user().answer()
+    home.write("cron/jobs.json", [{"id": "j", "name": "digest", "last_status": "error"}])
+    assert "forgotten" in lens("sessions", "--stale", "--quiet").stdout
+    assert lens("cron", "--quiet").stdout == "The job digest (j) fails.\n"
+
+
+def test_a_failure_does_not_swallow_the_warnings_before_it(home, lens):
+    home.write("cron/jobs.json", "{")
+    result = lens("run-script", "j")
+    assert result.exit_code == 1
+    assert result.stderr.index("not valid JSON") < result.stderr.index("No job has the id")
 
 
 def test_every_module_imports_without_the_unix_only_ones():

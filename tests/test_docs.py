@@ -7,6 +7,7 @@ import click
 import pytest
 
 from hermes_lens.app.cli import cli
+from hermes_lens.app.commands import load
 from hermes_lens.data.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -15,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def commands(group=cli, path=()):
     for name, command in group.commands.items():
+        command = load(name) if group is cli else command
         yield " ".join((*path, name)), command
         if isinstance(command, click.Group):
             yield from commands(command, (*path, name))

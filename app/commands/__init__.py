@@ -1,1 +1,55 @@
-"""One module a group of commands. Each lists its own in `COMMANDS` and imports lazily."""
+"""The list of commands. A command's module is imported only when that command is chosen."""
+
+from importlib import import_module
+
+import click
+
+# Each command's name, its module, and its line in `hermes-lens --help`.
+SECTIONS = {
+    "Where it went": [
+        ("report", "report", "Totals by category, day, source, model and project."),
+        ("sessions", "lists", "The dearest sessions, or the stale ones."),
+        ("tools", "lists", "What carrying each tool's output cost."),
+        ("skills", "lists", "What carrying each skill cost."),
+        ("cron", "lists", "Each job's cost, a run and in all."),
+        ("budget", "budget", "Spend against your limits, the forecast, and unusual days."),
+        ("health", "health", "What was read, and how far the figures can be trusted."),
+    ],
+    "Spend less": [
+        ("findings", "findings", "What to change, ranked by saving."),
+        ("analyze", "analyze", "One session's cost, its top wastes, and a prompt to paste."),
+        ("whatif", "whatif", "Replay your own history with settings changed."),
+        ("apply", "acting", "Make a finding's change, after showing the diff."),
+        ("done", "acting", "Track a finding that you acted on yourself."),
+        ("dismiss", "acting", "Hide a finding until its saving has doubled."),
+        ("restore", "acting", "Open a dismissed or done finding again."),
+    ],
+    "Clean up": [
+        ("audit", "audit", "Check sessions, memory, cron jobs and the disk."),
+        ("clean", "clean", "Cure what the audit finds."),
+        ("run-script", "script", "Run a job's script, to see why it fails."),
+        ("history", "history", "List the changes made to this home."),
+        ("undo", "history", "Take a change back."),
+        ("purge", "history", "Delete the quarantined files for good."),
+    ],
+    "Optional": [
+        ("tokenizer", "tokenizer", "Count tokens with tiktoken, and not from bytes."),
+        ("recorder", "recorder", "Record each call exactly, with a small Hermes plugin."),
+        ("skill", "skill", "Let the agent audit itself."),
+        ("suggest", "suggest", "Ask your own model for more savings."),
+        ("rules", "suggest", "The mapping rules that `suggest` has added."),
+        ("lane", "lane", "Send narrow work to a cheap model."),
+    ],
+}
+_ENTRIES = {name: (module, about) for each in SECTIONS.values() for name, module, about in each}
+
+
+def placeholders() -> list[click.Command]:
+    """All that click needs to complete a name, or to suggest one."""
+    return [click.Command(name, short_help=about) for name, (_, about) in _ENTRIES.items()]
+
+
+def load(name: str) -> click.Command:
+    module = import_module(f".{_ENTRIES[name][0]}", __name__)
+    command: click.Command = getattr(module, name.replace("-", "_"))
+    return command

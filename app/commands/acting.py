@@ -1,16 +1,19 @@
 """`apply`, `dismiss`, `done` and `restore`: what to do about a finding."""
 
-from typing import TYPE_CHECKING
-
 import click
 
+from ...data.actions.finding import note_applied, plan_finding
+from ...data.findings import board
+from ...data.findings.find import find, with_alone
+from ...data.findings.finding import Finding
+from ...data.findings.lookup import named_finding
+from ...data.findings.marks import State
+from ..blocks import Verbatim
 from ..confirm import carry_out, confirm_options, report
-from ..options import Command, Run, pass_run
+from ..findings import surveyed
+from ..options import Command, pass_run
 from ..output import emit
-
-if TYPE_CHECKING:
-    from ...data.findings.finding import Finding
-    from ...data.findings.marks import State
+from ..run import Run
 
 _named = click.argument("name", metavar="FINDING")
 _TRACKED = "`hermes-lens findings` will show the predicted change beside the observed one."
@@ -19,20 +22,18 @@ _TRACKED = "`hermes-lens findings` will show the predicted change beside the obs
 @click.command(cls=Command, example="apply mcp-3fa9c --dry-run")
 @_named
 @click.option("--prompt", is_flag=True, help="Only print a prompt to paste into a Hermes chat.")
-@confirm_options
+@confirm_options()
 @pass_run
-def apply(run: Run, name: str, prompt: bool, yes: bool, dry_run: bool) -> None:
+def apply(run: Run, name: str, prompt: bool) -> None:
     """Make a finding's change to config.yaml or jobs.json, after showing the diff."""
     finding = _finding(run, name)
     if prompt:
-        emit(run, {"finding": finding.id, "prompt": finding.prompt}, lambda: [finding.prompt])
+        emit(run, {"finding": finding.id, "prompt": finding.prompt}, [Verbatim(finding.prompt)])
         return
-    from ...data.actions.finding import note_applied, plan_finding
-
     plan = plan_finding(run.home, finding)
-    outcome, shown = carry_out(run, plan, yes=yes, dry_run=dry_run)
+    outcome = carry_out(run, plan)
     note_applied(run.ledger, finding, run.window, outcome, run.warnings)
-    report(run, plan, outcome, shown, {"finding": finding.id}, [_TRACKED])
+    report(run, plan, outcome, {"finding": finding.id}, [_TRACKED])
 
 
 @click.command(cls=Command, example="dismiss bloat-81c02")
@@ -56,34 +57,23 @@ def done(run: Run, name: str) -> None:
 @pass_run
 def restore(run: Run, name: str) -> None:
     """Open a dismissed or done finding again. `undo` takes back an applied change."""
-    from ...data.findings import board
-
     mark = board.restore(run.ledger, id := name.strip().lower())
     lines = [f"{id} is open again: {mark.title}"]
     if mark.action:
         lines.append(f"Its change stands. `hermes-lens undo {mark.action}` takes it back.")
-    emit(run, {"finding": id, "state": "open"}, lambda: [] if run.quiet else lines)
+    emit(run, {"finding": id, "state": "open"}, lines)
 
 
-def _finding(run: Run, name: str) -> "Finding":
-    from ...data.findings.find import find, with_alone
-    from ...data.findings.lookup import named_finding
-    from ..findings import surveyed
-
+def _finding(run: Run, name: str) -> Finding:
     ledger = surveyed(run)
     return with_alone(ledger, run.scope, [named_finding(find(ledger, run.scope), name)])[0]
 
 
-def _mark(run: Run, name: str, state: "State", then: str) -> None:
-    from ...data.findings.board import mark_finding
-
+def _mark(run: Run, name: str, state: State, then: str) -> None:
     finding = _finding(run, name)
-    mark_finding(run.ledger, finding, state, run.window)
+    board.mark_finding(run.ledger, finding, state, run.window)
     lines = [
         f"{finding.id} is {state}: {finding.title}",
         f"{then} `hermes-lens restore {finding.id}` opens it again.",
     ]
-    emit(run, {"finding": finding.id, "state": state}, lambda: [] if run.quiet else lines)
-
-
-COMMANDS = [apply, dismiss, done, restore]
+    emit(run, {"finding": finding.id, "state": state}, lines)

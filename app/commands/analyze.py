@@ -1,17 +1,24 @@
 """`analyze`: one session's bill, its top wastes, and a prompt to paste."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from ..findings import detectors_option
-from ..options import Command, Run, pass_run
-from ..output import Block, Table, emit
-
-if TYPE_CHECKING:
-    from ...data.findings.analysis import Analysis
+from ...data.display import count, one_line, plural
+from ...data.errors import LensError
+from ...data.findings.analysis import Analysis, analyze_latest, analyze_stored
+from ...data.findings.lookup import latest_session, named_session
+from ...data.hermes.saved import saved_files
+from ...data.ledger.measure import cost
+from ...data.settings import load_settings
+from .. import rows
+from ..blocks import Block, Table, Verbatim
+from ..findings import avoidable_share, detectors_option, findings_json, findings_table, surveyed
+from ..options import Command, pass_run
+from ..output import emit
+from ..run import Run
 
 
 @click.command(cls=Command, example="analyze 20261220_0915 --detectors dup,bloat")
@@ -24,43 +31,32 @@ def analyze(run: Run, target: str | None, detectors: list[str] | None) -> None:
     Takes a session's id or the start of it, a request dump, a snapshot, an export, or a folder
     of those. By default it takes the latest session.
     """
-    from ..findings import findings_json
-    from ..rows import row_json
-
     analysis = _of_path(run, target, detectors) or _of_home(run, target, detectors)
     run.warnings += analysis.found.warnings
-    if run.quiet and not (run.json or analysis.found.findings):
-        return
     payload = {
         "session": analysis.ref.id,
         "profile": None if analysis.file else analysis.ref.profile,
         "title": analysis.title,
         "model": analysis.model,
         "file": analysis.file and str(analysis.file),
-        "totals": row_json(analysis.totals),
-        "unrecorded": row_json(analysis.unrecorded) | {"name": "unrecorded"},
-        "categories": [row_json(row) for row in analysis.categories],
+        "totals": rows.row_json(analysis.totals),
+        "unrecorded": rows.row_json(analysis.unrecorded) | {"name": "unrecorded"},
+        "categories": [rows.row_json(row) for row in analysis.categories],
         **findings_json(analysis.found),
         "prompt": analysis.prompt,
     }
-    emit(run, payload, lambda: _blocks(analysis))
+    blocks = list(_blocks(analysis))
+    emit(run, payload, blocks, attention=blocks if analysis.found.findings else ())
 
 
-def _of_path(run: Run, target: str | None, detectors: list[str] | None) -> "Analysis | None":
-    import os
-
-    from ...data.errors import LensError
-    from ...data.findings.analysis import analyze_latest
-    from ...data.hermes.saved import saved_files
-    from ...data.settings import load_settings
-
+def _of_path(run: Run, target: str | None, detectors: list[str] | None) -> Analysis | None:
     path = Path(os.path.expanduser(target or ""))  # noqa: PTH111 (it never raises)
     if not target or not os.path.exists(path):  # noqa: PTH110
         if target and (len(path.parts) > 1 or path.suffix in (".json", ".jsonl", ".db")):
             raise LensError(f"There is no file or folder {target}.")
         return None
     if path.suffix == ".db" or os.path.exists(path / "state.db"):  # noqa: PTH110
-        run.home_path = path
+        run.home_path = str(path)
         return _of_home(run, None, detectors)
     paths = (saved_files(path / "sessions") or saved_files(path)) if path.is_dir() else [path]
     if not paths:
@@ -68,13 +64,7 @@ def _of_path(run: Run, target: str | None, detectors: list[str] | None) -> "Anal
     return analyze_latest(paths, load_settings(None, run.warnings), detectors, run.warnings)
 
 
-def _of_home(run: Run, name: str | None, detectors: list[str] | None) -> "Analysis":
-    from ...data.errors import LensError
-    from ...data.findings.analysis import analyze_latest, analyze_stored
-    from ...data.findings.lookup import latest_session, named_session
-    from ...data.hermes.saved import saved_files
-    from ..findings import surveyed
-
+def _of_home(run: Run, name: str | None, detectors: list[str] | None) -> Analysis:
     profiles = run.profiles
     try:
         ledger = run.ledger
@@ -96,12 +86,7 @@ def _of_home(run: Run, name: str | None, detectors: list[str] | None) -> "Analys
     return analyze_latest(paths, run.settings, detectors, run.warnings)
 
 
-def _blocks(analysis: "Analysis") -> Iterator[Block]:
-    from ...data.display import count, one_line, plural
-    from ...data.ledger.measure import cost
-    from .. import rows
-    from ..findings import avoidable_share, findings_table
-
+def _blocks(analysis: Analysis) -> Iterator[Block]:
     totals, found, unrecorded = analysis.totals, analysis.found, analysis.unrecorded
     about = [one_line(analysis.title or ""), analysis.model, plural(totals.calls, "call")]
     lines = [
@@ -112,16 +97,10 @@ def _blocks(analysis: "Analysis") -> Iterator[Block]:
     if analysis.file:
         lines.append(f"Read from the {analysis.kind} {analysis.file}.")
     if unrecorded.tokens:
-        lines.append(
-            f"Not recorded by Hermes, such as background reviews: {cost(unrecorded)} more,"
-            f" {count(unrecorded.tokens, unrecorded.estimated)} tokens."
-        )
+        lines.append(rows.unrecorded_line(unrecorded, totals))
     yield "\n".join(lines)
     columns = [rows.text("category", "name"), rows.tokens("tokens"), rows.share(totals), rows.COST]
     yield Table("Where it went", columns, analysis.categories, "Nothing was billed.")
     yield findings_table("Top wastes", found, monthly=False, profiles=False)
     if analysis.prompt:
-        yield f"Send to your agent:\n{analysis.prompt}"
-
-
-COMMANDS = [analyze]
+        yield Verbatim(f"Send to your agent:\n{analysis.prompt}")

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ...data.display import count, money, percent, size
-from ..options import Command, Run, pass_run
-from ..output import Block, Column, Table, emit
-from .clean import AREAS, hours_option, start_audit
-
-if TYPE_CHECKING:
-    from ...data.audit.audit import Audit, Usage
-    from ...data.audit.carrying import Bills, Carried
-    from ...data.audit.item import Item
+from ...data.actions.areas import AREAS
+from ...data.audit.audit import Audit, Usage
+from ...data.audit.carrying import Bills, Carried, carried, monthly_bills
+from ...data.audit.disk import heaps
+from ...data.audit.item import Item
+from ...data.display import count, money, percent, shortened, size
+from ...data.errors import LensError
+from ..blocks import Block, Column, Table
+from ..options import Command, pass_run
+from ..output import emit
+from ..run import Run
+from .clean import hours_option, start_audit
 
 _CALM = ("held", "no_closing")  # kinds that need no attention
 _LARGEST = 6  # parts of a home
@@ -25,16 +28,14 @@ _LARGEST = 6  # parts of a home
 @pass_run
 def audit(run: Run, hours: float | None) -> None:
     """Check sessions, memory, cron jobs, the disk and the export script. Changes nothing."""
-    from ...data.audit.carrying import carried
-
     found = start_audit(run, hours)
     payload: dict[str, Any] = {area: list(map(_as_json, getattr(found, area))) for area in AREAS}
-    if run.quiet and not run.json:
+    if run.terse:
         tables = [
             replace(table, rows=[item for item in table.rows if item.kind not in _CALM])
             for table in _faults(found)
         ]
-        emit(run, payload, lambda: [table for table in tables if table.rows])
+        emit(run, payload, [], attention=[table for table in tables if table.rows])
         return
     files = [file for files in found.files.values() for file in files]
     bills = _bills(run) if files else {}
@@ -59,14 +60,11 @@ def audit(run: Run, hours: float | None) -> None:
         yield _usage("What fills state.db", [u for u in found.usage if u.within != "home"])
         yield "`hermes-lens clean` cures what needs no judgement. The Cleanup screen does the rest."
 
-    emit(run, payload, blocks)
+    emit(run, payload, blocks())
 
 
-def _bills(run: Run) -> "Bills":
+def _bills(run: Run) -> Bills:
     """The rest of the audit does not depend on a readable store."""
-    from ...data.audit.carrying import monthly_bills
-    from ...data.errors import LensError
-
     try:
         return monthly_bills(run.ledger, run.profiles)
     except LensError as error:
@@ -74,14 +72,12 @@ def _bills(run: Run) -> "Bills":
         return {}
 
 
-def _as_json(item: "Item") -> dict[str, Any]:
+def _as_json(item: Item) -> dict[str, Any]:
     keys = ("kind", "profile", "target", "why", "entries", "proposal", "size", "verdict")
     return {key: getattr(item, key) for key in keys if hasattr(item, key)}
 
 
-def _faults(found: "Audit") -> Iterator[Table[Any]]:
-    from ...data.audit.disk import heaps
-
+def _faults(found: Audit) -> Iterator[Table[Any]]:
     columns: list[Column[Item]] = [
         Column("profile", lambda item: item.profile),
         Column("kind", lambda item: item.kind.replace("_", " ")),
@@ -99,19 +95,19 @@ def _faults(found: "Audit") -> Iterator[Table[Any]]:
     yield Table("Export script", columns, found.script, "This home has none.")
 
 
-def _entries(entries: "list[Carried]") -> Table[Any]:
+def _entries(entries: list[Carried]) -> Table[Any]:
     columns: list[Column[Carried]] = [
         Column("profile", lambda e: e.file.profile.name),
         Column("file", lambda e: e.file.name),
         Column("of limit", lambda e: percent(e.share, 1), lambda e: e.share),
         Column("tokens/month", lambda e: count(e.tokens, True), lambda e: e.tokens),
         Column("cost/month", lambda e: money(e.usd, True), lambda e: e.usd),
-        Column("entry", lambda e: e.text if len(e.text) <= 100 else e.text[:99] + "…"),
+        Column("entry", lambda e: shortened(e.text, 100)),
     ]
     return Table("What memory costs", columns, entries, "Memory is empty.")
 
 
-def _largest(usage: "list[Usage]") -> "list[Usage]":
+def _largest(usage: list[Usage]) -> list[Usage]:
     """Each profile's largest parts, and the rest as one."""
     shown = []
     for profile in dict.fromkeys(u.profile for u in usage):
@@ -123,7 +119,7 @@ def _largest(usage: "list[Usage]") -> "list[Usage]":
     return shown
 
 
-def _usage(title: str, usage: "list[Usage]") -> Table[Any]:
+def _usage(title: str, usage: list[Usage]) -> Table[Any]:
     columns: list[Column[Usage]] = [
         Column("profile", lambda u: u.profile),
         Column("part", lambda u: u.part.name),
@@ -131,6 +127,3 @@ def _usage(title: str, usage: "list[Usage]") -> Table[Any]:
         Column("advice", lambda u: u.part.advice),
     ]
     return Table(title, columns, usage)
-
-
-COMMANDS = [audit]

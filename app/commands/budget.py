@@ -1,17 +1,20 @@
 """`budget`: limits for a day or a month, and how the spend stands against them."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ...data.display import count, percent
 from ...data.errors import LensError
-from ..options import Group, Run, pass_run
-from ..output import OVER_LIMIT, Block, Column, Table, emit
-
-if TYPE_CHECKING:
-    from ...data.ledger.budget import Budget, Limit, UnusualDay
+from ...data.ledger.budget import Budget, Limit, UnusualDay, budget_of, read_amount, setting_of
+from ...data.ledger.measure import MONEY, TOKENS, cost, tokens
+from ...data.settings import save_settings
+from .. import rows
+from ..blocks import Block, Column, Table
+from ..options import Group, pass_run
+from ..output import OVER_LIMIT, emit
+from ..run import Run
 
 _PERIODS = ("daily", "monthly")
 _PERIOD = click.Choice(_PERIODS, case_sensitive=False)
@@ -36,8 +39,6 @@ def budget(run: Run) -> None:
 @pass_run
 def set_limit(run: Run, period: str, amount: tuple[str, ...]) -> None:
     """Set a limit: 5 or 12.50 is dollars; 20M, 500k or `90000 tokens` is tokens."""
-    from ...data.ledger.budget import read_amount, setting_of
-
     try:
         measure, limit = read_amount(" ".join(amount))
     except LensError as error:
@@ -50,26 +51,17 @@ def set_limit(run: Run, period: str, amount: tuple[str, ...]) -> None:
 @pass_run
 def clear(run: Run, period: str | None) -> None:
     """Remove the limits of one period, or of both."""
-    from ...data.ledger.budget import setting_of
-    from ...data.ledger.measure import MONEY, TOKENS
-
     periods = [period] if period else _PERIODS
     _save(run, {setting_of(each, measure): None for each in periods for measure in (MONEY, TOKENS)})
 
 
 def _save(run: Run, limits: dict[str, Any]) -> None:
-    from ...data.settings import save_settings
-
     _ = run.home  # the demo has a settings file of its own
     save_settings(**limits)
     _show(run)
 
 
-def _show(run: Run) -> "Budget":
-    from ...data.ledger.budget import budget_of
-    from ...data.ledger.measure import MONEY
-    from .. import rows
-
+def _show(run: Run) -> Budget:
     found = budget_of(run.ledger, run.settings, run.profile)
     if (
         (unpriced := found.month.unpriced_tokens)
@@ -87,24 +79,21 @@ def _show(run: Run) -> "Budget":
         "forecast": {"tokens": found.forecast.tokens, "usd": found.forecast.usd},
         "unusual_days": [rows.row_json(day.row) | {"times": day.times} for day in found.unusual],
     }
-    if found.over or run.json or not run.quiet:
-        emit(run, payload, lambda: _alarms(found) if run.quiet else _blocks(found))
+    emit(run, payload, _blocks(found), attention=_alarms(found))
     return found
 
 
-def _as_json(limit: "Limit") -> dict[str, Any]:
+def _as_json(limit: Limit) -> dict[str, Any]:
     figures = {key: getattr(limit, key) for key in ("limit", "spent", "forecast", "elapsed")}
     return {"period": limit.period, "measure": limit.measure.name, **figures, "over": limit.is_over}
 
 
-def _alarms(found: "Budget") -> Iterator[Block]:
+def _alarms(found: Budget) -> Iterator[Block]:
     for limit in found.over:
         yield f"Over budget: {limit.shown} spent against {limit.name} ({limit.used})."
 
 
-def _blocks(found: "Budget") -> Iterator[Block]:
-    from ...data.ledger.measure import cost, tokens
-
+def _blocks(found: Budget) -> Iterator[Block]:
     spans = {"Today": found.today, "This month": found.month, "Month's forecast": found.forecast}
     yield "\n".join(
         f"{name:17}" + (f"{cost(row):>9}  {tokens(row):>6} tokens" if row.tokens else "  nothing")
@@ -123,7 +112,7 @@ def _blocks(found: "Budget") -> Iterator[Block]:
     if found.limits:
         yield "These limits hold for whichever home is looked at."
 
-    def usual(day: "UnusualDay") -> float:
+    def usual(day: UnusualDay) -> float:
         return found.measure.of(day.row) / day.times
 
     days: list[Column[UnusualDay]] = [
@@ -135,6 +124,3 @@ def _blocks(found: "Budget") -> Iterator[Block]:
     ]
     yield Table("Unusual days", days, found.unusual, "None in the last 30 days.")
     yield from _alarms(found)
-
-
-COMMANDS = [budget]

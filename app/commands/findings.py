@@ -1,16 +1,30 @@
 """`findings`: what to change, and what it would save."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import click
 
-from ..findings import detectors_option
-from ..options import Command, Run, pass_run
-from ..output import OVER_LIMIT, Block, emit
-
-if TYPE_CHECKING:
-    from ...data.findings.finding import Findings
+from ...data.display import count, money
+from ...data.findings.board import board_of
+from ...data.findings.find import find, with_alone
+from ...data.findings.finding import Findings
+from ...data.findings.lookup import named_finding
+from ..acted import acted_blocks, acted_json
+from ..blocks import Block
+from ..findings import (
+    avoidable_share,
+    described,
+    detectors_option,
+    evidence_table,
+    findings_json,
+    findings_table,
+    spelled,
+    surveyed,
+)
+from ..options import Command, pass_run
+from ..output import OVER_LIMIT, emit
+from ..run import Run
 
 
 def _percent(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
@@ -37,22 +51,13 @@ def findings(
     run: Run, finding: str | None, detectors: list[str] | None, fail_on: float | None
 ) -> None:
     """What to change, ranked by saving. Name a FINDING to see its evidence."""
-    from dataclasses import replace
-
-    from ...data.findings.board import board_of
-    from ...data.findings.find import find, with_alone
-    from ...data.findings.lookup import named_finding
-    from ..acted import acted_blocks, acted_json
-    from ..findings import findings_json, surveyed
-
     ledger = surveyed(run)
     found = find(ledger, run.scope, detectors)
     board = board_of(ledger, run.scope, found)
     run.warnings += board.open.warnings
     found = replace(found, findings=(named_finding(found, finding),)) if finding else board.open
     is_over = fail_on is not None and found.share * 100 > fail_on
-    if run.quiet and not run.json and not (found.findings if fail_on is None else is_over):
-        return
+    alarming = bool(found.findings) if fail_on is None else is_over
     # Each what-if on a large home takes a good part of a second.
     if finding or not (ledger.is_large or run.quiet):
         found = replace(found, findings=tuple(with_alone(ledger, run.scope, found.findings)))
@@ -63,23 +68,18 @@ def findings(
         if not (run.quiet or run.csv):
             yield from acted_blocks(board, only=found.findings[0].id if finding else None)
 
-    emit(run, payload | acted_json(board), blocks)
+    emit(run, payload | acted_json(board), blocks(), attention=blocks() if alarming else ())
     if is_over and not run.quiet:
         raise click.exceptions.Exit(OVER_LIMIT)
 
 
-def _one(run: Run, found: "Findings") -> Iterator[Block]:
-    from ..findings import described, evidence_table
-
+def _one(run: Run, found: Findings) -> Iterator[Block]:
     yield described(found.findings[0], wrap=not run.markdown)
     yield evidence_table(found.findings[0])
 
 
-def _all(run: Run, found: "Findings", fail_on: float | None, is_over: bool) -> Iterator[Block]:
-    from ...data.display import count, money
-    from ..findings import avoidable_share, described, findings_table, spelled
-
-    where = f"{run.window.label.capitalize()}, {run.profile or 'all profiles'}"
+def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Iterator[Block]:
+    where = run.covers
     bill = money(found.bill.usd, True) if found.bill.usd else f"{count(found.bill.tokens)} tokens"
     if not found.bill.tokens:
         yield f"{where}: nothing was spent. `--since all` widens the window."
@@ -100,6 +100,3 @@ def _all(run: Run, found: "Findings", fail_on: float | None, is_over: bool) -> I
             "Each token is claimed once, so the savings add up. ~ marks an estimate.\n"
             "`hermes-lens findings ID` shows any one finding with its evidence."
         )
-
-
-COMMANDS = [findings]

@@ -1,27 +1,24 @@
 """`health`: what was read, and how far the figures can be trusted."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import asdict
 
 import click
 
-from ..options import Command, Run, pass_run
-from ..output import Block, Column, Table, emit
-
-if TYPE_CHECKING:
-    from ...data.ledger.health import Health
-    from ...data.pipeline_savings import Savings
+from ...data.display import UNKNOWN, size
+from ...data.ledger.health import Health, check_health
+from ...data.pipeline_savings import Savings, total_savings
+from .. import rows
+from ..blocks import Block, Column, Table
+from ..options import Command, pass_run
+from ..output import emit
+from ..run import Run
 
 
 @click.command(cls=Command, example="health --json")
 @pass_run
 def health(run: Run) -> None:
     """What was found and read, and how well the replay explains the bill."""
-    from dataclasses import asdict
-
-    from ...data.ledger.health import check_health
-    from ...data.pipeline_savings import total_savings
-
     found = check_health(run.ledger, run.scope)
     payload = asdict(found)
     payload["scales"] = {model: scale._asdict() for model, scale in found.scales.items()}
@@ -30,13 +27,10 @@ def health(run: Run) -> None:
     problems = [
         f"{status.profile}: {status.problem}" for status in found.recorders if status.problem
     ]
-    emit(run, payload, lambda: problems if run.quiet else [*_blocks(run, found, saved), *problems])
+    emit(run, payload, [*_blocks(run, found, saved), *problems], attention=problems)
 
 
-def _blocks(run: Run, found: "Health", saved: "Savings | None") -> Iterator[Block]:
-    from ...data.display import UNKNOWN, size
-    from .. import rows
-
+def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
     def share(value: float | None) -> str:
         return UNKNOWN if value is None else f"{value:.1%}"
 
@@ -74,6 +68,3 @@ def _blocks(run: Run, found: "Health", saved: "Savings | None") -> Iterator[Bloc
         Column("result", lambda check: check[1]),
     ]
     yield Table(f"Figures ({run.window.label})", columns, checks)
-
-
-COMMANDS = [health]

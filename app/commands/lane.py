@@ -1,21 +1,24 @@
 """`lane create`, `lane list` and `lane run`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ...data.display import money
 from ...data.errors import LensError
+from ...data.ledger.measure import cost, tokens
+from ...data.ledger.views import Scope, SessionRef
+from ..blocks import Block, Column, Table, Verbatim
 from ..confirm import confirm, confirm_options
 from ..lanes import LANE_OF, LANES
-from ..options import Group, Run, pass_run
-from ..output import Block, Column, Table, emit
-
-if TYPE_CHECKING:
-    from ...data.ledger.views import Scope
-    from ..lanes.spend import Spend
+from ..lanes.create import lane_plan
+from ..lanes.job import EDITING_TURNS, READING_TURNS, Job, prepared
+from ..lanes.spend import Spend, spend_of
+from ..options import Group, pass_run, timeout_option
+from ..output import emit
+from ..run import Run
 
 
 @click.group(cls=Group, example="lane run review --repo .")
@@ -32,20 +35,16 @@ def _name(context: click.Context, option: click.Parameter, value: str | None) ->
 @lane.command(example="lane create code-review --model openai/gpt-5.4-mini")
 @click.argument("name", type=click.Choice(LANES))
 @click.option("--model", required=True, callback=_name, help="As the provider spells it.")
-@click.option("--provider", callback=_name, help="[default: that of the main model]")
+@click.option("--provider", callback=_name, help="Its provider. [default: that of the main model]")
 @click.option("--no-skills", is_flag=True, help="Start empty, in place of cloning the profile.")
-@confirm_options
+@confirm_options()
 @pass_run
-def create(
-    run: Run, name: str, model: str, provider: str | None, no_skills: bool, yes: bool, dry_run: bool
-) -> None:
+def create(run: Run, name: str, model: str, provider: str | None, no_skills: bool) -> None:
     """Make a lane's profile, from the default profile or the one that --profile names."""
-    from ..lanes.create import lane_plan
-
     plan = lane_plan(run.home, run.profiles[0], name, model, provider, clone=not no_skills)
     kind = next(kind for kind, lane in LANE_OF.items() if lane == name)
     hint = f"Try it with `hermes-lens lane run {kind} --help`. The first run tests the model id."
-    confirm(run, plan, yes=yes, dry_run=dry_run, afterwards=[hint])
+    confirm(run, plan, afterwards=[hint])
 
 
 @lane.command("list", example="lane list --since 7d")
@@ -56,7 +55,7 @@ def list_lanes(run: Run) -> None:
     spends = [_spend(run, replace(run.scope, profile=name)) for name in names]
     empty = "No lane yet. Make one with `hermes-lens lane create`."
     table = replace(_table(f"Lanes, {run.window.label}", spends), empty=empty)
-    emit(run, {"lanes": [spend.as_json() for spend in spends]}, lambda: [table])
+    emit(run, {"lanes": [spend.as_json() for spend in spends]}, [table])
 
 
 @lane.command("run", example='lane run fix --repo . "Correct the typo in the login form"')
@@ -70,9 +69,14 @@ def list_lanes(run: Run) -> None:
 )
 @click.option("--log", type=click.Path(path_type=Path), help="For `log`: the file to read.")
 @click.option("--base", metavar="REF", help="For `review` and `pr`: the branch that was left.")
-@click.option("--max-turns", type=click.IntRange(1, 90), help="[default: 20 for fix, else 4]")
-@click.option("--timeout", type=click.IntRange(1, 86400), default=600, show_default=True)
-@confirm_options
+@click.option(
+    "--max-turns",
+    type=click.IntRange(1, 90),
+    metavar="N",
+    help=f"The worker's turns. [default: {EDITING_TURNS} for `fix`, else {READING_TURNS}]",
+)
+@timeout_option(600, "How long to wait for the worker.")
+@confirm_options("Apply a fix without asking.", "Show what would be sent, and send nothing.")
 @pass_run
 def run_lane(
     run: Run,
@@ -83,29 +87,24 @@ def run_lane(
     base: str | None,
     max_turns: int | None,
     timeout: int,
-    yes: bool,
-    dry_run: bool,
 ) -> None:
     """Review changes, explain a log, draft a pull request, or make a small fix.
 
-    This calls the lane's provider. --dry-run only shows what would be sent.
+    This calls the lane's provider.
     """
-    from ...data.ledger.views import Scope, SessionRef
-    from ..lanes.job import Job, prepared
-
     if (kind == "log") != bool(log):
         raise click.UsageError("`lane run log` needs --log FILE, and no other kind takes it.")
     if kind == "fix" and not task.strip():
         raise click.UsageError("Say what to fix: TASK is missing.")
     if base and kind not in ("review", "pr"):
         raise click.UsageError("--base is for `review` and `pr`.")
-    if run.read_only and not dry_run:
+    if run.read_only and not run.dry_run:
         raise LensError("--read-only allows no run: Hermes would store its session.")
     with prepared(run.home, Job(kind, task.strip(), repo, log, base)) as work:
         payload: dict[str, Any] = {"lane": work.lane.name, "cut": work.brief.cuts}
-        if dry_run:
+        if run.dry_run:
             prompt = work.brief.prompt
-            emit(run, payload | {"prompt": prompt}, lambda: [prompt, *work.brief.cuts])
+            emit(run, payload | {"prompt": prompt}, [Verbatim(prompt), *work.brief.cuts])
             return
         answer = work.ask(max_turns, timeout)
         plan = work.workspace.plan() if work.workspace else None
@@ -119,31 +118,20 @@ def run_lane(
     payload |= {"session": answer.session, "report": answer.text}
     payload["spend"] = spends[0].as_json() if spends else None
 
-    def blocks() -> Iterator[Block]:
-        yield answer.text or "The worker gave no report."
-        yield from work.brief.cuts
-        yield _table("This run", spends)
-
-    if plan and not run.json:  # the report comes before the question
-        emit(run, payload, blocks)
-        run.warnings.clear()
-        click.echo()
+    said = Verbatim(answer.text or "The worker gave no report.")
+    blocks: list[Block] = [said, *work.brief.cuts, _table("This run", spends)]
+    if not (plan and run.json):  # the report comes before the question
+        emit(run, payload, blocks, attention=[said])
     if plan:
-        confirm(run, plan, yes=yes, extra=payload)
-    else:
-        emit(run, payload, blocks)
+        click.echo(err=True)
+        confirm(run, plan, extra=payload)
 
 
-def _spend(run: Run, scope: "Scope") -> "Spend":
-    from ..lanes.spend import spend_of
-
+def _spend(run: Run, scope: Scope) -> Spend:
     return spend_of(run.ledger, scope, run.home, run.settings)
 
 
-def _table(title: str, spends: "list[Spend]") -> "Table[Spend]":
-    from ...data.display import money
-    from ...data.ledger.measure import cost, tokens
-
+def _table(title: str, spends: list[Spend]) -> Table[Spend]:
     columns: list[Column[Spend]] = [
         Column("lane", lambda s: s.lane),
         Column("model", lambda s: s.model),
@@ -153,6 +141,3 @@ def _table(title: str, spends: "list[Spend]") -> "Table[Spend]":
         Column("on the main model", lambda s: money(s.main_usd, True), lambda s: s.main_usd),
     ]
     return Table(title, columns, spends)
-
-
-COMMANDS = [lane]

@@ -1,24 +1,30 @@
 """`sessions`, `tools`, `skills` and `cron`: one table each."""
 
-from typing import TYPE_CHECKING
+import sys
 
 import click
 
-from ..options import Command, Run, pass_run
-from ..output import Block, Column, Table, emit
+from ...data.clock import HOUR
+from ...data.display import count, job_state, money, percent, shortened
+from ...data.hermes.lifecycle import OpenSession, open_sessions
+from ...data.ledger.views import JobRow, SessionRow, SessionSort, UseRow
+from .. import rows
+from ..blocks import Block, Column, Table
+from ..options import Command, pass_run
+from ..output import emit
+from ..run import Run
 
-if TYPE_CHECKING:
-    from ...data.hermes.lifecycle import OpenSession
-    from ...data.ledger.views import JobRow, SessionRow, SessionSort, UseRow
-
-_SHOWN = 20
+_SHOWN, _TITLE_CHARS = 20, 72
+_SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls")
 
 
 @click.command(cls=Command, example="sessions --sort uncached --limit 5")
 @click.option(
     "--sort",
-    type=click.Choice(["cost", "tokens", "uncached", "calls", "tool-calls"]),
+    type=click.Choice(_SORTS),
     default="cost",
+    metavar="KEY",
+    help=f"One of {', '.join(_SORTS)}. [default: cost]",
 )
 @click.option(
     "--limit",
@@ -28,11 +34,8 @@ _SHOWN = 20
 )
 @click.option("--stale", is_flag=True, help="Only long-idle open sessions, held ones too.")
 @pass_run
-def sessions(run: Run, sort: "SessionSort", limit: int | None, stale: bool) -> None:
+def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> None:
     """The dearest sessions, alone and with all their children."""
-    from ...data.display import count, money
-    from .. import rows
-
     if limit is None and not (run.json or run.csv or stale):
         limit = _SHOWN
     if stale:
@@ -41,10 +44,13 @@ def sessions(run: Run, sort: "SessionSort", limit: int | None, stale: bool) -> N
     idle = _long_idle(run) if stale else {}
     found = [row for row in found if not stale or row.ref in idle][:limit]
 
-    def standing(row: "SessionRow") -> dict[str, str]:
+    def standing(row: SessionRow) -> dict[str, str]:
         return {"state": idle[row.ref].status, "why": idle[row.ref].why} if stale else {}
 
-    def with_children(row: "SessionRow") -> str:
+    def title(row: SessionRow) -> str:
+        return shortened(row.title or "", sys.maxsize if run.csv else _TITLE_CHARS)
+
+    def with_children(row: SessionRow) -> str:
         tree = money(row.tree_usd, row.usd_estimated) if row.tree_usd else count(row.tree_tokens)
         return tree if row.tree_tokens != row.tokens else ""
 
@@ -54,27 +60,24 @@ def sessions(run: Run, sort: "SessionSort", limit: int | None, stale: bool) -> N
     ]
     columns = [
         rows.text("id", "id"),
-        Column("title", lambda row: (row.title or "")[: None if run.csv else 48]),
+        Column("title", title),
         rows.text("source", "source"),
         *standings * stale,
         *[rows.text("profile", "profile"), rows.text("model", "model")] * run.csv,
-        rows.number("calls", "calls"),
-        rows.number("tools", "tool_calls"),
-        rows.tokens("uncached", "uncached"),
+        rows.number("calls", "calls", spare=stale and sort != "calls"),
+        rows.number("tools", "tool_calls", spare=sort != "tool-calls"),
+        rows.tokens("uncached", "uncached", spare=sort != "uncached"),
         rows.tokens("tokens"),
         rows.COST,
         Column("with children", with_children, lambda row: row.tree_usd),
-        *[rows.BASIS] * run.csv,
+        *rows.basis(run),
     ]
     table = Table("", columns, found, "No stale sessions." if stale else _none("sessions", run))
     listed = [rows.row_json(row, "uncached") | standing(row) for row in found]
-    emit(run, {"sessions": listed}, lambda: [table])
+    emit(run, {"sessions": listed}, [table], attention=[table] * bool(stale and found))
 
 
-def _long_idle(run: Run) -> "dict[tuple[str, str], OpenSession]":
-    from ...data.clock import HOUR
-    from ...data.hermes.lifecycle import open_sessions
-
+def _long_idle(run: Run) -> dict[tuple[str, str], OpenSession]:
     hours = run.settings.stale_hours
     opened = open_sessions(run.profiles, hours, run.warnings)
     return {(s.profile, s.id): s for s in opened if (s.idle or 0) > hours * HOUR}
@@ -94,35 +97,30 @@ def skills(run: Run) -> None:
     _emit_uses(run, "skills", "loads", run.ledger.skills(run.scope))
 
 
-def _emit_uses(run: Run, key: str, uses: str, found: "list[UseRow]") -> None:
-    from .. import rows
-
+def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
     columns = [
         rows.text("name", "name"),
         rows.number(uses, "calls"),
         rows.number("chars", "chars"),
-        rows.number("median", "median_chars"),
+        rows.number("median", "median_chars", spare=True),
         rows.number("largest", "largest_chars"),
-        rows.tokens("own tokens", "own_tokens"),
+        rows.tokens("own tokens", "own_tokens", spare=True),
         rows.tokens("carried"),
         rows.COST,
-        *[rows.BASIS] * run.csv,
+        *rows.basis(run),
     ]
     table = Table("", columns, found, _none(f"{uses} of {key}", run))
-    emit(run, {key: [rows.row_json(row) for row in found]}, lambda: [table])
+    emit(run, {key: [rows.row_json(row) for row in found]}, [table])
 
 
 @click.command(cls=Command, example="cron --since 7d")
 @pass_run
 def cron(run: Run) -> None:
     """Each cron job's cost per run and in all, and cron's share of the whole."""
-    from ...data.display import job_state, money, percent
-    from .. import rows
-
     jobs, whole = run.ledger.jobs(run.scope, run.warnings), run.ledger.totals(run.scope)
     tokens, usd = sum(job.tokens for job in jobs), sum(job.usd or 0 for job in jobs)
 
-    def state(job: "JobRow") -> str:
+    def state(job: JobRow) -> str:
         return job_state(job.enabled, job.last_status, job.removed)
 
     def blocks() -> list[Block]:
@@ -132,13 +130,13 @@ def cron(run: Run) -> None:
             Column("kind", lambda job: "agent" if job.agent else "script"),
             Column("state", state),
             rows.number("runs", "runs"),
-            rows.tokens("tokens a run", "tokens_per_run"),
+            rows.tokens("tokens a run", "tokens_per_run", spare=True),
             Column(
                 "a run", lambda j: money(j.usd_per_run, j.usd_estimated), lambda j: j.usd_per_run
             ),
             rows.tokens("tokens"),
             rows.COST,
-            *[rows.BASIS] * run.csv,
+            *rows.basis(run),
         ]
         of_money = f" and {percent(usd, whole.usd)} of the money" if whole.usd else ""
         share = f"Cron took {percent(tokens, whole.tokens)} of the tokens{of_money}."
@@ -151,11 +149,9 @@ def cron(run: Run) -> None:
             "usd": usd / whole.usd if whole.usd else None,
         },
     }
-    emit(run, payload, blocks)
+    failing = [f"The job {job.name} ({job.id}) fails." for job in jobs if state(job) == "failing"]
+    emit(run, payload, blocks(), attention=failing)
 
 
 def _none(what: str, run: Run) -> str:
     return f"No {what} in this window ({run.window.label}). `--since all` widens it."
-
-
-COMMANDS = [sessions, tools, skills, cron]

@@ -1,18 +1,22 @@
 """`report`: the totals of a window, and every way of splitting them."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from ..options import Command, Run, pass_run
-from ..output import Block, Column, Table, emit
+from ...data.display import count, money, percent, plural
+from ...data.ledger.measure import cost
+from ...data.ledger.views import Dimension, Row, Totals
+from .. import rows
+from ..blocks import Block, Column, Table
+from ..options import Command, pass_run
+from ..output import emit
+from ..run import Run
 
-if TYPE_CHECKING:
-    from ...data.ledger.views import Dimension, Row, Totals
-
-_LISTS: "dict[str, tuple[Dimension, str]]" = {
+_LISTS: dict[str, tuple[Dimension, str]] = {
     "categories": ("category", "Where it went"),
     "by_source": ("source", "By source"),
     "by_model": ("model", "By model"),
@@ -33,11 +37,6 @@ _LISTS: "dict[str, tuple[Dimension, str]]" = {
 @pass_run
 def report(run: Run, html: Path | None, redact: bool) -> None:
     """Totals by category, day, source, model, task, project and profile."""
-    from concurrent.futures import ThreadPoolExecutor
-    from dataclasses import replace
-
-    from ..rows import row_json
-
     if redact and not html:
         raise click.UsageError("--redact needs --html FILE.")
     ledger, scope = run.ledger, run.scope
@@ -50,38 +49,31 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
         totals, unrecorded = pool.map(ledger.totals, (scope, replace(scope, unrecorded=True)))
     lists = dict(zip(_LISTS, groups, strict=True))
     unrecorded.name = "unrecorded"
-    if totals.unmetered_sessions or totals.absurd_sessions:
-        run.warnings += _cautions(totals)
+    run.warnings += _cautions(totals)
     payload = {
         "window": run.window.label,
-        "totals": row_json(totals),
-        "unrecorded": row_json(unrecorded),
-        **{key: [row_json(row) for row in rows] for key, rows in lists.items()},
+        "totals": rows.row_json(totals),
+        "unrecorded": rows.row_json(unrecorded),
+        **{key: [rows.row_json(row) for row in listed] for key, listed in lists.items()},
     }
     emit(
         run,
         payload,
-        lambda: [f"Wrote {html}."] if html else _blocks(run, totals, unrecorded, lists),
+        [f"Wrote {html}."] if html else _blocks(run, totals, unrecorded, lists),
     )
 
 
-def _cautions(totals: "Totals") -> Iterator[str]:
-    from ...data.display import plural
-
-    if count := totals.unmetered_sessions:
-        yield f"{plural(count, 'unmetered session')}: no usage was reported, so totals are a floor."
-    if count := totals.absurd_sessions:
-        yield f"{plural(count, 'session')} with an impossible stored cost, which is set aside."
+def _cautions(totals: Totals) -> Iterator[str]:
+    if number := totals.unmetered_sessions:
+        yield f"{plural(number, 'unmetered session')}: no usage was reported; totals are a floor."
+    if number := totals.absurd_sessions:
+        yield f"{plural(number, 'session')} with an impossible stored cost, which is set aside."
 
 
 def _blocks(
-    run: Run, totals: "Totals", unrecorded: "Row", lists: "dict[str, list[Row]]"
+    run: Run, totals: Totals, unrecorded: Row, lists: "dict[str, list[Row]]"
 ) -> Iterator[Block]:
-    from ...data.display import count, money, percent, plural
-    from ...data.ledger.measure import cost
-    from .. import rows
-
-    where = f"{run.window.label.capitalize()}, {run.profile or 'all profiles'}"
+    where = run.covers
     if not totals.sessions:
         yield f"{where}: no sessions. `--since all` widens the window."
         return
@@ -91,12 +83,7 @@ def _blocks(
         f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}."
     ]
     if unrecorded.tokens:
-        lines.append(
-            f"Not recorded by Hermes, such as background reviews: {cost(unrecorded)} more,"
-            f" {count(unrecorded.tokens, unrecorded.estimated)} tokens in"
-            f" {plural(unrecorded.calls, 'call')}"
-            f" ({percent(unrecorded.tokens, totals.tokens + unrecorded.tokens)} of all)."
-        )
+        lines.append(rows.unrecorded_line(unrecorded, totals))
     if totals.unpriced_tokens:
         lines.append(f"No price is known for {count(totals.unpriced_tokens)} tokens.")
     if totals.included_tokens:
@@ -123,12 +110,12 @@ def _blocks(
     columns = [
         rows.text("name", "name"),
         rows.number("calls", "calls"),
-        rows.tokens("uncached", "uncached"),
-        rows.tokens("cache read", "cache_read"),
+        rows.tokens("uncached", "uncached", spare=True),
+        rows.tokens("cache read", "cache_read", spare=True),
         rows.tokens("tokens"),
         rows.share(totals),
         rows.COST,
-        *[rows.BASIS] * run.csv,
+        *rows.basis(run),
     ]
     for key, (by, title) in _LISTS.items():
         # Every call carries every category, so their calls say nothing.
@@ -138,6 +125,3 @@ def _blocks(
         "Tokens are the provider's counts. Money comes from price lists, not an invoice.\n"
         "~ marks an estimate of ours, and ≥ a cost that leaves out many unpriced tokens."
     )
-
-
-COMMANDS = [report]

@@ -3,7 +3,9 @@
 import click
 
 from ..confirm import confirm, confirm_options
-from ..options import Group, Run, pass_run
+from ..options import Group, pass_run
+from ..run import Run
+from ..skill import install_plan, uninstall_plan
 
 
 @click.group(cls=Group, example="skill install")
@@ -12,24 +14,17 @@ def skill() -> None:
 
 
 @skill.command(example="skill install --profile work")
-@confirm_options
+@confirm_options()
 @pass_run
-def install(run: Run, yes: bool, dry_run: bool) -> None:
+def install(run: Run) -> None:
     """Add the skill to the default profile, or to the one that --profile names."""
-    from ..skill import install_plan
-
     hint = "In a new Hermes session, type /hermes-lens or ask where the tokens go."
-    confirm(run, install_plan(run.profiles[0]), yes=yes, dry_run=dry_run, afterwards=[hint])
+    confirm(run, install_plan(run.profiles[0]), afterwards=[hint])
 
 
 @skill.command(example="skill uninstall")
-@confirm_options
+@confirm_options()
 @pass_run
-def uninstall(run: Run, yes: bool, dry_run: bool) -> None:
+def uninstall(run: Run) -> None:
     """Move the skill to the quarantine."""
-    from ..skill import uninstall_plan
-
-    confirm(run, uninstall_plan(run.profiles[0]), yes=yes, dry_run=dry_run)
-
-
-COMMANDS = [skill]
+    confirm(run, uninstall_plan(run.profiles[0]))

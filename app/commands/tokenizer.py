@@ -4,8 +4,10 @@ from pathlib import Path
 
 import click
 
-from ..options import Group, Run, pass_run
+from ...data.replay import vocabulary
+from ..options import Group, pass_run
 from ..output import emit
+from ..run import Run
 
 
 @click.group(cls=Group, example="tokenizer install")
@@ -24,11 +26,6 @@ def tokenizer() -> None:
 @pass_run
 def install(run: Run, source: Path | None) -> None:
     """Download the o200k_base vocabulary (3.6 MB), check its hash, and keep it."""
-    from ...data.replay import vocabulary
-
     path = vocabulary.install(source)
-    done = [] if run.quiet else [f"Installed {path}. The next run counts every session again."]
-    emit(run, {"installed": True, "path": str(path)}, lambda: done)
-
-
-COMMANDS = [tokenizer]
+    done = [f"Installed {path}. The next run counts every session again."]
+    emit(run, {"installed": True, "path": str(path)}, done)

@@ -1,14 +1,14 @@
 """`whatif`: the bill replayed under other settings."""
 
-from typing import TYPE_CHECKING
-
 import click
 
-from ..options import Command, Run, pass_run
-from ..output import Block, Column, Table, emit
-
-if TYPE_CHECKING:
-    from ...data.ledger.whatif import WhatIfs
+from ...data.hermes.keys import BadSetting, spell
+from ...data.ledger.whatif import WhatIfs
+from .. import rows
+from ..blocks import Block, Column, Table
+from ..options import Command, pass_run
+from ..output import emit
+from ..run import Run
 
 
 @click.command(cls=Command, example="whatif tool_output.max_bytes=20000 memory.nudge_interval=30")
@@ -19,10 +19,6 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
 
     Keys are as in config.yaml; a job's are cron.JOB_ID.FIELD. Without any, it lists them.
     """
-    from ...data.hermes.keys import BadSetting
-    from ...data.ledger.whatif import WhatIfs
-    from .. import rows
-
     what_ifs = WhatIfs(run.ledger, run.scope)
     try:
         answer = what_ifs.ask(changes)
@@ -39,7 +35,7 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
             rows.tokens("cached", "cache_read"),
             rows.tokens("tokens"),
             rows.COST,
-            *[rows.BASIS] * run.csv,
+            *rows.basis(run),
         ]
         notes = "\n".join(f"- {note}" for note in answer.assumptions[len(answer.ignored) :])
         return [
@@ -57,17 +53,12 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         "ignored": answer.ignored,
         "assumptions": answer.assumptions,
     }
-    emit(run, payload, blocks)
+    emit(run, payload, blocks(), attention=answer.ignored)
 
 
-def _keys(what_ifs: "WhatIfs") -> Block:
-    from ...data.hermes.keys import spell
-
+def _keys(what_ifs: WhatIfs) -> Block:
     columns: list[Column[tuple[str, object]]] = [
         Column("key", lambda entry: entry[0]),
         Column("now", lambda entry: spell(entry[1])),
     ]
     return Table("Name one or more as KEY=VALUE", columns, list(what_ifs.current().items()))
-
-
-COMMANDS = [whatif]

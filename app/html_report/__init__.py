@@ -14,7 +14,6 @@ from ...data.errors import LensError
 from ...data.ledger.flame import BY_CATEGORY, BY_SOURCE
 from ...data.ledger.ledger import Ledger
 from ...data.ledger.views import Scope
-from ...widgets.theme import CATEGORIES
 from .flame import outline
 from .names import Names
 from .overview import Overview
@@ -39,10 +38,6 @@ def render(ledger: Ledger, scope: Scope, redact: bool) -> str:
         "category": outline(ledger, scope, BY_CATEGORY, names),
         "source": outline(ledger, scope, BY_SOURCE, names),
     }
-    colours = "".join(
-        f".c-{category} {{ --fill: light-dark({look.light}, {look.dark}); }}\n"
-        for category, look in CATEGORIES.items()
-    )
     return Template(_asset("page.html")).substitute(
         about=escape(one_line(f"{profile} · {scope.window.label} · as of {moment(clock.now())}")),
         headline=overview.headline(),
@@ -51,7 +46,7 @@ def render(ledger: Ledger, scope: Scope, redact: bool) -> str:
         measure=overview.measure.name,
         # With no `<` in it, no name can end the script element.
         trees=json.dumps(trees, separators=(",", ":")).replace("<", "\\u003c"),
-        style=_asset("page.css") + colours,
+        style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from pathlib import PureWindowsPath
 
-from ...data.display import one_line
+from ...data.display import one_line, shortened
 from ...data.ledger.views import SessionRow
 from ...data.replay.categories import INSTRUCTIONS, SKILLS, SKILLS_INDEX, SYSTEM_PROMPT
 
@@ -24,8 +24,7 @@ class Names:
             return f"{kind} {numbers.setdefault(key or name, len(numbers) + 1)}"
         if self.redact and kind == "model":  # a local model may be named by its path
             name = PureWindowsPath(name).name or name
-        name = one_line(name)
-        return name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…"
+        return shortened(one_line(name), _LONGEST)
 
     def session(self, row: SessionRow) -> str:
         return self.of(row.name, "session", row.ref)

@@ -10,7 +10,7 @@ from ...data.ledger.ledger import Ledger
 from ...data.ledger.measure import MONEY, cost, tokens
 from ...data.ledger.naming import name_of
 from ...data.ledger.views import Dimension, Row, Scope, SessionSort
-from ...widgets.theme import CATEGORIES
+from ...data.replay.categories import CATEGORIES
 from .names import Names
 
 MOST_ROWS, MOST_DAYS = 12, 120

@@ -124,7 +124,9 @@ def plan_cron(audit: Audit, choice: Choice, reason: str = "", resume: bool = Fal
 def plan_disk(audit: Audit, choice: Choice) -> Plan:
     moves: list[Quarantine] = []
     held = []
-    for item in (item for item in audit.disk if choice.covers(item.profile, item.target)):
+    for item in audit.disk:
+        if not any(choice.covers(item.profile, it) for it in (item.target, item.heap.rstrip("/"))):
+            continue
         named = choice.names(item.profile, item.target)
         try:
             if item.verdict == "protected" or (item.verdict == "doubtful" and not named):

@@ -27,6 +27,12 @@ class DiskItem(Item):
     # "doubtful" goes only if the user names it; "protected" never does.
     verdict: Literal["cruft", "doubtful", "protected"] = "cruft"
 
+    @property
+    def heap(self) -> str:
+        """The target that people are shown: a job's old outputs stand under their folder."""
+        old = self.kind == "old_output" and self.verdict == "cruft"
+        return self.target.rpartition("/")[0] + "/" if old else self.target
+
 
 @dataclass(frozen=True, kw_only=True)
 class Heap(DiskItem):
@@ -38,10 +44,7 @@ class Heap(DiskItem):
 def heaps(items: Sequence[DiskItem]) -> list[Heap]:
     groups = defaultdict(list)
     for item in items:
-        old = item.kind == "old_output" and item.verdict == "cruft"
-        groups[item.profile, item.target.rpartition("/")[0] + "/" if old else item.target].append(
-            item
-        )
+        groups[item.profile, item.heap].append(item)
     found = []
     for (_, target), group in groups.items():
         many = f"{plural(len(group), 'file')} " * target.endswith("/")

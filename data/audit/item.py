@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..display import shortened
+
 
 @dataclass(frozen=True, kw_only=True)
 class Item:
@@ -13,5 +15,4 @@ class Item:
 
 
 def quoted(text: str, length: int = 60) -> str:
-    text = " ".join(text.split())
-    return f"“{text if len(text) <= length else text[: length - 1] + '…'}”"
+    return f"“{shortened(' '.join(text.split()), length)}”"

@@ -93,3 +93,14 @@ def test_the_stores_parts_sum_to_it_and_images_are_sized(home, monkeypatch, samp
     assert sum(parts.values()) == home.store.stat().st_size
     assert parts["images"] == pytest.approx(2_000_000, rel=0.02)
     assert parts["messages"] == pytest.approx(360_000, rel=0.1)
+
+
+def test_a_jobs_old_outputs_are_shown_and_named_as_one(home, lens):
+    home.write("cron/jobs.json", {"jobs": [job("aaa"), job("bbb")]})
+    for id in ("aaa", "bbb"):
+        outputs(home, id, 25)
+    assert "cron/output/aaa/ " in lens("audit").stdout
+    words = ("clean", "--only", "cron/output/aaa/")
+    assert "12 more like these" in lens(*words).stdout
+    assert len(lens.json(*words, "--yes")["changes"]) == 15
+    assert lens("clean", "--only", "cron/output").exit_code == 1

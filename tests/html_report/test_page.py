@@ -1,10 +1,13 @@
 import json
 import re
 from html.parser import HTMLParser
+from importlib.resources import files
 
 import pytest
 
 from hermes_lens.app.html_report import flame
+from hermes_lens.data.replay.categories import CATEGORIES
+from hermes_lens.widgets import theme
 
 from ..homes import DAY, NOW, words
 
@@ -98,3 +101,10 @@ def test_wrong_use_is_named(home, lens, tmp_path):
     before = home.store.read_bytes()
     assert lens("report", "--html", home.store).exit_code == 1
     assert home.store.read_bytes() == before
+
+
+def test_each_category_has_the_explorers_colours():
+    style = files("hermes_lens.app.html_report").joinpath("page.css").read_text("utf-8")
+    for category in CATEGORIES:
+        look = theme.CATEGORIES[category]
+        assert f".c-{category} {{ --fill: light-dark({look.light}, {look.dark}); }}" in style

@@ -1,0 +1,37 @@
+"""What a command's result is made of: paragraphs and tables."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from ..data.display import one_line
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    """`show` spells a cell for people; `value`, if given, is the bare figure for CSV."""
+
+    heading: str
+    show: Callable[[T], str]
+    value: Callable[[T], float | None] | None = None
+    spare: bool = False  # a narrow terminal does without it
+
+
+@dataclass(frozen=True)
+class Table(Generic[T]):
+    title: str
+    columns: Sequence[Column[T]]
+    rows: Sequence[T]
+    empty: str = "None."
+
+    def cells(self) -> Iterable[list[str]]:
+        return ([one_line(column.show(row)) for column in self.columns] for row in self.rows)
+
+
+class Verbatim(str):
+    """A paragraph that is never wrapped, such as a diff or a prompt to copy."""
+
+
+Block = str | Table[Any]
