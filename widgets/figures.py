@@ -45,11 +45,11 @@ def share(measure: Measure, whole: Row, drop: int) -> Column[Row]:
     return Column("share", lambda row: measure.share(row, whole), measure.rank, 5, drop)
 
 
-def weights(measure: Measure, other_drop: int = 2) -> Columns:
+def weights(measure: Measure, other_drop: int) -> Columns:
     """Tokens and cost. The one that is not the measure gives way on a narrow screen."""
     return [
-        Column(m.heading, m.show, m.rank, width, 0 if m is measure else other_drop)
-        for m, width in ((TOKENS, 6), (MONEY, 9))
+        Column(m.heading, m.show, rank, width, 0 if m is measure else other_drop)
+        for m, rank, width in ((TOKENS, TOKENS.of, 6), (MONEY, MONEY.rank, 9))
     ]
 
 
@@ -78,18 +78,20 @@ def group_columns(
 
 
 def session_columns(heading: str, measure: Measure, profiles: bool = False) -> Columns:
-    def family(row: SessionRow) -> Row:
-        return Row(input=row.tree_tokens, usd=row.tree_usd)
-
-    def with_children(row: SessionRow) -> str | Content:
+    def family(row: SessionRow) -> float:
+        """Below zero for a session without children, which has no such figure."""
         if row.tree_tokens <= row.tokens:
-            return text(measure.show(row), "$muted")
-        return measure.spell(measure.of(family(row)) or None, measure.estimated(row))
+            return -1
+        return (row.tree_usd or 0) if measure is MONEY else row.tree_tokens
+
+    def with_children(row: SessionRow) -> str:
+        whole = family(row)
+        return "" if whole < 0 else measure.spell(whole or None, measure.estimated(row))
 
     return [
         Column(heading, lambda row: row.name, width=24),
         *[Column("profile", lambda row: row.profile, width=10, drop=9, style="$muted")] * profiles,
-        Column("source", lambda row: row.source, width=8, drop=3, style="$muted"),
+        Column("source", lambda row: row.source, width=8, drop=1, style="$muted"),
         Column("project", lambda row: row.project, width=12, drop=11, style="$muted"),
         Column("model", lambda row: row.model.rpartition("/")[2], None, 17, 8, "$muted"),
         Column(
@@ -104,9 +106,9 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
         number("tool calls", lambda row: row.tool_calls, drop=10),
         amount("uncached", lambda row: row.uncached, drop=9),
         cached(drop=7),
-        Column("with children", with_children, lambda row: measure.rank(family(row)), drop=8),
-        *weights(measure),
-        Bar(measure.of, drop=1),
+        Column("with children", with_children, family, drop=8),
+        *weights(measure, other_drop=4),
+        Bar(measure.of, drop=3),
     ]
 
 

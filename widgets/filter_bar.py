@@ -13,6 +13,7 @@ class FilterBar(Horizontal):
     FilterBar {
         display: none; dock: bottom; height: 1; background: $surface;
         Label { padding: 0 1; color: $muted; }
+        #matches { width: 28; text-align: right; text-wrap: nowrap; }
         #slash { color: $accent; text-style: bold; }
         Input { width: 1fr; background: $surface; background-tint: transparent; }
     }
@@ -23,7 +24,7 @@ class FilterBar(Horizontal):
         super().__init__()
         self.target: Pane | None = None
         self._field = Input(compact=True, select_on_focus=False, disabled=True)
-        self._matches = Label(markup=False)
+        self._matches = Label(markup=False, id="matches")
 
     def compose(self) -> ComposeResult:
         yield Label("/", id="slash")
@@ -37,10 +38,11 @@ class FilterBar(Horizontal):
         field.placeholder = f"{pane.FILTER_WORD} · enter keeps it · esc clears it"
         field.value, field.cursor_position = pane.filter, len(pane.filter)
         self.screen.set_focus(field)
+        pane.expect_filter()
 
     def show_matches(self) -> None:
         if self.target:
-            self._matches.update(self.target.summary())
+            self._matches.update(self.target.summary(), layout=False)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._apply(event.value)

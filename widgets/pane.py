@@ -26,6 +26,9 @@ class Pane(Widget, can_focus=True):
     def filter(self) -> str:
         return ""
 
+    def expect_filter(self) -> None:
+        """The user is about to type one."""
+
     def apply_filter(self, words: str) -> None:
         """Show or stress only what matches."""
 

@@ -105,12 +105,16 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
     def select(self, key: Hashable) -> None:
         """Put the cursor on a row, now or as soon as it is shown."""
         self._follow = key
-        if key in self._listing.places:
-            self._move_to(self._listing.places[key])
+        if (place := self._listing.place_of(key)) is not None:
+            self._move_to(place)
 
     @property
     def filter(self) -> str:
         return self.order.filter
+
+    def expect_filter(self) -> None:
+        if len(self._source.rows) > _MANY:  # gather the words before the first letter comes
+            self.run_worker(lambda: self._source.words, thread=True)
 
     def apply_filter(self, words: str) -> None:
         self._follow = self._follow if not words else None
@@ -206,7 +210,8 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
 
     def _take(self, listing: Listing[T]) -> None:
         before, self._listing = self.cursor, listing
-        self.cursor = listing.places.get(self._follow, min(before, max(0, len(listing.rows) - 1)))
+        place = listing.place_of(self._follow)
+        self.cursor = min(before, max(0, len(listing.rows) - 1)) if place is None else place
         self.virtual_size = Size(0, len(listing.rows) + 1)
         if self.cursor != before or self._follow is None:
             self.call_after_refresh(self._reveal)
