@@ -1,7 +1,7 @@
 """The Textual app: tabs, the view that they share, and news from the running Hermes."""
 
 from asyncio import get_running_loop, to_thread
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -21,7 +21,7 @@ from ..screens import menus
 from ..screens.base import LensScreen
 from ..screens.help import Help
 from ..screens.registry import QUESTIONS, TABS, Opener
-from ..screens.view import View
+from ..screens.view import Setting, View
 from ..widgets.chrome import Place, clickable
 from ..widgets.dialogs import Confirm, Menu
 from ..widgets.theme import DARK, LIGHT
@@ -93,13 +93,14 @@ class Explorer(App[None]):
     def fault(self) -> str:
         return self.feed.fault
 
-    def place(self, windowed: bool, profile: str | None, doing: str) -> Place:
+    def place(self, heeds: Callable[[Setting], bool], profile: str | None, doing: str) -> Place:
         view, several = self.view, len(self.view.home.profiles) > 1
+        whose = (profile or "") * several or view.profile or "all profiles" * several
         selection = [
             "demo" * self.demo,
-            ((profile or "") * several or view.profile or "all profiles" * several) * windowed,
-            view.window.label * windowed,
-            "in tokens" * (view.measure is TOKENS),
+            whose * heeds("profile"),
+            view.window.label * heeds("window"),
+            "in tokens" * (view.measure is TOKENS and heeds("measure")),
             "read-only" * view.read_only,
         ]
         return Place(
@@ -188,9 +189,15 @@ class Explorer(App[None]):
             )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("window", "profile") and isinstance(self.screen, LensScreen):
-            several = len(self.view.home.profiles) > 1
-            return self.screen.windowed and (action == "window" or several)
+        if not isinstance(screen := self.screen, LensScreen):
+            return True
+        match action:
+            case "window" | "measure":
+                return screen.heeds(action)
+            case "profile":
+                return screen.heeds(action) and len(self.view.home.profiles) > 1
+            case "focus_next" | "focus_previous":
+                return screen.focus_chain != [screen.focused]
         return True
 
     def action_tab(self, number: int) -> None:

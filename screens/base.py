@@ -1,42 +1,31 @@
-"""The frame that every screen shares: masthead, keys, filter, and loading off the UI thread."""
+"""The frame that every screen shares: masthead, keys and filter."""
 
-from asyncio import sleep, to_thread
-from collections.abc import Callable
-from time import monotonic
-from typing import ClassVar, ParamSpec, TypeVar, cast
+from typing import ClassVar, cast
 
-from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
-from textual.screen import Screen
+from textual.widget import Widget
 from textual.widgets import Static
 
 from ..data.display import plain
-from ..data.errors import LensError
 from ..data.ledger.views import Scope
 from ..widgets.chrome import KeyBar, Masthead, footer_keys
 from ..widgets.filter_bar import FilterBar
 from ..widgets.pane import Pane
-from .view import Shell, View
+from .loading import LoadingScreen
+from .view import Setting, has_own_window
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
-BUG = "This screen failed, which is a bug in hermes-lens. The others still work."
-_PATIENCE = 0.25  # seconds of loading that pass without a word
 _SMALLEST = (60, 16)
 _WIDE, _TALL = 140, 40
-_REST, _LONGEST_REST = 4, 20  # news waits so many times the last load, up to so many seconds
 
 
-class LensScreen(Screen[None], inherit_bindings=False):
+class LensScreen(LoadingScreen):
     """A screen sets `crumb` and `ABOUT`, and writes `compose_body` and `load`.
 
-    `load` runs when the screen opens and again when the view or the home has changed. It gets
-    its data with `await self.ask(...)` and may paint between the answers. In CSS the screen is
-    `.-wide` from 140 columns and `.-tall` from 40 lines; `.wide` and `.tall` show only then.
+    In CSS the screen is `.-wide` from 140 columns and `.-tall` from 40 lines; `.wide` and `.tall`
+    show only then.
     """
 
     SCOPED_CSS = False
@@ -45,6 +34,8 @@ class LensScreen(Screen[None], inherit_bindings=False):
         overflow: hidden;
         #body { height: 1fr; }
         #notice { display: none; height: 1fr; padding: 0 4; content-align: center middle; }
+        &.-tall .leads { height: auto; min-height: 2; max-height: 40%; }
+        .follows { margin-top: 1; }
         &.-narrow .wide, &.-short .tall { display: none; }
     }
     """
@@ -69,44 +60,24 @@ class LensScreen(Screen[None], inherit_bindings=False):
     ]
 
     ABOUT: ClassVar[str] = ""  # opens this screen's help
-    NEEDS_LEDGER: ClassVar[bool] = True  # `load` waits until the ledger has its first figures
+    IGNORES: ClassVar[tuple[Setting, ...]] = ()
     crumb = ""
     part = Scope()  # the part of the bill that is shown, whatever the window
 
     def __init__(self) -> None:
         super().__init__()
         self._masthead, self._key_bar, self._filter_bar = Masthead(), KeyBar(), FilterBar()
-        self._due = True
-        self._busy = self._slow = False
-        self.provisional = False  # its figures are from before the home was read to the end
-        self._fault = ""
-        self._rested_at = 0.0
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
-    async def load(self, view: View) -> None:
-        raise NotImplementedError
-
-    async def load_early(self, view: View) -> None:
-        """Runs in place of `load` while the home is read for the first time."""
-
-    @property
-    def shell(self) -> Shell:
-        return cast(Shell, self.app)
-
-    @property
-    def view(self) -> View:
-        return self.shell.view
-
-    @property
-    def windowed(self) -> bool:
-        """Whether the window and the profile bear on this screen."""
-        return not (self.part.session or self.part.parent)
-
-    async def ask(self, query: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run a blocking call in a thread."""
-        return await to_thread(query, *args, **kwargs)
+    def heeds(self, setting: Setting) -> bool:
+        """Whether it bears on this screen. If not, neither its key nor its value is shown."""
+        own = {
+            "window": has_own_window(self.part),
+            "profile": self.part.session or self.part.parent,
+        }
+        return not (own.get(setting) or setting in self.IGNORES)
 
     def open(self, screen: "LensScreen") -> None:
         if self.is_active:  # a second Enter may be on its way already
@@ -114,53 +85,6 @@ class LensScreen(Screen[None], inherit_bindings=False):
 
     def tell(self, message: str, failed: bool = False) -> None:
         self.notify(plain(message), severity="error" if failed else "information", markup=False)
-
-    def reload(self, at_once: bool = True) -> None:
-        """Load again, now or when next shown.
-
-        Unless `at_once`, a load under way ends first and is followed by a rest, so that a busy
-        Hermes does not keep a core busy here.
-        """
-        self._due = True
-        if self.is_current and self.is_mounted and (at_once or not self._busy):
-            self._busy = True
-            self._load_while_due(at_once)
-
-    @work(group="load", exclusive=True)
-    async def _load_while_due(self, at_once: bool) -> None:
-        while self._due and self.is_current:
-            timer = self.set_timer(_PATIENCE, lambda: self._set_slow(True)) if at_once else None
-            if not at_once:
-                await sleep(self._rested_at - monotonic())
-            started, at_once, self._due = monotonic(), False, False
-            try:
-                await self._load(self.view)
-                self._fault = ""
-            except (LensError, OSError) as error:
-                self._fault = f"{plain(str(error))}\n\nCtrl+R tries again."
-            except Exception as error:  # a fault of ours costs this screen, not the explorer
-                self._fault = f"{BUG}\n\n{plain(repr(error))[:500]}"
-            finally:
-                if timer:
-                    timer.stop()
-            self._rested_at = monotonic() + min((monotonic() - started) * _REST, _LONGEST_REST)
-            self.provisional = False
-            self._set_slow(False)
-            self._show_notice()
-        self._busy = False
-
-    async def _load(self, view: View) -> None:
-        if self.NEEDS_LEDGER:
-            if await self.ask(view.ledger.is_empty):
-                if self.shell.fault:
-                    raise LensError(self.shell.fault)
-                return await self.load_early(view)
-            await self.ask(view.ledger.require_readable, view.profile)
-        return await self.load(view)
-
-    def _set_slow(self, slow: bool) -> None:
-        self._slow = slow
-        self.show_place()
 
     def _take_shape(self) -> bool:
         """True if it is new. Textual's breakpoints come late, and would lay all out twice."""
@@ -187,8 +111,6 @@ class LensScreen(Screen[None], inherit_bindings=False):
     def on_screen_resume(self) -> None:
         self.show_place()
         self._show_keys()
-        if self._due:
-            self.call_later(self.reload)
 
     def on_resize(self) -> None:
         self._show_notice()
@@ -197,11 +119,15 @@ class LensScreen(Screen[None], inherit_bindings=False):
 
     def show_place(self) -> None:
         if self.is_current:
-            doing = "reading" if self.provisional else "loading" * self._slow
-            self._masthead.show(self.shell.place(self.windowed, self.part.profile, doing))
+            doing = "reading" if self.provisional else "loading" * self.slow
+            self._masthead.show(self.shell.place(self.heeds, self.part.profile, doing))
+
+    def show_progress(self) -> None:
+        self.show_place()
+        self._show_notice()
 
     def _show_notice(self) -> None:
-        notice, (width, height) = self._fault, self.app.size
+        notice, (width, height) = self.fault, self.app.size
         if width < _SMALLEST[0] or height < _SMALLEST[1]:
             notice = "The terminal is {}×{}; {}×{} is needed.".format(width, height, *_SMALLEST)
         board = self.query_one("#notice", Static)
@@ -216,7 +142,8 @@ class LensScreen(Screen[None], inherit_bindings=False):
         return self.focused if isinstance(self.focused, Pane) else None
 
     def _show_keys(self) -> None:
-        self._key_bar.show_keys(footer_keys(self, LensScreen.BINDINGS))
+        if self.is_active:  # under a dialog the footer stays as it was
+            self._key_bar.show_keys(footer_keys(self, LensScreen.BINDINGS))
         self._show_summary()
 
     def _show_summary(self) -> None:
@@ -251,3 +178,11 @@ class LensScreen(Screen[None], inherit_bindings=False):
     def action_filter(self) -> None:
         if self.pane:
             self._filter_bar.start(self.pane)
+
+
+class Hosted:
+    """For a widget that gets its own figures, through its screen."""
+
+    @property
+    def host(self) -> LensScreen:
+        return cast(LensScreen, cast(Widget, self).screen)

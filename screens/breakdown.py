@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+from textual.app import ComposeResult
+
 from ..data.ledger.naming import name_of, narrowed
 from ..data.ledger.views import INDEXING, UNDATED, Dimension, Row, Scope, Totals
 from ..data.replay.categories import OUTPUT, REASONING, SIDE_TASKS, UNATTRIBUTED
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import group_columns
+from ..widgets.pane import Pane
 from ..widgets.theme import colour_of
 from .base import LensScreen
 from .messages import MessagesScreen
-from .panel import NOTHING, ListScreen, Panel
-from .sessions import SessionsScreen
+from .panel import ListScreen, Panel
+from .sessions import SessionsScreen, sessions_below
 from .view import View
 
 _WITHOUT_MESSAGES = (OUTPUT, REASONING, SIDE_TASKS, UNATTRIBUTED)
@@ -39,14 +42,19 @@ class BreakdownPanel(Panel[Row]):
         measure = view.measure.suited_to(totals)
         columns = group_columns(self.heading, self.by, measure, totals, self.app.no_color)
         if self.by != "category":
-            columns[1] = Bar(measure.of, lambda row: colour_of(self.host.part.category), drop=2)
+            columns[1] = Bar(measure.of, lambda row: colour_of(self.part.category), drop=2)
         if self.by == "day":
             columns[0] = day_column(self.heading)
-        self.show(columns, rows, NOTHING, self.heading if self.by == "day" else measure.heading)
+        self.show(
+            columns, rows, view.nothing, self.heading if self.by == "day" else measure.heading
+        )
 
     def _open(self, row: Row) -> None:
-        part = narrowed(self.host.part, self.by, row.name)
-        self.host.open(screen_for(name_of(row.name, self.by), part))
+        self.host.open(screen_for(*self.behind(row)))
+
+    def behind(self, row: Row) -> tuple[str, Scope]:
+        """A row's name and its part of the bill."""
+        return name_of(row.name, self.by), narrowed(self.part, self.by, row.name)
 
 
 def day_column(heading: str) -> Column[Row]:
@@ -68,4 +76,15 @@ class BreakdownScreen(ListScreen):
     )
 
     def __init__(self, by: Dimension, part: Scope | None = None, crumb: str = "") -> None:
-        super().__init__(crumb or f"by {by}", part or Scope(), BreakdownPanel(by))
+        super().__init__(crumb or f"by {by}", part or Scope(), BreakdownPanel(by, classes="leads"))
+        self.below = sessions_below()
+
+    def compose_panels(self) -> ComposeResult:
+        yield from self.panels
+        yield self.below
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        pane = event.pane
+        if isinstance(pane, BreakdownPanel) and (pane.has_focus or len(self.panels) == 1):
+            name, part = pane.behind(pane.current) if pane.current else ("", None)
+            self.below.follow(f"Sessions: {name}", part)

@@ -1,12 +1,14 @@
 """Budgets: the limits and their pace, the month's forecast, and unusual days."""
 
 from dataclasses import replace
+from datetime import date
 from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
+from ..data.clock import Window
 from ..data.display import percent
 from ..data.errors import LensError
 from ..data.ledger.budget import Limit, Period, UnusualDay, budget_of, read_amount, setting_of
@@ -15,12 +17,13 @@ from ..data.ledger.views import Scope
 from ..data.settings import load_settings, save_settings
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
-from ..widgets.facts import Facts, stat
+from ..widgets.facts import Facts, stat, weighed
 from ..widgets.figures import Columns
 from ..widgets.paint import text
+from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
-from .sessions import SessionsScreen
+from .sessions import SessionsScreen, sessions_below
 from .view import View
 
 _COLOURS = {"over": "$error", "heading over": "$warning", "on pace": "$success"}
@@ -37,12 +40,16 @@ def outlook(view: View) -> list[Content]:
         words = f"of {limit.name}, {limit.state}"
         facts.append(stat(limit.used, words, f"bold {_COLOURS[limit.state]}"))
     if budget.month.tokens:
-        facts.append(
-            stat(view.measure.suited_to(budget.forecast).show(budget.forecast), "by month's end")
-        )
+        measure = view.measure.suited_to(budget.forecast)
+        facts.append(weighed(measure, budget.forecast, "by month's end"))
     for day in budget.unusual[:1]:
         facts.append(stat(day.name, f"was {day.times:,.0f}× usual", "bold $warning"))
     return [*facts, stat("B", "budget", "bold $accent")] if facts else []
+
+
+def _whole(day: UnusualDay) -> Scope:
+    """Also where it lies outside the window."""
+    return Scope(Window.of_day(date.fromisoformat(day.row.name)), day=day.row.name)
 
 
 class BudgetScreen(LensScreen):
@@ -52,12 +59,18 @@ class BudgetScreen(LensScreen):
         "the mean of the last 14 days for each day left. An unusual day cost three times the "
         "median of the four weeks before it, and clearly more than nearly all of those days."
     )
-    DEFAULT_CSS = "BudgetScreen #headline, #limits { margin-bottom: 1; } #limits { height: 5; }"
+    DEFAULT_CSS = """
+    BudgetScreen {
+        #headline { height: 2; margin-bottom: 1; }
+        #limits { height: auto; min-height: 2; margin-bottom: 1; }
+    }
+    """
     BINDINGS = [
         Binding("D", "limit('daily')", "daily limit", tooltip="Set or clear the daily limit"),
         Binding("M", "limit('monthly')", "monthly limit", tooltip="Set or clear the monthly limit"),
     ]
     AUTO_FOCUS = "#days"
+    IGNORES = ("window",)
     crumb = "budget"
 
     def __init__(self) -> None:
@@ -65,20 +78,24 @@ class BudgetScreen(LensScreen):
         self.limits: Table[Limit] = Table(
             lambda limit: limit.name, lambda limit: self.action_limit(limit.period), id="limits"
         )
-        self.days: Table[UnusualDay] = Table(lambda day: day.row.name, self._open_day, id="days")
+        self.days: Table[UnusualDay] = Table(
+            lambda day: day.row.name, self._open_day, id="days", classes="leads"
+        )
+        self.below = sessions_below()
 
     def compose_body(self) -> ComposeResult:
         yield Facts(id="headline")
         yield self.limits
         yield self.days
+        yield self.below
 
     async def load(self, view: View) -> None:
         budget = await self.ask(budget_of, view.ledger, view.settings, view.profile)
         measure = view.measure.suited_to(budget.month)
         spans = {"today": budget.today, "this month": budget.month, "by its end": budget.forecast}
         self.query_one("#headline", Facts).show(
-            stat(measure.show(row) if row.tokens else "nothing", word)
-            for word, row in spans.items()
+            [weighed(measure, row, word) for word, row in spans.items()],
+            [text("These count unrecorded reviews too, as the provider does.", "$muted")],
         )
         limits: Columns = [
             Column("Limits", lambda limit: limit.name, width=20),
@@ -99,16 +116,21 @@ class BudgetScreen(LensScreen):
 
         days: Columns = [
             Column("Unusual days", lambda day: day.name),
-            Column("usual then", lambda day: budget.measure.spell(usual(day), True), usual),
-            Column("of usual", lambda day: f"{day.times:,.0f}×", lambda day: day.times),
+            Column("a usual day", lambda day: budget.measure.spell(usual(day), True), usual),
+            Column("times that", lambda day: f"{day.times:,.0f}×", lambda day: day.times),
             Column("tokens", lambda day: TOKENS.show(day.row), lambda day: day.row.tokens),
             Column("cost", lambda day: MONEY.show(day.row), lambda day: day.row.rank),
             Bar(lambda day: measure.of(day.row)),
         ]
         self.days.show(days, budget.unusual, "None in the last 30 days.")
 
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is self.days:
+            day = self.days.current
+            self.below.follow(f"Sessions: {day and day.name}", day and _whole(day))
+
     def _open_day(self, day: UnusualDay) -> None:
-        self.open(SessionsScreen(day.name, Scope(day=day.row.name)))
+        self.open(SessionsScreen(day.name, _whole(day)))
 
     def action_limit(self, period: Period) -> None:
         self.app.push_screen(Prompt(f"The {period} limit", _ADVICE, partial(self._save, period)))

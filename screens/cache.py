@@ -9,7 +9,7 @@ from ..data.ledger.views import Row, Scope, Totals
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns, amount, cached, number, weights
 from .breakdown import day_column
-from .panel import NOTHING, ListScreen, Panel
+from .panel import ListScreen, Panel
 from .session import SessionScreen
 from .sessions import SessionsScreen
 from .view import View
@@ -47,7 +47,7 @@ class BucketsPanel(Panel[str]):
             Column("cost", lambda b: money(totals.usd_by_bucket.get(b), True), usd, 9),
             Column("share", lambda bucket: percent(weigh(bucket), whole, by_money), weigh, 5, 2),
         ]
-        self.show(columns, list(_BUCKETS) if totals.tokens else [], NOTHING)
+        self.show(columns, list(_BUCKETS) if totals.tokens else [], view.nothing)
 
     def _open(self, bucket: str) -> None:
         if isinstance(self.host, CacheScreen):
@@ -86,14 +86,15 @@ class CacheDaysPanel(Panel[Row]):
     async def fill(self, view: View, totals: Totals) -> None:
         columns: Columns = [
             day_column("By day"),
-            Bar(lambda row: row.cache_read / (row.prompt or 1), lambda row: "$success"),
+            Bar(lambda row: row.cache_read / (row.prompt or 1)),
             cached(drop=0),
             amount("reads", lambda row: row.cache_read, drop=2),
             amount("writes", lambda row: row.cache_write, drop=2),
             amount("plain", lambda row: row.input, drop=2),
             *weights(view.measure.suited_to(totals), other_drop=3),
         ]
-        self.show(columns, await self.host.ask(view.ledger.group, self.scope, "day"), "", "By day")
+        days = await self.host.ask(view.ledger.group, self.scope, "day")
+        self.show(columns, days, view.nothing, "By day")
 
     def _open(self, row: Row) -> None:
         part = replace(self.host.part, day=row.name)
@@ -109,8 +110,10 @@ class CacheScreen(ListScreen):
     DEFAULT_CSS = """
     CacheScreen BucketsPanel { height: 5; margin-bottom: 1; }
     CacheScreen LossesPanel { margin-bottom: 1; }
+    CacheScreen.-tall LossesPanel { height: auto; min-height: 2; max-height: 30%; }
     """
     AUTO_FOCUS = "LossesPanel"
+    BY_DAY = False
 
     def __init__(self) -> None:
         super().__init__("cache", Scope(), BucketsPanel(), LossesPanel(), CacheDaysPanel())

@@ -7,7 +7,7 @@ from ..data.ledger.measure import MONEY, Measure, summed
 from ..data.ledger.views import JobRow, Scope, Totals
 from ..widgets.columns import Bar, Column
 from ..widgets.facts import Facts, counted, stat, stats_of
-from ..widgets.figures import Columns, cached, job_status, number, weights
+from ..widgets.figures import Columns, cached, job_kind, job_status, number, schedule, weights
 from ..widgets.paint import text
 from ..widgets.pane import Pane
 from .panel import ListScreen, Panel
@@ -38,8 +38,8 @@ class JobsPanel(Panel[JobRow]):
             Column("Cron jobs", lambda job: job.name, width=18),
             *[Column("profile", lambda job: job.profile, None, 10, 8, "$muted")] * several,
             Column("state", lambda j: job_status(j.enabled, j.last_status, j.removed), drop=1),
-            Column("kind", lambda job: "agent" if job.agent else "script", None, 6, 3, "$muted"),
-            Column("schedule", lambda job: job.schedule, None, 12, 4, "$muted"),
+            job_kind(lambda job: job.agent, drop=3),
+            Column("schedule", lambda job: schedule(job.schedule), None, 12, 4, "$muted"),
             number("runs", lambda job: job.runs, drop=2),
             number("calls", lambda job: job.calls, drop=6),
             cached(drop=7),
@@ -62,14 +62,13 @@ class CronScreen(ListScreen):
     DEFAULT_CSS = """
     CronScreen {
         #job { height: 2; margin-top: 1; }
-        &.-tall JobsPanel { height: auto; min-height: 2; max-height: 35%; }
-        &.-tall #job { margin: 1 0; }
+        &.-short JobsPanel { height: auto; min-height: 2; max-height: 70%; }
     }
     """
 
     def __init__(self) -> None:
-        self.jobs = JobsPanel()
-        runs = SessionsPanel("Runs", sort="last active", classes="tall")
+        self.jobs = JobsPanel(classes="leads")
+        runs = SessionsPanel("Runs", sort="last active", classes="tall follows")
         super().__init__("Cron", Scope(source="cron"), self.jobs, runs)
 
     def compose_panels(self) -> ComposeResult:
@@ -81,13 +80,15 @@ class CronScreen(ListScreen):
         cron = summed(await self.ask(view.ledger.group, view.scope, "job"))
         whole = await self.ask(view.ledger.totals, view.scope)
         part = stat(view.measure.suited_to(whole).share(cron, whole), "of the whole bill")
-        return [*stats_of(cron), part, counted(cron.calls, "call")]
+        return (
+            [*stats_of(cron), part, counted(cron.calls, "call")] if whole.tokens else stats_of(cron)
+        )
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         job, lines = self.jobs.current, []
         if job:
             kind = "calls the model" if job.agent else "runs a script, without the model"
-            facts = (job.schedule, kind, f"{job.profile}/{job.id}")
+            facts = (schedule(job.schedule), kind, f"{job.profile}/{job.id}")
             lines = [[text(job.name, "bold"), *(text(fact, "$muted") for fact in facts)]]
             lines.append([text(job.last_error or "", "$error")])
         self.query_one("#job", Facts).show(*lines)

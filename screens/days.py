@@ -1,7 +1,6 @@
 """A part of the bill day by day, stacked by category. Tall terminals show it above the lists."""
 
 from dataclasses import replace
-from typing import cast
 
 from ..data.display import percent
 from ..data.ledger.days import calendar, categories_by_day
@@ -9,11 +8,11 @@ from ..data.ledger.measure import Measure
 from ..data.ledger.naming import name_of
 from ..data.ledger.views import Row, Scope
 from ..widgets.chart import Chart, Stack
-from .base import LensScreen
+from .base import Hosted
 from .view import View
 
 
-class DayChart(Chart):
+class DayChart(Chart, Hosted):
     DEFAULT_CSS = "DayChart { height: 10; }"
 
     def __init__(self) -> None:
@@ -23,7 +22,7 @@ class DayChart(Chart):
 
     async def fill(self, view: View, scope: Scope, measure: Measure) -> None:
         """The days come at once; their categories take a query each."""
-        host, first = cast(LensScreen, self.screen), not self.days
+        host, first = self.host, not self.days
         days = await host.ask(calendar, view.ledger, scope)
         one_colour = scope.category or scope.unrecorded
         if first or one_colour:
@@ -55,5 +54,5 @@ class DayChart(Chart):
     def _open(self, index: int) -> None:
         from .sessions import SessionsScreen  # which shows this chart
 
-        host, day = cast(LensScreen, self.screen), self.days[index].name
-        host.open(SessionsScreen(name_of(day, "day"), replace(host.part, day=day)))
+        day = self.days[index].name
+        self.host.open(SessionsScreen(name_of(day, "day"), replace(self.host.part, day=day)))

@@ -1,7 +1,5 @@
 """What every call carries before the user types: the system prompt, schemas, skills and memory."""
 
-from dataclasses import replace
-
 from textual.app import ComposeResult
 from textual.content import Content
 
@@ -16,7 +14,8 @@ from ..widgets.pane import Pane
 from ..widgets.table import Table
 from ..widgets.theme import CATEGORIES, colour_of
 from .breakdown import screen_for
-from .panel import NOTHING, ListScreen, Panel
+from .panel import ListScreen, Panel
+from .sessions import sessions_below
 from .view import View
 
 _HEADING = "What every call carries before you type"
@@ -47,7 +46,7 @@ class FixedPanel(Panel[FixedCost]):
                 drop=2,
             ),
         ]
-        self.show(columns, rows, "Not replayed yet." if totals.tokens else NOTHING, "tokens")
+        self.show(columns, rows, "Not replayed yet." if totals.tokens else view.nothing, "tokens")
 
     def _stack(self, fixed: FixedCost, width: float) -> Content:
         parts = {name: fixed.per_call.get(name, 0) for name in CATEGORIES}
@@ -66,7 +65,7 @@ class FixedScreen(ListScreen):
         "tool schemas, the skills index and memory. In all is what that came to over the window."
     )
     DEFAULT_CSS = """
-    FixedScreen FixedPanel { height: auto; max-height: 45%; min-height: 3; margin-bottom: 1; }
+    FixedScreen FixedPanel { height: auto; max-height: 45%; min-height: 2; margin-bottom: 1; }
     """
 
     BY_DAY = False
@@ -74,17 +73,25 @@ class FixedScreen(ListScreen):
     def __init__(self, source: str | None = None) -> None:
         self.sources = FixedPanel()
         super().__init__("what every call carries", Scope(), self.sources)
-        self.parts: Table[tuple[str, int]] = Table(lambda part: part[0], self._open)
+        self.parts: Table[tuple[str, int]] = Table(
+            lambda part: part[0], self._open, classes="leads"
+        )
+        self.below = sessions_below()
         self.sources.select(source)
 
     def compose_body(self) -> ComposeResult:
         yield from super().compose_body()
         yield self.parts
+        yield self.below
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
-        if event.pane is not self.sources:
-            return
+        if event.pane is self.sources:
+            self._show_parts()
+        elif event.pane is self.parts:
+            name, part = self._behind(self.parts.current) if self.parts.current else ("", None)
+            self.below.follow(f"Sessions: {name}", part)
 
+    def _show_parts(self) -> None:
         def name(part: tuple[str, int]) -> Content:
             return swatch(part[0], self.app.no_color) + text(name_of(part[0], "category"))
 
@@ -98,6 +105,8 @@ class FixedScreen(ListScreen):
         self.parts.show(columns if fixed else [], parts, "", "tokens")
 
     def _open(self, part: tuple[str, int]) -> None:
-        if fixed := self.sources.current:
-            scope = replace(self.part, source=fixed.source, category=part[0])
-            self.open(screen_for(f"{name_of(part[0], 'category')} of {fixed.source}", scope))
+        self.open(screen_for(*self._behind(part)))
+
+    def _behind(self, part: tuple[str, int]) -> tuple[str, Scope]:
+        source = self.sources.current.source if self.sources.current else None
+        return f"{name_of(part[0], 'category')} of {source}", Scope(source=source, category=part[0])

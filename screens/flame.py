@@ -23,9 +23,8 @@ from ..widgets.theme import colour_of
 from .base import LensScreen
 from .breakdown import screen_for
 from .message import MessageScreen
-from .panel import NOTHING
 from .session import SessionScreen
-from .view import View
+from .view import Setting, View
 
 
 class FlameScreen(LensScreen):
@@ -56,8 +55,7 @@ class FlameScreen(LensScreen):
         self.parts: Table[Frame] = Table(lambda frame: frame.path, self._choose)
         self._reading = False
 
-    @property
-    def windowed(self) -> bool:
+    def heeds(self, setting: Setting) -> bool:
         return True  # also while the cursor is on a session
 
     def compose_body(self) -> ComposeResult:
@@ -76,9 +74,14 @@ class FlameScreen(LensScreen):
                 await self.ask(tree.expand, tree.nearest(path))
         self.flame.show(tree)
         hint = f"t turns it to {self._other_levels[0]} first"
-        compared = "red has grown, green has shrunk" if tree.earlier else ""
+        key = (
+            "against the window before" if self.app.no_color else "red has grown, green has shrunk"
+        )
+        compared = key if tree.earlier else ""
         self.query_one("#levels", Facts).show(
             [text(" › ".join(self.levels)), text(compared or hint, "$muted")]
+            if tree.root.row.tokens
+            else [text(view.nothing, "$muted")]
         )
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
@@ -119,13 +122,13 @@ class FlameScreen(LensScreen):
         columns: Columns = [
             Column(f"By {level}", lambda part: part.name, width=24),
             Bar(lambda part: measure.of(part.row), lambda part: colour_of(part.scope.category)),
-            *[change] * bool(tree.earlier),
+            *[change] * any(part.before for part in frame.children or ()),
             Column(other.heading, lambda p: other.show(p.row), lambda p: other.rank(p.row), 9, 2),
             figure(measure.heading, lambda part: measure.show(part.row), 9),
             figure("share", lambda part: measure.share(part.row, row), 5),
         ]
         empty = "Loading…" if frame.children is None else "It has no parts. Enter opens it."
-        self.parts.show(columns, frame.children or [], empty if row.tokens else NOTHING)
+        self.parts.show(columns * bool(row.tokens), frame.children or [], empty * bool(row.tokens))
 
     @property
     def _other_levels(self) -> tuple[Level, ...]:

@@ -11,11 +11,11 @@ from ..data.display import UNKNOWN, plain
 from ..data.ledger.measure import MONEY, TOKENS
 from ..data.ledger.views import Gap, Row, Scope, Totals
 from ..widgets.columns import Bar, Column
-from ..widgets.facts import stat
+from ..widgets.facts import weighed
 from ..widgets.figures import Columns
 from ..widgets.pane import Pane
-from .panel import NOTHING, ListScreen, Panel
-from .sessions import NamedSessionsScreen, SessionsScreen
+from .panel import ListScreen, Panel
+from .sessions import NamedSessionsScreen, SessionsScreen, sessions_below
 from .view import View
 
 
@@ -43,7 +43,7 @@ class GapsPanel(Panel[Gap]):
             _figure("tokens", TOKENS.show, 7, drop=1),
             _figure("cost", MONEY.show, 9),
         ]
-        self.show(columns, gaps, NOTHING)
+        self.show(columns, gaps if totals.sessions else [], view.nothing)
 
     def _open(self, gap: Gap) -> None:
         if not isinstance(self.host, GapsScreen):
@@ -62,28 +62,35 @@ class GapsScreen(ListScreen):
         "estimate. Each row is one reason why the provider's bill can be higher."
     )
     DEFAULT_CSS = """
-    GapsScreen GapsPanel { height: auto; max-height: 60%; min-height: 3; }
-    GapsScreen #why { margin: 1 2; padding-left: 1; max-width: 100; border-left: outer $accent; }
+    GapsScreen {
+        GapsPanel { height: auto; max-height: 60%; min-height: 2; }
+        #why { margin: 1 2 0 2; padding-left: 1; max-width: 100; border-left: outer $accent; }
+    }
     """
 
     BY_DAY = False
 
     def __init__(self, at: str | None = None) -> None:
-        self.gaps = GapsPanel()
+        self.gaps, self.below = GapsPanel(), sessions_below()
         super().__init__("why is my bill higher?", Scope(), self.gaps)
         self.gaps.select(at)
 
     def compose_body(self) -> ComposeResult:
         yield from super().compose_body()
         yield Static(id="why")
+        yield self.below
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         hidden = await self.ask(view.ledger.totals, replace(view.scope, unrecorded=True))
-        show = view.measure.suited_to(totals).show
-        more = [stat(show(hidden), "more that Hermes did not record", "bold $warning")]
-        return [stat(show(totals), "recorded", "bold $accent"), *more * bool(hidden.tokens)]
+        measure = view.measure.suited_to(totals)
+        more = [weighed(measure, hidden, "more that Hermes did not record", "bold $warning")]
+        return [weighed(measure, totals, "recorded", "bold $accent"), *more * bool(hidden.tokens)]
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is not self.gaps:
+            return
         why, gap = self.query_one("#why", Static), self.gaps.current
         why.update(Content(plain(gap.why) if gap else ""))
         why.display = gap is not None
+        self.below.only = gap.sessions if gap else ()
+        self.below.follow("Its sessions", Scope() if gap and (gap.scope or gap.sessions) else None)

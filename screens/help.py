@@ -9,8 +9,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..widgets.dialogs import Scrolling
+from ..widgets.pager import Pager
+from ..widgets.table import Table
 from .base import LensScreen
 
+_TERM = 9  # cells
 _FIGURES = {
     "$1.20": "what the provider billed, or else Hermes's own estimate of that",
     "~$1.20": "estimated here: by replaying the session, or from list prices",
@@ -21,7 +24,19 @@ _FIGURES = {
     "absurd": "the stored cost is impossible and was set aside",
     "–": "not known",
     "tokens": "input, cache reads, cache writes and output, as billed",
+    "uncached": "the tokens that were not read from the cache",
     "cached": "the share of the prompt that was read from the cache",
+}
+
+
+def _meaning(binding: Binding) -> str:
+    return binding.tooltip or binding.description
+
+
+_USUAL = {
+    _meaning(binding)
+    for kind in (LensScreen, Table, Pager)
+    for binding in Binding.make_bindings(kind.BINDINGS)
 }
 
 
@@ -30,6 +45,7 @@ class Help(Scrolling[None]):
     Help {
         #box { width: 110; }
         VerticalScroll { height: auto; max-height: 88vh; }
+        #own { margin-top: 1; }
         Horizontal { height: auto; margin: 1 0; }
         Horizontal Static { width: 1fr; text-wrap: nowrap; text-overflow: ellipsis; }
     }
@@ -40,31 +56,39 @@ class Help(Scrolling[None]):
     def __init__(self, screen: LensScreen) -> None:
         super().__init__(f"Help: {screen.crumb}")
         self.about = screen.ABOUT
-        self.bound = [
-            active.binding
-            for active in screen.active_bindings.values()
-            if active.binding.description
-            and not active.binding.system
-            and active.binding.key != "ctrl+p"
-        ]
+        self.own: list[Binding] = []  # what this screen is for comes first, with room to say it
+        self.usual: list[Binding] = []
+        for node, binding, *_ in screen.active_bindings.values():
+            if binding.description and not binding.system and binding.key != "ctrl+p":
+                is_usual = node is screen.app or _meaning(binding) in _USUAL
+                (self.usual if is_usual else self.own).append(binding)
 
     def compose_box(self) -> ComposeResult:
-        keys: dict[str, list[str]] = {}
-        for binding in self.bound:
-            shown = self.app.get_key_display(binding.with_key(binding.key))
-            keys.setdefault(binding.tooltip or binding.description, []).append(shown)
-        lines = [(" ".join(shown[:2]), meaning) for meaning, shown in keys.items()]
-        lines.append(("1 2 3 …", "Go to a tab"))
-        half = (len(lines) + 1) // 2
+        usual = [*self._lines(self.usual), ("1 2 3 …", "Go to a tab")]
+        half = (len(usual) + 1) // 2
         with VerticalScroll(can_focus=False):
             yield Static(Content(self.about))
+            if self.own:
+                yield Static(_glossary(self._lines(self.own)), id="own")
             with Horizontal():
-                yield Static(_glossary(lines[:half]))
-                yield Static(_glossary(lines[half:]))
+                yield Static(_glossary(usual[:half]))
+                yield Static(_glossary(usual[half:]))
             yield Static(_glossary(_FIGURES.items()))
+
+    def _lines(self, bindings: list[Binding]) -> list[tuple[str, str]]:
+        """Each meaning with its first key, and a second where that fits."""
+        keys: dict[str, list[str]] = {}
+        for binding in bindings:
+            shown = self.app.get_key_display(binding.with_key(binding.key))
+            keys.setdefault(_meaning(binding), []).append(shown)
+        return [
+            (both if len(both := " ".join(shown[:2])) <= _TERM else shown[0], meaning)
+            for meaning, shown in keys.items()
+        ]
 
 
 def _glossary(entries: Iterable[tuple[str, str]]) -> Content:
     return Content("\n").join(
-        Content.assemble((f"{term:>9}  ", "bold $accent"), meaning) for term, meaning in entries
+        Content.assemble((f"{term:>{_TERM}}  ", "bold $accent"), meaning)
+        for term, meaning in entries
     )

@@ -10,7 +10,7 @@ from ..data.display import count, moment, plural
 from ..data.ledger.measure import cost, tokens
 from ..data.ledger.naming import message_name, name_of
 from ..data.ledger.views import MessageRow, MessageText, Scope
-from ..widgets.facts import Facts, stat, swatch
+from ..widgets.facts import Facts, counted, stat, swatch
 from ..widgets.pager import Pager
 from ..widgets.paint import text
 from .base import LensScreen
@@ -32,6 +32,7 @@ class MessageScreen(LensScreen):
         "times the calls that carried it. For a tool's result, the request stands first."
     )
     DEFAULT_CSS = "MessageScreen Facts { height: 2; margin-bottom: 1; }"
+    IGNORES = ("measure",)
     BINDINGS = [
         Binding("n", "turn(1)", "next", tooltip="The next message of the list"),
         Binding("N", "turn(-1)", "The message before", show=False),
@@ -55,13 +56,16 @@ class MessageScreen(LensScreen):
         row = self.row
         category = swatch(row.category, self.app.no_color) + name_of(row.category, "category")
         where = [row.role, moment(row.at) if row.at else "", f"session {row.session.id}"]
+        carried = [
+            Content.styled("sent ", "$muted") + counted(row.sent, "time"),
+            stat(tokens(row), "tokens billed"),
+            stat(cost(row), style="bold $accent"),
+            text(f"from call {row.first_call + 1}", "$muted"),
+        ]
         self.query_one(Facts).show(
             [
-                stat(count(row.own_tokens, True), "tokens"),
-                Content.styled("sent ", "$muted") + stat(*plural(row.sent, "time").split()),
-                stat(tokens(row), "tokens billed"),
-                stat(cost(row), style="bold $accent"),
-                text(f"from call {row.first_call + 1}", "$muted"),
+                stat(count(row.own_tokens, True), "own tokens"),
+                *(carried if row.sent else [text("no call has carried it", "$muted")]),
             ],
             [category, *(text(fact, "$muted") for fact in where)],
         )

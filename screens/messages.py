@@ -13,7 +13,7 @@ from ..data.errors import LensError
 from ..data.ledger.naming import message_key
 from ..data.ledger.views import MessageRow, Scope, SessionRef, Totals
 from ..widgets.columns import Column
-from ..widgets.figures import message_columns
+from ..widgets.figures import message_columns, opening_column
 from ..widgets.pane import Pane
 from .message import MessageScreen
 from .panel import ListScreen, Panel
@@ -50,8 +50,8 @@ class MessagesPanel(Panel[MessageRow]):
             drop=2,
             style="$muted",
         )
-        opening = Column[MessageRow](
-            "text", lambda row: self._openings.get((row.session, row.message), ""), width=22
+        opening = opening_column(
+            lambda row: self._openings.get((row.session, row.message), ""), width=22
         )
         measure = view.measure.suited_to(totals)
         heading = "Largest messages" if self.by == "size" else "Dearest messages"

@@ -12,10 +12,10 @@ from textual.widgets import Digits
 from ..data.display import count, money, percent
 from ..data.hermes.glance import glance
 from ..data.ledger.days import calendar, day_totals
-from ..data.ledger.measure import TOKENS, Measure
+from ..data.ledger.measure import Measure
 from ..data.ledger.views import Scope, Totals
 from ..widgets.chart import sparkline
-from ..widgets.facts import Facts, counted, stat, stats_of
+from ..widgets.facts import Facts, counted, stat, stats_of, weighed
 from ..widgets.paint import text
 from .base import LensScreen
 from .breakdown import BreakdownPanel
@@ -32,6 +32,7 @@ from .tools import UsesPanel
 from .view import View
 
 _TOP_SESSIONS = 50
+_FRESH = "This home has no session yet. For a full one, run hermes-lens --demo."
 
 
 def _rows() -> list[Horizontal]:
@@ -40,7 +41,7 @@ def _rows() -> list[Horizontal]:
         Horizontal(
             BreakdownPanel("category", "Where it went"),
             FixFirstPanel(),
-            FixedPanel().add_class("wide"),
+            FixedPanel(classes="wide"),
             id="first",
         ),
         Horizontal(
@@ -64,10 +65,9 @@ class OverviewScreen(LensScreen):
     )
     DEFAULT_CSS = """
     OverviewScreen {
-        #headline { height: 4; }
         #top { height: 4; }
         Digits { width: auto; margin: 0 1 0 2; color: $accent; }
-        #headline { width: 1fr; }
+        #headline { width: 1fr; height: 4; }
         DayChart { height: 9; margin-top: 1; }
         &.-narrow #first > BreakdownPanel { width: 11fr; }
         .panels { height: 2fr; margin-top: 1; }
@@ -90,7 +90,7 @@ class OverviewScreen(LensScreen):
         self.headline = Facts(id="headline")
         self.chart = DayChart()
         self._lines: list[list[Content]] = [[], [], [], []]
-        self._notes: dict[str, Content] = {}
+        self._avoidable = self._stale = Content()
 
     def compose_body(self) -> ComposeResult:
         with Horizontal(id="top"):
@@ -110,18 +110,12 @@ class OverviewScreen(LensScreen):
             await panel.fill(view, totals)
         if self.chart.display:
             await self.chart.fill(view, view.scope, measure)
-        await self.load_notes(view)
-
-    async def load_notes(self, view: View) -> None:
-        """The headline's slower figures, each through `note`."""
         self._lines[3] = await self.ask(outlook, view)
         self._show_headline()
-        self.note("avoidable", avoidable(await self.query_one(FixFirstPanel).find(view), view))
+        self._avoidable = avoidable(await self.query_one(FixFirstPanel).find(view), view)
+        self._show_headline()
         stale = await self.ask(_stale_sessions, view)
-        self.note("stale", counted(stale, "stale session") if stale else Content())
-
-    def note(self, name: str, fact: Content) -> None:
-        self._notes[name] = fact
+        self._stale = counted(stale, "stale session") if stale else Content()
         self._show_headline()
 
     def _shown_panels(self) -> list[Panel[Any]]:
@@ -129,7 +123,7 @@ class OverviewScreen(LensScreen):
 
     def _show_headline(self) -> None:
         first, *rest = self._lines
-        facts = [*first[:3], *self._notes.values(), *first[3:]]
+        facts = [*first[:3], self._avoidable, self._stale, *first[3:]]
         large = facts.pop(0).plain if self.has_class("-wide") and "$" in str(facts[0]) else ""
         self.query_one(Digits).update(large)
         self.headline.show(facts, *rest)
@@ -147,14 +141,11 @@ class OverviewScreen(LensScreen):
 
     async def _load_days(self, view: View, measure: Measure) -> None:
         days = await self.ask(calendar, view.ledger, view.scope)
-        line = []
-        for ago, word in enumerate(("today", "yesterday")):
-            day = await self.ask(day_totals, view.ledger, view.scope, ago)
-            unit = "tokens " * (measure is TOKENS)
-            line.append(
-                stat(measure.show(day), unit + word) if day.tokens else stat("nothing", word)
-            )
-        if not self.has_class("-tall") and len(days) > 1:
+        line = [
+            weighed(measure, await self.ask(day_totals, view.ledger, view.scope, ago), word)
+            for ago, word in enumerate(("today", "yesterday"))
+        ]
+        if not self.has_class("-tall") and len(days) > 1 and any(map(measure.of, days)):
             spark = sparkline([measure.of(day) for day in days], 31)
             line.append(spark + text("by day", "$muted").pad_left(1))
         self._lines[1] = line
@@ -164,12 +155,15 @@ class OverviewScreen(LensScreen):
         hidden = await self.ask(
             view.ledger.totals, Scope(view.window, view.profile, unrecorded=True)
         )
-        line = [stat(measure.suited_to(hidden).show(hidden), "more, unrecorded", "$warning")]
+        line = [weighed(measure.suited_to(hidden), hidden, "more, unrecorded", "$warning")]
         line = [*line * bool(hidden.tokens), *_caveats(totals)]
         if totals.tokens:
             line.insert(min(2, len(line)), stat("b", "why is my bill higher?", "bold $accent"))
         if totals.usd and totals.usd_basis != "billed":
             line.append(text("cost is Hermes's estimate", "$muted"))
+        if not totals.sessions:
+            ever = await self.ask(view.ledger.totals, Scope(profile=view.profile))
+            line += [text(_FRESH, "$warning")] * (not ever.sessions)
         self._lines[2] = line
         self._show_headline()
 

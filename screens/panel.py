@@ -1,34 +1,52 @@
 """A table that fills itself from the ledger: one of the Overview's panels, or a screen's body."""
 
-from typing import Any, ClassVar, TypeVar, cast
+from asyncio import sleep
+from typing import Any, ClassVar, TypeVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.content import Content
 
+from ..data.errors import LensError
 from ..data.ledger.views import Scope, Totals
 from ..widgets.facts import Facts, Legend, counted, stats_of
 from ..widgets.table import Table
-from .base import LensScreen
+from .base import Hosted, LensScreen
 from .days import DayChart
 from .view import View
 
 T = TypeVar("T")
 
-NOTHING = "Hermes made no call in this window. Press w for a longer one."
+_KEY_REPEAT = 0.06  # seconds
 
 
-class Panel(Table[T]):
+class Panel(Table[T], Hosted):
+    heading = ""
+    _part: Scope | None = None
+
     async def fill(self, view: View, totals: Totals) -> None:
-        """Ask for the rows and `show` them. `totals` are those of the screen's part of the bill."""
+        """Ask for the rows and `show` them. `totals` are those of its part of the bill."""
         raise NotImplementedError
 
     @property
-    def host(self) -> LensScreen:
-        return cast(LensScreen, self.screen)
+    def part(self) -> Scope:
+        return self._part or self.host.part
 
     @property
     def scope(self) -> Scope:
-        return self.host.view.within(self.host.part)
+        return self.host.view.within(self.part)
+
+    @work(group="follow", exclusive=True)
+    async def follow(self, heading: str, part: Scope | None) -> None:
+        """Show the part of the bill that is under another table's cursor."""
+        if part is None or not self.display:
+            return self.show([], [], "")
+        await sleep(_KEY_REPEAT)  # a held key starts no query
+        self.heading, self._part, view = heading, part, self.host.view
+        try:
+            return await self.fill(view, await self.host.ask(view.ledger.totals, self.scope))
+        except (LensError, OSError) as error:
+            return self.show([], [], str(error))
 
 
 class ListScreen(LensScreen):

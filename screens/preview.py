@@ -1,17 +1,15 @@
 """The text of the message under a table's cursor, beside the table on a wide terminal."""
 
-from typing import cast
-
 from textual import work
 
 from ..data.errors import LensError
 from ..data.ledger.views import MessageRow
 from ..widgets.pager import Pager
-from .base import LensScreen
+from .base import Hosted
 from .message import passages
 
 
-class Preview(Pager):
+class Preview(Pager, Hosted):
     DEFAULT_CSS = "Preview { width: 40%; border-left: solid $faint; }"
 
     def __init__(self) -> None:
@@ -19,7 +17,7 @@ class Preview(Pager):
 
     @work(group="preview", exclusive=True)
     async def follow(self, row: MessageRow | None) -> None:
-        host = cast(LensScreen, self.screen)
+        host = self.host
         if row is None or not self.display:
             return self.show()
         try:

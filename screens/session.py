@@ -10,7 +10,7 @@ from textual.content import Content
 
 from ..data.clock import Window
 from ..data.display import count, moment, money, percent, plural
-from ..data.ledger.measure import cost, summed, tokens
+from ..data.ledger.measure import MONEY, cost, summed
 from ..data.ledger.naming import message_key, message_name, name_of
 from ..data.ledger.views import (
     CallRow,
@@ -22,7 +22,7 @@ from ..data.ledger.views import (
     SessionRow,
 )
 from ..widgets.chart import Chart, Stack
-from ..widgets.facts import Facts, Legend, counted, stat, stats_of, swatch
+from ..widgets.facts import Facts, Legend, counted, stat, stats_of, swatch, weighed
 from ..widgets.figures import group_columns, message_columns, opening_column, session_columns
 from ..widgets.paint import text
 from ..widgets.pane import Pane
@@ -120,9 +120,8 @@ class SessionScreen(LensScreen):
             {name for call in detail.calls for name, size in call.context.items() if size},
             keys,
         )
-        columns = message_columns(
-            "Dearest messages", measure, no_color, opening_column(openings, 16, 2)
-        )
+        words = opening_column(lambda row: openings.get(row.message or 0, ""), 16, 2)
+        columns = message_columns("Dearest messages", measure, no_color, words)
         self.dearest.show(columns, detail.messages, "No message is stored.", measure.heading)
         columns = group_columns("Where it went", "category", measure, session, no_color)
         self.categories.show(columns, detail.categories, "No tokens.", measure.heading)
@@ -216,7 +215,7 @@ def _figures(detail: SessionDetail) -> Iterator[Content]:
         whole = money(session.tree_usd) if session.tree_usd else count(session.tree_tokens)
         yield stat(whole, f"with {plural(len(detail.children), 'child', 'children')}")
     if (hidden := detail.unrecorded).tokens:
-        yield stat(cost(hidden) if hidden.usd else tokens(hidden), "more, unrecorded")
+        yield weighed(MONEY.suited_to(hidden), hidden, "more, unrecorded")
     yield counted(session.tool_calls, "tool call")
     for task in detail.tasks:
         if task.name != "main":
@@ -237,7 +236,7 @@ def _call_facts(call: CallRow, later: list[CallRow]) -> list[Content]:
         stat(cost(call), style="bold $accent"),
         stat(count(call.prompt, call.estimated), "prompt"),
         stat(percent(call.cache_read, call.prompt, call.estimated), "cached"),
-        stat(cost(rest) if rest.usd else tokens(rest), "after it") if later else Content(),
+        weighed(MONEY.suited_to(rest), rest, "after it") if later else Content(),
         text(moment(call.at), "$muted"),
         stat(count(call.output, call.estimated), "output"),
         text(call.model, "$muted"),

@@ -1,20 +1,19 @@
 """Lists of sessions: all of them, those of a part of the bill, or some that are named."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from textual.app import ComposeResult
 
 from ..data.ledger.measure import MONEY
 from ..data.ledger.views import Scope, SessionRef, SessionRow, SessionSort, Totals
 from ..widgets.figures import session_columns
-from ..widgets.table import Table
 from .base import LensScreen
-from .panel import NOTHING, ListScreen, Panel
+from .panel import ListScreen, Panel
 from .session import SessionScreen
 from .view import View
 
 _ABOUT = (
-    "Each session's own figures. With children adds its subagents and continuations. "
+    "Each session's own figures. With children adds its subagents and continuations, if any. "
     "Uncached is every token that was not read from the cache. The filter also finds ids."
 )
 
@@ -30,13 +29,23 @@ class SessionsPanel(Panel[SessionRow]):
             classes=classes,
         )
         self.heading, self.sort, self.limit = heading, sort, limit
+        self.only: Collection[SessionRef] = ()  # if any are named, the others are left out
 
     async def fill(self, view: View, totals: Totals) -> None:
         measure = view.measure.suited_to(totals)
         by: SessionSort = "cost" if measure is MONEY else "tokens"
-        rows = await self.host.ask(view.ledger.sessions, self.scope, by, self.limit)
+        only = set(self.only)
+        rows = await self.host.ask(
+            view.ledger.sessions, self.scope, by, None if only else self.limit
+        )
+        rows = [row for row in rows if row.ref in only] if only else rows
         columns = session_columns(self.heading, measure, profiles=len(view.profiles) > 1)
-        self.show(columns, rows, NOTHING, self.sort or measure.heading)
+        self.show(columns, rows, view.nothing, self.sort or measure.heading)
+
+
+def sessions_below() -> SessionsPanel:
+    """For a tall terminal: the dearest sessions of the row that is chosen above it."""
+    return SessionsPanel("Sessions", limit=100, classes="tall follows")
 
 
 class SessionsScreen(ListScreen):
@@ -48,23 +57,23 @@ class SessionsScreen(ListScreen):
         super().__init__(crumb, part or Scope(), SessionsPanel("Sessions", sort))
 
 
+class NamedSessionsPanel(SessionsPanel):
+    @property
+    def scope(self) -> Scope:
+        return Scope()
+
+
 class NamedSessionsScreen(LensScreen):
     ABOUT = f"These sessions, each as a whole, whatever the window. {_ABOUT}"
+    IGNORES = ("window", "profile")
 
-    def __init__(self, crumb: str, refs: Sequence[SessionRef]) -> None:
+    def __init__(self, crumb: str, refs: Collection[SessionRef]) -> None:
         super().__init__()
-        self.crumb, self.refs = crumb, set(refs)
-        self.table: Table[SessionRow] = Table(
-            lambda row: row.ref,
-            lambda row: self.open(SessionScreen(row.ref, row.name)),
-            also=lambda row: row.id,
-        )
+        self.crumb, self.sessions = crumb, NamedSessionsPanel("Sessions")
+        self.sessions.only = refs
 
     def compose_body(self) -> ComposeResult:
-        yield self.table
+        yield self.sessions
 
     async def load(self, view: View) -> None:
-        everything = await self.ask(view.ledger.sessions, Scope())
-        rows = [row for row in everything if row.ref in self.refs]
-        columns = session_columns("Sessions", view.measure)
-        self.table.show(columns, rows, "Hermes has deleted them.", view.measure.heading)
+        await self.sessions.fill(view, await self.ask(view.ledger.totals, Scope()))

@@ -1,38 +1,41 @@
 """The main loop beside the side tasks: those that Hermes records, and those that it does not."""
 
-from dataclasses import replace
+from textual import events
 
-from ..data.ledger.naming import name_of
 from ..data.ledger.views import Row, Scope, Totals
 from ..widgets.figures import group_columns
-from .breakdown import BreakdownPanel
-from .panel import ListScreen, Panel
-from .sessions import SessionsScreen
+from .breakdown import BreakdownPanel, BreakdownScreen
 from .view import View
 
 
-class UnrecordedPanel(Panel[Row]):
-    def __init__(self) -> None:
-        super().__init__(lambda row: row.name, self._open)
+class UnrecordedPanel(BreakdownPanel):
+    @property
+    def part(self) -> Scope:
+        return Scope(unrecorded=True)
 
     async def fill(self, view: View, totals: Totals) -> None:
-        rows = await self.host.ask(view.ledger.group, replace(self.scope, unrecorded=True), "task")
+        rows = await self.host.ask(view.ledger.group, self.scope, "task")
         measure = view.measure.suited_to(totals)
-        columns = group_columns("Unrecorded, on top", "task", measure, totals, self.app.no_color)
+        columns = group_columns(self.heading, "task", measure, totals, self.app.no_color)
         self.show(columns, rows, "No such call is known in this window.", measure.heading)
 
-    def _open(self, row: Row) -> None:
-        crumb = f"unrecorded {name_of(row.name, 'task')}"
-        self.host.open(SessionsScreen(crumb, Scope(task=row.name, unrecorded=True)))
+    def behind(self, row: Row) -> tuple[str, Scope]:
+        name, part = super().behind(row)
+        return f"unrecorded {name}", part
 
 
-class TasksScreen(ListScreen):
+class TasksScreen(BreakdownScreen):
     ABOUT = (
         "Main is the conversation itself. Compression, titles, vision and background reviews are "
         "further calls beside it. Through Hermes 0.19 reviews never reach state.db, so they come "
         "on top of the headline; their share is of the recorded spend."
     )
-    DEFAULT_CSS = "TasksScreen BreakdownPanel { height: auto; min-height: 2; margin-bottom: 1; }"
+    DEFAULT_CSS = "TasksScreen BreakdownPanel { height: auto; min-height: 2; }"
 
     def __init__(self) -> None:
-        super().__init__("side tasks", Scope(), BreakdownPanel("task"), UnrecordedPanel())
+        super().__init__("task", crumb="side tasks")
+        self.panels += (UnrecordedPanel("task", "Unrecorded, on top", "follows"),)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, BreakdownPanel):
+            event.widget.changed()  # the sessions below follow the table in focus

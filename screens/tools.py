@@ -28,6 +28,7 @@ class UsesPanel(Panel[UseRow]):
         rows, measure = await self.host.ask(query, self.scope), view.measure.suited_to(totals)
         columns: Columns = [
             Column(f"{self.kind.title()}s", lambda row: row.name, width=24),
+            Bar(measure.of, lambda row: colour_of(row.category), drop=2),
             number("uses", lambda row: row.calls, drop=1),
             Column("chars", lambda row: count(row.chars), lambda row: row.chars, 6, 4),
             Column("median", lambda r: count(r.median_chars), lambda r: r.median_chars, 6, 4),
@@ -35,7 +36,6 @@ class UsesPanel(Panel[UseRow]):
             Column("own tokens", lambda r: count(r.own_tokens, True), lambda r: r.own_tokens, 6, 6),
             *weights(measure, other_drop=5),
             share(measure, totals, drop=7),
-            Bar(measure.of, lambda row: colour_of(row.category), drop=2),
         ]
         self.show(columns, rows, f"No {self.kind} was used in this window.", measure.heading)
 
@@ -48,14 +48,14 @@ class ToolsScreen(ListScreen):
     ABOUT = (
         "What each tool returned and each skill loaded. Chars is all of its output, with the "
         "median and the largest single result; own tokens are the same in tokens. Tokens and cost "
-        "are "
-        "what the later calls were billed for carrying it. Tab goes from the tools to the skills."
+        "are what the later calls were billed for carrying it. Tab goes to the skills."
     )
     DEFAULT_CSS = """
     ToolsScreen {
         #skills { height: auto; min-height: 2; max-height: 30%; margin-top: 1; }
         MessagesPanel { margin-top: 1; }
-        &.-tall #tools { height: auto; min-height: 2; max-height: 40%; }
+        #tools { height: auto; min-height: 2; max-height: 58%; }
+        &.-tall #tools { max-height: 40%; }
     }
     """
     BY_DAY = False

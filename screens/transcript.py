@@ -37,8 +37,8 @@ class TranscriptScreen(LensScreen):
 
     async def load(self, view: View) -> None:
         detail = await self.ask(view.ledger.session, self.ref)
-        previews = await self.ask(view.ledger.transcript, self.ref)
-        words = opening_column(previews, width=32)
+        openings = await self.ask(view.ledger.transcript, self.ref)
+        words = opening_column(lambda row: openings.get(row.message or 0, ""), width=32)
         measure = view.measure.suited_to(detail.session)
         columns = message_columns("Transcript", measure, self.app.no_color, words)
         self.table.show(columns, detail.messages, "Hermes stored no message for this session.")

@@ -1,7 +1,8 @@
 """What the user is looking at, and what every screen may ask of the app."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Literal, Protocol
 
 from ..data.clock import Window
 from ..data.hermes.home import Home, Profile
@@ -10,6 +11,8 @@ from ..data.ledger.measure import MONEY, Measure
 from ..data.ledger.views import Scope
 from ..data.settings import Settings
 from ..widgets.chrome import Place
+
+Setting = Literal["window", "profile", "measure"]
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,23 @@ class View:
     def scope(self) -> Scope:
         return Scope(self.window, self.profile)
 
+    @property
+    def nothing(self) -> str:
+        """What stands in a list of the bill that has no rows."""
+        if self.window.previous() is None:
+            return "Hermes has made no call yet."
+        return "Hermes made no call in this window. Press w for a longer one."
+
     def within(self, part: Scope) -> Scope:
         """A part of the bill under the window and profile; a session, or its children, whole."""
         if part.session or part.parent:
             return replace(part, window=Window())
-        return replace(part, window=self.window, profile=part.profile or self.profile)
+        window = part.window if has_own_window(part) else self.window
+        return replace(part, window=window, profile=part.profile or self.profile)
+
+
+def has_own_window(part: Scope) -> bool:
+    return bool(part.session or part.parent or (part.day and part.window != Window()))
 
 
 class Shell(Protocol):
@@ -45,7 +60,7 @@ class Shell(Protocol):
     def fault(self) -> str:
         """Why the ledger cannot be kept up to date, if it cannot."""
 
-    def place(self, windowed: bool, profile: str | None, doing: str) -> Place:
+    def place(self, heeds: Callable[[Setting], bool], profile: str | None, doing: str) -> Place:
         """What the masthead shows now. `profile` is the screen's own, if it keeps to one."""
 
     def change_view(self, view: View) -> None:
@@ -53,5 +68,3 @@ class Shell(Protocol):
 
     def home_changed(self) -> None:
         """Call after changing the home: the ledger catches up, and the screens load again."""
-
-    def open_tab(self, title: str) -> None: ...

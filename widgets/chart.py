@@ -197,13 +197,10 @@ def _cell(eighths: tuple[str, ...], no_color: bool) -> tuple[str, str]:
         return CATEGORIES[most].fill if len(eighths) > 3 else "_", ""
     if len(eighths) < 8 or eighths[0] == eighths[-1]:
         return _EIGHTHS[len(eighths)], colour_of(most)
-    # The thickest layer takes the room of those that cannot be shown.
-    lower, upper = eighths[0], eighths[-1]
-    if most == lower or (most != upper and eighths.count(upper) > eighths.count(lower)):
-        lower, edge = most, eighths.index(upper)
-    else:
-        upper, edge = most, eighths.count(lower)
-    return _EIGHTHS[edge], f"{colour_of(lower)} on {colour_of(upper)}"
+    # The top layer's edge is true; below it, the thickest layer stands for the others.
+    below = eighths[: eighths.index(eighths[-1])]
+    lower = max(below, key=below.count)
+    return _EIGHTHS[len(below)], f"{colour_of(lower)} on {colour_of(eighths[-1])}"
 
 
 def sparkline(amounts: Sequence[float], width: int) -> Content:

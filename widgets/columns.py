@@ -12,7 +12,7 @@ from .paint import safe
 T = TypeVar("T")
 
 GAP = 2
-_WIDEST_BAR = 120
+_ENDLESS = 10_000
 _SAMPLE = 200  # the rows that decide how wide text wants to be
 _FEW = 30  # up to so many rows, a figure is no wider than it needs to be
 
@@ -62,7 +62,7 @@ AnyColumn = Column[T] | Bar[T]
 def wanted_widths(columns: Sequence[AnyColumn[T]], rows: Sequence[T]) -> list[int]:
     def wanted(column: AnyColumn[T]) -> int:
         if isinstance(column, Bar):
-            return _WIDEST_BAR
+            return _ENDLESS
         heading = cell_len(column.heading) + 1  # and the arrow of a sort
         if column is columns[0] and any(isinstance(c, Bar) and not c.drop for c in columns[1:2]):
             heading = 0  # it runs on over the bar

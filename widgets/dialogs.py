@@ -1,6 +1,7 @@
 """Dialogs over a screen: choose one, type one, confirm."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 from textual import events
@@ -14,7 +15,7 @@ from textual.widgets import Button, Input, OptionList, Static
 
 from ..data.display import plain
 from ..data.errors import LensError
-from .paint import text
+from .paint import text, wrapped
 
 T = TypeVar("T")
 
@@ -32,6 +33,12 @@ class Dialog(ModalScreen[T | None]):
             border-title-style: bold; border-subtitle-color: $muted;
         }
         VerticalScroll { scrollbar-size-vertical: 1; scrollbar-background: $surface; }
+        #buttons { height: 1; align-horizontal: right; }
+        #buttons Button {
+            margin-left: 2; min-width: 10; background: $faint; color: $foreground; text-style: none;
+            &:focus { background: $accent; color: $background; text-style: bold; }
+        }
+        #buttons #yes:focus { background: $warning; }
     }
     """
     BINDINGS = [Binding("escape", "dismiss(None)", "Cancel")]
@@ -143,11 +150,8 @@ class Confirm(Scrolling[bool]):
     DEFAULT_CSS = """
     Confirm {
         #box { width: 100; }
-        VerticalScroll { height: auto; max-height: 70vh; margin-top: 1; }
-        Horizontal { height: 1; margin: 1 0; align-horizontal: right; }
-        Button { margin-left: 2; padding: 0 1; background: $faint; color: $foreground; }
-        Button:focus { background: $accent; color: $background; text-style: bold; }
-        #yes:focus { background: $warning; }
+        #buttons { margin: 1 0; }
+        VerticalScroll { height: auto; }
     }
     """
     BINDINGS = [
@@ -163,12 +167,18 @@ class Confirm(Scrolling[bool]):
         self.HINT = "y confirm · esc cancel" if verb else "esc close"
 
     def compose_box(self) -> ComposeResult:
+        width = min(self.app.size.width, 100) - 5  # less the border, padding and scrollbar
+        lines = (wrapped(line, width) for line in self.body.split(allow_blank=True))
         with VerticalScroll(can_focus=False):
-            yield Static(self.body)
-        with Horizontal():
+            yield Static(Content("\n").join(chain.from_iterable(lines)))
+        with Horizontal(id="buttons"):
             yield Button("Cancel" if self.verb else "Close", id="no", compact=True)
             if self.verb:
                 yield Button(text(self.verb), id="yes", compact=True)
+
+    def on_resize(self) -> None:
+        """The text gives way, so that the buttons are always in sight."""
+        self.query_one(VerticalScroll).styles.max_height = max(1, self.size.height - 5)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.id == "yes")

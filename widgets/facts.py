@@ -7,7 +7,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from ..data.display import UNKNOWN, percent, plural
-from ..data.ledger.measure import cost, tokens
+from ..data.ledger.measure import TOKENS, Measure, cost, tokens
 from ..data.ledger.naming import name_of
 from ..data.ledger.views import Row
 from .paint import text
@@ -21,6 +21,13 @@ def swatch(category: str, no_color: bool) -> Content:
 
 def stat(figure: str, label: str = "", style: str = "bold") -> Content:
     return Content.assemble((figure, style), (f" {label}".rstrip(), "$muted"))
+
+
+def weighed(measure: Measure, row: Row, label: str, style: str = "bold") -> Content:
+    """A row in money or in tokens, with the unit where the figure does not tell it."""
+    if not row.tokens:
+        return stat("nothing", label)
+    return stat(measure.show(row), "tokens " * (measure is TOKENS) + label, style)
 
 
 def stats_of(row: Row) -> list[Content]:
@@ -43,8 +50,8 @@ class Facts(Widget):
 
     DEFAULT_CSS = "Facts { height: 1; padding: 0 1 0 2; text-wrap: nowrap; }"
 
-    def __init__(self, gap: int = 3, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, gap: int = 3, *, id: str | None = None) -> None:
+        super().__init__(id=id)
         self.auto_links = False
         self._gap = Content(" " * gap)
         self._lines: tuple[list[Content], ...] = ()

@@ -1,5 +1,6 @@
 """The columns that many tables share."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -39,6 +40,21 @@ def cached(drop: int) -> Column[Row]:
 def job_status(enabled: bool, last_status: str | None, removed: bool = False) -> Content:
     state = job_state(enabled, last_status, removed)
     return text(state, {"on": "", "failing": "$error"}.get(state, "$muted"))
+
+
+def job_kind(calls_the_model: Callable[[Any], bool], drop: int) -> Column[Any]:
+    return Column(
+        "kind", lambda row: "agent" if calls_the_model(row) else "script", None, 6, drop, "$muted"
+    )
+
+
+def schedule(stored: str) -> str:
+    """Hermes keeps an interval in minutes; `every 10080m` reads better as `every 7d`."""
+    minutes = int(found[1]) if (found := re.fullmatch(r"every (\d{1,9})m", stored)) else 0
+    for unit, length in (("d", 1440), ("h", 60)):
+        if minutes >= length and not minutes % length:
+            return f"every {minutes // length}{unit}"
+    return stored
 
 
 def share(measure: Measure, whole: Row, drop: int) -> Column[Row]:
@@ -112,13 +128,15 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
     ]
 
 
-def opening_column(openings: dict[int, str], width: int, drop: int = 0) -> Column[MessageRow]:
-    """How each message begins, given that by its id."""
+def opening_column(
+    opening: Callable[[MessageRow], str], width: int, drop: int = 0
+) -> Column[MessageRow]:
+    """How each message begins. A fixed part of the prompt has its category in that place."""
 
     def show(row: MessageRow) -> str | Content:
         if row.message is None:
             return text(name_of(row.category, "category"), "$muted")
-        return openings.get(row.message, "")
+        return opening(row)
 
     return Column("text", show, width=width, drop=drop)
 

@@ -111,6 +111,8 @@ class Flame(Pane):
         return f"{trail}\t{self.bill.measure.show(current.row)}"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self.bill and not self.bill.root.row.tokens:
+            return False
         if action == "unzoom":
             return bool(self.zoom_path) and not self._search
         return action != "seek" or bool(self._found)
@@ -168,6 +170,6 @@ class Flame(Pane):
         )
 
     def render_line(self, y: int) -> Strip:
-        if self._picture:
+        if self._picture and self._picture.tree.root.row.tokens:
             return self._picture.line(y, self.current)
         return strip(Content(), self.size.width, self.visual_style)

@@ -47,7 +47,7 @@ class Grid(Generic[T]):
             heading, style, right = column.heading, "$muted", False
             if isinstance(column, Column):
                 right = column.right
-                if column is self.listing.sorted_by:
+                if column is self.listing.sorted_by and self.listing.rows:
                     arrow = "▾" if (column.value is not None) != flipped else "▴"
                     heading, style = arrow + heading if right else heading + arrow, ""
             if place == 0:

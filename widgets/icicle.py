@@ -31,7 +31,10 @@ def growth(tree: Tree, frame: Frame) -> tuple[str, str]:
     if not (before := tree.measure.of(frame.before)):
         return ("new", "$error") if change else ("", "$faint")
     colour = "$muted" if abs(change / before) < _STEADY else "$error" if change > 0 else "$success"
-    return f"{change / before:+,.0%}", colour
+    return (
+        f"{change / before:+.0%}" if change < 9 * before else f"{1 + change / before:,.0f}×",
+        colour,
+    )
 
 
 class Icicle:
@@ -113,18 +116,23 @@ class Icicle:
             return Content.styled("▀" * (width - 1) + "▘", colour)
         ink = "$muted" if colour == "$faint" else "$background"
         if self.thickness < 3 and y // self.thickness % 2 == 0 and not chosen:
-            colour += " 82%"  # where no seam parts the levels, a shade does
+            colour = self._shade(colour)  # where no seam parts the levels, a shade does
         lines = self._label(frame, width - 1, chosen) if width > _THIN else []
         label = lines[line] if line < len(lines) else Content()
         if width == 1:
             return Content.styled("█", colour)
         return fit(label, width - 1).stylize(f"{ink} on {colour}") + Content.styled("▌", colour)
 
+    def _shade(self, colour: str) -> str:
+        """Towards the foreground, so that the label stays as easy to read."""
+        own, towards = Style.parse(colour).foreground, self.base.foreground
+        return own.blend(towards, 0.22).hex if own and towards else colour
+
     def _label(self, frame: Frame, width: int, chosen: bool) -> list[Content]:
         """A figure is shown whole or not at all."""
         name = text("▸" * chosen + frame.name, "bold" if chosen else "")
         amount, change = self.tree.measure.show(frame.row), growth(self.tree, frame)[0]
-        room = width - (name.cell_length + 1 if self.thickness == 1 else 0)
+        room = width - (width > _ROOMY) - (name.cell_length + 1 if self.thickness == 1 else 0)
         choices = (f"{amount} {change}".strip(), change or amount, "")
         figure = Content(next(words for words in choices if len(words) <= max(0, room)))
         lines = [name + figure.pad_left(1)] if self.thickness == 1 else [name, figure]

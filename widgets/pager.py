@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from ..data.display import plain
 from .listing import matcher
-from .paint import strip
+from .paint import strip, wrapped
 from .pane import Pane
 
 _AHEAD = 300  # lines that are wrapped beyond those in sight
@@ -91,7 +91,7 @@ class Pager(Pane, ScrollView, inherit_bindings=False):
                 if matches(line.casefold()):
                     for start in range(0, len(line) or 1, _PIECE):
                         piece = Content.styled(line[start : start + _PIECE].expandtabs(4), style)
-                        yield from piece.wrap(width) if piece.cell_length > width else [piece]
+                        yield from wrapped(piece, width)
 
     def render_line(self, y: int) -> Strip:
         at = self.scroll_offset.y + y

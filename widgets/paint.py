@@ -1,6 +1,8 @@
 """Small pieces of drawing: text that fits, bars, and lines for the Line API."""
 
+import re
 from collections.abc import Mapping
+from itertools import chain, repeat
 
 from rich.segment import Segment
 from textual.content import Content
@@ -11,6 +13,7 @@ from ..data.display import one_line
 from .theme import colour_of, fill_of
 
 _LONGEST_CELL = 400
+_LEAD = re.compile(r" *(?:\d\d?\. |- )?")
 
 
 def safe(stored: str) -> str:
@@ -33,6 +36,17 @@ def fit(content: Content, width: int, right: bool = False) -> Content:
 def spread(left: Content, right: Content, width: int) -> Content:
     """One piece at each end of a line; the left one gives way."""
     return fit(left, width - right.cell_length) + right
+
+
+def wrapped(line: Content, width: int) -> list[Content]:
+    """Further lines hang under the first one's indent, number or dash."""
+    if line.cell_length <= width:
+        return [line]
+    lead = min(found.end() if (found := _LEAD.match(line.plain)) else 0, width // 2)
+    margins = chain([line[:lead]], repeat(Content(" " * lead)))
+    return [
+        margin + rest for margin, rest in zip(margins, line[lead:].wrap(width - lead), strict=False)
+    ]
 
 
 def bar(length: float) -> str:

@@ -11,7 +11,7 @@ from .paint import text
 
 _MOST_ITEMS = 200
 _MOST_LINES = 200  # of one change
-_DIFF = {"+": "$success", "-": "$error"}
+_DIFF = {"+": "$success", "-": "$error", " ": "$muted", "@": "$muted"}
 
 
 class ConfirmPlan(Confirm):

@@ -133,6 +133,8 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         return "\t".join([*cells, self.also(row)] if self.also else cells)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self._listing.columns and not self.rows:
+            return False
         if action == "open":
             return self.opens is not None
         return self.markable is not None or not action.startswith("mark")
@@ -209,6 +211,8 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         self._take(await asyncio.to_thread(source.arrange, order))
 
     def _take(self, listing: Listing[T]) -> None:
+        if not (self.rows and listing.rows):
+            self.refresh_bindings()
         before, self._listing = self.cursor, listing
         place = listing.place_of(self._follow)
         self.cursor = min(before, max(0, len(listing.rows) - 1)) if place is None else place
@@ -262,5 +266,6 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
     def _remark(self, y: int) -> Content:
         """What stands in place of rows, wrapped."""
         words = "No row matches. Esc clears the filter." if self._source.rows else self._empty
-        lines = text(words, "$muted").wrap(max(1, self.size.width - 3))
-        return lines[y - 1].pad_left(2) if y <= len(lines) else Content()
+        gutter = self._grid.gutter
+        lines = text(words, "$muted").wrap(max(1, self.size.width - gutter - 1))
+        return lines[y - 1].pad_left(gutter) if y <= len(lines) else Content()

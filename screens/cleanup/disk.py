@@ -74,12 +74,13 @@ class SpaceSection(Section[Usage]):
     def __init__(self) -> None:
         super().__init__()
         self.opens = None
+        self._usage: list[Usage] = []
 
     def read(self, audit: Audit, view: View) -> Sheet[Usage]:
         def name(usage: Usage) -> str:
-            return usage.part.name if usage.within == "home" else f"  └ {usage.part.name}"
+            return usage.part.name if usage.within == "home" else f"└ {usage.part.name}"
 
-        rows = []
+        rows, self._usage = [], audit.usage
         for usage in (usage for usage in audit.usage if usage.within == "home"):
             rows.append(usage)
             if usage.part.name == audit.profile(usage.profile).store.name:
@@ -93,10 +94,21 @@ class SpaceSection(Section[Usage]):
             Bar(lambda usage: usage.part.size),
         ]
         whole = sum(usage.part.size for usage in rows if usage.within == "home")
-        return Sheet(columns, rows, [stat(size(whole), "in all")], "The home is empty.")
+        cruft = sum(heap.size for heap in heaps(audit.disk) if heap.verdict == "cruft")
+        facts = [
+            stat(size(whole), "in all"),
+            stat(size(cruft), "can go safely: see Disk") if cruft else text("no cruft", "$muted"),
+        ]
+        return Sheet(columns, rows, facts, "The home is empty.")
 
     def name_row(self, row: Usage) -> tuple[str, str, str]:
         return row.profile, row.within, row.part.name
 
     def explain(self, row: Usage) -> str:
-        return row.part.advice
+        """A store has the advice of its parts."""
+        inner = [
+            u.part for u in self._usage if (u.profile, u.within) == (row.profile, row.part.name)
+        ]
+        return "\n".join(
+            f"{part.name}: {part.advice}" for part in inner or [row.part] if part.advice
+        )

@@ -33,9 +33,6 @@ class MemoryEditor(Dialog[Plan]):
         }
         TextArea:focus { border: round $accent; border-title-color: $accent; }
         #tally { height: auto; color: $muted; }
-        #buttons { height: 1; align-horizontal: right; }
-        Button { margin-left: 1; min-width: 8; background: $faint; color: $foreground; }
-        Button:focus { background: $accent; color: $background; text-style: bold; }
     }
     """
     BINDINGS = [Binding("ctrl+s", "review", "Review")]

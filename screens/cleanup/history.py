@@ -23,8 +23,8 @@ class HistorySection(Section[Action]):
     def read(self, audit: Audit, view: View) -> Sheet[Action]:
         actions = history(view.home, audit.warnings)
         columns: list[Column[Action]] = [
-            Column("no.", lambda action: str(action.id), lambda action: action.id, 3),
             Column("Actions", lambda action: action.title, width=24),
+            Column("no.", lambda action: str(action.id), lambda action: action.id, 3),
             Column("when", lambda action: moment(action.at), lambda action: action.at, 12, 1),
             Column("state", lambda a: text(a.standing, "" if a.undoable else "$muted"), width=13),
         ]

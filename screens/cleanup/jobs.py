@@ -16,7 +16,7 @@ from ...data.hermes.cron import Job
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
 from ...widgets.facts import stat
-from ...widgets.figures import job_status
+from ...widgets.figures import job_kind, job_status, schedule
 from ...widgets.paint import text
 from ..view import View
 from .section import Section, Sheet, profile_column
@@ -50,13 +50,11 @@ class CronSection(Section[Line]):
         ]
         lines.sort(key=lambda line: (not line.faults, not line.job.enabled))
         columns: list[Column[Line]] = [
-            Column("Jobs", lambda line: line.job.name, width=18),
+            Column("Cron jobs", lambda line: line.job.name, width=18),
             *profile_column(view, lambda line: line.profile),
             Column("state", lambda line: job_status(line.job.enabled, line.job.last_status)),
-            Column(
-                "kind", lambda line: "agent" if line.job.agent else "script", None, 6, 3, "$muted"
-            ),
-            Column("schedule", lambda line: line.job.schedule, None, 12, 1, "$muted"),
+            job_kind(lambda line: line.job.agent, drop=3),
+            Column("schedule", lambda line: schedule(line.job.schedule), None, 12, 1, "$muted"),
             Column("fault", lambda line: _kinds(line.faults), width=18),
         ]
         states = Counter(job_state(line.job.enabled, line.job.last_status) for line in lines)
@@ -84,6 +82,14 @@ class CronSection(Section[Line]):
             self.app.push_screen(Prompt("Pause", advice, str.strip), pause)
         else:
             self.host.propose(lambda audit: plan_cron(audit, choice, resume=True), "Resume")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "run":
+            return bool(self.current and self.current.job.script)
+        return super().check_action(action, parameters)
+
+    def on_pane_changed(self) -> None:
+        self.refresh_bindings()
 
     def action_run(self) -> None:
         if line := self.current:

@@ -57,13 +57,13 @@ class MemorySection(Section[Line]):
                 lines.append(Line(file, seen[cost.text], cost, faults))
                 seen[cost.text] += 1
             whose = f"{file.profile.name}/" * (file.profile != audit.profiles[0])
-            facts.append(stat(percent(file.used, file.limit), f"of {whose}{file.name} is full"))
+            facts.append(stat(percent(file.used, file.limit), f"of {whose}{file.name}'s limit"))
         columns: list[Column[Line]] = [
             Column("Entries", _words, width=24),
             *profile_column(view, lambda line: line.file.profile.name),
             Column("file", lambda line: line.file.name[:-3], None, 6, 1, "$muted"),
             Column("fault", _fault, width=13),
-            _figure("limit", lambda cost: cost.share, lambda share: percent(share or 0, 1), 0),
+            _figure("of limit", lambda cost: cost.share, lambda share: percent(share or 0, 1), 0),
             _figure("tokens/mo", lambda cost: cost.tokens, lambda n: count(n, True), 3),
             _figure("cost/mo", lambda cost: cost.usd, lambda usd: money(usd, True), 0),
         ]

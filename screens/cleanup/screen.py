@@ -1,16 +1,17 @@
 """The frame of the sections, and the way from a key to a confirmed, journaled change."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
 from ...data.actions import engine
+from ...data.actions.journal import Action
 from ...data.actions.plan import Plan
 from ...data.actions.scripts import TIME_LIMIT, Script
 from ...data.actions.session import CloseSession
@@ -22,8 +23,7 @@ from ...widgets.dialogs import Confirm
 from ...widgets.facts import Facts
 from ...widgets.paint import text
 from ...widgets.pane import Pane
-from ...widgets.plan import ConfirmPlan
-from ..base import LensScreen
+from ..changing import ChangingScreen
 from ..view import View
 from .disk import DiskSection, SpaceSection
 from .history import HistorySection
@@ -33,7 +33,7 @@ from .section import Section, Sheet
 from .sessions import SessionsSection
 
 
-class CleanupScreen(LensScreen):
+class CleanupScreen(ChangingScreen):
     ABOUT = (
         "The self-audit, whatever the window. Tab goes to the next section. Every change is shown "
         "first, checked again as it is written, and can be undone, also after a restart. A held "
@@ -43,17 +43,21 @@ class CleanupScreen(LensScreen):
     CleanupScreen {
         #sections { padding: 0 1; }
         #headline { margin-bottom: 1; }
-        #about { height: 4; margin: 0 1; padding: 0 1; border-top: solid $faint; }
-        &.-tall #about { height: 8; }
+        #below { height: 4; margin: 0 1; padding: 0 1; border-top: solid $faint; }
+        #about { width: 1fr; }
+        #report { width: auto; margin-left: 4; }
+        &.-tall #below { height: 8; }
+        &.-tall.-wide #below { height: 17; }
     }
     """
     BINDINGS = [
         Binding("tab,right_square_bracket", "step(1)", "The next section", show=False),
         Binding("shift+tab,left_square_bracket", "step(-1)", "The section before", show=False),
         Binding("z,u", "undo", "undo", tooltip="Undo the latest action"),
-        Binding("b", "compare", "Before and after", show=False),
+        Binding("b", "compare", "Compare the home before and after", show=False),
     ]
     NEEDS_LEDGER = False
+    IGNORES = ("window", "measure")
     crumb = "Cleanup"
 
     def __init__(self) -> None:
@@ -67,7 +71,6 @@ class CleanupScreen(LensScreen):
         self._read_for: object = None
         self._before: list[Figure] = []
         self._made: set[int | None] = set()
-        self._warned: set[str] = set()
 
     def compose_body(self) -> ComposeResult:
         yield Facts(0, id="sections")
@@ -75,7 +78,9 @@ class CleanupScreen(LensScreen):
         for section in self.sections:
             section.display = section is self.section
             yield section
-        yield Static(id="about")
+        with Horizontal(id="below"):
+            yield Static(id="about")
+            yield Static(id="report", classes="tall wide")
 
     def audit(self) -> Audit:
         return Audit(self.view.profiles, self.view.settings.stale_hours, [])
@@ -93,12 +98,9 @@ class CleanupScreen(LensScreen):
                 section.show(sheet.columns, sheet.rows, sheet.empty)
                 self._show_heading()
         self._before = self._before or await self.ask(audit.figures)
-        self._warn(audit.warnings)
-
-    def _warn(self, warnings: list[str]) -> None:
-        if new := [w for w in dict.fromkeys(warnings) if w not in self._warned]:
-            self._warned.update(new)
-            self.tell("\n".join(new[:3]), failed=True)
+        if (report := self.query_one("#report", Static)).display:
+            report.update(await self._report(audit))
+        self.warn(audit.warnings)
 
     def _show_heading(self) -> None:
         def name(number: int, section: Section[Any]) -> Content:
@@ -128,21 +130,12 @@ class CleanupScreen(LensScreen):
         self.section.changed()
         self.reload()
 
-    @property
-    def refusal(self) -> str:
-        return "This is read-only: nothing can be changed." * self.view.read_only
-
-    @contextmanager
-    def _reporting(self) -> Iterator[list[str]]:
-        """A failure becomes a message, and whatever happened, the home is read again."""
-        warnings: list[str] = []
-        try:
-            yield warnings
-        except (LensError, OSError) as error:
-            self.tell(str(error), failed=True)
-        self._warn(warnings)
+    def forget(self) -> None:
         self._sheets.clear()
-        self.shell.home_changed()
+
+    def undoes_unasked(self, action: Action) -> bool:
+        """One key is enough for what was just done here, and for reopening sessions."""
+        return action.id in self._made or all(isinstance(c, CloseSession) for c in action.changes)
 
     @work(group="ask", exclusive=True)
     async def propose(self, make: Callable[[Audit], Plan], verb: str) -> None:
@@ -152,13 +145,13 @@ class CleanupScreen(LensScreen):
             plan = await self.ask(make, audit)
         except (LensError, OSError) as error:
             return self.tell(str(error), failed=True)
-        if await self.app.push_screen_wait(ConfirmPlan(plan, verb, self.refusal)):
+        if await self.agreed(plan, verb):
             self.carry_out(plan)
         return None
 
     @work(group="act")
     async def carry_out(self, plan: Plan) -> None:
-        with self._reporting() as warnings:
+        with self.reporting() as warnings:
             before = await self.ask(self.audit().figures)
             outcome = await self.ask(engine.apply, self.view.home, plan, warnings)
             self._made.add(outcome.action)
@@ -174,59 +167,42 @@ class CleanupScreen(LensScreen):
         self.undo(None)
 
     @work(group="act")
-    async def undo(self, id: int | None) -> None:
-        """One key is enough for what was just done here, and for reopening sessions."""
-        home = self.view.home
-        with self._reporting() as warnings:
-            action = await self.ask(engine.find_action, home, id, warnings)
-            if action is None:
-                return self.tell("There is nothing to undo.")
-            harmless = all(isinstance(change, CloseSession) for change in action.changes)
-            if id or self.refusal or not (harmless or action.id in self._made):
-                plan = await self.ask(engine.undo_plan, home, action)
-                plan.notes.append("What follows was written then, and will be taken back.")
-                if not await self.app.push_screen_wait(ConfirmPlan(plan, "Undo", self.refusal)):
-                    return None
-            outcome = await self.ask(engine.undo, home, action.id, warnings)
-            left = [f"{held.target}: {held.why}" for held in outcome.held[:3]]
-            done = f"Undid {plural(len(outcome.changes), 'change')} of “{action.title}”."
-            self.tell("\n".join([done, *left]), failed=bool(left))
-        return None
-
-    @work(group="act")
     async def action_purge(self) -> None:
-        with self._reporting() as warnings:
+        with self.reporting() as warnings:
             files, total = await self.ask(engine.quarantined, self.view.home)
             what = f"{plural(files, 'file')} ({size(total)})"
             warning = f"The quarantine holds {what}. A purge is final: no undo brings them back."
             if not files:
                 self.tell("The quarantine is empty.")
-            elif await self._agreed("Purge", warning, "Delete for good"):
+            elif await self.confirmed("Purge", warning, "Delete for good"):
                 await self.ask(engine.purge, self.view.home, warnings)
                 self.tell(f"Deleted {what}.")
 
     @work(group="act")
     async def run_script(self, find: Callable[[Audit], Script]) -> None:
-        with self._reporting():
+        with self.reporting():
             script = await self.ask(find, self.audit())
             limit = f" It is stopped after {TIME_LIMIT} seconds."
-            if await self._agreed("Run the script", script.warning + limit, "Run"):
+            if await self.confirmed("Run the script", script.warning + limit, "Run"):
                 self.tell(f"Running {script.path.name}…")
                 run = await self.ask(script.run)
                 self.app.push_screen(Confirm(run.ending, Content(plain(run.shown)), None))
 
-    async def _agreed(self, title: str, words: str, verb: str) -> bool | None:
-        body = Content(plain(f"{self.refusal}\n\n{words}".strip()))
-        return await self.app.push_screen_wait(Confirm(title, body, None if self.refusal else verb))
+    async def _report(self, audit: Audit) -> Content:
+        now = await self.ask(audit.figures)
+        lines = [
+            Content.assemble(
+                (f"{'Self-audit':28}", "bold"), (f"{'before':>16}{'now':>18}", "$muted")
+            )
+        ]
+        for old, new in zip(self._before or now, now, strict=True):
+            line = f"{old.area:10}{old.name:18}{old!s:>16}{new!s:>18}"
+            lines.append(Content.styled(line, "bold $accent" * (old != new)))
+        return Content("\n").join(lines)
 
     @work(group="ask", exclusive=True)
     async def action_compare(self) -> None:
-        after = await self.ask(self.audit().figures)
-        lines = [Content.styled(f"{'':28}{'before':>16}{'now':>18}", "$muted")]
-        for old, new in zip(self._before or after, after, strict=True):
-            line = f"{old.area:10}{old.name:18}{old!s:>16}{new!s:>18}"
-            lines.append(Content.styled(line, "bold $accent" * (old != new)))
-        self.app.push_screen(Confirm("Self-audit report", Content("\n").join(lines), None))
+        self.app.push_screen(Confirm("Before and after", await self._report(self.audit()), None))
 
 
 class SpaceScreen(CleanupScreen):

@@ -82,6 +82,9 @@ class SessionsSection(Section[Line]):
     def enter(self, row: Line) -> None:
         self._close(self.chosen)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action == "hours" or super().check_action(action, parameters)
+
     def action_look(self) -> None:
         if line := self.current:
             self.host.open(SessionScreen(SessionRef(line.profile, line.id), line.title))

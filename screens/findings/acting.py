@@ -1,82 +1,28 @@
-"""The keys that act on a finding, and the way from a plan to a change that can be undone."""
-
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING
+"""The keys that act on a finding."""
 
 from textual import work
 from textual.binding import Binding
 
 from ...data.display import plain
-from ...data.errors import LensError
 from ...data.findings.board import Entry, mark_finding, restore
 from ...data.findings.find import with_alone
 from ...data.findings.finding import Finding
 from ...data.findings.marks import State
-from ..base import LensScreen
+from ..changing import ChangingScreen
 from .first import found_in
 
-if TYPE_CHECKING:
-    from ...data.actions.engine import Outcome
-    from ...data.actions.plan import Plan
 
+class AdvisingScreen(ChangingScreen):
+    """A screen whose changes put the findings out of date."""
 
-class ChangingScreen(LensScreen):
-    """The action path is slow to import, so it loads with the first change."""
-
-    @contextmanager
-    def reporting(self) -> Iterator[list[str]]:
-        """A failure becomes a message, and whatever happened, the home is read again."""
-        warnings: list[str] = []
-        try:
-            yield warnings
-        except (LensError, OSError) as error:
-            warnings.append(str(error))
-        if warnings:
-            self.tell("\n".join(warnings[:3]), failed=True)
+    def forget(self) -> None:
         found_in.cache_clear()
-        self.shell.home_changed()
-
-    async def agreed(self, plan: "Plan", verb: str) -> bool | None:
-        from ...widgets.plan import ConfirmPlan
-
-        refusal = "This is read-only: nothing can be changed." * self.view.read_only
-        return await self.app.push_screen_wait(ConfirmPlan(plan, verb, refusal))
-
-    async def carry_out(self, make: "Callable[[], Plan]", warnings: list[str]) -> "Outcome | None":
-        plan = await self.ask(make)
-        if not await self.agreed(plan, "Apply"):
-            return None
-        from ...data.actions import engine
-
-        outcome = await self.ask(engine.apply, self.view.home, plan, warnings)
-        self.tell("Applied. Press z to undo." if outcome.applied else "Nothing was changed.")
-        return outcome
-
-    @work(group="act")
-    async def undo(self, id: int | None) -> None:
-        with self.reporting() as warnings:
-            if id is None:
-                return self.tell("Nothing has been applied here. Cleanup's History has the rest.")
-            from ...data.actions import engine
-
-            home = self.view.home
-            action = await self.ask(engine.find_action, home, id, warnings)
-            assert action  # a named action is found, or is an error
-            plan = await self.ask(engine.undo_plan, home, action)
-            plan.notes.append("What follows was written then, and will be taken back.")
-            if await self.agreed(plan, "Undo"):
-                outcome = await self.ask(engine.undo, home, id, warnings)
-                warnings += [f"{held.target}: {held.why}" for held in outcome.held]
-                self.tell(f"Undid “{action.title}”." if outcome.changes else "Nothing was undone.")
-        return None
 
 
-class ActingScreen(ChangingScreen):
+class ActingScreen(AdvisingScreen):
     BINDINGS = [
         Binding("A", "apply", "apply", tooltip="Apply it, after a preview"),
-        Binding("y", "copy_prompt", "prompt", tooltip="Copy it as a prompt for a Hermes chat"),
+        Binding("y", "copy_prompt", "copy", tooltip="Copy it as a prompt for a Hermes chat"),
         Binding("d", "mark('dismissed')", "dismiss", tooltip="Hide it until its saving doubles"),
         Binding("x", "mark('done')", "done", tooltip="Mark it done by hand, and track it"),
         Binding("o", "restore", "reopen", tooltip="Open it again, and stop tracking it"),
@@ -137,7 +83,8 @@ class ActingScreen(ChangingScreen):
             finding = await self._weighed(finding)
             from ...data.actions.finding import note_applied, plan_finding
 
-            if outcome := await self.carry_out(partial(plan_finding, view.home, finding), warnings):
+            plan = await self.ask(plan_finding, view.home, finding)
+            if outcome := await self.apply_if_agreed(plan, warnings):
                 self.stay_on(finding.id)
                 await self.ask(note_applied, view.ledger, finding, view.window, outcome, warnings)
 

@@ -19,7 +19,7 @@ from ...widgets.facts import Facts
 from ...widgets.pager import Pager
 from ...widgets.paint import text
 from ...widgets.table import Table
-from ..base import LensScreen
+from ..base import Hosted
 from ..message import MessageScreen
 from ..session import SessionScreen
 from ..view import View
@@ -37,10 +37,11 @@ def passages(entry: Entry) -> Iterator[tuple[str, str]]:
     if not (finding := entry.finding):
         return
     yield finding.why, ""
+    yield _saves(finding), "$success"
     steps = [f"{number}. {step}" for number, step in enumerate(finding.plan, 1)]
-    yield "\n".join(steps), "bold"
+    yield "\n".join(steps), ""
     risk = f"Risk: {finding.risk}. {finding.risk_note}"
-    yield f"{risk}\n{_saves(finding)}", "$warning" if finding.risk == "medium" else "$muted"
+    yield risk, "$warning" if finding.risk == "medium" else "$muted"
     yield f"Prompt: {finding.prompt}", "$muted"
 
 
@@ -57,14 +58,9 @@ def _saves(finding: Finding) -> str:
     return f"Saves {both(finding.saving)}{f'; {monthly} a month' * any(finding.per_month)}.{more}"
 
 
-class EvidenceTable(Table[Evidence]):
+class EvidenceTable(Table[Evidence], Hosted):
     def __init__(self, classes: str = "") -> None:
         super().__init__(lambda e: e[:3], self._open, also=lambda e: e.session.id, classes=classes)
-
-    @property
-    def host(self) -> LensScreen:
-        assert isinstance(self.screen, LensScreen)
-        return self.screen
 
     @work(group="evidence", exclusive=True)
     async def follow(self, finding: Finding | None) -> None:
@@ -108,7 +104,7 @@ class FindingScreen(ActingScreen):
     DEFAULT_CSS = """
     FindingScreen {
         #title { margin-bottom: 1; }
-        Pager { height: 2fr; max-height: 16; max-width: 130; }
+        Pager { height: 3fr; max-height: 18; max-width: 130; }
         EvidenceTable { margin-top: 1; min-height: 4; }
     }
     """

@@ -60,8 +60,9 @@ def _columns(measure: Measure, profiles: bool) -> Columns:
 class FindingsScreen(ActingScreen):
     ABOUT = (
         "What to change, ranked by what it would have saved in this window. Each token is claimed "
-        "once, so the savings add up. A change is shown before it is written, and can be undone. "
-        "One that you applied or marked done is tracked: predicted beside observed."
+        "once, so the savings add up; what was billed includes unrecorded reviews. A change is "
+        "shown before it is written, and can be undone. One that you applied or marked done is "
+        "tracked: predicted beside observed."
     )
     DEFAULT_CSS = """
     FindingsScreen {

@@ -19,11 +19,12 @@ from ...data.ledger.whatif import WhatIf, WhatIfs
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
 from ...widgets.facts import Facts
+from ...widgets.figures import schedule
 from ...widgets.pager import Pager
 from ...widgets.paint import bar, text
 from ...widgets.table import Table
 from ..view import View
-from .acting import ChangingScreen
+from .acting import AdvisingScreen
 
 _HINT = "Choose a setting and press ← or →. Your own history is replayed under the new value."
 
@@ -39,14 +40,14 @@ class KnobTable(Table[Knob]):
     ]
 
 
-class WhatIfScreen(ChangingScreen):
+class WhatIfScreen(AdvisingScreen):
     ABOUT = (
         "Your own history, replayed with other settings. Changes combine, and reviews that Hermes "
         "did not record are counted. Nothing is written until you apply and confirm."
     )
     DEFAULT_CSS = """
     WhatIfScreen {
-        #answer { height: 3; margin-bottom: 1; }
+        #answer { height: 4; margin-bottom: 1; }
         #panes { height: 1fr; }
         &.-narrow Pager { height: 5; border-top: solid $faint; }
         &.-narrow.-tall Pager { height: 12; }
@@ -103,7 +104,7 @@ class WhatIfScreen(ChangingScreen):
     def _show_knobs(self) -> None:
         def value(knob: Knob) -> Content:
             if self.knobs.value(knob) == knob.now:
-                return text("·", "$faint")
+                return text("·", "$muted")
             return text(_short(self.knobs.value(knob)), "bold $accent")
 
         width = 17
@@ -131,6 +132,7 @@ class WhatIfScreen(ChangingScreen):
             [text(answer.ignored[0], "$warning") if answer.ignored and not saved else headline],
             line(answer.before, "$bar"),
             line(answer.after, colour),
+            [text("Both count unrecorded reviews too, as the provider does.", "$muted")],
         )
         # What is particular to this answer comes last, and a small pane should show it.
         assumed = reversed(answer.assumptions[len(answer.ignored) :])
@@ -194,8 +196,8 @@ class WhatIfScreen(ChangingScreen):
         with self.reporting() as warnings:
             from ...data.actions.settings import plan_what_if
 
-            make = partial(plan_what_if, self._engine[1], self.knobs.changes)
-            if (outcome := await self.carry_out(make, warnings)) and outcome.applied:
+            plan = await self.ask(plan_what_if, self._engine[1], self.knobs.changes)
+            if (outcome := await self.apply_if_agreed(plan, warnings)) and outcome.applied:
                 self._applied, self._engine = outcome.action, None
 
     @work(group="undo")
@@ -206,6 +208,5 @@ class WhatIfScreen(ChangingScreen):
 
 
 def _short(value: str) -> str:
-    return {"true": "on", "false": "off", "": "unset"}.get(
-        value, value.rpartition("/")[2] if " " not in value else value
-    )
+    words = schedule(value) if " " in value else value.rpartition("/")[2]
+    return {"true": "on", "false": "off", "": "unset"}.get(value, words)

@@ -8,7 +8,7 @@ from hermes_lens.app.feed import Feed
 from hermes_lens.data.clock import Window
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.settings import load_settings
-from hermes_lens.screens.base import BUG
+from hermes_lens.screens.loading import BUG
 from hermes_lens.screens.view import View
 
 SMALL, LARGE = (80, 24), (200, 60)
@@ -45,7 +45,7 @@ class Driver:
         await self.pilot.pause(0)
         if any(not worker.is_finished for worker in self._workers()):
             await self.settle()
-        assert not getattr(self.app.screen, "_fault", "").startswith(BUG), self.text
+        assert not getattr(self.app.screen, "fault", "").startswith(BUG), self.text
 
     def _workers(self):
         return [] if self.app.screen.is_modal else self.app.workers

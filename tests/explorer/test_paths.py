@@ -129,7 +129,7 @@ async def test_flame_compares_with_the_window_before(shop):
         await ui.press("4", "t", "c", "/telegram", "enter")
         assert "new from nothing" in ui.text
         await ui.press("escape", "up")
-        assert "% from $0.0" in ui.text
+        assert "× from $0.0" in ui.text
 
 
 async def test_a_large_terminal_opens_days_and_previews_messages(shop):

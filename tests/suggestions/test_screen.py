@@ -24,7 +24,7 @@ async def test_the_key_shows_the_question_and_sends_it_only_when_told(model, hom
 async def test_nothing_is_sent_while_locked_or_read_only(model, home):
     async with explore(home.open(), read_only=True) as ui:
         await ui.press(FINDINGS, "M")
-        await ui.until("This is read-only.")
+        await ui.until("This is read-only")
         await ui.press("y")
     save_settings(min_sessions=11)
     async with explore(home.open()) as ui:

@@ -1,0 +1,92 @@
+"""The way from a plan to a confirmed change, and back. The action path loads with its first use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from textual import work
+from textual.content import Content
+
+from ..data.display import plain, plural
+from ..data.errors import LensError
+from ..widgets.dialogs import Confirm
+from .base import LensScreen
+
+if TYPE_CHECKING:
+    from ..data.actions.engine import Outcome
+    from ..data.actions.journal import Action
+    from ..data.actions.plan import Plan
+
+
+class ChangingScreen(LensScreen):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
+    def forget(self) -> None:
+        """Drop what was read from the home before a change."""
+
+    def undoes_unasked(self, action: "Action") -> bool:
+        return False
+
+    @property
+    def refusal(self) -> str:
+        return "This is read-only: nothing can be changed." * self.view.read_only
+
+    def warn(self, warnings: list[str]) -> None:
+        """Each is told once."""
+        if new := [warning for warning in dict.fromkeys(warnings) if warning not in self._warned]:
+            self._warned.update(new)
+            self.tell("\n".join(new[:3]), failed=True)
+
+    @contextmanager
+    def reporting(self) -> Iterator[list[str]]:
+        """A failure becomes a message, and whatever happened, the home is read again."""
+        warnings: list[str] = []
+        try:
+            yield warnings
+        except (LensError, OSError) as error:
+            self.tell(str(error), failed=True)
+        self.warn(warnings)
+        self.forget()
+        self.shell.home_changed()
+
+    async def confirmed(self, title: str, words: str, verb: str, refusal: str = "") -> bool | None:
+        refusal = refusal or self.refusal
+        body = Content(plain(f"{refusal}\n\n{words}".strip()))
+        return await self.app.push_screen_wait(Confirm(title, body, None if refusal else verb))
+
+    async def agreed(self, plan: "Plan", verb: str) -> bool | None:
+        from ..widgets.plan import ConfirmPlan
+
+        return await self.app.push_screen_wait(ConfirmPlan(plan, verb, self.refusal))
+
+    async def apply_if_agreed(self, plan: "Plan", warnings: list[str]) -> "Outcome | None":
+        if not await self.agreed(plan, "Apply"):
+            return None
+        from ..data.actions import engine
+
+        outcome = await self.ask(engine.apply, self.view.home, plan, warnings)
+        self.tell("Applied. Press z to undo." if outcome.applied else "Nothing was changed.")
+        return outcome
+
+    @work(group="act")
+    async def undo(self, id: int | None) -> None:
+        """Without an id, the latest action."""
+        from ..data.actions import engine
+
+        home = self.view.home
+        with self.reporting() as warnings:
+            action = await self.ask(engine.find_action, home, id, warnings)
+            if action is None:
+                return self.tell("There is nothing to undo.")
+            if id or self.refusal or not self.undoes_unasked(action):
+                plan = await self.ask(engine.undo_plan, home, action)
+                plan.notes.append("What follows was written then, and will be taken back.")
+                if not await self.agreed(plan, "Undo"):
+                    return None
+            outcome = await self.ask(engine.undo, home, action.id, warnings)
+            left = [f"{held.target}: {held.why}" for held in outcome.held[:3]]
+            done = f"Undid {plural(len(outcome.changes), 'change')} of “{action.title}”."
+            self.tell("\n".join([done, *left]), failed=bool(left))
+        return None
