@@ -71,7 +71,7 @@ class Run:
         if self.read_only:
             self.warnings.append("An action is unfinished. Start without --read-only to settle it.")
         else:
-            from ..data.actions.engine import recover
+            from ..data.actions.recovery import recover
 
             recover(home, self.warnings)
         return home

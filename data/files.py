@@ -75,8 +75,16 @@ def _parse(
     except RecursionError:
         raise LensError(f"{path} is nested too deeply to read.") from None
     except (fault, ValueError) as error:
-        cause = " ".join(str(error).replace('in "<byte string>", ', "").split())
-        raise LensError(f"{path} is not valid {language}: {cause[:300]}") from error
+        raise LensError(f"{path} is not valid {language}: {parse_fault(error)}") from error
+
+
+def parse_fault(error: Exception) -> str:
+    """What a parser stumbled on, and where. YAML's own message quotes the line, keys and all."""
+    problem, mark = getattr(error, "problem", None), getattr(error, "problem_mark", None)
+    if problem and mark:
+        what = problem.partition(" with value")[0][:200]
+        return f"{what}, at line {mark.line + 1}, column {mark.column + 1}."
+    return " ".join(str(error).split())[:200].rstrip(".") + "."
 
 
 def write_atomic(path: Path, data: bytes) -> None:
@@ -96,5 +104,8 @@ def write_atomic(path: Path, data: bytes) -> None:
                 os.chown(draft, old.st_uid, old.st_gid)  # never reached on Windows
             draft.chmod(stat.S_IMODE(old.st_mode))
         draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # a failed write names no file, and others name the draft
+        raise
     finally:
         draft.unlink(missing_ok=True)

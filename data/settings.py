@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from . import paths
 from .errors import LensError
-from .files import YAML_LIMIT, read_bytes, read_yaml, write_atomic
+from .files import YAML_LIMIT, parse_fault, read_bytes, read_yaml, write_atomic
 from .hermes.config import Config
 from .hermes.home import Home
 
@@ -87,7 +87,7 @@ def save_settings(**changes: str | float | bool | None) -> None:
     try:
         document = yaml.load(old) or yaml.load(old + b"\nformat: 1\n")
     except YAMLError as error:
-        raise LensError(f"{path} cannot be edited: {' '.join(str(error).split())}") from error
+        raise LensError(f"{path} cannot be edited: {parse_fault(error)}") from error
     for key, value in changes.items():
         for spelling in [name for name in document if _key(name) == key and name != key]:
             del document[spelling]
@@ -116,6 +116,7 @@ def _checked(document: object, where: str, warnings: list[str]) -> dict[str, Any
             warnings.append(f"{where}: {spelling} is not a setting.{near}")
         elif value is not None:
             try:
+                value = value.strip().lower() if isinstance(value, str) else value
                 values[key] = msgspec.convert(value, _TYPES[key], strict=False)
             except msgspec.ValidationError as error:
                 warnings.append(f"{where}: {key} is ignored. {error}.")

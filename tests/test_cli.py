@@ -106,9 +106,10 @@ def test_settings_as_windows_saves_them_and_token_lenss_count(home, lens, tmp_pa
     home.write("config.yaml", "plugins: {entries: {token-lens: {backfill_window_days: 7}}}")
     assert lens.json("report")["window"] == "last 7 days"
     (tmp_path / "lens" / "settings.yaml").write_bytes(
-        b"\xef\xbb\xbf\r\nBackfill-Window-Days: '9'\r\n"
+        b"\xef\xbb\xbf\r\nBackfill-Window-Days: '9'\r\nTheme: Light\r\n"
     )
-    assert lens.json("report")["window"] == "last 9 days"
+    report = lens.json("report")
+    assert (report["window"], report["warnings"]) == ("last 9 days", [])
 
 
 def test_the_windows_home_and_a_profiles_root_are_found(tmp_path, monkeypatch):

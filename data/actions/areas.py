@@ -9,7 +9,7 @@ from ..hermes.home import Home
 from ..hermes.storage import session_count
 from .cleanup import Choice, plan_cron, plan_disk, plan_memory, plan_sessions
 from .plan import Held, Plan
-from .scripts import SWEEP_JOB, plan_sweep
+from .sweep import SWEEP_JOB, plan_sweep
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,19 @@
-"""Applying a plan, undoing an action, and settling one that was cut short."""
+"""Applying a plan, undoing an action, and emptying the quarantine."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import groupby
-from pathlib import Path
 from typing import cast
 
 from ..clock import now
 from ..errors import LensError
 from ..hermes.home import Home
+from . import steps
 from .journal import Action, Journal, Kind
-from .locks import Busy
-from .plan import Change, Held, Plan, State
+from .plan import Change, Held, Plan
 from .quarantine import files_under
+from .recovery import settle
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def apply(home: Home, plan: Plan, warnings: list[str], *, quiet: bool = False) -
         id = journal.next_id()
         vault, due, skipped = journal.vault(id), [], []
         # What another copy has done must not enter our record, or our undo would take it back.
-        for change, state in _states(plan.changes, vault):
+        for change, state in steps.states(plan.changes, vault):
             if state == "applied":
                 skipped.append(change.held("It has been done already."))
             else:
@@ -52,10 +51,10 @@ def apply(home: Home, plan: Plan, warnings: list[str], *, quiet: bool = False) -
             status="applying",
             changes=cast(list[Kind], due),
         )
-        journal.begin(action)
+        _begin(journal, action)
         try:
             made = []
-            for change, refusal in _shift(due, vault, forward=True):
+            for change, refusal in steps.shift(due, vault, forward=True):
                 if refusal is None:
                     made.append(change)
                 elif plan.independent:
@@ -66,7 +65,14 @@ def apply(home: Home, plan: Plan, warnings: list[str], *, quiet: bool = False) -
             if made:
                 journal.save(action)
         except (LensError, OSError) as error:
-            raise LensError(f"{_cause(error)} {_roll_back(journal, action, False)}") from error
+            try:
+                steps.tidy(action)
+                steps.take_back(journal, action, [])
+                journal.under_way.unlink()
+                result = "Nothing was changed."
+            except (LensError, OSError):
+                result = "A part was made. Once the cause is gone, the next start rolls it back."
+            raise LensError(f"{steps.cause(error)} {result}") from error
         journal.under_way.unlink()
         return Outcome(id if made else None, made, skipped + plan.held)
 
@@ -94,11 +100,11 @@ def find_action(home: Home, id: int | None, warnings: list[str]) -> Action | Non
 def undo_plan(home: Home, action: Action) -> Plan:
     """What undoing would take back, and what has changed since. For showing only."""
     plan = Plan(f"Undo action {action.id}: {action.title}")
-    for change, state in _states(action.changes, Journal(home).vault(action.id)):
+    for change, state in steps.states(action.changes, Journal(home).vault(action.id)):
         if state == "applied":
             plan.changes.append(change)
         elif state == "changed":
-            plan.held.append(change.held(_lost(action)))
+            plan.held.append(change.held(steps.lost(action)))
     return plan
 
 
@@ -108,29 +114,19 @@ def undo(home: Home, id: int, warnings: list[str]) -> Outcome:
         action = find_action(home, id, warnings)
         assert action
         status, action.status = action.status, "undoing"
-        journal.begin(action)
+        _begin(journal, action)
         taken: list[Change] = []
         try:
-            return _finish_undo(journal, action, taken)
+            steps.finish_undo(journal, action, taken)
         except (LensError, OSError) as error:
-            action.status = "partial" if taken else status
-            with suppress(OSError):  # else the next start goes on with it
-                journal.finish(action)
-            rest = f"Run `hermes-lens undo {id}` for the rest." if taken else "Nothing was undone."
-            raise LensError(f"{_cause(error)} {rest}") from error
-
-
-def recover(home: Home, warnings: list[str]) -> None:
-    """Roll back an action, or complete an undo, that was cut short, and say so."""
-    journal = Journal(home)
-    try:
-        if journal.under_way.exists():
-            with journal.locked(wait=False):
-                _recover(journal, warnings)
-    except Busy:
-        pass  # it was not cut short: another copy is at work
-    except OSError as error:
-        warnings.append(f"An action was cut short, and cannot be settled yet. {_cause(error)}")
+            if taken:
+                result = "A part was undone. Once the cause is gone, the next start does the rest."
+            else:
+                action.status, result = status, "Nothing was undone."
+                with suppress(OSError):  # else the next start goes on with it
+                    journal.finish(action)
+            raise LensError(f"{steps.cause(error)} {result}") from error
+        return Outcome(id if taken or not action.held else None, taken[::-1], action.held)
 
 
 def quarantined(home: Home) -> tuple[int, int]:
@@ -155,106 +151,14 @@ def _turn(home: Home, warnings: list[str]) -> Iterator[Journal]:
     journal = Journal(home)
     try:
         with journal.locked():
-            _recover(journal, warnings)
+            settle(journal, warnings)
             yield journal
     except OSError as error:
-        raise LensError(_cause(error)) from error
+        raise LensError(steps.cause(error)) from error
 
 
-def _recover(journal: Journal, warnings: list[str]) -> None:
-    if not journal.under_way.exists():
-        return
+def _begin(journal: Journal, action: Action) -> None:
     try:
-        action = journal.read(journal.under_way)
-    except LensError as error:
-        kept = journal.path(journal.next_id())
-        kept.parent.mkdir(mode=0o700, exist_ok=True)
-        journal.under_way.rename(kept)
-        warnings.append(f"An action was cut short and cannot be settled. {error} See {kept}.")
-        return
-    name = f"action {action.id} ({action.title})"
-    if action.status == "applying" and action.id in journal.ids():
-        journal.under_way.unlink()
-        warnings.append(f"The last run was cut short just after {name}, which is complete.")
-    elif action.status == "applying":
-        result = _roll_back(journal, action, True)
-        warnings.append(f"The last run was cut short in {name}. {result}")
-    else:
-        try:
-            _tidy(action)
-            _finish_undo(journal, action, [])
-            result = "It is completed now."
-        except LensError as error:
-            action.status, result = "partial", f"{error} Run `hermes-lens undo {action.id}`."
-            journal.finish(action)
-        warnings.append(f"The last run was cut short in the undo of {name}. {result}")
-
-
-def _roll_back(journal: Journal, action: Action, record: bool) -> str:
-    """Take back whatever part was made, and say how that went."""
-    try:
-        _tidy(action)
-        _take_back(journal, action, [])
-        if record:
-            action.status = "rolled back"
-            journal.save(action)
-        journal.under_way.unlink()
-    except (LensError, OSError) as error:
-        action.status = "partial"
-        with suppress(OSError):  # else the next start tries again
-            journal.finish(action)
-        return f"It could not be rolled back: {_cause(error)} Run `hermes-lens undo {action.id}`."
-    return "It is rolled back now." if record else "Nothing was changed."
-
-
-def _finish_undo(journal: Journal, action: Action, taken: list[Change]) -> Outcome:
-    action.held = _take_back(journal, action, taken)
-    action.status, action.undone_at = "partial" if action.held else "undone", now()
-    journal.finish(action)
-    return Outcome(action.id if taken or not action.held else None, taken[::-1], action.held)
-
-
-def _take_back(journal: Journal, action: Action, taken: list[Change]) -> list[Held]:
-    vault = journal.vault(action.id)
-    states = list(_states(action.changes[::-1], vault))
-    held = [change.held(_lost(action)) for change, state in states if state == "changed"]
-    made = [change for change, state in states if state == "applied"]
-    for change, refusal in _shift(made, vault, forward=False):
-        if refusal is None:
-            taken.append(change)
-        else:
-            held.append(change.held(refusal))
-    if not any(files_under(vault)):
-        shutil.rmtree(vault, ignore_errors=True)
-    return held
-
-
-def _tidy(action: Action) -> None:
-    for change in action.changes[::-1]:
-        change.tidy()
-
-
-def _lost(action: Action) -> str:
-    return f"It has {'been purged or ' * action.purged}changed since, and is left as it is."
-
-
-def _runs(changes: Sequence[Change]) -> Iterator[list[Change]]:
-    return (list(run) for _, run in groupby(changes, lambda c: (type(c), c.store)))
-
-
-def _states(changes: Sequence[Change], vault: Path) -> Iterator[tuple[Change, State]]:
-    for run in _runs(changes):
-        yield from zip(run, type(run[0]).states(run, vault), strict=True)
-
-
-def _shift(
-    changes: Sequence[Change], vault: Path, forward: bool
-) -> Iterator[tuple[Change, str | None]]:
-    for run in _runs(changes):
-        yield from zip(run, type(run[0]).shift_all(run, vault, forward), strict=True)
-
-
-def _cause(error: LensError | OSError) -> str:
-    if isinstance(error, LensError):
-        return str(error)
-    return f"Cannot write {error.filename or 'a file'}: {error.strerror or error}."
+        journal.begin(action)
+    except OSError as error:
+        raise LensError(f"{steps.cause(error)} Nothing was changed.") from error

@@ -72,7 +72,7 @@ def _parse(data: bytes, path: Path) -> Any:
     try:
         return json.loads(text_of(data, path).strip() or '{"jobs": []}', strict=False)
     except (ValueError, RecursionError) as error:
-        raise LensError(f"{path} is not valid JSON, so it cannot be edited: {error}") from error
+        raise LensError(f"{path} is not valid JSON, so it cannot be edited: {error}.") from error
 
 
 def _find(document: Any, job_id: str, path: Path) -> dict[str, Any]:

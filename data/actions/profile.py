@@ -2,13 +2,13 @@
 
 import os
 import shutil
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..files import JSON_LIMIT, read_bytes
-from ..hermes.connection import columns, connect
 from ..hermes.home import Profile
+from ..hermes.storage import has_sessions
 from ..hermes.worker import SOUL_FILE, create_profile, create_words
 from .config import set_config
 from .file import write_file
@@ -46,7 +46,7 @@ class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
         if not os.path.lexists(place.path):
             return "pending"
         ours = read_bytes(place.path / SOUL_FILE, JSON_LIMIT) == self.soul.encode()
-        return "applied" if ours and not _has_sessions(place) else "changed"
+        return "applied" if ours and not has_sessions(place) else "changed"
 
     def shift(self, vault: Path, forward: bool) -> None:
         place = self.place
@@ -67,10 +67,3 @@ class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
         except BaseException:
             shutil.rmtree(place.path)  # made a moment ago, and of no use without its limits
             raise
-
-
-def _has_sessions(profile: Profile) -> bool:
-    if not profile.store.exists():
-        return False
-    with closing(connect(profile.store)) as db:
-        return bool(columns(db, "sessions") and db.execute("SELECT 1 FROM sessions").fetchone())

@@ -133,8 +133,11 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _copy_file(source: str | Path, target: str | Path) -> None:
-    with Path(source).open("rb") as old, Path(target).open("wb") as new:
-        shutil.copyfileobj(old, new)
-        new.flush()
-        os.fsync(new.fileno())
-    shutil.copystat(source, target)
+    try:
+        with Path(source).open("rb") as old, Path(target).open("wb") as new:
+            shutil.copyfileobj(old, new)
+            new.flush()
+            os.fsync(new.fileno())
+        shutil.copystat(source, target)
+    except OSError as error:  # copytree would go on, and list every such error
+        raise LensError(f"Cannot copy {source} to {target}: {error.strerror}.") from error

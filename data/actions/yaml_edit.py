@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import LensError
+from ..files import parse_fault
 
 Key = tuple[str, ...]
 Edits = Sequence[tuple[Key, Any]]  # None removes the key
@@ -20,8 +21,9 @@ def parse(text: str, path: Path) -> dict[Any, Any]:
     try:
         values = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        cause = " ".join(str(error).replace('in "<unicode string>", ', "").split())[:200]
-        raise LensError(f"{path} is not valid YAML, so it cannot be edited: {cause}") from error
+        raise LensError(
+            f"{path} is not valid YAML, so it cannot be edited: {parse_fault(error)}"
+        ) from error
     if not isinstance(values, dict | None):
         raise LensError(f"{path} does not hold `key: value` lines, so it cannot be edited.")
     return values or {}
@@ -53,7 +55,7 @@ def set_keys(text: str, edits: Edits, path: Path) -> str:
     try:
         document, dash = yaml.load(text), load_yaml_guess_indent(text)[2] or 0
     except YAMLError as error:
-        raise LensError(f"{path} cannot be edited: {' '.join(str(error).split())[:200]}") from error
+        raise LensError(f"{path} cannot be edited: {parse_fault(error)}") from error
     step = next((n for line in text.splitlines() if (n := _indent(line))), 2)
     yaml.indent(mapping=step, sequence=dash + 2, offset=dash)
     old = lines(document) if document else []
@@ -98,8 +100,22 @@ def _set(block: Any, key: Key, value: Any) -> None:
         block = block[name]
     if value is None:
         block.pop(key[-1], None)
+    elif value and isinstance(value, list) and isinstance(old := block.get(key[-1]), list) and old:
+        _refill(old, value)
     else:
         block[key[-1]] = value
+
+
+def _refill(items: list[Any], wanted: list[Any]) -> None:
+    """In place, so that the list keeps its style, and each item that stays its comment."""
+    for kind, a, a_end, b, b_end in reversed(
+        _opcodes(list(map(str, items)), list(map(str, wanted)))
+    ):
+        if kind != "equal":
+            for index in reversed(range(a, a_end)):
+                del items[index]
+            for item in reversed(wanted[b:b_end]):
+                items.insert(a, item)
 
 
 def _quoted(value: Any) -> Any:
@@ -129,8 +145,21 @@ def _splice(written: list[str], old: list[str], new: list[str]) -> str | None:
         if kind != "equal":
             if a not in place or a_end not in place:
                 return None
-            result[place[a] : place[a_end]] = new[b:b_end]
+            start, end, added = place[a], place[a_end], new[b:b_end]
+            # ruamel ties a comment to the value above it, though it mostly heads what follows.
+            while start == end > 0 and _is_remark(result[start - 1]) and _is_inner(added[0]):
+                start = end = start - 1
+            remarks = [line for line in result[start:end] if _is_remark(line) and line not in added]
+            result[start:end] = added + remarks
     return "".join(result)
+
+
+def _is_remark(line: str) -> bool:
+    return line.lstrip()[:1] in ("", "#")
+
+
+def _is_inner(line: str) -> bool:
+    return line.startswith((" ", "-"))
 
 
 def _opcodes(a: list[str], b: list[str]) -> Sequence[tuple[str, int, int, int, int]]:

@@ -19,13 +19,14 @@ from .item import Item, quoted
 
 KEPT_OUTPUTS = 10
 _UNREAD_SECONDS = 7 * DAY
+# "doubtful" goes only if the user names it; "protected" never does.
+Verdict = Literal["cruft", "doubtful", "protected"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class DiskItem(Item):
     size: int
-    # "doubtful" goes only if the user names it; "protected" never does.
-    verdict: Literal["cruft", "doubtful", "protected"] = "cruft"
+    verdict: Verdict = "cruft"
 
     @property
     def heap(self) -> str:
@@ -86,7 +87,7 @@ def _item(
     profile: Profile,
     path: Path,
     why: str,
-    verdict: Literal["cruft", "doubtful", "protected"] = "cruft",
+    verdict: Verdict = "cruft",
     entries: tuple[str, ...] = (),
 ) -> DiskItem:
     target = path.relative_to(profile.path)
@@ -156,7 +157,7 @@ def _owns(job: Job, name: str) -> bool:
 
 def _orphan(profile: Profile, folder: Path, jobs: Sequence[Job], sure: bool) -> DiskItem:
     outputs, inside = outputs_in(folder), list(folder.rglob("*"))
-    verdict: Literal["cruft", "doubtful", "protected"] = "protected"
+    verdict: Verdict = "protected"
     if not sure:
         why = "jobs.json does not say for certain which jobs exist"
     elif reader := next((job for job in jobs if folder.name in job.context_from), None):

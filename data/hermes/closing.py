@@ -1,7 +1,6 @@
 """The only write to `state.db`: ending a stale session, and taking that back."""
 
 import sqlite3
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from .config import Config
 from .connection import columns, connect, explain
 from .home import Profile
 from .lifecycle import OpenSession, judge
+from .storage import reading
 from .version import Release
 
 # Hermes's own word for a row that lost its process. It treats such an end as resumable.
@@ -56,12 +56,9 @@ def cautions(profile: Profile, sessions: Sequence[OpenSession], release: Release
 
 def read_ends(profile: Profile, ids: Sequence[str]) -> dict[str, tuple[Any, Any]]:
     """`ended_at` and `end_reason` of those of the sessions that exist."""
-    with closing(connect(profile.store)) as db:
-        try:
-            db.execute("BEGIN")
-            return _ends(db, ids)
-        except sqlite3.Error as error:
-            raise explain(profile.store, error) from error
+    with reading(profile) as db:
+        db.execute("BEGIN")
+        return _ends(db, ids)
 
 
 def is_ours(close: Close, end: tuple[Any, Any] | None) -> bool:
@@ -130,23 +127,8 @@ def _writing(profile: Profile) -> Iterator[sqlite3.Connection]:
             stack.enter_context(closing(connect(profile.store)))
         db = stack.enter_context(closing(connect(profile.store, write=True)))
         try:
-            _begin(db)
+            db.execute("BEGIN IMMEDIATE")
             yield db
             db.execute("COMMIT")
         except sqlite3.Error as error:
             raise explain(profile.store, error) from error
-
-
-def _begin(db: sqlite3.Connection) -> None:
-    """SQLite's own waits grow too long to find the gap between a busy agent's writes."""
-    (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
-    deadline = time.monotonic() + patience / 1000
-    db.execute("PRAGMA busy_timeout = 0")
-    while not db.in_transaction:
-        try:
-            db.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError as error:
-            if "BUSY" not in error.sqlite_errorname or time.monotonic() > deadline:
-                raise
-            time.sleep(0.001)
-    db.execute(f"PRAGMA busy_timeout = {patience}")

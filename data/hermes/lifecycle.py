@@ -3,31 +3,21 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..clock import DAY, HOUR, now
 from ..display import duration
-from .connection import StoreError, columns, connect, explain
+from .connection import StoreError, columns
 from .home import Profile
 from .routes import read_routes
+from .storage import reading
 
 # Any other source may be a chat, whose next message would find its context gone.
-LOCAL_SOURCES = frozenset(
-    {
-        "cli",
-        "cron",
-        "kanban",
-        "acp",
-        "api_server",
-        "subagent",
-        "tool",
-        "recovered",
-        "tui",
-        "desktop",
-    }
-)
+LOCAL_SOURCES = {
+    *("cli", "tui", "desktop", "acp", "api_server"),
+    *("cron", "kanban", "subagent", "tool", "recovered"),
+}
 _EARLIEST = 1e9
 _HEARTBEAT_SECONDS = 12 * HOUR
 _FIELDS = ("id", "title", "source", "started_at", "last_activity_at", "pinned", "session_key")
@@ -36,19 +26,14 @@ _FIELDS = ("id", "title", "source", "started_at", "last_activity_at", "pinned", 
 _LEASED = "coalesce(expires_at > :now, 1)"
 _UNDELIVERED = "coalesce(delivery_state NOT IN ('delivered', 'dropped'), 1)"
 _RUNNING = "status IS NOT 'terminal'"
+_AWAITS = "it awaits a delegate"
 _CLAIMS = (
     ("compression_locks", "session_id", "expires_at", _LEASED, "it is being compressed"),
     ("session_turn_leases", "conversation_id", "expires_at", _LEASED, "a turn has leased it"),
     ("session_admissions", "target_session_id", "status", _RUNNING, "a message is queued for it"),
     ("worker_executions", "session_id", "status", _RUNNING, "a worker has not finished in it"),
-    ("async_delegations", "origin_session", "delivery_state", _UNDELIVERED, "it awaits a delegate"),
-    (
-        "async_delegations",
-        "parent_session_id",
-        "delivery_state",
-        _UNDELIVERED,
-        "it awaits a delegate",
-    ),
+    ("async_delegations", "origin_session", "delivery_state", _UNDELIVERED, _AWAITS),
+    ("async_delegations", "parent_session_id", "delivery_state", _UNDELIVERED, _AWAITS),
 )
 
 
@@ -86,12 +71,9 @@ def open_sessions(
 
 def read_open_sessions(profile: Profile, hours: float, warnings: list[str]) -> list[OpenSession]:
     """One profile's, or a StoreError."""
-    with closing(connect(profile.store)) as db:
-        try:
-            db.execute("BEGIN")  # without a WAL, each statement would wait for a turn of its own
-            return judge(db, profile, hours, warnings)
-        except sqlite3.Error as error:
-            raise explain(profile.store, error) from error
+    with reading(profile) as db:
+        db.execute("BEGIN")  # without a WAL, each statement would wait for a turn of its own
+        return judge(db, profile, hours, warnings)
 
 
 def judge(
@@ -105,7 +87,7 @@ def judge(
     have = columns(db, "sessions")
     if not {"id", "ended_at"} <= have:
         return []
-    fields = ", ".join(f"{name if name in have else 'NULL'}" for name in _FIELDS)
+    fields = ", ".join(name if name in have else "NULL" for name in _FIELDS)
     chosen = "ended_at IS NULL AND typeof(id) = 'text'"
     if only is not None:
         chosen += f" AND id IN ({', '.join('?' * len(only))})"

@@ -2,15 +2,15 @@
 
 import json
 import sqlite3
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from ..errors import LensError
 from ..files import read_json
-from .connection import columns, connect
+from .connection import columns
 from .home import Profile
+from .storage import reading
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ def read_routes(db: sqlite3.Connection | None, profile: Profile, faults: list[st
 def current_routes(profile: Profile, warnings: list[str]) -> list[Route]:
     """One route a chat."""
     try:
-        with closing(connect(profile.store)) as db:
+        with reading(profile) as db:
             routes = read_routes(db, profile, warnings)
-    except (LensError, sqlite3.Error):  # whoever reads its sessions reports the store
+    except LensError:  # whoever reads its sessions reports the store
         routes = read_routes(None, profile, warnings)
     return list({route.key: route for route in routes}.values())
 

@@ -1,7 +1,8 @@
 """What fills `state.db`. Each read is short, and a large table is sampled."""
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from .connection import columns, connect, explain
@@ -21,23 +22,41 @@ class Part:
     estimated: bool = False
 
 
-def session_count(profile: Profile) -> int:
+@contextmanager
+def reading(profile: Profile) -> Iterator[sqlite3.Connection]:
+    """The store, read-only. Whatever SQLite raises becomes a `StoreError`."""
     with closing(connect(profile.store)) as db:
         try:
-            return int(db.execute("SELECT count(*) FROM sessions").fetchone()[0])
+            yield db
         except sqlite3.Error as error:
             raise explain(profile.store, error) from error
+
+
+def session_count(profile: Profile) -> int:
+    with reading(profile) as db:
+        return int(db.execute("SELECT count(*) FROM sessions").fetchone()[0])
+
+
+def billed_tokens(profile: Profile, session: str) -> int:
+    counters = "input_tokens + cache_read_tokens + cache_write_tokens + output_tokens"
+    with reading(profile) as db:
+        query = f"SELECT total({counters}) FROM sessions WHERE id = ?"
+        return int(db.execute(query, [session]).fetchone()[0])
+
+
+def has_sessions(profile: Profile) -> bool:
+    if not profile.store.exists():
+        return False
+    with reading(profile) as db:
+        return bool(columns(db, "sessions") and db.execute("SELECT 1 FROM sessions").fetchone())
 
 
 def store_parts(profile: Profile) -> list[Part]:
     """They sum to the size of the store and its WAL."""
-    with closing(connect(profile.store)) as db:
-        try:
-            (page,) = db.execute("PRAGMA page_size").fetchone()
-            (free,) = db.execute("PRAGMA freelist_count").fetchone()
-            sizes = _contents(db)
-        except sqlite3.Error as error:
-            raise explain(profile.store, error) from error
+    with reading(profile) as db:
+        (page,) = db.execute("PRAGMA page_size").fetchone()
+        (free,) = db.execute("PRAGMA freelist_count").fetchone()
+        sizes = _contents(db)
     whole = profile.store.stat().st_size
     used = max(0, whole - free * page)
     scale = min(1, used / max(1, sum(sizes.values())))  # a sample can overshoot

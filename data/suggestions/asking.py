@@ -1,16 +1,15 @@
 """One question to the user's model, through their `hermes` command and within a budget."""
 
 import re
-import sqlite3
 import tempfile
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import LensError
 from ..hermes.command import Finished, HermesTimedOut, run_hermes
-from ..hermes.connection import connect
 from ..hermes.home import Profile
+from ..hermes.storage import billed_tokens
 from ..hermes.version import release_of
 
 SECONDS = 180.0
@@ -105,11 +104,6 @@ class Asker:
             )
 
     def _billed(self, session: str) -> int | None:
-        with suppress(LensError, sqlite3.Error), closing(connect(self.profile.store)) as db:
-            (tokens,) = db.execute(
-                "SELECT total(input_tokens + cache_read_tokens + cache_write_tokens"
-                " + output_tokens) FROM sessions WHERE id = ?",
-                [session],
-            ).fetchone()
-            return int(tokens) or None
+        with suppress(LensError):
+            return billed_tokens(self.profile, session) or None
         return None

@@ -7,7 +7,8 @@ from textual.binding import Binding
 from textual.content import Content
 
 from ...data.actions.cleanup import plan_cron
-from ...data.actions.scripts import SWEEP_JOB, Script, plan_sweep
+from ...data.actions.scripts import Script
+from ...data.actions.sweep import SWEEP_JOB, plan_sweep
 from ...data.audit.audit import Audit
 from ...data.audit.item import Item
 from ...data.audit.script import EXPORT_SCRIPT

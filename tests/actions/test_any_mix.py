@@ -11,7 +11,7 @@ from hermes_lens.data.actions.config import set_config
 from hermes_lens.data.actions.engine import apply, find_action, undo
 from hermes_lens.data.actions.file import write_file
 from hermes_lens.data.actions.plan import Plan
-from hermes_lens.data.actions.scripts import plan_sweep
+from hermes_lens.data.actions.sweep import plan_sweep
 from hermes_lens.data.audit.audit import Audit
 from hermes_lens.data.audit.memory import Entry
 

@@ -50,6 +50,49 @@ def test_several_keys_lists_and_names_with_dots(home):
     assert text.startswith(CONFIG[: CONFIG.index("mcp_servers")])
 
 
+LISTS = """\
+agent:
+  disabled_toolsets:
+    # never needed here
+    - tts  # too chatty
+    - web
+    - video  # too dear
+
+  # how long it may go on
+  max_turns: 9
+plugins:
+  enabled: [a, "b"]  # mine
+"""
+
+
+@pytest.mark.parametrize(
+    ("key", "names", "old", "new"),
+    [
+        ("agent.disabled_toolsets", "tts web video x", "dear\n", "dear\n    - x\n"),
+        ("agent.disabled_toolsets", "tts x web video", "    - web", "    - x\n    - web"),
+        ("agent.disabled_toolsets", "tts video", "    - web\n", ""),
+        ("agent.disabled_toolsets", "tts web", "    - video  # too dear\n", ""),
+        ("plugins.enabled", "a b c", '"b"]  #', '"b", c] #'),
+    ],
+)
+def test_a_list_keeps_its_comments_and_its_style(home, key, names, old, new):
+    assert edited(home, LISTS, {key: names.split()}) == LISTS.replace(old, new)
+
+
+def test_a_key_comes_and_goes_without_moving_the_next_heading(home):
+    text = "a:\n  b: 1\n  c: 2\n\n# about z\nz: 1\n"
+    assert edited(home, text, {"a.c": None}) == text.replace("  c: 2\n", "")
+    assert edited(home, text, {"a.d": 3}) == text.replace("2\n", "2\n  d: 3\n")
+
+
+@pytest.mark.parametrize("text", ["api_key: sk-secret: x\n", "k: sk-secret\nk: sk-secret2\n"])
+def test_a_fault_names_its_line_and_quotes_no_value(home, lens, text):
+    home.write("config.yaml", text)
+    with pytest.raises(LensError, match=r"at line \d, column") as refusal:
+        set_config(profile(home), {"a": 1}, "test")
+    assert "sk-secret" not in str(refusal.value) + lens("audit").output
+
+
 def test_a_windows_file_stays_one(home):
     windows = "\ufeff" + CONFIG.replace("\n", "\r\n")
     assert edited(home, windows, {"model.default": "mini"}) == windows.replace("opus", "mini")

@@ -12,12 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from hermes_lens.data.actions import cleanup, locks
+from hermes_lens.data.actions import cleanup, file, locks
 from hermes_lens.data.actions.config import set_config
-from hermes_lens.data.actions.engine import apply, recover, undo
+from hermes_lens.data.actions.engine import apply, undo
 from hermes_lens.data.actions.file import write_file
 from hermes_lens.data.actions.journal import Journal, history
 from hermes_lens.data.actions.plan import Plan
+from hermes_lens.data.actions.recovery import recover
 from hermes_lens.data.audit.audit import Audit
 from hermes_lens.data.errors import LensError
 from hermes_lens.data.hermes import closing
@@ -158,6 +159,74 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(home, disks):
         recover(opened, [])
         assert snapshot(home.path) == before, step
     assert step > 5
+
+
+def fails_past(size, work):
+    """Whether `work` fails in a process that the system lets write no file past that size."""
+
+    def limited():
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+        try:
+            work()
+        except LensError:
+            os._exit(KILLED)
+
+    status = in_child(limited)
+    assert status in (0, KILLED)
+    return status == KILLED
+
+
+def padded(home):
+    """Its sessions lie far into the store, so that their write is the last to fit."""
+    home.sql("CREATE TABLE padding AS SELECT zeroblob(200000)")
+    for number in range(40):
+        home.session(f"ended{number}", system_prompt="x" * 2000).end()
+    return clutter(home)
+
+
+@needs_fork
+@pytest.mark.parametrize("phase", ["apply", "undo"])
+def test_a_write_that_really_fails_leaves_the_home_whole(tmp_path, lens, phase):
+    home = padded(HomeBuilder(tmp_path / "home", journal="delete"))
+    opened, before, said = home.open(), snapshot(home.path), []
+    for size in (0, 1000, 20_000, 100_000):
+        plan = everything(home)
+        if phase == "apply":
+            assert fails_past(size, lambda plan=plan: apply(opened, plan, []))
+        else:
+            id = apply(opened, plan, []).action
+            assert fails_past(size, lambda id=id: undo(opened, id, []))
+        started = lens.json("history")
+        said += started["warnings"]
+        if phase == "undo" and started["actions"][0]["status"] == "applied":
+            assert not everything_left(home)
+            undo(opened, id, [])
+        assert snapshot(home.path) == before, size
+    assert any("It is completed now" in warning for warning in said) == (phase == "undo")
+
+
+@pytest.mark.parametrize("still_full", [False, True])
+def test_the_next_start_retries_a_roll_back_that_failed(home, lens, still_full):
+    opened, before = clutter(home).open(), snapshot(home.path)
+    plan = everything(home)
+
+    def full():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.MonkeyPatch.context() as patch:
+        at_step(patch, 1, full, [(closing, "_set_ends"), (file, "write_atomic")])
+        with pytest.raises(LensError, match="the next start rolls it back"):
+            apply(opened, plan, [])
+        if still_full:
+            assert "Run `hermes-lens undo 1`" in lens.json("history")["warnings"][0]
+    if still_full:
+        assert [change.target for change in history(opened, [])[0].changes] == ["s1", "s2"]
+        lens.json("undo", "--yes")
+    else:
+        assert "rolled back now" in lens.json("history")["warnings"][0]
+    assert snapshot(home.path) == before
 
 
 @needs_fork
