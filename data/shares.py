@@ -1,6 +1,7 @@
 """Splitting a whole number so that the parts sum to it."""
 
 from collections.abc import Sequence
+from math import floor
 
 
 def apportion(total: int, weights: Sequence[float]) -> list[int]:
@@ -11,8 +12,9 @@ def apportion(total: int, weights: Sequence[float]) -> list[int]:
     parts, running, given = [], 0.0, 0
     for weight in weights:
         running += weight
-        upto = int(running / whole * total + 0.5) if running < whole else total
-        upto = upto if upto < total else total
+        upto = floor(running / whole * total + 0.5) if running < whole else total
+        if upto > total:
+            upto = total
         parts.append(upto - given)
         given = upto
     if given != total:  # floats cannot tell the largest totals apart

@@ -55,8 +55,8 @@ class Detector(NamedTuple):
 
     name: str
     report: Callable[["Book"], Iterable[Draft]]
-    spot: Callable[[Steps], Iterable[Waste]] = lambda _: ()
-    measure: Callable[[Steps], dict[Key, Part]] = lambda _: {}
+    spot: Callable[[Steps], Iterable[Waste]] | None = None
+    measure: Callable[[Steps], dict[Key, Part]] | None = None
     of_pattern: bool = True  # it waits until the home has enough sessions
 
 

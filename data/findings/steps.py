@@ -1,14 +1,12 @@
 """A session's tool calls as steps, with the repeats among them. Several detectors read these."""
 
-from functools import cached_property
-from itertools import groupby
+from operator import eq
 
 from ..clock import Window
-from ..hermes.tool_calls import Effect
+from ..hermes.tool_calls import EDIT, READ, RUN, SEARCH, STEER
+from ..hermes.uses import Read, Use
 from ..ledger.replays import Replayed
-from ..replay.reviews import Review
 from ..replay.trace import Item
-from ..replay.uses import Read, Use
 
 Step = tuple[Item, Use]
 
@@ -18,6 +16,7 @@ SHORT_ANSWER = 40  # tokens
 _COVERED = 0.8  # of the lines of a read
 # Below this many characters, an equal result of a command or an unknown tool proves nothing.
 _TELLING = 80
+_CHANGING = (RUN, EDIT, STEER)
 
 
 class Steps:
@@ -29,106 +28,100 @@ class Steps:
         self.all: list[Step] = [
             (item, item.use)
             for item in self.trace.items
-            if item.use and item.enter and not item.origin
+            if item.use is not None and item.enter and not item.origin
         ]
-
-    @cached_property
-    def span(self) -> tuple[int, int]:
-        """The calls in the window: the first, and the one after the last."""
-        inside = [self.window.holds(slot.at) for slot in self.replay.slots]
-        start = inside.index(True) if any(inside) else 0
-        return start, [*inside, False].index(False, start)
-
-    @cached_property
-    def reviews(self) -> list[Review]:
-        return self.replayed.reviews()
+        self.turns = [call.turn for call in self.calls]
+        # By the call that first carried them, which is the one after the call that asked.
+        self.by_call: dict[int, list[Step]] = {}
+        for step in self.all:
+            self.by_call.setdefault(step[0].enter, []).append(step)
+        self.span = self._span()
+        self.loops = self._loops()
+        self.wasted = {item.message for loop in self.loops for item in loop}
+        self.repeats = self._repeats(looping=self.wasted)
+        self.wasted.update([item.message for item, _ in self.repeats])
 
     def tool(self, item: Item) -> str:
         return self.trace.labels[item.label].tool
 
-    def turn(self, item: Item) -> int:
-        return self.calls[item.enter - 1].turn
-
-    @cached_property
-    def by_call(self) -> dict[int, list[Step]]:
-        """By the call that first carried them, which is the one after the call that asked."""
-        return {k: list(steps) for k, steps in groupby(self.all, lambda step: step[0].enter)}
-
     def follows_tools(self, k: int) -> bool:
         """Whether call `k` was made only to take in the results of the call before it."""
-        return 0 < k < len(self.calls) and self.calls[k].turn == self.calls[k - 1].turn
+        turns = self.turns
+        return 0 < k < len(turns) and turns[k] == turns[k - 1]
 
-    @cached_property
-    def loops(self) -> list[list[Item]]:
+    def is_needless(self, k: int) -> bool:
+        """Whether call `k` took in nothing but wasted results: those of repeats and loops."""
+        for item, _ in self.by_call[k]:
+            if item.message not in self.wasted:
+                return False
+        return self.follows_tools(k)
+
+    def _span(self) -> tuple[int, int]:
+        """The calls in the window: the first, and the one after the last."""
+        if self.window.holds(None):
+            return 0, len(self.replay.slots)
+        inside = [self.window.holds(slot.at) for slot in self.replay.slots]
+        start = inside.index(True) if any(inside) else 0
+        return start, [*inside, False].index(False, start)
+
+    def _loops(self) -> list[list[Item]]:
         """Runs of steps that asked and got what an earlier step of the turn had."""
-        loops: list[list[Item]] = []
         if len(self.all) - len({use.request for _, use in self.all}) < FAILING_LOOP:
-            return loops
-        for _, steps in groupby(self.all, lambda step: self.turn(step[0])):
-            seen: set[tuple[int, int]] = set()
-            runs: list[list[Step]] = [[]]
-            for item, use in steps:
-                if (use.request, use.result) in seen:
-                    runs[-1].append((item, use))
-                elif runs[-1]:
-                    runs.append([])
-                seen.add((use.request, use.result))
-            for run in runs:
-                if len(run) >= LOOP or sum(use.failed for _, use in run) >= FAILING_LOOP:
-                    loops.append([item for item, _ in run])
-        return loops
+            return []
+        seen: set[tuple[int, int, int]] = set()
+        runs: list[list[Step]] = []
+        in_run, turns = False, self.turns
+        for item, use in self.all:
+            if (key := (turns[item.enter - 1], use.request, use.result)) not in seen:
+                seen.add(key)
+                in_run = False
+            elif in_run:
+                runs[-1].append((item, use))
+            else:
+                runs.append([(item, use)])
+                in_run = True
+        return [
+            [item for item, _ in run]
+            for run in runs
+            if len(run) >= FAILING_LOOP
+            and (len(run) >= LOOP or sum(use.failed for _, use in run) >= FAILING_LOOP)
+        ]
 
-    @cached_property
-    def repeats(self) -> list[tuple[Item, Item | None]]:
-        """Each step that told the model nothing new, with the one that it repeats. No loops."""
-        looping = {item.message for loop in self.loops for item in loop}
+    def _repeats(self, looping: set[int]) -> list[tuple[Item, Item | None]]:
+        """Each step that told the model nothing new, with the one that it repeats."""
         found: list[tuple[Item, Item | None]] = []
         known: dict[tuple[int, int], Item] = {}  # since anything could last have changed
         reads: dict[int, list[tuple[Item, Use, Read]]] = {}  # by file name, since it was touched
         calm_since = turn = 0  # the message from which on nothing could have changed
         for item, use in self.all:
-            if (now := self.calls[item.enter - 1].turn) != turn:
+            if (now := self.turns[item.enter - 1]) != turn:
                 turn, calm_since = now, item.message
-            key, first = (use.request, use.result), None
-            if use.read:
-                earlier = reads.setdefault(use.read.path[0], [])
-                first = _read_before(item, use, use.read, earlier, calm_since)
-                if not first:
-                    earlier.append((item, use, use.read))
-            elif (same := known.get(key)) and same.leave > item.enter:
-                first = same if self._needless(item, use, same.message >= calm_since) else None
-            if (first or use.refused) and item.message not in looping:
+            read, first = use.read, None
+            if read is not None:
+                if earlier := reads.setdefault(read.path[0], []):
+                    first = _read_before(item, use, read, earlier, calm_since)
+                if first is None:
+                    earlier.append((item, use, read))
+            elif (same := known.get((use.request, use.result))) and same.leave > item.enter:
+                first = same if _needless(item, use, same.message >= calm_since) else None
+            if (first is not None or use.refused) and item.message not in looping:
                 found.append((item, first))
-            elif not use.read:
-                known[key] = item
-            if use.effect in (Effect.EDIT, Effect.RUN, Effect.STEER) and not first:
+            elif read is None:
+                known[use.request, use.result] = item
+            if read is None and first is None and use.effect in _CHANGING:
                 calm_since = item.message
                 for name in use.touches:
                     reads.pop(name, None)
         return found
 
-    def _needless(self, item: Item, use: Use, calm: bool) -> bool:
-        """Of a step that got the same result again."""
-        if use.effect == Effect.READ:
-            return calm or not use.failed
-        if use.effect == Effect.RUN:
-            return calm and (use.failed or item.chars >= _TELLING)
-        return calm and use.effect == Effect.SEARCH
 
-    @cached_property
-    def wasted(self) -> set[int]:
-        """The messages of repeats and loops."""
-        items = [item for item, _ in self.repeats] + [item for loop in self.loops for item in loop]
-        return {item.message for item in items}
-
-    def needless_calls(self, results: list[Item]) -> list[int]:
-        """The calls that took in nothing but wasted results, these among them."""
-        return [
-            k
-            for k in dict.fromkeys(item.enter for item in results)
-            if self.follows_tools(k)
-            and all(item.message in self.wasted for item, _ in self.by_call[k])
-        ]
+def _needless(item: Item, use: Use, calm: bool) -> bool:
+    """Of a step that got the same result again."""
+    if use.effect is READ:
+        return calm or not use.failed
+    if use.effect is RUN:
+        return calm and (use.failed or item.chars >= _TELLING)
+    return calm and use.effect is SEARCH
 
 
 def _read_before(
@@ -138,8 +131,9 @@ def _read_before(
     held: list[tuple[int, int]] = []
     source = None
     for old_item, old_use, old in earlier[-50:]:
-        depth = min(len(old.path), len(read.path))
-        if old_item.leave <= item.enter or old.path[:depth] != read.path[:depth]:
+        if old_item.leave <= item.enter:
+            continue
+        if old.path != read.path and not all(map(eq, old.path, read.path)):
             continue
         if old_use.result == use.result:
             return old_item
@@ -150,6 +144,8 @@ def _read_before(
         elif old_item.message >= calm_since and old.first <= read.last and read.first <= old.last:
             held.append((max(old.first, read.first), min(old.last, read.last)))
             source = old_item
+    if not held:
+        return None
     covered = reached = 0
     for first, last in sorted(held):
         covered += max(0, last - max(first - 1, reached))

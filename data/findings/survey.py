@@ -1,44 +1,47 @@
 """From a replay to its sheet."""
 
 import math
+from array import array
 from collections.abc import Sequence
-from operator import mul
+from zlib import crc32
 
 from ..clock import Window
 from ..hermes.records import Bill
-from ..hermes.tool_calls import TERMINAL, Effect
-from ..ledger.database import digest, encode
+from ..hermes.tool_calls import EDIT, NOTE, READ, SEARCH, TERMINAL
 from ..ledger.replays import Replayed
 from ..replay import categories
-from ..replay.facts import fixed_shares
 from ..replay.replay import Replay, split_bill
 from ..replay.slots import Slot
 from .detectors import DETECTORS
 from .detectors.review import REVIEWS
 from .sheet import Key, Mark, Part, Shape, Sheet
 from .steps import Steps
-from .tally import Amount, Tally, Waste, output_rate
+from .tally import Amount, Tally, Waste
 
 _MARKS = 3  # kept of each part
 # Parts of the system prompt below this many tokens are of no use to any detector.
 _WORTH_KEEPING, _WRITTEN_BY_PEOPLE = 2_500, (categories.SYSTEM_PROMPT, categories.MEMORY)
 _RELAY_SLACK = 25  # tokens that an answer may differ by from the output that it passes on
+_SPOTTERS = [detector.spot for detector in DETECTORS if detector.spot]
+_MEASURERS = [detector.measure for detector in DETECTORS if detector.measure]
 
 
 def survey(replayed: Replayed, window: Window) -> Sheet:
     replay, session = replayed.replay, replayed.replay.session
     steps = Steps(replayed, window)
     start, stop = steps.span
-    wastes = [waste for detector in DETECTORS for waste in detector.spot(steps)]
-    tally = Tally(replay, start, stop, wastes)
-    total, built_in, parts = _fixed_parts(replayed, start, stop, tally.spared)
-    parts |= _wasted_parts(replay, tally, wastes, start, stop)
-    for detector in DETECTORS:
-        parts |= detector.measure(steps)
+    wastes = [waste for spot in _SPOTTERS for waste in spot(steps)]
+    tally = Tally(replay, start, stop, wastes) if wastes else None
+    total, calls, parts = _fixed_parts(replayed, start, stop, tally.spared if tally else ())
+    built_in = parts.get(categories.BUILT_IN[:2])
+    if tally:
+        parts |= _wasted_parts(replay, tally, wastes, start, stop)
+    for measure in _MEASURERS:
+        parts |= measure(steps)
     if reviews := parts.get(REVIEWS):
         total += reviews.amount
     times = [slot.at for slot in replay.slots if slot.at]
-    times += [review.at for review in steps.reviews if review.at]
+    times += [review.at for review in replayed.reviews() if review.at]
     times += [at for bill in session.side for at in (bill.first_seen, bill.last_seen) if at]
     return Sheet(
         replayed.ref,
@@ -46,14 +49,14 @@ def survey(replayed: Replayed, window: Window) -> Sheet:
         session.job,
         session.folder,
         session.lineage == "delegate",
-        min(times, default=None),
-        max(times, default=None),
-        round(sum([slot.count for slot in replay.slots[start:stop]])),
+        min(times) if times else None,
+        max(times) if times else None,
+        calls,
         replay.priced,
         total,
         _bills(replay, start, stop),
         [(bill.model, bill.provider, bill.calls) for bill in session.side if bill.output],
-        built_in,
+        round(built_in.size / replay.scale.plain) if built_in else 0,
         parts,
         _shape(steps),
     )
@@ -90,35 +93,35 @@ def _wasted_parts(
 def _fixed_parts(
     replayed: Replayed, start: int, stop: int, spared: Sequence[int]
 ) -> tuple[Amount, int, dict[Key, Part]]:
-    """The calls' total, the size of the built-in schemas, and each fixed part of the prompts."""
-    replay, total, slots = replayed.replay, Amount(), replayed.replay.slots[start:stop]
-    for number, leg in enumerate(replay.legs):
-        own = [slot for slot in slots if slot.leg == number] if len(replay.legs) > 1 else slots
-        prompt, output = sum([s.prompt for s in own]), sum([s.output for s in own])
-        money = replay.price(leg.slots[0], prompt, sum([slot.read for slot in own]))
-        total += Amount(prompt + output, money + output * output_rate(replay, leg.slots[0]))
-    calls, parts = sum([slot.count for slot in slots]), {}
-    every = _fixed_sums(replay, slots)
-    needless = _fixed_sums(replay, [replay.slots[k] for k in spared])
-    shares = fixed_shares(replay, replayed.context.tool_sets)
-    for labels, alone, claimed in zip(shares, every, needless, strict=True):
+    """The calls' total, their number, and each fixed part of their prompts."""
+    replay, parts = replayed.replay, {}
+    calls, total, *every = _sums(replay, replay.slots[start:stop])
+    _, _, *needless = _sums(replay, [replay.slots[k] for k in spared])
+    for labels, alone, claimed in zip(replayed.fixed_shares, every, needless, strict=True):
         amount = Amount(max(0, alone.tokens - claimed.tokens), max(0, alone.nano - claimed.nano))
         for label, share in labels if alone.tokens and calls else ():
             size = round(alone.tokens * share / calls)
             if size >= _WORTH_KEEPING or label.category not in _WRITTEN_BY_PEOPLE:
                 parts[label[:2]] = Part(amount.times(share), alone.times(share), round(calls), size)
-    built_in = parts.get(categories.BUILT_IN[:2])
-    return total, round(built_in.size / replay.scale.plain) if built_in else 0, parts
+    return total, round(calls), parts
 
 
-def _fixed_sums(replay: Replay, slots: Sequence[Slot]) -> tuple[Amount, Amount]:
-    """Of the tool schemas, and of the system prompt."""
-    rates = [replay.price(slot, 1, slot.fixed_cached) for slot in slots]
-    tools, system = [slot.overhead for slot in slots], [slot.system for slot in slots]
-    return (
-        Amount(sum(tools), sum(map(mul, tools, rates))),
-        Amount(sum(system), sum(map(mul, system, rates))),
-    )
+def _sums(replay: Replay, slots: Sequence[Slot]) -> tuple[float, Amount, Amount, Amount]:
+    """The number of calls, their bill, and in it the tool schemas and the system prompt."""
+    calls = tokens = nano = tools = tools_nano = system = system_nano = 0.0
+    leg = None
+    for slot in slots:
+        if slot.leg != leg:
+            leg = slot.leg
+            (fresh, cached), written = replay.rates[leg], replay.output_rates[leg]
+            gain = fresh - cached
+        calls += slot.count
+        tokens += slot.prompt + slot.output
+        nano += slot.prompt * fresh - slot.read * gain + slot.output * written
+        rate = fresh - slot.fixed_cached * gain
+        tools, tools_nano = tools + slot.overhead, tools_nano + slot.overhead * rate
+        system, system_nano = system + slot.system, system_nano + slot.system * rate
+    return calls, Amount(tokens, nano), Amount(tools, tools_nano), Amount(system, system_nano)
 
 
 def _bills(replay: Replay, start: int, stop: int) -> list[Bill]:
@@ -134,7 +137,8 @@ def _bills(replay: Replay, start: int, stop: int) -> list[Bill]:
 
 def _shape(steps: Steps) -> Shape:
     trace, calls = steps.trace, steps.calls
-    effects = {use.effect for _, use in steps.all}
+    uses = [use for _, use in steps.all]
+    effects = {use.effect for use in uses}
     typed = [i.tokens for i in trace.items if i.role == "user" and not i.origin]
     last = calls[-1] if calls and not calls[-1].tools else None
     relays = 0
@@ -151,14 +155,14 @@ def _shape(steps: Steps) -> Shape:
         ),
         len(steps.all),
         calls[-1].turn if calls else 0,
-        bool(effects & {Effect.EDIT, Effect.NOTE}),
-        effects <= {Effect.READ, Effect.SEARCH},
-        max(typed, default=0),
+        EDIT in effects or NOTE in effects,
+        effects <= {READ, SEARCH},
+        max(typed) if typed else 0,
         round(max([slot.output / (slot.count or 1) for slot in steps.replay.slots])),
         calls[-1].message if calls else None,
         bool(last and last.silent),
         last.tokens if last else 0,
         last.digest if last else 0,
-        digest(encode([(use.request, use.result) for _, use in steps.all]), 4),
+        crc32(array("I", [use.request for use in uses] + [use.result for use in uses])),
         relays,
     )

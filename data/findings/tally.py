@@ -2,13 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 from operator import attrgetter
 
 from msgspec import Struct
 
 from ..replay.replay import Replay
-from ..replay.slots import Slot
 from ..replay.trace import Item
 
 
@@ -56,52 +54,53 @@ class Tally:
         self._unclaimed = set(self.spared)
         self._unwritten: set[int] = set()
         self._left: dict[int, float] = {}
-        slots = [replay.slots[k] for k in self.spared]
-        self._units = list(accumulate([slot.unit for slot in slots], initial=0.0))
-        prices = [replay.price(s, s.unit, s.unit * s.old_cached) for s in slots]
-        self._prices = list(accumulate(prices, initial=0.0))
+        # What a unit of size cost in the spared calls before each of them.
+        units, _, nano = replay.running
+        self._units, self._prices = [0.0], [0.0]
+        for k in self.spared:
+            self._units.append(self._units[-1] + units[k + 1] - units[k])
+            self._prices.append(self._prices[-1] + nano[k + 1] - nano[k])
 
     def claim(self, waste: Waste) -> Amount:
-        replay, amount = self._replay, Amount()
+        replay, tokens, nano = self._replay, 0.0, 0.0
         for k in waste.calls:
             if k in self._unclaimed:
                 self._unclaimed.remove(k)
-                amount += self._column(replay.slots[k])
+                slot = replay.slots[k]
+                fixed, old = slot.overhead + slot.system, (slot.size - slot.new) * slot.unit
+                read = fixed * slot.fixed_cached + old * slot.old_cached
+                tokens, nano = tokens + fixed + old, nano + replay.price(slot, fixed + old, read)
         for k in waste.answers:
             if self._start <= k < self._stop and k not in self._unwritten:
                 self._unwritten.add(k)
                 slot = replay.slots[k]
-                amount += Amount(slot.output, slot.output * output_rate(replay, slot))
-        left, dropped = self._left, 0.0
+                tokens, nano = (
+                    tokens + slot.output,
+                    nano + slot.output * replay.output_rates[slot.leg],
+                )
+        amount = Amount(tokens, nano)
+        left, kept, dropped = self._left, 1.0 - waste.share, 0.0
         for item in waste.items:
-            share = left.get(id(item), 1)
-            left[id(item)] = share * (1 - waste.share)
+            share = left.get(place := id(item), 1.0)
+            left[place] = share * kept
             if waste.start:
                 dropped += share * item.tokens
             elif share:
-                self._add_row(amount, item, 0, share * waste.share)
+                self._add_row(amount, item, self._start, share * waste.share)
         if dropped:  # they all leave together, so one of them prices the lot
-            item = max(waste.items, key=attrgetter("tokens"))
-            self._add_row(amount, item, waste.start, dropped / item.tokens * waste.share)
+            item, start = max(waste.items, key=attrgetter("tokens")), max(waste.start, self._start)
+            self._add_row(amount, item, start, dropped / item.tokens * waste.share)
         return amount
 
-    def _column(self, slot: Slot) -> Amount:
-        fixed, old = slot.overhead + slot.system, (slot.size - slot.new) * slot.unit
-        read = fixed * slot.fixed_cached + old * slot.old_cached
-        return Amount(fixed + old, self._replay.price(slot, fixed + old, read))
-
     def _add_row(self, amount: Amount, item: Item, start: int, share: float) -> None:
-        replay, start = self._replay, max(start, self._start)
+        replay = self._replay
         tokens, _, nano = replay.carried(item, start, self._stop)
         if tokens and self.spared:
-            first = bisect_left(self.spared, max(start, item.enter + 1))
+            first = bisect_left(self.spared, start if start > item.enter else item.enter + 1)
             last, size = bisect_left(self.spared, replay.leaves(item), first), replay.size(item)
             tokens -= size * (self._units[last] - self._units[first])
             nano -= size * (self._prices[last] - self._prices[first])
-        amount.tokens += max(0, tokens) * share
-        amount.nano += max(0, nano) * share
-
-
-def output_rate(replay: Replay, slot: Slot) -> float:
-    charge = replay.legs[slot.leg].charge
-    return charge.rates.output if charge.spends else 0
+        if tokens > 0:
+            amount.tokens += tokens * share
+        if nano > 0:
+            amount.nano += nano * share

@@ -25,19 +25,20 @@ class Extent(Struct, array_like=True, gc=False):
 
 def extent_of(tool: str, result: bytes, chars: int, lines: int = 0) -> Extent | None:
     """Given a read's `lines`, it takes them for equally wide, which is many times faster."""
-    if tool not in _ENVELOPES or chars < _SMALLEST:
+    if chars < _SMALLEST or tool not in _ENVELOPES:
         return None
+    bare = chars - _ENVELOPES[tool]
     if tool == TERMINAL:
-        shown = max(1, chars - _ENVELOPES[tool] - result.count(b"\\"))
+        shown = max(1, bare - result.count(b"\\"))
         # Hermes keeps the first two fifths.
         cut = _CUT.search(result, len(result) // 4, len(result) * 3 // 5 + 200)
         return Extent(shown, int(cut[1].replace(b",", b"") or 0) if cut else shown)
     if lines:
-        shown = max(1, chars - _ENVELOPES[tool] - lines)
+        shown = bare - lines if bare > lines else 1
         return Extent(shown, shown, lines, (shown // lines,))
     widths = sorted(map(len, result.split(b"\\n")))
     lines, groups = len(widths), min(_GROUPS, len(widths))
     parts = [widths[lines * n // groups : lines * (n + 1) // groups] for n in range(groups)]
-    shown = max(1, chars - _ENVELOPES[tool] - lines)
+    shown = max(1, bare - lines)
     means = tuple([sum(part) * shown // (len(part) * len(result)) for part in parts])
     return Extent(shown, shown, lines, means)

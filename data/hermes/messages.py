@@ -9,15 +9,18 @@ import msgspec
 from .records import UNKNOWN, Message, State, ToolCall
 from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 
-TEXT_COLUMNS = ("content", "api_content", "reasoning", "reasoning_content", "tool_calls")
-MESSAGE_COLUMNS = (
-    *("rowid", "role", "timestamp", *TEXT_COLUMNS, "tool_call_id", "tool_name"),
+# A row holds these columns, and then its texts in bytes: each from the first column that has one.
+PLAIN_CELLS = (
+    *("rowid", "role", "timestamp", "tool_call_id", "tool_name"),
     *("active", "compacted", "message_uid", "display_kind", "_compressed_summary"),
 )
+TEXT_CELLS = (("api_content", "content"), ("reasoning_content", "reasoning"), ("tool_calls",))
 
 _ROLES = ("user", "assistant", "tool")
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
+_PARTS_OPENING, _SUMMARY_OPENING = _PARTS[0], ord("[")  # a first byte is quicker to compare
+_ARCHIVED, _REWOUND = State.ARCHIVED, State.REWOUND
 _BRIDGE = "tool_call"
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME)]
 
@@ -33,7 +36,9 @@ class _UsualCall(msgspec.Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder().decode
-_decode_usual = msgspec.json.Decoder(list[_UsualCall]).decode
+_decode_usual = msgspec.json.Decoder(
+    Annotated[list[_UsualCall], msgspec.Meta(max_length=99)]
+).decode
 _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
@@ -41,34 +46,36 @@ def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterato
     """One session's rows, in order. Rows that no model receives are left out."""
     asked: dict[str, ToolCall] = {}
     for (
-        id, role, stamp, content, sent, thought, echoed, raw_calls, call_id, tool,
-        active, compacted, uid, kind, summary,
+        id, role, at, call_id, tool, active, compacted, uid, kind, summary,
+        text, thought, raw_calls,
     ) in rows:  # fmt: skip
         if role not in _ROLES and (role := read_name(role).lower()) not in _ROLES:
             if role not in ("session_meta", "system"):
                 warnings.append(f"message {id} has the role {role!r:.40} and is skipped")
             continue
-        text = sent or content or b""
+        if type(at) is not float or not EARLIEST < at < LATEST:
+            at = _unusual_time(id, at, warnings)
+        text = text or b""
         chars = len(text) if text.isascii() else len(text.decode(errors="replace"))
-        at = stamp if type(stamp) is float and EARLIEST < stamp < LATEST else read_time(stamp)
-        message = Message(id, role, at, text, chars, uid)
-        if at is None and stamp is not None:
-            warnings.append(f"message {id} has the time {stamp!r:.40}, which is ignored")
-        if text and not text[0] and text.startswith(_PARTS):
+        message, opening = Message(id, role, at, text, chars, uid), text[0] if text else None
+        if opening == _PARTS_OPENING and text.startswith(_PARTS):
             message.text, message.images = _text_and_images(text[len(_PARTS) :])
         if active == 0:
-            message.state = State.ARCHIVED if compacted else State.REWOUND
+            message.state = _ARCHIVED if compacted else _REWOUND
         if role == "tool":
             call = asked.get(call_id)
             # The row's own name wins: 0.13 lacks it, but only it is right for a batched bridge.
-            if call is None or (tool and tool != call.name and tool != _BRIDGE):
+            if call is None or (tool != call.name and tool and tool != _BRIDGE):
                 name = read_name(tool) or UNKNOWN
                 call = ToolCall(read_name(call_id), name, *_request_of(call))
             message.answers = call
         else:
-            message.is_summary = summary == 1 or text.startswith(_SUMMARY)
-            message.reasoning = echoed or thought or b""
-            message.unbilled = kind == "failed_turn"
+            if summary == 1 or (opening == _SUMMARY_OPENING and text.startswith(_SUMMARY)):
+                message.is_summary = True
+            if thought:
+                message.reasoning = thought
+            if kind == "failed_turn":
+                message.unbilled = True
             if raw_calls:
                 try:
                     message.calls = _tool_calls(raw_calls)
@@ -87,12 +94,19 @@ def rows_from_chat(messages: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
             row = {**message, "rowid": number}
             if not isinstance(row.get("content"), str | None):
                 row["content"] = _PARTS.decode() + json.dumps(row["content"])
-            for name in TEXT_COLUMNS:
-                text = row.get(name)
-                text = text if isinstance(text, str | None) else json.dumps(text)
-                row[name] = text and text.encode(errors="replace")
-            cells = (row.get(name) for name in MESSAGE_COLUMNS)
-            yield tuple(None if isinstance(cell, list | dict) else cell for cell in cells)
+            texts = (next(filter(None, map(row.get, names)), "") for names in TEXT_CELLS)
+            others = map(row.get, PLAIN_CELLS)
+            yield (
+                *(None if isinstance(cell, list | dict) else cell for cell in others),
+                *((t if type(t) is str else json.dumps(t)).encode(errors="replace") for t in texts),
+            )
+
+
+def _unusual_time(id: int, stamp: object, warnings: list[str]) -> float | None:
+    at = read_time(stamp)
+    if at is None and stamp is not None:
+        warnings.append(f"message {id} has the time {stamp!r:.40}, which is ignored")
+    return at
 
 
 def _json(data: bytes | str) -> Any:
@@ -111,12 +125,16 @@ def _request_of(call: ToolCall | None) -> tuple[dict[str, Any], bytes]:
 
 
 def _tool_calls(data: bytes) -> tuple[ToolCall, ...]:
-    """The usual shape, a single plain call, is checked and decoded in one step."""
+    """The usual shape, plain calls with well-formed arguments, is checked and decoded at once."""
+    calls: tuple[ToolCall, ...] = ()
     try:
-        (only,) = _decode_usual(data)
-        name, written = only.function.name, only.function.arguments
-        if name != _BRIDGE:
-            return (ToolCall(only.id, name, _decode_object(written), (name + written).encode()),)
+        for usual in _decode_usual(data):
+            name, written = usual.function.name, usual.function.arguments
+            if name == _BRIDGE:
+                break
+            calls += (ToolCall(usual.id, name, _decode_object(written), (name + written).encode()),)
+        else:
+            return calls
     except (ValueError, RecursionError):
         pass
     return tuple(map(_tool_call, _json(data) or ()))

@@ -63,17 +63,19 @@ def indexed_skills(prompt: bytes) -> tuple[dict[str, int], int]:
 
 def reviewable(prompt: bytes) -> tuple[bool, bool]:
     """Whether memory and skills could be reviewed. Hermes explains only the tools it offers."""
-    if not prompt.count(b"\n"):  # not stored, or not one that Hermes composed
+    if b"\n" not in prompt:  # not stored, or not one that Hermes composed
         return True, True
     return b"persistent memory" in prompt or _RULE in prompt, b"skill_manage" in prompt
+
+
+def loads_skills(text: bytes) -> bool:
+    return _SKILL.search(text) is not None
 
 
 def user_parts(text: bytes) -> list[Part]:
     """Skills loaded by slash command, cron or channel, apart from what the user typed."""
     marks: list[tuple[int, Kind, str]] = [(0, "typed", "")]
     marks += [(skill.start(), "skill", read_name(skill[1])) for skill in _SKILL.finditer(text)]
-    if len(marks) == 1:
-        return [Part("typed", "", text)]
     if instruction := _INSTRUCTION.search(text, marks[-1][0]):
         marks.append((instruction.start(), "typed", ""))
     return _cut(text, marks)

@@ -19,7 +19,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import sqlite
 from sqlmodel import func
 
-from .messages import MESSAGE_COLUMNS, TEXT_COLUMNS
+from .messages import PLAIN_CELLS, TEXT_CELLS
 from .sessions import ID, SESSION_COLUMNS, SESSION_OUTLINE, USAGE_COLUMNS, USAGE_OUTLINE
 from .tables import HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
 
@@ -30,11 +30,7 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
     def pick(model: type[HermesTable], *names: str) -> list[Any]:
         table = HermesTable.metadata.tables[str(model.__tablename__)]
         has = {"rowid", *present[table.name]}
-        picked = [table.c[name] if name in has else null() for name in names]
-        return [
-            (cast(column, LargeBinary) if name in TEXT_COLUMNS else column).label(None)
-            for name, column in zip(names, picked, strict=True)
-        ]
+        return [(table.c[name] if name in has else null()).label(None) for name in names]
 
     statements: dict[str, Any] = {}
     for name, model, names, kept in (
@@ -61,6 +57,8 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
     sums = each.subquery()
     key, inline, digest = pick(Sessions, "id", "system_prompt", "system_prompt_hash")
     hashed, text = pick(SystemPrompts, "hash", "prompt")
+    texts = [_first_text(pick(Messages, *names)) for names in TEXT_CELLS]
+    cells = select(*pick(Messages, *PLAIN_CELLS), *texts)
     statements |= {
         # As one cell: a thread that fetches many rows spends its time waiting for the GIL.
         "fingerprints": select(func.json_group_object(*sums.c)).where(
@@ -73,7 +71,7 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
         "message ids": select(owner, func.json_group_array(rowid))
         .where(_among(owner))
         .group_by(owner),
-        "messages": select(*pick(Messages, *MESSAGE_COLUMNS)).where(_among(rowid)).order_by(rowid),
+        "messages": cells.where(_among(rowid)).order_by(rowid),
         "call ids": select(call).where(_among(owner)),
         "prompts": select(key, cast(inline, LargeBinary), digest).where(_among(key)),
         "texts": select(hashed, cast(text, LargeBinary)).where(_among(hashed)),
@@ -92,6 +90,14 @@ def _signature(columns: Sequence[Any]) -> tuple[Any, Any]:
         else:
             texts.append(func.ifnull(column, literal_column("'-'"), type_=String))
     return reduce(add, numbers or [null()]), reduce(add, texts)
+
+
+def _first_text(columns: Sequence[Any]) -> Any:
+    """Choosing here saves cells, and fetching one costs about as much as reading it."""
+    *preferred, last = (cast(column, LargeBinary) for column in columns)
+    if not preferred:
+        return last
+    return func.coalesce(*(func.nullif(text, literal_column("x''")) for text in preferred), last)
 
 
 def _among(column: Any) -> Any:

@@ -114,6 +114,8 @@ class Store:
     def transcripts(self, sessions: Sequence[str]) -> Iterator[Iterable[Raw]]:
         """Each session's rows. Short sessions share a statement; a long one takes several."""
         ids = self.message_ids(sessions)
+        # Each page is read once, and keeping it would only push our own data out of the CPU's cache.
+        self._run("PRAGMA cache_size = 32")
         short = [id for session in sessions if len(ids[session]) <= _SHORT for id in ids[session]]
         rows = {row[0]: row for row in self.messages(short)}
         for own in map(ids.__getitem__, sessions):

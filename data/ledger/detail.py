@@ -7,10 +7,9 @@ from ..hermes.records import REVIEW_TASK
 from ..replay import categories
 from ..replay.cache import cache_loss
 from ..replay.categories import Label
-from ..replay.facts import Spend, fixed_shares, money_of
+from ..replay.facts import Spend, money_of
 from ..replay.prices import Charge
 from ..replay.replay import Cost, Replay, split_bill
-from ..replay.reviews import reviews_due
 from ..replay.trace import Item
 from ..shares import apportion
 from .queries import figures, window_of
@@ -60,7 +59,7 @@ def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRo
             added.setdefault(message.first_call, []).append(message)
     reviewed = {review.after for review in replayed.reviews()}
     if any(bill.task == REVIEW_TASK for bill in replay.session.side):
-        due, _ = reviews_due(replay.session, trace, replayed.context.nudges, replayed.counters)
+        due = replayed.due
         reviewed = {after for after, _ in due}
     billed = {}
     for leg in replay.legs:
@@ -93,7 +92,7 @@ def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRo
 
 def _contexts(replayed: Replayed) -> list[dict[str, float]]:
     replay = replayed.replay
-    overhead, system = fixed_shares(replay, replayed.context.tool_sets)
+    overhead, system = replayed.fixed_shares
     changes: dict[int, list[tuple[str, float]]] = {}
     for item in replay.trace.items:
         category, size = replay.trace.labels[item.label].category, replay.size(item)

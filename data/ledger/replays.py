@@ -13,7 +13,7 @@ from ..hermes.home import Profile
 from ..hermes.records import MeteredCall, Session
 from ..replay.calibration import Fit
 from ..replay.counting import Counting
-from ..replay.facts import Spend, spends_of
+from ..replay.facts import Spend, fixed_shares, spends_of
 from ..replay.prices import Prices, Rates
 from ..replay.recorded import metered_calls
 from ..replay.replay import Replay
@@ -23,6 +23,9 @@ from ..replay.trace import Trace
 from ..settings import Price, Settings
 from .database import decode, encode, recall
 from .views import SessionRef
+
+# Of the session `n`. Few are, since the log keeps only the last days.
+IS_LOGGED = "EXISTS (SELECT 1 FROM logged WHERE logged.profile = n.profile AND session = n.id)"
 
 
 class Context(Struct, frozen=True, dict=True):
@@ -40,25 +43,26 @@ class Context(Struct, frozen=True, dict=True):
         return ToolSets(self.revealed, self.servers_off)
 
 
-class Replayed(Struct):
+class Replayed:
     """A replay, with what its profile and its ancestors add to it."""
 
-    key: int
-    ref: SessionRef
-    replay: Replay
-    context: Context
-    counters: Nudges  # toward the next reviews, as the session began
+    def __init__(
+        self, key: int, ref: SessionRef, replay: Replay, context: Context, counters: Nudges
+    ) -> None:
+        self.key, self.ref, self.replay, self.context = key, ref, replay, context
+        self.counters = counters  # toward the next reviews, as the session began
+        self.due, _ = reviews_due(replay.session, replay.trace, context.nudges, counters)
+        self.fixed_shares = fixed_shares(replay, context.tool_sets)
+        since = context.reviews_recorded_since
+        lacks_them = since is None or (replay.session.last_active or 0) < since
+        self._reviews = unrecorded_reviews(replay, self.due if lacks_them else [])
 
     def reviews(self) -> list[Review]:
         """The calls of background reviews that the store lacks."""
-        session, since = self.replay.session, self.context.reviews_recorded_since
-        due: list[tuple[int, bool]] = []
-        if since is None or (session.last_active or 0) < since:
-            due, _ = reviews_due(session, self.replay.trace, self.context.nudges, self.counters)
-        return unrecorded_reviews(self.replay, due)
+        return self._reviews
 
     def spends(self) -> list[Spend]:
-        return spends_of(self.replay, self.context.tool_sets, self.reviews())
+        return spends_of(self.replay, self.fixed_shares, self._reviews)
 
 
 def pack_trace(trace: Trace) -> bytes:
@@ -94,18 +98,28 @@ class Replays:
     ) -> Iterator[Replayed]:
         """In the order given. A session that is not traced yet is left out."""
         rows = self._db.execute(
-            "SELECT n.key, profile, fit, record, trace FROM json_each(?) wanted"
+            f"SELECT n.key, profile, fit, record, trace, {IS_LOGGED} FROM json_each(?) wanted"
             " CROSS JOIN session n ON n.key = wanted.value JOIN raw ON raw.key = n.key"
             " WHERE trace IS NOT NULL",
             [json.dumps(list(keys))],
         )
-        for key, profile, stored_fit, record, trace in rows:
+        for key, profile, stored_fit, record, packed, is_logged in rows:
             fit = fits[key] if fits else decode(stored_fit, Fit) if stored_fit else Fit()
-            yield self.of(key, profile, decode(record, Session), unpack_trace(trace), fit)
+            session, trace = decode(record, Session), unpack_trace(packed)
+            yield self.of(key, profile, session, trace, fit, is_logged)
 
-    def of(self, key: int, profile: str, session: Session, trace: Trace, fit: Fit) -> Replayed:
+    def of(
+        self,
+        key: int,
+        profile: str,
+        session: Session,
+        trace: Trace,
+        fit: Fit,
+        is_logged: bool = True,
+    ) -> Replayed:
         ref, context = SessionRef(profile, session.id), self.contexts.get(profile) or Context()
-        calls = metered_calls(session, logged_calls(self._db, ref), context.recorded_tools)
+        logged = logged_calls(self._db, ref) if is_logged else []
+        calls = metered_calls(session, logged, context.recorded_tools)
         replay = Replay(session, trace, calls, fit, self.prices)
         return Replayed(key, ref, replay, context, self.counters(profile, session, context.nudges))
 

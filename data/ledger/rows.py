@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from array import array
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -64,7 +65,7 @@ class Rows(Struct):
                         *(spend.recorded, label_id(fact.label), key, seq, at, int(fact.basis)),
                         *figures_of(fact, charge, fact.nano),
                         *(
-                            (fact.own_tokens, max(sizes), sizes.tobytes())
+                            (fact.own_tokens, max(sizes), array("I", sizes).tobytes())
                             if sizes
                             else (0, 0, None)
                         ),

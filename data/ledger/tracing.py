@@ -1,5 +1,6 @@
 """The second step of a refresh, and the costly one: reading changed sessions' messages."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from itertools import islice
@@ -17,7 +18,7 @@ from ..replay.recorded import metered_calls
 from ..replay.trace import Trace
 from ..replay.tracing import trace_session
 from .database import decode, digest, encode, opened
-from .replays import logged_calls, pack_trace
+from .replays import IS_LOGGED, logged_calls, pack_trace
 from .scanning import unsettle
 from .views import SessionRef
 
@@ -46,13 +47,17 @@ def warm_up(counting: Counting) -> None:
 
 def trace_batch(task: Task) -> list[dict[str, Any]]:
     with opened(task.ledger) as db, Store(task.profile.store) as store:
-        find = "SELECT record FROM raw WHERE key = ?"
-        sessions = [decode(db.execute(find, [key]).fetchone()[0], Session) for key in task.keys]
-        traced = []
-        for key, session, trace in zip(
-            task.keys, sessions, read_traces(store, sessions, task.counting), strict=True
+        rows = db.execute(
+            f"SELECT record, {IS_LOGGED} FROM json_each(?) wanted"
+            " CROSS JOIN session n ON n.key = wanted.value JOIN raw ON raw.key = n.key",
+            [json.dumps(task.keys)],
+        ).fetchall()
+        sessions, traced = [decode(record, Session) for record, _ in rows], []
+        for key, session, trace, (_, is_logged) in zip(
+            task.keys, sessions, read_traces(store, sessions, task.counting), rows, strict=True
         ):
-            logged = logged_calls(db, SessionRef(task.profile.name, session.id))
+            ref = SessionRef(task.profile.name, session.id)
+            logged = logged_calls(db, ref) if is_logged else []
             pool = pool_of(task.profile.name, session)
             calls = metered_calls(session, logged, {})
             sample, models = sample_of(session, trace, calls, pool)

@@ -17,58 +17,60 @@ def share_reads(bill: Bill, slots: Sequence[Slot]) -> None:
     left = float(bill.cache_read)
     guessed: list[Slot] = []
     gaps: list[tuple[float, int]] = []
-    before: Slot | None = None
+    model, before = None, None
     for slot in slots:
-        if slot.metered:
+        at = slot.at
+        if slot.metered is not None:
             slot.read = min(slot.prompt, slot.metered.cache_read)
             left -= slot.read
         else:
             # A call finds all but its new messages cached; several in one slot, nearly all.
-            same = before is not None and before.model == slot.model
-            slot.read = slot.prompt - slot.new * slot.unit if same or slot.count > 1 else 0
-            if before and before.at and slot.at and slot.at - before.at > SHORTEST_TTL:
-                gaps.append((before.at - slot.at, len(guessed)))
+            if slot.model == model or slot.count > 1:
+                slot.read = slot.prompt - slot.new * slot.unit
+            if before and at and at - before > SHORTEST_TTL:
+                gaps.append((before - at, len(guessed)))
             guessed.append(slot)
-        before = slot
+        model, before = slot.model, at
     if guessed:
         _settle(guessed, [guessed[index] for _, index in sorted(gaps)], max(0, left))
-    for slot in slots:
-        _place(slot)
+    _place(slots)
 
 
 def _settle(slots: list[Slot], idlest: list[Slot], billed: float) -> None:
-    excess = sum(slot.read for slot in slots) - billed
+    excess = sum([slot.read for slot in slots]) - billed
     for slot in idlest:
         if excess > slot.read / 2:
             excess, slot.read = excess - slot.read, 0
     if excess > 0:
+        kept = billed / (billed + excess)
         for slot in slots:
-            slot.read *= billed / (billed + excess)
+            slot.read *= kept
         return
     # More was cached than this session wrote: other sessions had warmed the fixed parts.
     for fixed_only in (True, False):
-        rooms = [
-            max(0, (slot.overhead + slot.system if fixed_only else slot.prompt) - slot.read)
-            for slot in slots
-        ]
+        if excess >= 0:
+            break
+        limits = [s.overhead + s.system for s in slots] if fixed_only else [s.prompt for s in slots]
+        rooms = [n - s.read if n > s.read else 0.0 for n, s in zip(limits, slots, strict=True)]
         room = sum(rooms)
-        if room and excess < 0:
+        if room:
             filled = min(1, -excess / room)
             for slot, more in zip(slots, rooms, strict=True):
                 slot.read += more * filled
             excess += room * filled
 
 
-def _place(slot: Slot) -> None:
+def _place(slots: Sequence[Slot]) -> None:
     """A cache holds a prefix: the fixed parts, then the older messages, then the new ones."""
-    fixed, new = slot.overhead + slot.system, slot.new * slot.unit
-    old = slot.size * slot.unit - new
-    read = slot.read
-    slot.fixed_cached = 1 if read >= fixed else read / fixed
-    read -= fixed
-    slot.old_cached = 0 if read <= 0 else 1 if read >= old else read / old
-    read -= old + slot.unexplained
-    slot.new_cached = 0 if read <= 0 else 1 if read >= new else read / new
+    for slot in slots:
+        fixed, read = slot.overhead + slot.system, slot.read
+        slot.fixed_cached = 1.0 if read >= fixed else read / fixed
+        if (read := read - fixed) > 0.0:
+            new = slot.new * slot.unit
+            old = slot.size * slot.unit - new
+            slot.old_cached = 1.0 if read >= old else read / old
+            if (read := read - old - slot.unexplained) > 0.0:
+                slot.new_cached = 1.0 if read >= new else read / new
 
 
 def cache_loss(trace: Trace, slots: Sequence[Slot], index: int) -> str | None:

@@ -68,16 +68,16 @@ def sample_of(
         prompt, size, wide = float(first.metered.prompt), first.size, first.wide
     else:
         prompt = bill.prompt / len(slots)
-        size = sum(slot.size for slot in slots) / len(slots)
-        wide = sum(slot.wide for slot in slots) / len(slots)
+        size = sum([slot.size for slot in slots]) / len(slots)
+        wide = sum([slot.wide for slot in slots]) / len(slots)
     if system:
         sample.prompt, sample.system = Pair(prompt, system + size, system_wide + wide), system
-    written = sum(call.tokens for call in trace.calls)
+    written = sum([call.tokens for call in trace.calls])
     if written >= _LEAST_OUTPUT and (bill.reasoning or categories.THOUGHTS not in trace.labels):
         sample.output = Pair(
-            bill.output - bill.reasoning, written, sum(c.wide for c in trace.calls)
+            bill.output - bill.reasoning, written, sum([c.wide for c in trace.calls])
         )
-    last = max(slots, key=lambda slot: slot.size)
+    last = max(slots, key=lambda slot: slot.size) if first.metered else first
     if first.metered and last.metered and last.size - first.size >= _LEAST_GROWTH:
         grown = last.metered.prompt - first.metered.prompt
         sample.growth = Pair(grown, last.size - first.size, max(0, last.wide - first.wide))

@@ -1,6 +1,7 @@
 """Which stored rows are copies, which were calls, and when each left the context."""
 
 from collections.abc import Hashable, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -9,79 +10,81 @@ from .trace import INHERITED, Call, Item
 
 # Providers that number their calls reuse ids; one of this length was drawn at random.
 UNIQUE_ID = 16
-_REQUEST_OPENING = 60
+GIST = 60  # bytes of a request. Compaction may shorten the arguments beyond them
+_ACTIVE, _REWOUND, _ARCHIVED = State
+_state = attrgetter("state")
 
 
 class Entry(Struct, gc=False):
     """A stored row while its place in the session is worked out."""
 
-    items: list[Item]
+    item: Item
     call: Call | None  # if it reads as a model's answer
     state: State
     uid: str | None
     call_id: str  # of its tool call, or of the first that it makes
-    content: bytes | int  # that call's request, else a hash of its text
+    gist: bytes | int  # how that call's request opens, else a hash of its text
+    more: tuple[Item, ...] = ()  # its reasoning, or the skills in it
     is_summary: bool = False
     typed: bool = False
     switch: tuple[str, str] | None = None
     origin: int = 0
     rewrites: bool = False  # it is the first row of a context that replaced the one before
 
-    @property
-    def identity(self) -> Hashable:
-        """What a copy has in common with its original. Compaction may shorten the arguments."""
-        content = self.content if isinstance(self.content, int) else self.content[:_REQUEST_OPENING]
-        return self.uid or (self.items[0].role, self.call_id, content)
-
-    @property
-    def is_unique(self) -> bool:
-        """Whether nothing but a copy can share its identity."""
-        return bool(self.uid) or len(self.call_id) >= UNIQUE_ID
-
 
 def mark_copies(entries: Sequence[Entry]) -> None:
     """In-place compaction archives the context, then stores head, summary and tail again."""
-    results = [entry.call_id for entry in entries if entry.items[0].use]
-    if len(set(results)) == len(results) and not any(entry.state for entry in entries):
+    results = [entry.call_id for entry in entries if entry.item.use is not None]
+    if len(set(results)) == len(results) and not any(map(_state, entries)):
         return
-    originals: dict[Hashable, Entry] = {}
+    originals = _originals(entries)
     opening = 0  # where the current context began
-    copied: set[Hashable] | None = None  # the identities in the block of copies under way
-    last_old: Hashable = None
-    for at, entry in enumerate(entries):
-        identity = entry.identity
-        original = originals.setdefault(identity, entry)
-        repeats = original is not entry
-        archived = original.state != State.ACTIVE or entry.state != State.ACTIVE
-        surely = repeats and (entry.is_unique or (bool(entry.call_id) and archived))
-        before = entries[at - 1].state if at else State.ACTIVE
-        reactivated = before == State.ARCHIVED and entry.state == State.ACTIVE
-        if copied is not None and not (surely and identity in copied):
+    copied: set[int] | None = None  # the originals in the block of copies under way
+    last_old, before = 0, _ACTIVE
+    for at, (entry, first) in enumerate(zip(entries, originals, strict=True)):
+        earlier, before, repeats = before, entry.state, first != at
+        if not repeats and copied is None and earlier is before and not entry.is_summary:
+            continue
+        original = entries[first]
+        # Nothing but a copy shares a drawn id. Any id will do once one of the two was archived.
+        surely = repeats and bool(
+            entry.uid
+            or len(entry.call_id) >= UNIQUE_ID
+            or (entry.call_id and (original.state or entry.state))
+        )
+        if copied is not None and not (surely and first in copied):
             if surely or entry.is_summary or (repeats and last_old not in copied):
-                entry.origin = original.items[0].message if repeats else 0
-                copied.add(identity)
+                entry.origin = original.item.message if repeats else 0
+                copied.add(first)
                 continue
             copied = None
-        if reactivated or ((surely or entry.is_summary) and before != State.ACTIVE):
-            start = at if reactivated else _start_of_head(entries, opening, at, originals)
-            opening, last_old, copied = start, entries[start - 1].identity, set()
-            entries[start].rewrites = True
-            for row in entries[start : at + 1]:
-                first = originals[row.identity]
-                row.origin = 0 if first is row else first.items[0].message
-                copied.add(row.identity)
+        reactivated = earlier is _ARCHIVED and entry.state is _ACTIVE
+        if reactivated or ((surely or entry.is_summary) and earlier is not _ACTIVE):
+            opening = at if reactivated else _start_of_head(originals, opening, at)
+            last_old, copied = originals[opening - 1], set(originals[opening : at + 1])
+            entries[opening].rewrites = True
+            for row in range(opening, at + 1):
+                is_copy = originals[row] != row
+                entries[row].origin = entries[originals[row]].item.message if is_copy else 0
         elif surely:
-            entry.origin = original.items[0].message
+            entry.origin = original.item.message
 
 
-def _start_of_head(
-    entries: Sequence[Entry], opening: int, at: int, originals: dict[Hashable, Entry]
-) -> int:
+def _originals(entries: Sequence[Entry]) -> list[int]:
+    """For each row, the first that it could be a copy of."""
+    first_of = dict[Hashable, int]().setdefault
+    return [
+        first_of(entry.uid or (entry.item.role, entry.call_id, entry.gist), at)
+        for at, entry in enumerate(entries)
+    ]
+
+
+def _start_of_head(originals: Sequence[int], opening: int, at: int) -> int:
     """Plain text proves no copy alone, so the head is known once a sure copy follows it."""
     for start in range(at - 1, opening, -1):
-        if originals[entries[start].identity] is entries[start]:
+        if originals[start] == start:
             break
-        if entries[start].identity == entries[opening].identity:
+        if originals[start] == originals[opening]:
             return start
     return at
 
@@ -101,7 +104,7 @@ def mark_inherited(entries: Sequence[Entry], parent_calls: set[str], billed_call
     last = max(
         [at for at in known if at < rewrite] + answers[:surplus][-1:] * (surplus > 0), default=-1
     )
-    while last + 1 < len(entries) and entries[last + 1].items[0].role == "tool":
+    while last + 1 < len(entries) and entries[last + 1].item.role == "tool":
         last += 1
     stored = max(
         (at for at, e in enumerate(entries[: last + 1]) if e.call_id in parent_calls), default=-1
@@ -117,7 +120,7 @@ def mark_inherited(entries: Sequence[Entry], parent_calls: set[str], billed_call
 
 def borrow_opening(entries: Sequence[Entry]) -> list[Entry]:
     """Of another session's rows, those that its first turn stored together."""
-    opening = [entry for entry in entries if entry.items[0].at <= entries[0].items[0].at + 1]
+    opening = [entry for entry in entries if entry.item.at <= entries[0].item.at + 1]
     for entry in opening:
         entry.call, entry.origin = None, INHERITED
     return opening
@@ -132,25 +135,27 @@ def lay_out(entries: Sequence[Entry]) -> tuple[list[Item], list[Call]]:
     made, turn, compacted = 0, 0, False
     end = 1 + len([entry for entry in entries if entry.call and not entry.origin])
     for entry in entries:
-        if rewound and (entry.rewrites or entry.state != State.REWOUND):
+        item, state = entry.item, entry.state
+        if rewound and (entry.rewrites or state is not _REWOUND):
             _leave(rewound, made)
         if entry.rewrites:
             _leave(archived, made)
             compacted = True
         if entry.origin:
-            for item in entry.items:
-                item.origin = entry.origin
-        elif call := entry.call:
+            item.origin = entry.origin
+        elif (call := entry.call) is not None:
             call.turn, call.compacted, compacted = turn, compacted, False
             calls.append(call)
             made += 1
         elif entry.typed:
             turn += 1
-        for item in entry.items:
-            item.enter, item.leave = made, end
+        item.enter, item.leave = made, end
+        items.append(item)
+        if state is not _ACTIVE:
+            (rewound if state is _REWOUND else archived).extend((item, *entry.more))
+        for item in entry.more:
+            item.enter, item.leave, item.origin = made, end, entry.origin
             items.append(item)
-        if entry.state:
-            (rewound if entry.state == State.REWOUND else archived).extend(entry.items)
     return items, calls
 
 

@@ -61,8 +61,8 @@ class Counter:
     """Counts the texts of one session."""
 
     def __init__(self, counting: Counting) -> None:
-        self._count = exact_counter(counting.vocabulary) if counting.vocabulary else estimate
-        self._sampled = counting.sampled
+        path, self._sampled = counting.vocabulary, counting.sampled
+        self._count = exact_counter(path, self._sampled) if path else estimate
         self._kinds: dict[Hashable, _Seen] = {}
 
     def fixed(self, text: bytes) -> int:

@@ -1,10 +1,9 @@
 """A replay as rows of whole numbers, by quarter of an hour. Each spend is the sum of its facts."""
 
-from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import accumulate, groupby
+from math import floor
 from operator import attrgetter
 
 from msgspec import Struct
@@ -22,7 +21,11 @@ from .reviews import Review
 from .slots import Slot
 from .toolsets import ToolSets
 
-_enter = attrgetter("enter")
+Shares = list[tuple[Label, float]]
+FixedShares = tuple[Shares, Shares]
+
+_enter, _leave = attrgetter("enter"), attrgetter("leave")
+_counters = attrgetter(*COUNTERS)
 _MOST_POINTS = 48  # over which one side task is spread
 
 
@@ -30,6 +33,9 @@ class Basis(IntEnum):
     BILLED = 0
     MEASURED = 1
     ESTIMATED = 2
+
+
+_BILLED, _MEASURED, _ESTIMATED = Basis  # quicker to look up than through the class
 
 
 class Fact(Struct, gc=False):
@@ -45,7 +51,7 @@ class Fact(Struct, gc=False):
     reasoning: int = 0
     nano: int = 0
     own_tokens: int = 0
-    sizes: "array[int] | None" = None
+    sizes: list[int] = []
 
 
 class Spend(Struct, gc=False):
@@ -57,7 +63,7 @@ class Spend(Struct, gc=False):
     at: float | None
     # Only the sum over this span of time is billed; how it falls within it is an estimate.
     span: tuple[float | None, float | None]
-    basis: Basis = Basis.BILLED
+    basis: Basis = _BILLED
     model_guessed: bool = False
     metered: bool = False
     unrecorded: bool = False
@@ -77,21 +83,19 @@ def provisional_spends(session: Session, prices: Prices) -> list[Spend]:
     return spends
 
 
-def spends_of(replay: Replay, tool_sets: ToolSets, reviews: Sequence[Review]) -> list[Spend]:
+def spends_of(replay: Replay, shares: FixedShares, reviews: Sequence[Review]) -> list[Spend]:
     session = replay.session
     only_side_calls = session.is_pruned and not session.main[0].calls
-    spends = [] if only_side_calls else _main_loop(replay, tool_sets)
-    for bill in unstored_side_calls(session):
+    spends = [] if only_side_calls else _main_loop(replay, shares)
+    for bill in unstored_side_calls(session) if session.recorded else ():
         charge, at = replay.prices.charge(bill), bill.last_seen
-        spends.append(
-            Spend(bill, charge, money_of(charge, [bill])[0], at, (at, at), Basis.MEASURED)
-        )
+        spends.append(Spend(bill, charge, money_of(charge, [bill])[0], at, (at, at), _MEASURED))
         spends[-1].unrecorded = spends[-1].recorded = True
     for bill in replay.session.side:
         spends += _side_task(replay, bill)
     for review in reviews:
         charge = review_charge(replay, review.bill)
-        basis = Basis.MEASURED if review.measured else Basis.ESTIMATED
+        basis = _MEASURED if review.measured else _ESTIMATED
         money, span = money_of(charge, [review.bill])[0], (review.at, review.at)
         spends.append(Spend(review.bill, charge, money, review.at, span, basis, unrecorded=True))
         spends[-1].recorded = review.recorded
@@ -106,51 +110,62 @@ def review_charge(replay: Replay, bill: Bill) -> Charge:
     return replay.prices.charge(bill)
 
 
-def fixed_shares(replay: Replay, tool_sets: ToolSets) -> tuple[list[tuple[Label, float]], ...]:
+def fixed_shares(replay: Replay, tool_sets: ToolSets) -> FixedShares:
     """The labels of a slot's overhead and of its system prompt, each with its share."""
-    slots, trace = replay.slots, replay.trace
-    first = [slot for slot in slots if slot.leg == slots[0].leg]
+    first, trace = replay.legs[replay.slots[0].leg].slots, replay.trace
     calls = sum([slot.count for slot in first]) * replay.scale.plain
     overhead = sum([slot.overhead for slot in first]) / (calls or 1)
-    whole = sum(map(replay.size, trace.fixed))
-    system = [
-        (trace.labels[item.label], replay.size(item) / whole) for item in trace.fixed if whole
-    ]
+    sizes = [(trace.labels[item.label], replay.size(item)) for item in trace.fixed]
+    whole = sum([size for _, size in sizes])
+    system = [(label, size / whole) for label, size in sizes if whole]
     return tool_sets.shares(overhead), system or [(categories.INSTRUCTIONS, 1.0)]
 
 
-def _main_loop(replay: Replay, tool_sets: ToolSets) -> list[Spend]:
-    runs = [list(run) for _, run in groupby(replay.slots, _leg_and_bucket)]
+def _main_loop(replay: Replay, shares: FixedShares) -> list[Spend]:
+    runs = _runs(replay.slots)
     spends: dict[int, Spend] = {}
     for number, leg in enumerate(replay.legs):
         own = [index for index, run in enumerate(runs) if run[0].leg == number]
         bills = split_bill(leg.bill, [runs[index] for index in own])
-        times = [slot.at for slot in leg.slots if slot.at and not slot.metered]
-        if times and not any(slot.stored for slot in leg.slots):
+        times = [slot.at for slot in leg.slots if slot.at and slot.metered is None]
+        if times and not leg.slots[0].stored:
             times.append(replay.session.started_at or times[0])
-        span = min(times, default=None), max(times, default=None)
+        span = (min(times), max(times)) if times else (None, None)
         for index, bill, money in zip(own, bills, money_of(leg.charge, bills), strict=True):
-            at, exact = runs[index][0].at, all(slot.metered for slot in runs[index])
-            spends[index] = Spend(bill, leg.charge, money, at, (at, at) if exact else span)
-            spends[index].model_guessed, spends[index].metered = leg.guessed, exact
+            run = runs[index]
+            at, exact = run[0].at, bool(run[0].metered) and all(slot.metered for slot in run)
             if not leg.bill.calls and leg.bill.tokens:  # the counter is younger than the session
-                spends[index].bill = replace(bill, calls=sum(s.stored for s in runs[index]))
-    ordered = [spends[index] for index in range(len(runs))]
-    overhead, system = fixed_shares(replay, tool_sets)
-    for spend, run, carried in zip(ordered, runs, _conversation(replay, runs), strict=True):
+                bill = replace(bill, calls=sum(slot.stored for slot in run))
+            own_span = (at, at) if exact else span
+            spends[index] = Spend(
+                bill, leg.charge, money, at, own_span, _BILLED, leg.guessed, exact
+            )
+    for index, carried in enumerate(_conversation(replay, runs)):
+        spend, run = spends[index], runs[index]
+        for fact, _, _ in carried:
+            if fact.sizes and fact.label.tool:
+                spend.tool_calls += len(fact.sizes)
         if run[0].parts:
             parts, spend.recorded = _measured_parts(run, carried), True
         else:
-            parts = _fixed_parts(run, overhead, system) + carried
+            parts = _fixed_parts(run, *shares) + carried
         spend.facts = _prompt_facts(spend, parts) + _output_facts(spend)
-        spend.tool_calls = sum(len(f.sizes) for f in spend.facts if f.sizes and f.label.tool)
     if not replay.trace.items:
-        ordered[0].tool_calls = replay.session.tool_calls
-    return ordered
+        spends[0].tool_calls = replay.session.tool_calls
+    return [spends[index] for index in range(len(runs))]
 
 
-def _leg_and_bucket(slot: Slot) -> tuple[int, float | None, bool]:
-    return slot.leg, slot.at and slot.at // BUCKET, not slot.parts
+def _runs(slots: list[Slot]) -> list[list[Slot]]:
+    """Calls in a row on one model in one quarter of an hour, all recorded or none."""
+    runs: list[list[Slot]] = []
+    last = None
+    for slot in slots:
+        kind = slot.leg, slot.at and slot.at // BUCKET, not slot.parts
+        if kind != last:
+            last = kind
+            runs.append(run := [])
+        run.append(slot)
+    return runs
 
 
 Part = tuple[Fact, float, float]  # a fact to fill in, its tokens, and the cached ones among them
@@ -158,17 +173,15 @@ Part = tuple[Fact, float, float]  # a fact to fill in, its tokens, and the cache
 
 def _measured_parts(run: list[Slot], replayed: list[Part]) -> list[Part]:
     """The recorder's sizes. The transcript adds only the uses that began in the run."""
-    facts = {fact.label: replace(fact, basis=Basis.MEASURED) for fact, _, _ in replayed}
+    facts = {fact.label: replace(fact, basis=_MEASURED) for fact, _, _ in replayed}
     sums = {label: [0.0, 0.0] for label in facts} | measuring.carried(run)
     return [
-        (facts.get(label) or Fact(label, Basis.MEASURED), tokens, read)
+        (facts.get(label) or Fact(label, _MEASURED), tokens, read)
         for label, (tokens, read) in sums.items()
     ]
 
 
-def _fixed_parts(
-    run: list[Slot], overhead: list[tuple[Label, float]], system: list[tuple[Label, float]]
-) -> list[Part]:
+def _fixed_parts(run: list[Slot], overhead: Shares, system: Shares) -> list[Part]:
     schemas = cached_schemas = prompt = cached_prompt = unexplained = cached_rest = 0.0
     for slot in run:
         schemas += slot.overhead
@@ -180,68 +193,65 @@ def _fixed_parts(
             before = slot.prompt - slot.unexplained - slot.new * slot.unit
             cached_rest += min(slot.unexplained, max(0, slot.read - before))
     return [
-        (Fact(label, Basis.ESTIMATED), tokens * share, cached * share)
+        (Fact(label, _ESTIMATED), tokens * share, cached * share)
         for shares, tokens, cached in (
             (overhead, schemas, cached_schemas),
             (system, prompt, cached_prompt),
             ([(categories.UNEXPLAINED, 1.0)], unexplained, cached_rest),
         )
-        for label, share in shares
         if tokens
+        for label, share in shares
     ]
 
 
 def _conversation(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]]:
     """Each run's parts by label. A label's size changes only where an item enters or leaves."""
-    trace, labels = replay.trace, replay.trace.labels
+    items, labels, calls = replay.trace.items, replay.trace.labels, len(replay.trace.calls)
     is_used = [bool(label.tool) or label.category == categories.SKILLS for label in labels]
-    calls = len(trace.calls)
-    leaving = [item for item in trace.items if calls >= item.leave > item.enter]
-    leaving.sort(key=attrgetter("leave"), reverse=True)
-    items, entered, plain = trace.items, 0, replay.scale.plain
-    live: dict[int, float] = {}
-    start, guessed, size_of = 0, Basis.ESTIMATED, replay.size
+    leaving = sorted([item for item in items if calls >= item.leave > item.enter], key=_leave)
+    # What a unit of size was billed before each call, and the cached part of that. A message that
+    # is new to a call was less cached in it than the older ones.
+    units, reads, _ = replay.running
+    colder = [slot.unit * (slot.old_cached - slot.new_cached) for slot in replay.slots]
+    plain, extra = replay.scale.plain, replay.wide_extra
+    live = [0.0] * len(labels)
+    start = entered = left = 0
     for run in runs:
         stop = start + len(run)
-        # What a unit of size is billed from each call to the end of the run.
-        units = list(accumulate([slot.unit for slot in run[::-1]], initial=0.0))[::-1]
-        reads = list(accumulate([s.unit * s.old_cached for s in run[::-1]], initial=0.0))[::-1]
-        tokens = {label: size * units[0] for label, size in live.items()}
-        cached = {label: size * reads[0] for label, size in live.items()}
-        facts = {label: Fact(labels[label], guessed) for label in live}
+        all_units, all_reads = units[stop], reads[stop]
+        tokens = [size * (all_units - units[start]) for size in live]
+        cached = [size * (all_reads - reads[start]) for size in live]
+        facts: dict[int, Fact] = {}
         upto = len(items) if run is runs[-1] else bisect_left(items, stop, entered, key=_enter)
         for item in items[entered:upto]:
-            label, enter = item.label, item.enter
-            if label not in live:
-                live[label] = tokens[label] = cached[label] = 0
-                facts[label] = Fact(labels[label], guessed)
-            size = size_of(item) if item.wide else item.tokens
-            if enter < item.leave and enter < stop:
-                at = enter - start
+            label, at, size = item.label, item.enter, item.tokens + extra * item.wide
+            if at < item.leave and at < stop:
                 live[label] += size
-                tokens[label] += size * units[at]
-                cached[label] += size * (reads[at + 1] + run[at].unit * run[at].new_cached)
+                tokens[label] += size * (all_units - units[at])
+                cached[label] += size * (all_reads - reads[at] - colder[at])
             if is_used[label] and not item.origin:
-                fact = facts[label]
-                fact.own_tokens += round(size * plain)
-                if fact.sizes is None:
-                    fact.sizes = array("I")
+                if (fact := facts.get(label)) is None:
+                    fact = facts[label] = Fact(labels[label], _ESTIMATED)
+                fact.own_tokens += floor(size * plain + 0.5)
                 fact.sizes.append(item.chars)
-        entered = upto
-        while leaving and leaving[-1].leave < stop:
-            item = leaving.pop()
-            size, at = replay.size(item), item.leave - start
-            live[item.label] -= size
-            tokens[item.label] -= size * units[at]
-            cached[item.label] -= size * reads[at]
-        yield [(fact, tokens[label], cached[label]) for label, fact in facts.items()]
-        start = stop
+        entered, gone = upto, bisect_left(leaving, stop, left, key=_leave)
+        for item in leaving[left:gone]:
+            label, at, size = item.label, item.leave, item.tokens + extra * item.wide
+            live[label] -= size
+            tokens[label] -= size * (all_units - units[at])
+            cached[label] -= size * (all_reads - reads[at])
+        yield [
+            (facts.get(label) or Fact(labels[label], _ESTIMATED), sent, cached[label])
+            for label, sent in enumerate(tokens)
+            if sent or label in facts
+        ]
+        start, left = stop, gone
 
 
 def _prompt_facts(spend: Spend, parts: list[Part]) -> list[Fact]:
     bill, (input_money, read_money, write_money, _) = spend.bill, spend.money
     # Last, so that it takes whatever no other part has weight for.
-    parts.append((Fact(categories.UNEXPLAINED, Basis.ESTIMATED), 0, 0))
+    parts.append((Fact(categories.UNEXPLAINED, _ESTIMATED), 0, 0))
     cached = [read if read > 0 else 0 for _, _, read in parts]
     uncached = [tokens - read if tokens > read else 0 for _, tokens, read in parts]
     if sum(cached) < 0.5 or sum(uncached) < 0.5:
@@ -273,13 +283,11 @@ def _output_facts(spend: Spend) -> list[Fact]:
     facts = []
     if bill.calls or written or for_written:
         facts.append(
-            Fact(categories.WRITTEN, Basis.BILLED, bill.calls, output=written, nano=for_written)
+            Fact(categories.WRITTEN, _BILLED, bill.calls, output=written, nano=for_written)
         )
     if bill.reasoning:
         thought = bill.reasoning
-        facts.append(
-            Fact(categories.THOUGHT, Basis.BILLED, 0, 0, 0, 0, thought, thought, for_thought)
-        )
+        facts.append(Fact(categories.THOUGHT, _BILLED, 0, 0, 0, 0, thought, thought, for_thought))
     return facts
 
 
@@ -297,11 +305,10 @@ def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:
             *(between[(2 * n + 1) * len(between) // (2 * more)] for n in range(more)),
             last,
         ]
-    share = 1 / len(times)
-    even = [[Slot(at, share, prompt=2, read=1, output=1)] for at in times]
+    even = [[Slot(at, 1 / len(times), prompt=2, read=1, output=1)] for at in times]
     parts, label = split_bill(bill, even), Label(categories.SIDE_TASKS, bill.task)
     for at, part, money in zip(times, parts, money_of(charge, parts), strict=True):
-        fact = Fact(label, Basis.BILLED, *[getattr(part, counter) for counter in COUNTERS])
+        fact = Fact(label, _BILLED, *_counters(part))
         fact.nano = sum(money)
         yield Spend(part, charge, money, at, (first, last), facts=[fact])
 
@@ -314,4 +321,4 @@ def money_of(charge: Charge, bills: Sequence[Bill]) -> list[list[int]]:
         weights += bill.input * sent, bill.cache_read * read
         weights += bill.cache_write * written, bill.output * output
     shares = apportion(charge.nano or 0, weights)
-    return [shares[at : at + 4] for at in range(0, len(shares), 4)]
+    return [shares] if len(bills) == 1 else [shares[at : at + 4] for at in range(0, len(shares), 4)]

@@ -1,6 +1,8 @@
 """Splitting billed prompts into overhead, system prompt, conversation and the unexplained rest."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from ..hermes.records import Bill, Session
 from .calibration import ANCHOR_SIZE, Fit
@@ -14,6 +16,7 @@ _OVERHEAD_SPREAD, _SCALE_SPREAD, _GUESSED_SPREAD, _GUESSED_WIDE_SPREAD = 0.02, 0
 _OUTLIER = 3.0
 _MOST_MOVED = 1.6  # times the context that the moved turn began with
 _MOST_OVERHEAD = 60_000  # per call; twice the largest that users report
+_model = attrgetter("model")
 
 
 class Fitter:
@@ -21,9 +24,9 @@ class Fitter:
 
     def __init__(self, session: Session, trace: Trace, fit: Fit, slots: Sequence[Slot]) -> None:
         self._scales = dict(fit.scales)
-        self._system = sum(item.tokens for item in trace.fixed) or fit.system
-        self._system_wide = sum(item.wide for item in trace.fixed)
-        missing = sum(slot.count for slot in slots if not slot.stored)
+        self._system = sum([item.tokens for item in trace.fixed]) or fit.system
+        self._system_wide = sum([item.wide for item in trace.fixed])
+        missing = any(slot.count for slot in slots[len(trace.calls) :])
         self._whole = bool(trace.calls) and not trace.has_holes and not missing
         # The calls of a lost last turn carried what the transcript ends with.
         cut_short = session.maybe_killed or session.compressed
@@ -49,7 +52,7 @@ class Fitter:
             self._overhead = self._implied(slots, bill.prompt) if explained else 0
         rest, left = [], float(bill.prompt)
         for slot in slots:
-            if slot.metered:
+            if slot.metered is not None:
                 self._split([slot], slot.metered.prompt)
                 left -= slot.prompt
             else:
@@ -68,24 +71,24 @@ class Fitter:
     def _split(self, slots: Sequence[Slot], prompt: float) -> None:
         usual = self._overhead or 0
         calls = system = stored = lost = spread = 0.0
-        model = None
-        for slot in slots:
-            if slot.model != model:
-                model = slot.model
-                plain, wide, fitted = scale = self.scale(model)
-                own_system = scale.of(self._system, self._system_wide)
-            count = slot.count
-            slot.overhead = count * plain  # until the size per call is known
-            slot.system = count * own_system
-            slot.prompt = count * (plain * slot.size + (wide - plain) * slot.wide)  # so far
-            calls += slot.overhead
-            system += slot.system
-            if slot.stored:
-                stored += slot.prompt
-                spread += slot.prompt * (_SCALE_SPREAD if fitted else _GUESSED_SPREAD)
-                spread += 0 if fitted else slot.wide * _GUESSED_WIDE_SPREAD
-            elif self._lost_turn:
-                lost += slot.prompt
+        for model, run in groupby(slots, _model):
+            plain, wide, fitted = scale = self.scale(model)
+            own_system, extra = scale.of(self._system, self._system_wide), wide - plain
+            counted = kept = kept_wide = 0.0
+            for slot in run:
+                counted += (count := slot.count)
+                slot.overhead = count * plain  # until the size per call is known
+                slot.system = count * own_system
+                slot.prompt = talk = count * (plain * slot.size + extra * slot.wide)  # so far
+                if slot.stored:
+                    kept += talk
+                    kept_wide += slot.wide
+                elif self._lost_turn:
+                    lost += talk
+            calls, system = calls + counted * plain, system + counted * own_system
+            stored += kept
+            guessed = kept * _GUESSED_SPREAD + kept_wide * _GUESSED_WIDE_SPREAD
+            spread += kept * _SCALE_SPREAD if fitted else guessed
         residual = prompt - calls * usual - system - stored
         lost_share = (
             clamp(residual / lost, 0, _MOST_MOVED if self._moved_turn else 1) if lost else 0
@@ -95,19 +98,21 @@ class Fitter:
         overhead = max(0, usual + more_overhead / calls) if calls else 0
         stretch = 1 + more_stored / stored if stored else 1
         explained = calls * overhead + system + stored * stretch + lost * lost_share
-        squeeze = prompt / explained if explained > prompt else 1
+        squeeze = prompt / explained if explained > prompt else 1.0
         unexplained = max(0, prompt - explained)
         # What is missing belongs to the calls that left no row, if there are any.
         takers = ([slot for slot in slots if not slot.stored] or slots) if unexplained > 0.5 else []
         counted = sum(slot.count for slot in takers)
         for slot in takers:
             slot.unexplained = unexplained * (slot.count / counted if counted else 1 / len(takers))
+        of_stored, of_lost, overhead = squeeze * stretch, squeeze * lost_share, squeeze * overhead
         for slot in slots:
-            conversation = slot.prompt * squeeze * (stretch if slot.stored else lost_share)
-            slot.unit = conversation / slot.size if slot.size else 0
-            slot.overhead *= overhead * squeeze
-            slot.system *= squeeze
-            slot.prompt = slot.overhead + slot.system + conversation + slot.unexplained
+            conversation = slot.prompt * (of_stored if slot.stored else of_lost)
+            if slot.size:
+                slot.unit = conversation / slot.size
+            slot.overhead = schemas = slot.overhead * overhead
+            slot.system = own_system = slot.system * squeeze
+            slot.prompt = schemas + own_system + conversation + slot.unexplained
 
     def _share(
         self, residual: float, calls: float, stored: float, spread: float

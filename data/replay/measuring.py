@@ -47,22 +47,24 @@ def carried(slots: Iterable[Slot]) -> dict[Label, list[float]]:
     """By label, the tokens of some measured calls and the cached ones among them."""
     sums: dict[Label, list[float]] = {}
     for slot in slots:
-        for label, tokens, read in _cached(slot):
+        for label, tokens, read in _cached(slot, slot.parts or {}):
             both = sums.setdefault(label, [0, 0])
             both[0] += tokens
             both[1] += read
     return sums
 
 
-def _cached(slot: Slot) -> Iterator[tuple[Label, float, float]]:
+def _cached(
+    slot: Slot, parts: dict[Label, tuple[float, float]]
+) -> Iterator[tuple[Label, float, float]]:
     """A cache holds a prefix: the fixed parts, then the older messages, then the new ones."""
     fixed = slot.overhead + slot.system
-    talk = {at: part for at, part in slot.parts.items() if not _is_fixed(at)}
+    talk = {at: part for at, part in parts.items() if not _is_fixed(at)}
     new = sum([grown for _, grown in talk.values()])
     old = sum([tokens for tokens, _ in talk.values()]) - new
     old_share = clamp((slot.read - fixed) / old, 0, 1) if old > 0 else 0
     new_share = clamp((slot.read - fixed - old) / new, 0, 1) if new > 0 else 0
-    for label, (tokens, grown) in slot.parts.items():
+    for label, (tokens, grown) in parts.items():
         if label in talk:
             yield label, tokens, (tokens - grown) * old_share + grown * new_share
         else:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -17,6 +18,8 @@ from .measuring import measure
 from .prices import USUAL_RATIOS, Charge, Prices
 from .slots import Slot, slots_of
 from .trace import Item, Trace
+
+_model = attrgetter("model")
 
 
 class Cost(NamedTuple):
@@ -61,21 +64,29 @@ class Replay:
         fitter = Fitter(session, trace, fit, self.slots)
         self.scale = fitter.scale(self.slots[0].model)
         self.legs: list[Leg] = []
+        self._weigh_answers()
         for index, bill in enumerate(session.main):
-            slots = [slot for slot in self.slots if slot.bill == index]
+            alone = len(session.main) == 1
+            slots = self.slots if alone else [slot for slot in self.slots if slot.bill == index]
             fitter.fill(bill, slots)
-            measure(slots, trace, fitter.scale(slots[0].model))
+            if session.recorded:
+                measure(slots, trace, fitter.scale(slots[0].model))
             share_reads(bill, slots)
-            self._share_output(bill, slots)
+            _share_output(bill, slots)
             self.legs += _legs(bill, slots, prices)
-        for number, leg in enumerate(self.legs):
+        for number, leg in enumerate(self.legs[1:], 1):
             for slot in leg.slots:
                 slot.leg = number
+        # What a token of another script weighs beyond a plain one.
+        self.wide_extra = self.scale.wide / self.scale.plain - 1
         self._weigh_scripts()
-
-    @property
-    def priced(self) -> bool:
-        return any(leg.charge.spends for leg in self.legs)
+        # By leg, the nano-dollars spent on a fresh and on a cached token.
+        self.rates = [
+            (leg.fresh_rate, leg.charge.rates.cache_read) if leg.charge.spends else (0.0, 0.0)
+            for leg in self.legs
+        ]
+        self.output_rates = [leg.charge.rates.output * leg.charge.spends for leg in self.legs]
+        self.priced = any(leg.charge.spends for leg in self.legs)
 
     def expected_prompts(self) -> float | None:
         """What the pooled fit alone predicts for all prompts. None where it cannot tell."""
@@ -86,7 +97,7 @@ class Replay:
 
     def size(self, item: Item) -> float:
         """In the units of `Slot.size`, where a token of another script weighs as it is billed."""
-        return item.tokens + self._wide_extra * item.wide
+        return item.tokens + self.wide_extra * item.wide
 
     def own_tokens(self, item: Item) -> int:
         """The item's size in the provider's tokens."""
@@ -95,74 +106,81 @@ class Replay:
     def leaves(self, item: Item) -> int:
         return item.leave if item.leave <= len(self.trace.calls) else len(self.slots)
 
-    def carried(self, item: Item, start: int = 0, stop: int | None = None) -> Cost:
-        """What calls `start` up to `stop` were billed for a message. Takes constant time."""
-        start = max(start, item.enter)
-        stop = self.leaves(item) if stop is None else min(stop, self.leaves(item))
-        if start >= stop:
-            return Cost()
-        size, (tokens, reads, nano) = self.size(item), self._running
-        read, money = reads[stop] - reads[start], nano[stop] - nano[start]
-        if start == item.enter:
-            slot = self.slots[start]
+    def carried(self, item: Item, start: int, stop: int) -> tuple[float, float, float]:
+        """What calls `start` up to `stop` were billed for a message, as the fields of a `Cost`."""
+        enter, leave = item.enter, item.leave
+        if leave < stop and leave <= len(self.trace.calls):
+            stop = leave
+        if enter >= stop or start >= stop:
+            return 0, 0, 0
+        tokens, reads, nano = self.running
+        if start > enter:
+            read, money = reads[stop] - reads[start], nano[stop] - nano[start]
+        else:
+            start, slot = enter, self.slots[enter]
             colder = slot.unit * (slot.old_cached - slot.new_cached)
-            read -= colder
-            money += self.price(slot, 0, -colder)
-        return Cost(
-            size * (tokens[stop] - tokens[start]), size * max(0, read), size * max(0, money)
+            fresh, cached = self.rates[slot.leg]
+            read = reads[stop] - reads[start] - colder
+            money = nano[stop] - nano[start] + colder * (fresh - cached)
+        size = item.tokens + self.wide_extra * item.wide
+        return (
+            size * (tokens[stop] - tokens[start]),
+            size * read if read > 0 else 0,
+            size * money if money > 0 else 0,
         )
 
     def price(self, slot: Slot, tokens: float, read: float) -> float:
         """Nano-dollars spent on prompt tokens of a call, `read` of them cached. 0 if unpriced."""
-        fresh, cached = self._rates[slot.leg]
+        fresh, cached = self.rates[slot.leg]
         return (tokens - read) * fresh + read * cached
 
     @cached_property
-    def _rates(self) -> list[tuple[float, float]]:
-        return [
-            (leg.fresh_rate, leg.charge.rates.cache_read) if leg.charge.spends else (0, 0)
-            for leg in self.legs
-        ]
+    def running(self) -> tuple[list[float], list[float], list[float]]:
+        """The `Cost` of a unit of size before each call, so that any span is one subtraction."""
+        tokens = read = nano = 0.0
+        sums = all_tokens, all_read, all_nano = [tokens], [read], [nano]
+        for slot in self.slots:
+            (fresh, cached), hit = self.rates[slot.leg], slot.unit * slot.old_cached
+            all_tokens.append(tokens := tokens + slot.unit)
+            all_read.append(read := read + hit)
+            all_nano.append(nano := nano + (slot.unit - hit) * fresh + hit * cached)
+        return sums
 
-    @cached_property
-    def _running(self) -> tuple[list[float], ...]:
-        """Running sums of what a unit of size cost, so that any span is one subtraction."""
-        tokens = [slot.unit for slot in self.slots]
-        reads = [slot.unit * slot.old_cached for slot in self.slots]
-        nano = map(self.price, self.slots, tokens, reads)
-        return tuple(list(accumulate(column, initial=0.0)) for column in (tokens, reads, nano))
-
-    def _share_output(self, bill: Bill, slots: list[Slot]) -> None:
-        left, guessed = float(bill.output), []
-        written = {
-            id(slot): call.tokens for slot, call in zip(self.slots, self.trace.calls, strict=False)
-        }
-        usual = sum(written.values()) / len(written) if written else 1
-        for slot in slots:
-            if slot.metered:
-                slot.output = slot.metered.output
-                left -= slot.output
-            else:
-                slot.output = written.get(id(slot), usual * (slot.count or 1))
-                guessed.append(slot)
-        whole = sum(slot.output for slot in guessed)
-        for slot in guessed:
-            slot.output *= max(0, left) / whole
+    def _weigh_answers(self) -> None:
+        """Until the bill is shared out by them. A call that left no row wrote the usual amount."""
+        written = [call.tokens for call in self.trace.calls]
+        for slot, tokens in zip(self.slots, written, strict=False):
+            slot.output = tokens
+        for slot in self.slots[len(written) :]:
+            slot.output = (sum(written) / len(written) if written else 1) * (slot.count or 1)
 
     def _weigh_scripts(self) -> None:
         """Restate the slots' sizes so that an item's share of a call follows its billed size."""
-        self._wide_extra = self.scale.wide / self.scale.plain - 1
-        for slot in self.slots if self._wide_extra else ():
+        for slot in self.slots if self.wide_extra else ():
             if slot.wide:
-                stretch = 1 + self._wide_extra * slot.wide / slot.size
+                stretch = 1 + self.wide_extra * slot.wide / slot.size
                 slot.size, slot.new = slot.size * stretch, slot.new * stretch
                 slot.unit /= stretch
 
 
+def _share_output(bill: Bill, slots: list[Slot]) -> None:
+    left, whole = float(bill.output), 0.0
+    for slot in slots:
+        if slot.metered is None:
+            whole += slot.output
+        else:
+            slot.output = slot.metered.output
+            left -= slot.output
+    factor = max(0, left) / (whole or 1)
+    for slot in slots:
+        if slot.metered is None:
+            slot.output *= factor
+
+
 def _legs(bill: Bill, slots: list[Slot], prices: Prices) -> list[Leg]:
     by_model: dict[str, list[Slot]] = {}
-    for slot in slots:
-        by_model.setdefault(slot.model, []).append(slot)
+    for model, run in groupby(slots, _model):
+        by_model.setdefault(model, []).extend(run)
     if len(by_model) == 1:
         whole = bill if slots[0].model == bill.model else replace(bill, model=slots[0].model)
         return [Leg(whole, prices.charge(whole), slots)]
@@ -191,14 +209,11 @@ def split_bill(bill: Bill, groups: Sequence[Sequence[Slot]]) -> list[Bill]:
     """The bill's counters, shared out over groups of its slots in whole numbers."""
     if len(groups) == 1:
         return [bill]
-    reads = [sum([slot.read for slot in group]) for group in groups]
-    prompts = [sum([slot.prompt for slot in group]) for group in groups]
-    fresh = apportion(
-        bill.input + bill.cache_write, [max(0, p - r) for p, r in zip(prompts, reads, strict=True)]
-    )
-    outputs = apportion(bill.output, [sum([slot.output for slot in group]) for group in groups])
+    counts, uncached, reads, written = zip(*map(_sums, groups), strict=True)
+    fresh = apportion(bill.input + bill.cache_write, uncached)
+    outputs = apportion(bill.output, written)
     columns = zip(
-        apportion(bill.calls, [sum([slot.count for slot in group]) for group in groups]),
+        apportion(bill.calls, counts),
         fresh,
         apportion(bill.cache_read, reads),
         apportion(bill.cache_write, fresh),
@@ -218,6 +233,17 @@ def split_bill(bill: Bill, groups: Sequence[Sequence[Slot]]) -> list[Bill]:
         )
         for n, sent, read, write, out, thought in columns
     ]
+
+
+def _sums(slots: Sequence[Slot]) -> tuple[float, float, float, float]:
+    """Of calls, uncached tokens, cache reads and output."""
+    calls = prompt = read = output = 0.0
+    for slot in slots:
+        calls += slot.count
+        prompt += slot.prompt
+        read += slot.read
+        output += slot.output
+    return calls, prompt - read if prompt > read else 0, read, output
 
 
 def _move_writes(parts: list[Bill]) -> None:

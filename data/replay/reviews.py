@@ -3,7 +3,10 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ..hermes.records import REVIEW_TASK, Bill, Session
+from ..hermes.tool_calls import SKILL_MANAGE
 from .replay import Replay
 from .slots import Slot, log_offset
 from .trace import Trace
@@ -19,7 +22,7 @@ class Nudges(NamedTuple):
     skills: int = 0
 
 
-class Review(NamedTuple):
+class Review(Struct, gc=False):
     """One call of a review."""
 
     after: int  # the slot that it followed
@@ -43,15 +46,17 @@ def reviews_due(
     for index, call in enumerate(trace.calls):
         if call.turn != turn:
             turns, turn = turns + call.turn - turn, call.turn
-            memory_due = 0 < every_turns <= turns
-            turns *= not memory_due
-        calls += 1
+            if memory_due := 0 < every_turns <= turns:
+                turns = 0
         if tools := call.tools:
-            calls *= "skill_manage" not in tools
-            turns *= "memory" not in tools
-        elif index + 1 == len(trace.calls) or trace.calls[index + 1].turn != turn:
-            skills_due = 0 < every_calls <= calls
-            calls *= not skills_due
+            calls = 0 if SKILL_MANAGE in tools else calls + 1
+            if "memory" in tools:
+                turns = 0
+            continue
+        calls += 1
+        if index + 1 == len(trace.calls) or trace.calls[index + 1].turn != turn:
+            if skills_due := 0 < every_calls <= calls:
+                calls = 0
             if memory_due or skills_due:
                 due.append((index, skills_due))
     lost = max(0, sum(bill.calls for bill in session.main) - len(trace.calls))
@@ -60,12 +65,12 @@ def reviews_due(
 
 def unrecorded_reviews(replay: Replay, due: list[tuple[int, bool]]) -> list[Review]:
     """A session whose reviews are in the usage table has none. The log settles the turns it saw."""
-    if any(bill.task == REVIEW_TASK for bill in replay.session.side):
+    if not (due or replay.logged) or any(b.task == REVIEW_TASK for b in replay.session.side):
         return []
     slots = replay.slots
     logged = [call for call in replay.logged if call.review]
     offset = log_offset(slots, logged[0].wall_time) if logged else 0
-    times = [slot.at or 0 for slot in slots]
+    times = [slot.at or 0 for slot in slots] if replay.logged else []
     reviews = []
     for call in logged:
         at = call.wall_time + offset

@@ -1,6 +1,6 @@
 """Measuring a session's texts. This runs for every stored message, so it is written for speed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -10,13 +10,13 @@ from ..hermes import prompt
 from ..hermes.extents import extent_of
 from ..hermes.records import Message, ToolCall
 from ..hermes.tool_calls import says_nothing
+from ..hermes.uses import describe_use
 from . import categories
 from .categories import Label
-from .context import UNIQUE_ID, Entry
+from .context import GIST, UNIQUE_ID, Entry
 from .counting import IMAGE_TOKENS, MESSAGE_TOKENS, Counter, Counting
 from .rules import Rule, rule_for, sections
 from .trace import FIXED_PART, Call, Item
-from .uses import describe_use
 
 # The most tokens that a continuation byte of UTF-8 makes, and the most ASCII bytes in a token.
 _WIDE_TOKENS, _ASCII_BYTES = 0.4, 4.5
@@ -36,82 +36,96 @@ class Sizer:
             for label, (tokens, wide, chars) in _system_sizes(text, self._counting).items()
         ]
 
-    def entry(self, message: Message) -> Entry:
-        if message.answers:
-            entry = self._result(message, message.answers)
-        elif message.is_summary or message.role == "assistant":
-            entry = self._answer(message)
-        else:
-            entry = self._typed(message)
-        entry.items[0].tokens += MESSAGE_TOKENS + IMAGE_TOKENS * message.images
-        if call := entry.call:
-            call.tokens = entry.items[0].tokens
-        return entry
+    def entries(self, messages: Iterable[Message]) -> list[Entry]:
+        return [
+            self._result(message, message.answers)
+            if message.answers is not None
+            else self._answer(message)
+            if message.role == "assistant" or message.is_summary
+            else self._typed(message)
+            for message in messages
+        ]
 
     def _result(self, message: Message, request: ToolCall) -> Entry:
         label = self._tools.get(request.name)
         if label is None:
-            if skill := prompt.skill_loaded_by(request):
-                label = self._index(Label(categories.SKILLS, skill, request.name))
-            else:
-                rule = rule_for(self._counting.rules, "tool", request.name)
-                category = rule.category if rule else categories.TOOL_RESULTS
-                label = self._index(Label(category, request.name, request.name))
-                self._tools[request.name] = label
-        text, first = message.text, self._results.get(request.id)
-        if first and first.chars == message.chars and len(request.id) >= UNIQUE_ID:
+            label = self._label_of_result(request)
+        first = self._results.get(request.id)
+        if first is not None and first.chars == message.chars and len(request.id) >= UNIQUE_ID:
             item = replace(first, message=message.id, at=int(message.at or 0))
-            item.tokens -= MESSAGE_TOKENS + IMAGE_TOKENS * message.images
-            return Entry([item], None, message.state, message.uid, request.id, request.sent)
-        item = self._item(message, label, text, 0 if message.chars == len(text) else None)
-        self._results[request.id] = item
-        item.chars, item.use = message.chars, describe_use(request, text)
-        read = item.use.read if self._counting.sampled else None
-        lines = read.last - read.first + 1 if read else 0
-        item.extent = extent_of(request.name, text, message.chars, lines)
-        return Entry([item], None, message.state, message.uid, request.id, request.sent)
+        else:
+            text, chars = message.text, message.chars
+            item = self._results[request.id] = self._item(message, label, text, chars == len(text))
+            item.chars = chars
+            item.use = use = describe_use(request, text)
+            read = use.read
+            lines = read.last - read.first + 1 if read and self._counting.sampled else 0
+            item.extent = extent_of(request.name, text, chars, lines)
+        return Entry(item, None, message.state, message.uid, request.id, request.sent[:GIST])
 
     def _answer(self, message: Message) -> Entry:
-        written, names = message.text, []
+        written = message.text
+        names: tuple[str, ...] = ()
         for asked in message.calls:
             written += asked.sent
-            names.append(asked.name)
-        label = self._index(categories.SUMMARIES if message.is_summary else categories.ANSWERS)
-        item, said = self._item(message, label, written), message.text.strip()
+            names += (asked.name,)
+        kind = categories.SUMMARIES if message.is_summary else categories.ANSWERS
+        label = self.labels.get(kind) or self._index(kind)
+        item = self._item(message, label, written, written.isascii())
+        call = Call(item.message, item.at, item.tokens, item.wide, 0, names)
         if names:
             first = message.calls[0]
-            entry = Entry([item], None, message.state, message.uid, first.id, first.sent)
+            entry = Entry(item, call, message.state, message.uid, first.id, first.sent[:GIST])
         else:
-            entry = Entry([item], None, message.state, message.uid, "", crc32(said))
+            said = message.text.strip()
+            call.digest, call.silent = crc32(said), says_nothing(said)
+            entry = Entry(item, call, message.state, message.uid, "", call.digest)
         if message.reasoning:
-            thoughts = self._index(categories.THOUGHTS)
-            entry.items.append(self._item(message, thoughts, message.reasoning))
-        if message.is_summary:
-            entry.is_summary = True
-        elif not message.unbilled:
-            entry.call = Call(message.id, item.at, 0, item.wide, 0, tuple(names), crc32(said))
-            entry.call.silent = bool(said) and says_nothing(said)
+            entry.more = (self._further_item(message, categories.THOUGHTS, message.reasoning),)
+        if message.is_summary or message.unbilled:
+            entry.call, entry.is_summary = None, message.is_summary
         return entry
 
     def _typed(self, message: Message) -> Entry:
-        parts = prompt.user_parts(message.text)
-        items = [self._item(message, self._index(label_of(part)), part.text) for part in parts]
-        entry = Entry(items, None, message.state, message.uid, "", crc32(message.text))
-        entry.typed, entry.switch = True, prompt.model_switch(message.text)
+        text, more = message.text, []
+        kind, opening = categories.USER_MESSAGES, text
+        if prompt.loads_skills(text):
+            (kind, opening), *more = [(label_of(p), p.text) for p in prompt.user_parts(text)]
+        item = self._item(message, self._index(kind), opening, opening.isascii())
+        entry = Entry(item, None, message.state, message.uid, "", crc32(text))
+        entry.typed, entry.switch = True, prompt.model_switch(text)
+        if more:
+            entry.more = tuple([self._further_item(message, *part) for part in more])
         return entry
+
+    def _label_of_result(self, request: ToolCall) -> int:
+        if skill := prompt.skill_loaded_by(request):
+            return self._index(Label(categories.SKILLS, skill, request.name))
+        rule = rule_for(self._counting.rules, "tool", request.name)
+        category = rule.category if rule else categories.TOOL_RESULTS
+        self._tools[request.name] = self._index(Label(category, request.name, request.name))
+        return self._tools[request.name]
 
     def _index(self, label: Label) -> int:
         return self.labels.setdefault(label, len(self.labels))
 
-    def _item(self, message: Message, label: int, text: bytes, wide: int | None = None) -> Item:
+    def _item(self, message: Message, label: int, text: bytes, is_ascii: bool) -> Item:
+        """A message's first item, which bears its framing and its images."""
         size, at = len(text), int(message.at or 0)
-        if wide == 0 or text.isascii():
-            return Item(message.id, message.role, label, self._count(text, label), 0, size, at)
+        framing = MESSAGE_TOKENS + IMAGE_TOKENS * message.images
+        if is_ascii:
+            tokens = self._count(text, label) + framing
+            return Item(message.id, message.role, label, tokens, 0, size, at)
         wide = _wide_bytes(text)
         # Texts in another script are another kind: their bytes make fewer tokens.
         tokens = self._count(text, (label, "wide") if wide * 8 > size else label)
         wide_tokens = _wide_tokens(tokens, size, wide)
-        return Item(message.id, message.role, label, tokens, wide_tokens, size - wide, at)
+        return Item(message.id, message.role, label, tokens + framing, wide_tokens, size - wide, at)
+
+    def _further_item(self, message: Message, label: Label, text: bytes) -> Item:
+        item = self._item(message, self._index(label), text, text.isascii())
+        item.tokens -= MESSAGE_TOKENS + IMAGE_TOKENS * message.images
+        return item
 
 
 def labelled_parts(text: bytes, rules: Sequence[Rule]) -> Iterator[tuple[Label, prompt.Part]]:

@@ -1,5 +1,6 @@
 """A session's billed calls: when each ran, on which model, and how much it carried."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -15,49 +16,51 @@ class Slot(Struct, gc=False):
     """One call, or several that left no row. Token figures are for all `count` of them."""
 
     at: float | None
-    count: float = 1
+    count: float = 1.0
+    model: str = ""
     stored: bool = True  # its answer is in the transcript
     metered: MeteredCall | None = None
     bill: int = 0  # an index into `Session.main`
-    model: str = ""
     leg: int = 0  # an index into `Replay.legs`
     # The conversation in context, in our tokens, and the part of it that is new to this call.
-    size: float = 0
-    new: float = 0
-    wide: float = 0
+    size: float = 0.0
+    new: float = 0.0
+    wide: float = 0.0
     # The bill, as fitted: prompt = overhead + system + unit * size + unexplained.
-    prompt: float = 0
-    overhead: float = 0
-    system: float = 0
-    unit: float = 0
-    unexplained: float = 0
-    output: float = 0
-    read: float = 0
+    prompt: float = 0.0
+    overhead: float = 0.0
+    system: float = 0.0
+    unit: float = 0.0
+    unexplained: float = 0.0
+    output: float = 0.0
+    read: float = 0.0
     # The cached shares of the fixed parts, the older messages and the new ones.
-    fixed_cached: float = 0
-    old_cached: float = 0
-    new_cached: float = 0
+    fixed_cached: float = 0.0
+    old_cached: float = 0.0
+    new_cached: float = 0.0
     # Of a recorded request: each part's tokens, and the new ones among them.
-    parts: dict[Label, tuple[float, float]] = {}
+    parts: dict[Label, tuple[float, float]] | None = None
 
 
 def slots_of(session: Session, trace: Trace, logged: Sequence[MeteredCall]) -> list[Slot]:
     """The first `len(trace.calls)` slots are the trace's calls. Each bill gets at least one."""
     billed, seen = sum(bill.calls for bill in session.main), len(trace.calls)
-    metered = _matching(session, logged, billed) if seen <= billed else []
+    metered = _matching(session, logged, billed) if logged and seen <= billed else []
     # More answers than billed calls: some were not metered, and nothing tells which.
-    count = billed / seen if 0 < billed < seen else 1
-    slots, at = [], session.started_at
-    for call in trace.calls:
-        at = call.at or at
-        slots.append(Slot(at, count))
+    count = billed / seen if 0 < billed < seen else 1.0
+    at, model = session.started_at, session.main[0].model
+    slots = [Slot(at := call.at or at, count, model) for call in trace.calls]
     late = min(len(metered), billed - seen)
     if billed - seen - late > 0:
-        slots.append(Slot(at if seen else session.last_active, billed - seen - late, stored=False))
-    slots += [Slot(at, stored=False) for _ in range(late)]
+        when = at if seen else session.last_active
+        slots.append(Slot(when, billed - seen - late, model, stored=False))
+    slots += [Slot(at, 1, model, stored=False) for _ in range(late)]
     if metered:
         _meter(slots[-len(metered) :], metered)
-    _assign_bills(session.main, trace, slots, at)
+    if len(session.main) > 1 or not slots:
+        _assign_bills(session.main, slots, at)
+    elif metered or trace.switches:
+        _name_models(model, trace, slots)
     _measure_context(trace, slots)
     return slots
 
@@ -91,16 +94,13 @@ def _meter(slots: list[Slot], calls: list[MeteredCall]) -> None:
         slot.metered, slot.at = call, call.wall_time + offset
 
 
-def _assign_bills(bills: list[Bill], trace: Trace, slots: list[Slot], end: float | None) -> None:
-    if len(bills) == 1:
-        _name_models(bills[0].model, trace, slots)
-    else:
-        ends, done = list(accumulate(bill.calls for bill in bills)), 0.0
-        for slot in slots:
-            in_order = next((i for i, end in enumerate(ends) if done < end), len(bills) - 1)
-            slot.bill = _likeliest_bill(bills, slot, in_order)
-            slot.model = bills[slot.bill].model
-            done += slot.count
+def _assign_bills(bills: list[Bill], slots: list[Slot], end: float | None) -> None:
+    ends, done = list(accumulate(bill.calls for bill in bills)), 0.0
+    for slot in slots:
+        in_order = min(bisect_right(ends, done), len(bills) - 1)
+        slot.bill = _likeliest_bill(bills, slot, in_order)
+        slot.model = bills[slot.bill].model
+        done += slot.count
     used = {slot.bill for slot in slots}
     for index, bill in enumerate(bills):
         if index not in used:
@@ -133,18 +133,22 @@ def _name_models(stored: str, trace: Trace, slots: list[Slot]) -> None:
 
 def _measure_context(trace: Trace, slots: list[Slot]) -> None:
     seen = len(trace.calls)
-    entering, change, wide_change = ([0] * (seen + 2) for _ in range(3))
+    entering, leaving, wide_change = [0] * (seen + 2), [0] * (seen + 2), [0] * (seen + 2)
     for item in trace.items:
-        if item.enter < item.leave:
-            entering[item.enter] += item.tokens
-            change[item.leave] -= item.tokens
+        enter, leave = item.enter, item.leave
+        if enter < leave:
+            entering[enter] += item.tokens
+            leaving[leave] += item.tokens
             if item.wide:
-                wide_change[item.enter] += item.wide
-                wide_change[item.leave] -= item.wide
-    size = wide = 0
-    for index, slot in enumerate(slots):
-        if index <= seen:
-            slot.new = entering[index]
-            size += entering[index] + change[index]
-            wide += wide_change[index]
+                wide_change[enter] += item.wide
+                wide_change[leave] -= item.wide
+    # As floats: Python is quicker where it need not mix them with whole numbers.
+    size = wide = 0.0
+    for slot, new, gone, more in zip(
+        slots[: seen + 1], entering, leaving, wide_change, strict=False
+    ):
+        slot.new = float(new)
+        slot.size = size = size + (new - gone)
+        slot.wide = wide = wide + more
+    for slot in slots[seen + 1 :]:
         slot.size, slot.wide = size, wide

@@ -6,8 +6,8 @@ This is the raw layer of the ledger. It is uncalibrated and unpriced, and holds 
 from msgspec import Struct
 
 from ..hermes.extents import Extent
+from ..hermes.uses import Use
 from .categories import Label
-from .uses import Use
 
 FIXED_PART = 0  # `Item.message` of a part of the system prompt
 INHERITED = -1  # `Item.origin` of a copy from the parent session
@@ -39,9 +39,10 @@ class Call(Struct, array_like=True, gc=False):
     wide: int
     turn: int  # how many times the user has spoken in this session
     tools: tuple[str, ...]  # the tools that the answer called
-    digest: int  # a hash of the answer's text
+    # Of an answer that called none: a hash, and whether it is Hermes's mark of nothing to say.
+    digest: int = 0
+    silent: bool = False
     compacted: bool = False  # the context was rewritten just before it
-    silent: bool = False  # the answer is Hermes's marker for having nothing to say
 
 
 class Switch(Struct, array_like=True, gc=False):

@@ -22,7 +22,7 @@ def trace_session(
     """`parent_calls` are the tool call ids of the session that this one continues or branches."""
     sizer = Sizer(counting)
     fixed = sizer.system_prompt(system_prompt)
-    entries = list(map(sizer.entry, messages))
+    entries = sizer.entries(messages)
     if session.stand_in:
         entries = borrow_opening(entries)
     mark_copies(entries)
@@ -32,12 +32,12 @@ def trace_session(
     if (thoughts := sizer.labels.get(categories.THOUGHTS)) is not None:
         _drop_at_turn_end([item for item in items if item.label == thoughts], calls)
     switches = [
-        Switch(entry.items[0].enter, *entry.switch)
+        Switch(entry.item.enter, *entry.switch)
         for entry in entries
         if entry.switch and not entry.origin
     ]
-    answered = {item.enter for item in items if item.use}
-    has_holes = any(call.tools and k not in answered for k, call in enumerate(calls[:-1], 1))
+    answered = {item.enter for item in items if item.use is not None}
+    has_holes = any(calls[k - 1].tools for k in set(range(1, len(calls))) - answered)
     return Trace(
         list(sizer.labels),
         fixed,

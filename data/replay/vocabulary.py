@@ -20,6 +20,8 @@ _WORD = (
     rf"{_LEAD}{_UPPER}*{_LOWER}+{_SUFFIX}|{_LEAD}{_UPPER}+{_LOWER}*{_SUFFIX}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+# It leaves the last space of an indent to the next word, which costs a third of the time.
+_LOOK_AHEAD = r"|\s+(?!\S)"
 # tiktoken slows down, and at last panics, on a long run of one character.
 _PIECE = 4096
 
@@ -56,13 +58,15 @@ def install(source: Path | None) -> Path:
 
 
 @cache
-def exact_counter(path: Path) -> Callable[[bytes], int]:
+def exact_counter(path: Path, for_samples: bool = False) -> Callable[[bytes], int]:
+    """`for_samples` is quicker, and off by less than a sample is: 0.3% on most text and code."""
     import tiktoken
 
+    rule = _WORD.replace(_LOOK_AHEAD, "") if for_samples else _WORD
     words = _checked(read_bytes(path, _LIMIT) or b"", path).split()
     ranks = dict(zip(map(a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
     encode = tiktoken.Encoding(
-        "o200k_base", pat_str=_WORD, mergeable_ranks=ranks, special_tokens={}
+        "o200k_base", pat_str=rule, mergeable_ranks=ranks, special_tokens={}
     ).encode_ordinary
 
     def count(data: bytes) -> int:

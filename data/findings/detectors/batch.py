@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...display import plural
-from ...hermes.tool_calls import TERMINAL, Effect
+from ...hermes.tool_calls import READ, SEARCH, TERMINAL
 from ...replay.trace import Item
 from ..book import Book, Draft, parts_of
 from ..steps import Steps
@@ -15,19 +15,23 @@ _KIND = "one by one"
 
 
 def spot(steps: Steps) -> Iterator[Waste]:
+    if len(steps.all) < FEWEST:
+        return
     runs: list[list[Item]] = []
+    tools, turns = [label.tool for label in steps.trace.labels], steps.turns
+    last_call, last_tool = -1, ""
     for k, results in steps.by_call.items():
         item, use = results[0]
-        tool = steps.tool(item)
+        tool = tools[item.label]
         # A search usually follows from the one before, so it could not have been asked sooner.
-        reads = use.effect == Effect.READ or (use.effect == Effect.SEARCH and tool == TERMINAL)
-        if len(results) > 1 or not reads or use.failed or item.message in steps.wasted:
+        reads = use.effect is READ or (use.effect is SEARCH and tool == TERMINAL)
+        if not reads or len(results) > 1 or use.failed or item.message in steps.wasted:
             continue
-        last = runs[-1][-1] if runs else None
-        if last and last.enter == k - 1 and steps.tool(last) == tool and steps.follows_tools(k - 1):
+        if k - 1 == last_call and tool == last_tool and turns[k - 1] == turns[k - 2]:
             runs[-1].append(item)
         else:
             runs.append([item])
+        last_call, last_tool = k, tool
     for run in runs:
         if len(run) >= FEWEST:
             yield Waste(

@@ -24,6 +24,7 @@ _LONG_CACHE: Key = "price of the long cache", ""
 
 def measure(steps: Steps) -> dict[Key, Part]:
     replay, slots, (start, stop) = steps.replay, steps.replay.slots, steps.span
+    calls = steps.calls
     parts: dict[Key, Part] = {}
     for number, leg in enumerate(replay.legs):
         bill, rates = leg.bill, leg.charge.rates
@@ -32,32 +33,29 @@ def measure(steps: Steps) -> dict[Key, Part]:
             bill.cache_read or replay.prices.rates(bill.model, bill.provider)
         ):
             continue
-        gain, soon = leg.fresh_rate - rates.cache_read, Part(Amount(), Amount())
+        gain = leg.fresh_rate - rates.cache_read
         takes_ttl = bill.cache_write and "claude" in bill.model.lower()
-        for k in range(max(1, start), min(stop, len(steps.calls))):
+        soon, soon_could, soon_missed = 0, 0.0, 0.0
+        for k in range(max(1, start), min(stop, len(calls))):
             slot, before = slots[k], slots[k - 1]
             could = slot.prompt - slot.new * slot.unit
-            if (
-                not slot.leg == before.leg == number
-                or could < _LEAST_PROMPT
-                or steps.calls[k].compacted
-            ):
+            if not slot.leg == before.leg == number or could < _LEAST_PROMPT or calls[k].compacted:
                 continue
-            gap, missed = (slot.at or 0) - (before.at or 0), max(0, could - slot.read)
+            gap, missed = (slot.at or 0) - (before.at or 0), could - slot.read
             if gap <= SHORTEST_TTL:
-                soon.count += 1
-                soon.amount.tokens += could
-                soon.alone.tokens += missed
-            if missed > could / 2 and gap <= SHORTEST_TTL and slot.metered and before.read:
-                _note(parts, _BROKEN, Amount(missed, missed * gain), steps, k, "with no pause")
-            elif missed > could / 2 and SHORTEST_TTL < gap <= HOUR and takes_ttl:
+                soon, soon_could = soon + 1, soon_could + could
+                if missed > 0.0:
+                    soon_missed += missed
+                if slot.metered is not None and missed > could / 2 and before.read:
+                    _note(parts, _BROKEN, Amount(missed, missed * gain), steps, k)
+            elif takes_ttl and gap <= HOUR and missed > could / 2:
                 saved = missed * (_LONG_WRITE * rates.input - rates.cache_read)
-                _note(
-                    parts, _PAUSED, Amount(missed, saved), steps, k, f"after {duration(gap)} idle"
-                )
-        if soon.count and gain > 0:
-            soon.amount.nano, soon.alone.nano = soon.amount.tokens * gain, soon.alone.tokens * gain
-            parts[_SOON, bill.model] = soon
+                _note(parts, _PAUSED, Amount(missed, saved), steps, k, gap)
+        if soon and gain > 0:
+            could_save = Amount(soon_could, soon_could * gain)
+            parts[_SOON, bill.model] = Part(
+                could_save, Amount(soon_missed, soon_missed * gain), soon
+            )
         if takes_ttl:
             fresh = sum([s.prompt - s.read for s in slots[start:stop] if s.leg == number])
             written = fresh * bill.cache_write / (bill.input + bill.cache_write)
@@ -66,11 +64,14 @@ def measure(steps: Steps) -> dict[Key, Part]:
     return parts
 
 
-def _note(parts: dict[Key, Part], kind: str, lost: Amount, steps: Steps, k: int, when: str) -> None:
+def _note(
+    parts: dict[Key, Part], kind: str, lost: Amount, steps: Steps, k: int, idle: float = 0
+) -> None:
     part = parts.setdefault((kind, ""), Part(Amount(), Amount()))
     part.count += 1
     part.alone += lost
     if lost.tokens > part.size:
+        when = f"after {duration(idle)} idle" if idle else "with no pause"
         note = f"call {k + 1} sent {count(lost.tokens, True)} tokens anew {when}"
         part.size, part.marks = round(lost.tokens), (Mark(steps.calls[k].message, note),)
 

@@ -16,7 +16,7 @@ _KIND = "repeat"
 
 def spot(steps: Steps) -> Iterator[Waste]:
     for item, first in steps.repeats:
-        tool, calls = steps.tool(item), steps.needless_calls([item])
+        tool, calls = steps.tool(item), [item.enter] if steps.is_needless(item.enter) else []
         earlier = f"what call {first.enter} had fetched" if first else "what it already had"
         yield Waste(
             kind=_KIND,
@@ -25,7 +25,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
             note=f"call {item.enter} asked {tool} for {earlier}",
             results=[item],
             calls=calls,
-            answers=[k - 1 for k in calls],
+            answers=calls and [item.enter - 1],
             items=[item],
         )
 

@@ -1,15 +1,16 @@
 """Scheduled runs and idle checks that keep having nothing to say, in whatever language."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import median
 
 from ...clock import DAY
 from ...display import plural
 from ...hermes.schedule import runs_a_day
-from ...hermes.tool_calls import Effect
+from ...hermes.tool_calls import EDIT, RUN
 from ...ledger.views import Scope
 from ..book import Book, Draft, Runs, Stake, parts_of
 from ..cheaper import cheaper_than, is_dear
@@ -33,17 +34,20 @@ def spot(steps: Steps) -> Iterator[Waste]:
     if not calls or calls[-1].turn <= FEWEST:
         return
     checks: dict[object, list[list[int]]] = {}
-    for _, group in groupby(range(len(calls)), lambda k: calls[k].turn):
-        turn = list(group)
-        last, uses = calls[turn[-1]], [use for k in turn[1:] for _, use in steps.by_call.get(k, ())]
-        is_check = len(uses) <= _MOST_TOOL_CALLS and all(u.effect < Effect.EDIT for u in uses)
-        if is_check and not last.tools and (last.silent or (uses and last.tokens <= SHORT_ANSWER)):
+    for end, last in enumerate(calls, 1):
+        is_brief = not last.tools and (last.silent or last.tokens <= SHORT_ANSWER)
+        if not is_brief or steps.follows_tools(end):
+            continue
+        turn = list(range(bisect_left(steps.turns, last.turn), end))
+        uses = [use for k in turn[1:] for _, use in steps.by_call.get(k, ())]
+        is_check = len(uses) <= _MOST_TOOL_CALLS and all(use.effect < EDIT for use in uses)
+        if is_check and (last.silent or uses):
             same = last.silent or (last.digest, *[(use.request, use.result) for use in uses])
             checks.setdefault(same, []).append(turn)
     for turns in checks.values():
         first, times = turns[0], [steps.replay.slots[turn[0]].at for turn in turns]
         effects = {use.effect for k in first[1:] for _, use in steps.by_call.get(k, ())}
-        is_idle = calls[first[-1]].silent or Effect.RUN not in effects or _is_regular(times)
+        is_idle = calls[first[-1]].silent or RUN not in effects or _is_regular(times)
         for turn in turns[1:] if len(turns) > FEWEST and is_idle else ():
             yield Waste(
                 kind=_IDLE,

@@ -29,21 +29,24 @@ _ROUTE = "auxiliary.background_review"
 
 
 def measure(steps: Steps) -> dict[Key, Part]:
-    replay, session, holds = steps.replay, steps.replay.session, steps.window.holds
-    bills = [(r.bill, review_charge(replay, r.bill)) for r in steps.reviews if holds(r.at)]
+    replayed, replay, holds = steps.replayed, steps.replay, steps.window.holds
+    reviews = [review for review in replayed.reviews() if holds(review.at)]
+    bills = [(review.bill, review_charge(replay, review.bill)) for review in reviews]
     bills += [
         (bill, replay.prices.charge(bill))
-        for bill in session.side
+        for bill in replay.session.side
         if bill.task == REVIEW_TASK and holds(bill.first_seen) and holds(bill.last_seen)
     ]
-    bills = [pair for pair in bills if any(leg.bill.model == pair[0].model for leg in replay.legs)]
-    if not bills:
+    models = [leg.bill.model for leg in replay.legs] if bills else []
+    if not (bills := [pair for pair in bills if pair[0].model in models]):
         return {}
-    nano = sum(charge.nano or 0 for _, charge in bills if charge.spends)
-    spent, calls = Amount(sum(b.tokens for b, _ in bills), nano), sum(b.calls for b, _ in bills)
-    nudges = steps.replayed.context.nudges
-    due, rarer = (_due(steps, Nudges(*(n * times for n in nudges))) for times in (1, RARER))
-    due = due or sorted({review.after for review in steps.reviews if holds(review.at)})
+    nano = sum([charge.nano or 0 for _, charge in bills if charge.spends])
+    spent, calls = Amount(sum([b.tokens for b, _ in bills]), nano), sum([b.calls for b, _ in bills])
+    nudges = Nudges(*[interval * RARER for interval in replayed.context.nudges])
+    seldom, _ = reviews_due(replay.session, steps.trace, nudges, replayed.counters)
+    start, stop = steps.span
+    due, rarer = ([k for k, _ in each if start <= k < stop] for each in (replayed.due, seldom))
+    due = due or sorted({review.after for review in reviews})
     contexts = sum(replay.slots[k].prompt for k in due)
     left = min(1, sum(replay.slots[k].prompt for k in rarer) / contexts) if contexts else 1 / RARER
     last = steps.calls[due[-1]].message if due and due[-1] < len(steps.calls) else None
@@ -58,18 +61,12 @@ def measure(steps: Steps) -> dict[Key, Part]:
     }
 
 
-def _due(steps: Steps, nudges: Nudges) -> list[int]:
-    due, _ = reviews_due(steps.replay.session, steps.trace, nudges, steps.replayed.counters)
-    return [k for k, _ in due if steps.span[0] <= k < steps.span[1]]
-
-
 def _routed_prompt(steps: Steps, k: int) -> float:
     replay, slot = steps.replay, steps.replay.slots[k]
     end = bisect_right(steps.trace.items, k, key=attrgetter("enter"))
     last = steps.trace.items[max(0, end - _LAST_MESSAGES) : end]
-    return (slot.overhead + slot.system + slot.unit * sum(map(replay.size, last))) / (
-        slot.count or 1
-    )
+    size = sum([item.tokens + replay.wide_extra * item.wide for item in last])
+    return (slot.overhead + slot.system + slot.unit * size) / (slot.count or 1)
 
 
 def report(book: Book) -> Iterator[Draft]:

@@ -16,7 +16,7 @@ _CAP = "compression.threshold_tokens"
 
 def spot(steps: Steps) -> Iterator[Waste]:
     for loop in steps.loops:
-        calls = steps.needless_calls(loop)
+        calls = list(filter(steps.is_needless, dict.fromkeys([item.enter for item in loop])))
         yield Waste(
             kind=_LOOP,
             message=loop[0].message,

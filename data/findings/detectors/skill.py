@@ -24,7 +24,10 @@ _LARGE, _RELOADED = "large skill", "reloaded skill"
 
 def spot(steps: Steps) -> Iterator[Waste]:
     loaded: dict[str, list[Item]] = {}
-    for item in steps.trace.items if not steps.replay.session.job else ():
+    labels = enumerate(steps.trace.labels if not steps.replay.session.job else ())
+    wanted = {n for n, label in labels if label.category == SKILLS or label.tool == SKILL_MANAGE}
+    wanted -= {item.label for item in steps.trace.fixed}
+    for item in [item for item in steps.trace.items if item.label in wanted] if wanted else ():
         category, name, tool = steps.trace.labels[item.label]
         if tool == SKILL_MANAGE:
             loaded.clear()

@@ -1,0 +1,160 @@
+"""What is kept of one tool call and its result: names and hashes, never the text.
+
+This runs for every stored result, so each kind of tool has one short path.
+"""
+
+import re
+from functools import lru_cache
+from zlib import crc32
+
+from msgspec import Struct
+
+from .records import ToolCall
+from .tool_calls import (
+    EDIT,
+    LONGEST_COMMAND,
+    READ,
+    READ_FILE,
+    RUN,
+    SEARCH,
+    TERMINAL,
+    Effect,
+    effect_of_command,
+    effect_of_tool,
+)
+
+_PRINTS = re.compile(
+    r"(?:cat(?: -n)?|head -(?:n ?)?(\d{1,7})|sed -n ['\"]?(\d{1,7}),(\d{1,7})p['\"]?)"
+    r" ['\"]?([^\s'\"*?-][^\s'\"*?]*)['\"]?"
+)
+_PATCHED = re.compile(r"^\*\*\* \w+ File: (.+)", re.M)
+_TOTAL_LINES = re.compile(rb'"total_lines": (\d{1,9})')
+_CUT_SHORT = b'"next_offset"'  # such a read does not hold the lines that it was asked for
+_STOPWATCH = re.compile(rb"\d+(?:\.\d+ ?m?s| ?ms)")
+_LOOP_WARNING = b"\n\n[Tool loop warning"
+_EXIT_CODE = b'"exit_code": '
+_FAILURES = (b'{"error": "', b'{"success": false')
+_CLOSING_BRACKET = ord("]")
+_USUAL_LIMIT = 500  # lines
+_END = 700  # bytes, within which a result's closing fields stand
+_MOST_NAMES = 8
+_PATH_DEPTH = 4  # of the names that end a path; two paths that agree on these are one file
+
+
+class Read(Struct, array_like=True, frozen=True, gc=False):
+    """Lines `first` to `last` of a file. `total` is its length, or 0 where that is not known."""
+
+    path: tuple[int, ...]  # hashes of the file's name and of the folders above it, inward out
+    first: int
+    last: int
+    total: int
+    asked_for_range: bool
+
+
+class Use(Struct, array_like=True, omit_defaults=True, gc=False):
+    call_id: str
+    request: int  # a hash of it, less what cannot matter once the results are known to be equal
+    result: int = 0  # a hash too, less Hermes's note on a repeat and the time that a test took
+    effect: Effect = RUN
+    read: Read | None = None
+    touches: tuple[int, ...] = ()  # hashes of the names of files that it may have changed
+    failed: bool = False
+    refused: bool = False  # Hermes said that the model has this result already
+
+
+def describe_use(call: ToolCall, result: bytes) -> Use:
+    ends_in_note = result and result[-1] == _CLOSING_BRACKET
+    if ends_in_note and (note := result.rfind(_LOOP_WARNING, -_END)) >= 0:
+        result = result[:note]
+    name = call.name
+    if name == TERMINAL:
+        return _of_command(call, result)
+    effect = READ if name == READ_FILE else effect_of_tool(name)
+    use = Use(call.id, crc32(call.sent), crc32(result), effect)
+    if result.startswith(_FAILURES):
+        use.failed = True
+    elif name == READ_FILE:
+        use.read = _lines_read(call, result)
+    if effect is READ or effect is SEARCH:
+        use.refused = len(result) < _END and _is_refused_repeat(result)
+        if name == "search_files" and b'"total_count": 0' not in result[:60]:
+            use.request = _hash(f"{name} {call.arguments.get('pattern')}")
+    elif effect is EDIT or effect is RUN:
+        use.touches = _files_edited(call)
+    return use
+
+
+def _of_command(call: ToolCall, result: bytes) -> Use:
+    command, folder = call.arguments.get("command"), call.arguments.get("workdir")
+    command = command.strip() if isinstance(command, str) else ""
+    request = _hash(f"{TERMINAL} {' '.join(command.split())}\n{folder or ''}")
+    use = Use(call.id, request, 0, effect_of_command(command))
+    if (end := result.rfind(_EXIT_CODE, -_END)) > 0:
+        start = end - 80 if end > 80 else 0
+        ending = _STOPWATCH.sub(b"", result[start:end]) + result[end:]
+        use.result = crc32(ending, crc32(result[:start]))
+        use.failed = not result.startswith(b"0", end + len(_EXIT_CODE))
+    else:
+        use.result, use.failed = crc32(result), result.startswith(_FAILURES)
+    if use.effect is SEARCH:
+        use.refused = len(result) < _END and _is_refused_repeat(result)
+        if not (use.failed or folder) and (printed := _PRINTS.fullmatch(command)):
+            use.effect, use.read = READ, _lines_printed(printed, result)
+    elif use.effect is RUN:
+        words = command[:LONGEST_COMMAND].split()
+        paths = [word.strip("'\";()") for word in words if "." in word or "/" in word]
+        use.touches = tuple(map(_name_hash, paths[:_MOST_NAMES]))
+    return use
+
+
+def _is_refused_repeat(result: bytes) -> bool:
+    return result.find(b'"dedup": true') >= 0 or result.find(b'"already_read": ') >= 0
+
+
+def _lines_read(call: ToolCall, result: bytes) -> Read | None:
+    at, asked = result.rfind(b'"total_lines": ', -_END), call.arguments
+    stated, path = _TOTAL_LINES.match(result, at) if at > 0 else None, asked.get("path")
+    if not stated or type(path) is not str or result.find(_CUT_SHORT, at) > 0:
+        return None
+    offset, limit, total = asked.get("offset"), asked.get("limit"), int(stated[1])
+    first = (offset and _whole_number(offset)) or 1
+    last = first + ((limit and _whole_number(limit)) or _USUAL_LIMIT) - 1
+    if first > total:
+        return None
+    ranged = first > 1 or bool(limit)
+    return Read(_path_hashes(path), first, last if last < total else total, total, ranged)
+
+
+def _lines_printed(printed: re.Match[str], result: bytes) -> Read:
+    """By a command that only prints one file."""
+    head, start, _, path = printed.groups()
+    count, first = result.count(b"\\n") - result.count(b"\\\\n") + 1, int(start or 1)
+    ranged = bool(head or start)
+    return Read(_path_hashes(path), first, first + count - 1, 0 if ranged else count, ranged)
+
+
+def _files_edited(call: ToolCall) -> tuple[int, ...]:
+    path, patch = call.arguments.get("path"), call.arguments.get("patch")
+    paths = [path] if isinstance(path, str) else []
+    paths += _PATCHED.findall(patch) if isinstance(patch, str) else []
+    return tuple([_name_hash(name.strip()) for name in paths[:_MOST_NAMES]])
+
+
+@lru_cache(1024)
+def _path_hashes(path: str) -> tuple[int, ...]:
+    names = path.replace("\\", "/").split("/")[: -_PATH_DEPTH - 1 : -1]
+    return tuple([_hash(name) for name in names if name not in ("", ".", "..", "~")]) or (0,)
+
+
+def _name_hash(path: str) -> int:
+    return _hash(path.replace("\\", "/").rpartition("/")[2])
+
+
+def _hash(name: str) -> int:
+    return crc32(name.encode(errors="replace"))
+
+
+def _whole_number(value: object) -> int:
+    if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 10:
+        return int(value)
+    return value if isinstance(value, int) and 0 < value < 10**9 else 0
