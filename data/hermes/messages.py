@@ -9,12 +9,11 @@ import msgspec
 from .records import UNKNOWN, Message, State, ToolCall
 from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 
-# A row holds these columns, and then its texts in bytes: each from the first column that has one.
-PLAIN_CELLS = (
-    *("rowid", "role", "timestamp", "tool_call_id", "tool_name"),
-    *("active", "compacted", "message_uid", "display_kind", "_compressed_summary"),
-)
+# A row holds these columns, then its texts in bytes, each from the first column that has one,
+# and last the columns that came after 0.19, if the store has any: each cell costs, even an empty one.
+PLAIN_CELLS = ("rowid", "role", "timestamp", "tool_call_id", "tool_name", "active", "compacted")
 TEXT_CELLS = (("api_content", "content"), ("reasoning_content", "reasoning"), ("tool_calls",))
+LATER_CELLS = ("message_uid", "display_kind", "_compressed_summary")
 
 _ROLES = ("user", "assistant", "tool")
 _PARTS = b"\x00json:"
@@ -45,10 +44,10 @@ _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterator[Message]:
     """One session's rows, in order. Rows that no model receives are left out."""
     asked: dict[str, ToolCall] = {}
-    for (
-        id, role, at, call_id, tool, active, compacted, uid, kind, summary,
-        text, thought, raw_calls,
-    ) in rows:  # fmt: skip
+    uid = kind = summary = None
+    for id, role, at, call_id, tool, active, compacted, text, thought, raw_calls, *later in rows:
+        if later:
+            uid, kind, summary = later
         if role not in _ROLES and (role := read_name(role).lower()) not in _ROLES:
             if role not in ("session_meta", "system"):
                 warnings.append(f"message {id} has the role {role!r:.40} and is skipped")
@@ -95,11 +94,15 @@ def rows_from_chat(messages: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
             if not isinstance(row.get("content"), str | None):
                 row["content"] = _PARTS.decode() + json.dumps(row["content"])
             texts = (next(filter(None, map(row.get, names)), "") for names in TEXT_CELLS)
-            others = map(row.get, PLAIN_CELLS)
             yield (
-                *(None if isinstance(cell, list | dict) else cell for cell in others),
+                *(_plain(row.get(name)) for name in PLAIN_CELLS),
                 *((t if type(t) is str else json.dumps(t)).encode(errors="replace") for t in texts),
+                *(_plain(row.get(name)) for name in LATER_CELLS),
             )
+
+
+def _plain(cell: object) -> object:
+    return None if isinstance(cell, list | dict) else cell
 
 
 def _unusual_time(id: int, stamp: object, warnings: list[str]) -> float | None:

@@ -27,7 +27,7 @@ _INDEX_LINE = re.compile(rb"\n    - ([^:\n]{1,200})[^\n]*")
 _SKILL = re.compile(
     rb'\[(?:IMPORTANT|SYSTEM): The (?:user has invoked the )?"([^"\n]{1,200})" (?:stacked )?skill'
 )
-_INSTRUCTION = re.compile(rb"The user has provided the following instruction|\nUser instruction: ")
+_INSTRUCTIONS = (b"The user has provided the following instruction", b"\nUser instruction: ")
 _SWITCH = re.compile(rb"\[Note: model was just switched from (\S{1,200}) to (\S{1,200}?)\.?\s")
 
 
@@ -76,8 +76,8 @@ def user_parts(text: bytes) -> list[Part]:
     """Skills loaded by slash command, cron or channel, apart from what the user typed."""
     marks: list[tuple[int, Kind, str]] = [(0, "typed", "")]
     marks += [(skill.start(), "skill", read_name(skill[1])) for skill in _SKILL.finditer(text)]
-    if instruction := _INSTRUCTION.search(text, marks[-1][0]):
-        marks.append((instruction.start(), "typed", ""))
+    if found := [at for words in _INSTRUCTIONS if (at := text.find(words, marks[-1][0])) > 0]:
+        marks.append((min(found), "typed", ""))
     return _cut(text, marks)
 
 

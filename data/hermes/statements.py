@@ -19,7 +19,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import sqlite
 from sqlmodel import func
 
-from .messages import PLAIN_CELLS, TEXT_CELLS
+from .messages import LATER_CELLS, PLAIN_CELLS, TEXT_CELLS
 from .sessions import ID, SESSION_COLUMNS, SESSION_OUTLINE, USAGE_COLUMNS, USAGE_OUTLINE
 from .tables import HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
 
@@ -58,7 +58,8 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
     key, inline, digest = pick(Sessions, "id", "system_prompt", "system_prompt_hash")
     hashed, text = pick(SystemPrompts, "hash", "prompt")
     texts = [_first_text(pick(Messages, *names)) for names in TEXT_CELLS]
-    cells = select(*pick(Messages, *PLAIN_CELLS), *texts)
+    later = pick(Messages, *LATER_CELLS) if set(LATER_CELLS) & set(present["messages"]) else []
+    cells = select(*pick(Messages, *PLAIN_CELLS), *texts, *later)
     statements |= {
         # As one cell: a thread that fetches many rows spends its time waiting for the GIL.
         "fingerprints": select(func.json_group_object(*sums.c)).where(

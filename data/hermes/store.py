@@ -11,6 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
+import msgspec
+
 from .. import paths
 from ..errors import LensError
 from ..files import read_json, write_atomic
@@ -105,7 +107,7 @@ class Store:
     def message_ids(self, sessions: Iterable[str]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {session: [] for session in sessions}
         for session, ids in self._among("message ids", list(found)) if self._has_messages else ():
-            found[session] = sorted(json.loads(ids))
+            found[session] = sorted(msgspec.json.decode(ids))
         return found
 
     def messages(self, ids: Sequence[int]) -> Iterator[Raw]:
@@ -114,7 +116,7 @@ class Store:
     def transcripts(self, sessions: Sequence[str]) -> Iterator[Iterable[Raw]]:
         """Each session's rows. Short sessions share a statement; a long one takes several."""
         ids = self.message_ids(sessions)
-        # Each page is read once, and keeping it would only push our own data out of the CPU's cache.
+        # Each page is read once. Keeping it would only crowd the processor's cache.
         self._run("PRAGMA cache_size = 32")
         short = [id for session in sessions if len(ids[session]) <= _SHORT for id in ids[session]]
         rows = {row[0]: row for row in self.messages(short)}
@@ -153,7 +155,7 @@ class Store:
         return chain.from_iterable(self._among(name, rowids[at : at + size]) for at in starts)
 
     def _among(self, name: str, values: Sequence[object]) -> list[Raw]:
-        return self._run(self._statements[name], values=json.dumps(values))
+        return self._run(self._statements[name], values=msgspec.json.encode(values).decode())
 
     def _run(self, sql: str, **parameters: object) -> list[Raw]:
         try:

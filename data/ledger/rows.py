@@ -16,14 +16,17 @@ from ..replay.prices import Charge
 from .database import digest, encode
 
 _FIGURES = (
-    "at, basis, pricing, calls, input, cache_read, cache_write, output, reasoning,"
-    " nano, value, unpriced, included"
+    "session seq at basis recorded pricing calls input cache_read cache_write output reasoning"
+    " nano value unpriced included"
 )
 _SPEND = (
-    f"session, seq, {_FIGURES}, model, task, unrecorded, model_guessed, metered, earliest,"
-    " latest, tool_calls, read_nano, write_nano, output_nano, recorded"
+    f"{_FIGURES} model task unrecorded model_guessed metered earliest latest tool_calls"
+    " read_nano write_nano output_nano"
 )
-_FACT = f"recorded, label, session, seq, {_FIGURES}, own_tokens, largest, sizes"
+_FACT = f"{_FIGURES} label own_tokens largest sizes"
+# sqlite3 is several times slower to bind None, a bool or bytes than a number or a bytearray.
+_NULL = -1
+_NULLABLE = ("at", "pricing", "nano", "value", "earliest", "latest", "sizes")
 
 
 @cache
@@ -38,7 +41,7 @@ class Rows(Struct):
     keys: list[int] = []
     spends: list[tuple[Any, ...]] = []
     facts: list[tuple[Any, ...]] = []
-    labels: set[Label] = set()
+    labels: dict[Label, int] = {}
     absurd: list[tuple[float | None, int]] = []
 
     def add(self, key: int, spends: Sequence[Spend]) -> None:
@@ -46,38 +49,32 @@ class Rows(Struct):
         set_aside = {id(spend.charge): spend.charge.absurd_usd or 0 for spend in spends}
         self.absurd.append((sum(set_aside.values()) or None, key))
         for seq, spend in enumerate(spends):
-            bill, charge = spend.bill, spend.charge
-            at, earliest, latest = (time and int(time) for time in (spend.at, *spend.span))
+            bill, charge, recorded = spend.bill, spend.charge, int(spend.recorded)
+            at, earliest, latest = [int(time or _NULL) for time in (spend.at, *spend.span)]
+            flags = int(spend.unrecorded), int(spend.model_guessed), int(spend.metered)
             self.spends.append(
-                (
-                    *(key, seq, at, int(spend.basis), *figures_of(bill, charge, sum(spend.money))),
-                    *(bill.model, bill.task, spend.unrecorded, spend.model_guessed),
-                    *(spend.metered, earliest, latest, spend.tool_calls),
-                    *(spend.money[1:] if charge.spends else (0, 0, 0)),
-                    spend.recorded,
-                )
+                (key, seq, at, int(spend.basis), recorded)
+                + figures_of(bill, charge, sum(spend.money), _NULL)
+                + (bill.model, bill.task, *flags, earliest, latest, spend.tool_calls)
+                + (tuple(spend.money[1:]) if charge.spends else (0, 0, 0))
             )
             for fact in spend.facts:
-                self.labels.add(fact.label)
+                if (label := self.labels.get(fact.label)) is None:
+                    label = self.labels[fact.label] = label_id(fact.label)
                 sizes = fact.sizes
+                uses = (max(sizes), bytearray(array("I", sizes))) if sizes else (0, _NULL)
                 self.facts.append(
-                    (
-                        *(spend.recorded, label_id(fact.label), key, seq, at, int(fact.basis)),
-                        *figures_of(fact, charge, fact.nano),
-                        *(
-                            (fact.own_tokens, max(sizes), array("I", sizes).tobytes())
-                            if sizes
-                            else (0, 0, None)
-                        ),
-                    )
+                    (key, seq, at, int(fact.basis), recorded)
+                    + figures_of(fact, charge, fact.nano, _NULL)
+                    + (label, fact.own_tokens, *uses)
                 )
 
     def write(self, db: sqlite3.Connection) -> None:
         delete_figures(db, self.keys)
         _insert(db, "spend", _SPEND, self.spends)
         _insert(db, "fact", _FACT, self.facts)
-        labels = [(label_id(label), *label) for label in self.labels]
-        _insert(db, "label", "id, category, subject, tool", labels)
+        labels = [(id, *label) for label, id in self.labels.items()]
+        _insert(db, "label", "id category subject tool", labels)
         db.executemany("UPDATE session SET absurd_usd = ? WHERE key = ?", self.absurd)
 
 
@@ -91,17 +88,20 @@ def delete_figures(db: sqlite3.Connection, keys: Sequence[int]) -> None:
     )
 
 
-def figures_of(part: Bill | Fact, charge: Charge, nano: int) -> tuple[int | None, ...]:
-    sent, read, written, output = part.input, part.cache_read, part.cache_write, part.output
-    counters = part.calls, sent, read, written, output, part.reasoning
-    if charge.spends:
-        return int(charge.pricing), *counters, nano, None, 0, 0
-    tokens = sent + read + written + output
+def figures_of(
+    part: Bill | Fact, charge: Charge, nano: int, null: int | None = None
+) -> tuple[int | None, ...]:
+    calls, sent, read, written = part.calls, part.input, part.cache_read, part.cache_write
+    output, thought = part.output, part.reasoning
+    if charge.nano is not None and not charge.included:
+        return int(charge.pricing), calls, sent, read, written, output, thought, nano, null, 0, 0
+    counters, tokens = (calls, sent, read, written, output, thought), sent + read + written + output
     if charge.included:
-        return None, *counters, None, None if charge.nano is None else nano, 0, tokens
-    return None, *counters, None, None, tokens, 0
+        return null, *counters, null, null if charge.nano is None else nano, 0, tokens
+    return null, *counters, null, null, tokens, 0
 
 
 def _insert(db: sqlite3.Connection, table: str, columns: str, rows: list[Any]) -> None:
-    marks = ", ".join("?" * (columns.count(",") + 1))
-    db.executemany(f"REPLACE INTO {table} ({columns}) VALUES ({marks})", rows)
+    names = columns.split()
+    marks = (f"nullif(?, {_NULL})" if name in _NULLABLE else "?" for name in names)
+    db.executemany(f"REPLACE INTO {table} ({', '.join(names)}) VALUES ({', '.join(marks)})", rows)
