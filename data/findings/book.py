@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ..hermes.config import Config
 from ..hermes.cron import JOBS_FILE, Job, read_jobs
 from ..hermes.home import Home, Profile
@@ -21,7 +23,7 @@ from .steps import Steps
 from .tally import Waste
 
 
-class Stake(NamedTuple):
+class Stake(Struct, gc=False):
     """A share of one part of a session, or of the whole session."""
 
     sheet: Sheet
@@ -121,10 +123,13 @@ class Book:
 
     @cached_property
     def _by_kind(self) -> dict[str, dict[str, list[Stake]]]:
-        found: dict[str, dict[str, list[Stake]]] = {}
+        by_key: dict[Key, list[Stake]] = {}
         for sheet in self.sheets:
             for key in sheet.parts:
-                found.setdefault(key[0], {}).setdefault(key[1], []).append(Stake(sheet, key))
+                by_key.setdefault(key, []).append(Stake(sheet, key))
+        found: dict[str, dict[str, list[Stake]]] = {}
+        for (kind, subject), stakes in by_key.items():
+            found.setdefault(kind, {})[subject] = stakes
         return found
 
     def stakes(self, kind: str) -> dict[str, list[Stake]]:

@@ -9,8 +9,8 @@ import msgspec
 from .records import UNKNOWN, Message, State, ToolCall
 from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 
-# A row holds these columns, then its texts in bytes, each from the first column that has one,
-# and last the columns that came after 0.19, if the store has any: each cell costs, even an empty one.
+# A row holds these columns, then its texts in bytes, each from the first column that has one, and
+# last the columns that came after 0.19, if the store has any: even an empty cell takes time.
 PLAIN_CELLS = ("rowid", "role", "timestamp", "tool_call_id", "tool_name", "active", "compacted")
 TEXT_CELLS = (("api_content", "content"), ("reasoning_content", "reasoning"), ("tool_calls",))
 LATER_CELLS = ("message_uid", "display_kind", "_compressed_summary")

@@ -2,7 +2,6 @@
 
 import hashlib
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ import msgspec
 
 from ..errors import LensError
 
-VERSION = 1
+VERSION = 2
 T = TypeVar("T")
 
 encode = msgspec.msgpack.Encoder(order="deterministic").encode
@@ -38,7 +37,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
             db.execute("PRAGMA synchronous = NORMAL")
             yield db
-    except (sqlite3.DatabaseError, msgspec.DecodeError, zlib.error) as error:
+    except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
         code = getattr(error, "sqlite_errorname", "")
         if code.startswith(
             tuple(f"SQLITE_{c}" for c in ("FULL", "IOERR", "BUSY", "READONLY", "CANT"))

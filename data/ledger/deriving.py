@@ -40,7 +40,9 @@ class Derived(NamedTuple):
     sessions: Sequence[Due]
     rows: Rows
     summaries: list[tuple[int, bytes]]
+    # Of the models that were new to the ledger.
     listed: dict[str, Rates | None]
+    windows: dict[str, int | None]
 
 
 def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> list[Due]:
@@ -116,6 +118,7 @@ def _scale_of(packed: tuple[bytes, ...]) -> Scale:
 def derive_batch(task: Task) -> Derived:
     with opened(task.ledger) as db:
         replays, rows = Replays(db, task.own_prices), Rows()
+        known = set(replays.prices.listed)
         fits = {session.key: session.fit for session in task.sessions}
         summaries, current = [], {session.key for session in task.sessions if not session.facts}
         for replayed in replays.load(fits, fits):
@@ -123,7 +126,11 @@ def derive_batch(task: Task) -> Derived:
                 rows.add(replayed.key, replayed.spends())
             if task.summarize:
                 summaries.append((replayed.key, task.summarize(replayed)))
-        return Derived(task.sessions, rows, summaries, replays.prices.listed)
+    listed = {name: rates for name, rates in replays.prices.listed.items() if name not in known}
+    # A what-if needs each model's window, and should not wait for the price list to load.
+    sellers = (name.partition(" ") for name in sorted(listed))
+    windows = {model: list_window(model, provider) for provider, _, model in sellers}
+    return Derived(task.sessions, rows, summaries, listed, windows)
 
 
 def save(db: sqlite3.Connection, derived: Derived) -> None:
@@ -134,12 +141,9 @@ def save(db: sqlite3.Connection, derived: Derived) -> None:
         "UPDATE session SET fit = ?, derived = ? WHERE key = ?",
         [(encode(session.fit), session.derived, session.key) for session in derived.sessions],
     )
-    listed = recall(db, "list prices", dict[str, Rates | None], {})
-    remember(db, "list prices", listed | derived.listed)
-    # A what-if needs each model's window, and should not wait for the price list to load.
-    if new := [key.partition(" ") for key in derived.listed.keys() - listed.keys()]:
-        windows = {model: list_window(model, provider) for provider, _, model in sorted(new)}
-        remember(
-            db, "list windows", recall(db, "list windows", dict[str, int | None], {}) | windows
-        )
+    if derived.listed:
+        listed = recall(db, "list prices", dict[str, Rates | None], {})
+        remember(db, "list prices", listed | derived.listed)
+        windows = recall(db, "list windows", dict[str, int | None], {})
+        remember(db, "list windows", windows | derived.windows)
     note_change(db)

@@ -1,8 +1,11 @@
 """What the files beside the store add: logged calls, revealed tool schemas, review intervals."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import LensError
 from ..hermes import schemas
@@ -16,8 +19,23 @@ from ..replay.toolsets import ToolSet
 from .database import digest, encode, recall, remember
 from .replays import Context
 from .scanning import Scan
+from .workers import Workers
 
 _DEFAULT_NUDGE = 10
+
+
+class _Gauge(NamedTuple):
+    """Measures tool schemas. A size holds for as long as `servers` and `is_exact` do."""
+
+    servers: list[str]
+    is_exact: bool
+    measure: Callable[[list[schemas.Schema]], ToolSet]
+
+    def of_text(self, text: bytes | str) -> ToolSet:
+        return self.measure(schemas.schemas_in_text(text, self.servers))
+
+    def of_file(self, path: Path) -> ToolSet:
+        return self.measure(schemas.schemas_in_file(path, self.servers))
 
 
 def read_log(db: sqlite3.Connection, profile: Profile, warnings: list[str]) -> None:
@@ -37,12 +55,14 @@ def read_log(db: sqlite3.Connection, profile: Profile, warnings: list[str]) -> N
 
 
 def read_context(
-    db: sqlite3.Connection, scan: Scan, counting: Counting, warnings: list[str]
+    db: sqlite3.Connection, scan: Scan, counting: Counting, workers: Workers, warnings: list[str]
 ) -> Context:
     config = Config.read(scan.profile, warnings)
     servers = config.mcp_servers
-    revealed = _revealed(db, scan, list(servers), counting, warnings)
-    recorded = _recorded(db, scan, list(servers), counting)
+    # A worker has the vocabulary loaded already, which takes 100 MB.
+    measure = partial(workers.call, partial(ToolSet.measure, counting=counting))
+    gauge = _Gauge(list(servers), bool(counting.vocabulary), measure)
+    revealed, recorded = _revealed(db, scan, gauge, warnings), _recorded(db, scan, gauge)
     revealed = tuple(sorted({*revealed, *list(recorded.values())[-schemas.NEWEST_FILES :]}))
     seen = {name for tools in revealed for name, _ in tools.servers}
     # A config that names no server may just be unreadable, or left out of a copy.
@@ -57,18 +77,16 @@ def nudges_in(config: Config) -> Nudges:
     return Nudges(*(max(0, int(config.number(key, _DEFAULT_NUDGE))) for key in keys))
 
 
-def _recorded(
-    db: sqlite3.Connection, scan: Scan, servers: Sequence[str], counting: Counting
-) -> dict[str, ToolSet]:
+def _recorded(db: sqlite3.Connection, scan: Scan, gauge: _Gauge) -> dict[str, ToolSet]:
     """The recorder's sets by their hash, oldest first. Each is measured once."""
-    name = f"recorded tools of {scan.profile.name} {bool(counting.vocabulary)} {servers!a}"
+    name = f"recorded tools of {scan.profile.name} {gauge.is_exact} {gauge.servers!a}"
     known = recall(db, name, dict[str, ToolSet], {})
 
     def measured(key: str) -> ToolSet:
         text, tokens = scan.recordings.schemas(key)
-        tools = ToolSet.measure(schemas.schemas_in_text(text, servers), counting)
+        tools = gauge.of_text(text)
         # With no vocabulary, all parts of a request are best estimated in the same way.
-        return tools if counting.vocabulary else tools.scaled_to(tokens)
+        return tools if gauge.is_exact else tools.scaled_to(tokens)
 
     found = {key: known.get(key) or measured(key) for key in scan.recordings.schema_hashes()}
     remember(db, name, found)
@@ -76,14 +94,10 @@ def _recorded(
 
 
 def _revealed(
-    db: sqlite3.Connection,
-    scan: Scan,
-    servers: Sequence[str],
-    counting: Counting,
-    warnings: list[str],
+    db: sqlite3.Connection, scan: Scan, gauge: _Gauge, warnings: list[str]
 ) -> tuple[ToolSet, ...]:
     """Each file or stored list is measured once. A str stands for why one could not be."""
-    name, how = f"tool sets of {scan.profile.name}", (bool(counting.vocabulary), servers)
+    name, how = f"tool sets of {scan.profile.name}", (gauge.is_exact, gauge.servers)
     known = recall(db, name, dict[str, ToolSet | str], {})
     found: dict[str, ToolSet | str] = {}
     for path in schemas.schema_files(scan.profile):
@@ -91,9 +105,7 @@ def _revealed(
             status = path.stat()
             key = ascii((how, path.name, status.st_size, status.st_mtime_ns))
             try:
-                found[key] = known.get(key) or ToolSet.measure(
-                    schemas.schemas_in_file(path, servers), counting
-                )
+                found[key] = known.get(key) or gauge.of_file(path)
             except LensError as error:
                 found[key] = f"{error} It is skipped."
     for stored in scan.tool_lists()[: schemas.NEWEST_FILES]:
@@ -101,7 +113,7 @@ def _revealed(
         if key not in known:
             with Store(scan.profile.store) as store:
                 text = store.texts_by_hash([stored]).get(stored) or stored
-            known[key] = ToolSet.measure(schemas.schemas_in_text(text, servers), counting)
+            known[key] = gauge.of_text(text)
         found[key] = known[key]
     remember(db, name, found)
     warnings += [why for why in found.values() if isinstance(why, str)]

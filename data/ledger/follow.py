@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 from ..errors import LensError
@@ -87,44 +88,59 @@ def _index(ledger: Ledger, summarize: Summarize | None, pipe: Connection, apart:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that its workers are cleared up
         if hasattr(os, "nice"):
             os.nice(5)  # key presses and Hermes come first
-    shown, shown_at, checked_at, working, failure = None, 0.0, 0.0, False, ""
+    indexer = _Indexer(ledger, summarize, pipe, apart)
+    with suppress(EOFError, OSError):  # the explorer has gone
+        indexer.look(asked=True)
+        while not (asked := pipe.poll(POLL_SECONDS)) or pipe.recv():
+            indexer.look(asked)
+        pipe.send("stopped")
 
-    def announce() -> None:
-        nonlocal shown, shown_at
-        if (generation := (ledger.generation(), ledger.summarized())) != shown:
-            shown, shown_at = generation, time.monotonic()
-            pipe.send("changed")
 
-    def progress(event: Progress) -> None:
-        nonlocal working
-        working = True
-        pipe.send(event)
-        if time.monotonic() - shown_at > _PARTIAL_SECONDS and not ledger.is_empty():
-            announce()
+@dataclass
+class _Indexer:
+    """The far end of the pipe. It says each thing once: a change, a failure, the end of work."""
 
-    def look(asked: bool) -> None:
-        nonlocal working, failure, checked_at
+    ledger: Ledger
+    summarize: Summarize | None
+    pipe: Connection
+    is_large: bool
+    shown: tuple[int, int] | None = None  # the generations last announced
+    shown_at: float = 0
+    checked_at: float = 0
+    is_working: bool = False
+    failure: str = ""
+
+    def look(self, asked: bool) -> None:
         try:
-            if apart and not asked and time.monotonic() - checked_at < _CHECK_SECONDS:
-                ledger.take_new_turns()
-            else:
-                ledger.refresh(progress, apart, summarize, watched=True)
-                checked_at = time.monotonic()
-            announce()
-            ledger.require_readable()
-            if failure:
-                pipe.send("changed")
-            failure = ""
+            self._refresh(asked)
+            self._announce()
+            self.ledger.require_readable()
+            if self.failure:
+                self.failure = ""
+                self.pipe.send("changed")
         except Exception as error:  # a traceback would be drawn over the explorer
             message = str(error) if isinstance(error, LensError) else f"Indexing failed: {error!r}"
-            if message != failure:
-                pipe.send(LensError(failure := message))
-        if working:
-            working = False
-            pipe.send(None)
+            if message != self.failure:
+                self.failure = message
+                self.pipe.send(LensError(message))
+        if self.is_working:
+            self.is_working = False
+            self.pipe.send(None)
 
-    with suppress(EOFError, OSError):  # the explorer has gone
-        look(asked=True)
-        while not (asked := pipe.poll(POLL_SECONDS)) or pipe.recv():
-            look(asked)
-        pipe.send("stopped")
+    def _refresh(self, asked: bool) -> None:
+        if self.is_large and not asked and time.monotonic() - self.checked_at < _CHECK_SECONDS:
+            self.ledger.take_new_turns()
+        else:
+            self.ledger.refresh(self._progress, self.is_large, self.summarize, watched=True)
+            self.checked_at = time.monotonic()
+
+    def _progress(self, event: Progress) -> None:
+        self.is_working = True
+        self.pipe.send(event)
+        if time.monotonic() - self.shown_at > _PARTIAL_SECONDS and not self.ledger.is_empty():
+            self._announce()
+
+    def _announce(self) -> None:
+        if (generations := (self.ledger.generation(), self.ledger.summarized())) != self.shown:
+            self.shown, self.shown_at = generations, time.monotonic()
+            self.pipe.send("changed")

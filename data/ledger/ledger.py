@@ -85,32 +85,27 @@ class Ledger:
         """Catch up with the home. Costs a few file look-ups when nothing has moved."""
         if self._is_current(summarize):
             return
-        from .refresh import Refresh
+        from .refresh import Mode, Refresh
 
         with self._writing(progress):
             stamp = stamp_of(self.home, self.settings)
             if self._is_current(summarize):  # another copy has done the work meanwhile
                 return
-
-            def run() -> None:
-                refresh = Refresh(self.path, self.home, self.settings, progress, summarize)
-                refresh.run(stamp, parallel and self.is_large, watched)
-
+            mode = Mode(progress, summarize, parallel and self.is_large, watched)
             try:
-                run()
+                Refresh(self.path, self.home, self.settings, mode).run(stamp)
             except Damaged as error:
                 self._discard(error)
-                run()
+                Refresh(self.path, self.home, self.settings, mode).run(stamp)
 
     def take_new_turns(self) -> None:
         """A fraction of a refresh's work. Other changes, such as rewinds, wait for the next."""
         if self.is_empty() or self._is_current(None):
             return
-        from .refresh import Refresh
+        from .refresh import Mode, Refresh
 
         with self._writing(lambda _: None), suppress(Damaged):  # the next refresh rebuilds it
-            refresh = Refresh(self.path, self.home, self.settings, lambda _: None, None, True)
-            refresh.run(None, parallel=False, watched=False)
+            Refresh(self.path, self.home, self.settings, Mode(turns_only=True)).run(None)
 
     @contextmanager
     def _writing(self, progress: Callable[[Progress], None]) -> Iterator[None]:

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
@@ -21,7 +20,7 @@ from ..replay.reviews import Nudges, Review, reviews_due, unrecorded_reviews
 from ..replay.toolsets import ToolSet, ToolSets
 from ..replay.trace import Trace
 from ..settings import Price, Settings
-from .database import decode, encode, recall
+from .database import decode, recall
 from .views import SessionRef
 
 # Of the session `n`. Few are, since the log keeps only the last days.
@@ -65,14 +64,6 @@ class Replayed:
         return spends_of(self.replay, self.fixed_shares, self._reviews)
 
 
-def pack_trace(trace: Trace) -> bytes:
-    return zlib.compress(encode(trace), 1)
-
-
-def unpack_trace(data: bytes) -> Trace:
-    return decode(zlib.decompress(data), Trace)
-
-
 def logged_calls(db: sqlite3.Connection, ref: SessionRef) -> list[MeteredCall]:
     rows = db.execute(
         "SELECT call FROM logged WHERE profile = ? AND session = ? ORDER BY wall_time", ref
@@ -105,7 +96,7 @@ class Replays:
         )
         for key, profile, stored_fit, record, packed, is_logged in rows:
             fit = fits[key] if fits else decode(stored_fit, Fit) if stored_fit else Fit()
-            session, trace = decode(record, Session), unpack_trace(packed)
+            session, trace = decode(record, Session), decode(packed, Trace)
             yield self.of(key, profile, session, trace, fit, is_logged)
 
     def of(
@@ -140,7 +131,7 @@ class Replays:
             if row is None or parent in line:
                 break
             session = decode(row[0], Session)
-            line[parent] = session, unpack_trace(row[1])
+            line[parent] = session, decode(row[1], Trace)
         for ref, (ancestor, trace) in reversed(line.items()):
             _, counters = reviews_due(ancestor, trace, nudges, counters)
             self._counters_after[ref, nudges] = counters

@@ -52,22 +52,22 @@ class Rows(Struct):
             bill, charge, recorded = spend.bill, spend.charge, int(spend.recorded)
             at, earliest, latest = [int(time or _NULL) for time in (spend.at, *spend.span)]
             flags = int(spend.unrecorded), int(spend.model_guessed), int(spend.metered)
+            figures = figures_of(bill, charge, sum(spend.money), _NULL)
             self.spends.append(
-                (key, seq, at, int(spend.basis), recorded)
-                + figures_of(bill, charge, sum(spend.money), _NULL)
-                + (bill.model, bill.task, *flags, earliest, latest, spend.tool_calls)
-                + (tuple(spend.money[1:]) if charge.spends else (0, 0, 0))
+                (
+                    *(key, seq, at, int(spend.basis), recorded, *figures, bill.model, bill.task),
+                    *(*flags, earliest, latest, spend.tool_calls),
+                    *(spend.money[1:] if charge.spends else (0, 0, 0)),
+                )
             )
             for fact in spend.facts:
                 if (label := self.labels.get(fact.label)) is None:
                     label = self.labels[fact.label] = label_id(fact.label)
                 sizes = fact.sizes
                 uses = (max(sizes), bytearray(array("I", sizes))) if sizes else (0, _NULL)
-                self.facts.append(
-                    (key, seq, at, int(fact.basis), recorded)
-                    + figures_of(fact, charge, fact.nano, _NULL)
-                    + (label, fact.own_tokens, *uses)
-                )
+                head = key, seq, at, int(fact.basis), recorded
+                figures = figures_of(fact, charge, fact.nano, _NULL)
+                self.facts.append((*head, *figures, label, fact.own_tokens, *uses))
 
     def write(self, db: sqlite3.Connection) -> None:
         delete_figures(db, self.keys)

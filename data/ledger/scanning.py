@@ -27,10 +27,11 @@ from ..hermes.values import read_time
 from ..replay.calibration import pool_of
 from ..replay.facts import provisional_spends
 from ..replay.prices import Prices
-from .database import decode, digest, encode, note_change, recall, remember
+from .database import decode, digest, encode, note_change, recall, remember, transaction
 from .rows import Rows, delete_figures
 from .workers import batches
 
+_FIND = "SELECT key, pool FROM session WHERE profile = ? AND id = ?"
 _UPSERT = """
     INSERT INTO session (profile, id, parent, source, model, title, folder, job,
                          started_at, last_active, is_open, pool, digest)
@@ -101,21 +102,24 @@ class Scan:
                 digests[id] ^= digest(marshal.dumps(tuple(marks), 2))
         return digests
 
-    def sessions(self, ids: Sequence[str]) -> Iterator[Session]:
-        """Read whole. One that Hermes has deleted since the outline is left to the next scan."""
-        with Store(self.profile.store) as store:
-            for batch in batches(ids):
-                own = [self.rows[id][0] for id in batch]
-                rows = {row[0]: row for row in store.rows("sessions", own)} | {None: NO_ROW}
-                used = [row[0] for id in batch for row in self.usage.get(id, ())]
-                usage = {row[0]: row for row in store.rows("usage", used)}
-                newest = store.newest_messages(batch)
-                for id, rowid in zip(batch, own, strict=True):
-                    if row := rows.get(rowid):
-                        parts = [usage[u[0]] for u in self.usage.get(id, ()) if u[0] in usage]
-                        session = read_session(id, row, parts, self.rows, newest.get(id))
-                        session.stand_in = self._stand_ins.get(id)
-                        yield self.recordings.add_to(session, stored=rowid is not None)
+    def sessions(self, ids: Sequence[str]) -> Iterator[list[Session]]:
+        """Read whole, in batches. One that Hermes has deleted since is left to the next scan."""
+        if ids:
+            with Store(self.profile.store) as store:
+                yield from (list(self._read(store, batch)) for batch in batches(ids))
+
+    def _read(self, store: Store, ids: Sequence[str]) -> Iterator[Session]:
+        own = [self.rows[id][0] for id in ids]
+        rows = {row[0]: row for row in store.rows("sessions", own)} | {None: NO_ROW}
+        used = [row[0] for id in ids for row in self.usage.get(id, ())]
+        usage = {row[0]: row for row in store.rows("usage", used)}
+        newest = store.newest_messages(ids)
+        for id, rowid in zip(ids, own, strict=True):
+            if row := rows.get(rowid):
+                parts = [usage[u[0]] for u in self.usage.get(id, ()) if u[0] in usage]
+                session = read_session(id, row, parts, self.rows, newest.get(id))
+                session.stand_in = self._stand_ins.get(id)
+                yield self.recordings.add_to(session, stored=rowid is not None)
 
     def tool_lists(self) -> list[str]:
         """What main stores of the sessions' tools, newest first."""
@@ -149,25 +153,35 @@ def changes(db: sqlite3.Connection, scan: Scan) -> tuple[dict[str, int], list[st
     return changed, list(known)
 
 
-def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int]) -> None:
+def last_seen(db: sqlite3.Connection, profile: Profile) -> int:
+    """The id of the newest message whose session was recorded."""
+    return recall(db, f"last message of {profile.name}", int, 0)
+
+
+def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int]) -> Iterator[list[int]]:
+    """Commits batch by batch, and gives the keys of each."""
+    for sessions in scan.sessions(list(changed)):
+        with transaction(db):
+            keys = [_record(db, scan.profile.name, s, changed[s.id]) for s in sessions]
+            note_change(db)
+        yield keys
+    with transaction(db):
+        remember(db, f"last message of {scan.profile.name}", scan.last_message)
+
+
+def _record(db: sqlite3.Connection, profile: str, s: Session, digest: int) -> int:
     """A session that has facts keeps them until it is replayed again."""
-    profile, pools = scan.profile.name, set()
-    find = "SELECT key, pool FROM session WHERE profile = ? AND id = ?"
-    for s in scan.sessions(list(changed)):
-        id = s.id
-        key, old_pool = db.execute(find, (profile, id)).fetchone() or (None, None)
-        pool = pool_of(profile, s)
-        pools |= {old_pool or pool} - {pool}
-        described = s.parent, s.source, s.model, s.title, s.folder, s.job
-        timed = s.started_at, s.last_active, s.is_open
-        written = db.execute(_UPSERT, (profile, id, *described, *timed, pool, changed[id]))
-        key = key or written.lastrowid
-        db.execute(
-            "INSERT INTO raw (key, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = ?2",
-            (key, encode(s)),
-        )
-    unsettle(db, pools)
-    note_change(db)
+    pool = pool_of(profile, s)
+    key, old_pool = db.execute(_FIND, (profile, s.id)).fetchone() or (None, pool)
+    if old_pool != pool:
+        unsettle(db, {old_pool})
+    described = s.parent, s.source, s.model, s.title, s.folder, s.job
+    timed = s.started_at, s.last_active, int(s.is_open)
+    written = db.execute(_UPSERT, (profile, s.id, *described, *timed, pool, digest))
+    key = key or written.lastrowid or 0
+    keep = "INSERT INTO raw (key, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = ?2"
+    db.execute(keep, (key, encode(s)))
+    return int(key)
 
 
 def give_totals(db: sqlite3.Connection, prices: Prices) -> None:
@@ -182,8 +196,7 @@ def give_totals(db: sqlite3.Connection, prices: Prices) -> None:
 
 
 def forget(db: sqlite3.Connection, profile: str, ids: Sequence[str]) -> None:
-    find = "SELECT key, pool FROM session WHERE profile = ? AND id = ?"
-    gone = dict(db.execute(find, (profile, id)).fetchone() for id in ids)
+    gone = dict(db.execute(_FIND, (profile, id)).fetchone() for id in ids)
     delete_figures(db, list(gone))
     for table in ("session", "raw", "summary"):
         db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in gone])

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from ..replay.recorded import metered_calls
 from ..replay.trace import Trace
 from ..replay.tracing import trace_session
 from .database import decode, digest, encode, opened
-from .replays import IS_LOGGED, logged_calls, pack_trace
+from .replays import IS_LOGGED, logged_calls
 from .scanning import unsettle
 from .views import SessionRef
 
@@ -32,13 +32,10 @@ class Task(NamedTuple):
     keys: Sequence[int]
 
 
-def untraced(db: sqlite3.Connection, profile: Profile) -> list[int]:
-    """Newest first, by their place in the store, which keeps its reads close together."""
-    rows = db.execute(
-        "SELECT key FROM session WHERE profile = ? AND traced IS NOT digest ORDER BY key DESC",
-        [profile.name],
-    )
-    return [key for (key,) in rows]
+def untraced(db: sqlite3.Connection, profile: Profile) -> list[tuple[int, str]]:
+    """Keys and ids, newest first by their place in the store, which keeps its reads close."""
+    find = "SELECT key, id FROM session WHERE profile = ? AND traced IS NOT digest ORDER BY 1 DESC"
+    return db.execute(find, [profile.name]).fetchall()
 
 
 def warm_up(counting: Counting) -> None:
@@ -69,7 +66,7 @@ def trace_batch(task: Task) -> list[dict[str, Any]]:
             traced.append(
                 {
                     "key": key,
-                    "trace": pack_trace(trace),
+                    "trace": encode(trace),
                     "sample": encode((sample, models)),
                     "told": digest(encode(told)),
                     "scale_group": group if sample.output or sample.prompt else None,
@@ -80,28 +77,30 @@ def trace_batch(task: Task) -> list[dict[str, Any]]:
         return traced
 
 
-def read_traces(store: Store, sessions: Sequence[Session], counting: Counting) -> list[Trace]:
+def read_traces(store: Store, sessions: Sequence[Session], counting: Counting) -> Iterator[Trace]:
     """A damaged page costs the transcripts on it, and their sessions keep their totals."""
+    done = 0
     try:
         transcripts = store.transcripts([session.stand_in or session.id for session in sessions])
         prompts = store.system_prompts([session.id for session in sessions])
-        return [
-            trace_session(
+        for session, rows in zip(sessions, transcripts, strict=True):
+            yield trace_session(
                 session,
                 prompts.get(session.id, b""),
                 read_messages(rows, session.warnings),
                 counting,
                 store.tool_call_ids(session.parent or "") if session.inherits_messages else None,
             )
-            for session, rows in zip(sessions, transcripts, strict=True)
-        ]
+            done += 1
     except StoreError as error:
         if not error.is_damage:
             raise
         if len(sessions) > 1:
-            return [read_traces(store, [session], counting)[0] for session in sessions]
-        sessions[0].warnings[:] = ["its messages are in a damaged part of the store"]
-        return [Trace()]
+            for session in sessions[done:]:
+                yield from read_traces(store, [session], counting)
+        else:
+            sessions[0].warnings[:] = ["its messages are in a damaged part of the store"]
+            yield Trace()
 
 
 def save(db: sqlite3.Connection, traced: list[dict[str, Any]]) -> None:

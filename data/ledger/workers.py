@@ -38,13 +38,21 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
     def expect(self, sessions: int, warm_up: Callable[[], object] = int) -> None:
-        """Start the processes if that many sessions are worth it, so that they load meanwhile."""
-        if not self._pool and self._processes > 1 and sessions >= _WORTH_A_PROCESS * BATCH:
+        if sessions >= _WORTH_A_PROCESS * BATCH:
+            self.start(warm_up)
+
+    def start(self, warm_up: Callable[[], object]) -> None:
+        """Early, so that the processes load meanwhile."""
+        if not self._pool and self._processes > 1:
             # A fork would inherit open SQLite connections and other threads' locks.
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(self._processes, context, initializer=serve_parent)
             for _ in range(self._processes):
                 self._pool.submit(warm_up)
+
+    def call(self, work: Callable[[T], R], task: T) -> R:
+        (result,) = self.map(work, [task])
+        return result
 
     def map(self, work: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Results in order. Only a few are under way at a time, so memory stays flat."""

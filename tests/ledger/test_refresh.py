@@ -203,7 +203,7 @@ def test_looking_never_changes_the_home(home, lens):
 KILLED = """
 import os, sys
 from hermes_lens.data.hermes.home import find_home
-from hermes_lens.data.ledger import ledger, refresh, workers
+from hermes_lens.data.ledger import building, ledger, refresh, scanning, workers
 from hermes_lens.data.settings import Settings
 from contextlib import contextmanager
 
@@ -217,14 +217,14 @@ def dying(db):
         if (left := left - 1) < 0:
             os._exit(9)
 
-refresh.transaction = dying
+building.transaction = scanning.transaction = refresh.transaction = dying
 ledger.Ledger(find_home(), Settings()).refresh()
 """
 
 
 def test_a_refresh_killed_at_each_commit_resumes(home, tmp_path, monkeypatch):
     hermes = lived_in(home, sessions=3)
-    for commits in range(30):
+    for commits in range(40):
         status = subprocess.run([sys.executable, "-c", KILLED, str(commits)]).returncode
         assert everything(ledger_of(home)) == rebuilt(home, tmp_path, monkeypatch)
         if status == 0:

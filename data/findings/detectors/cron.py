@@ -144,7 +144,7 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
         return
     sent = median(stake.sheet.built_in for stake in stakes)
     for server in book.stakes(MCP_SCHEMAS).keys() - servers:
-        stakes += [s._replace(note=note) for s in _of_job(runs, MCP_SCHEMAS, server)]
+        stakes += [Stake(s.sheet, s.part, note=note) for s in _of_job(runs, MCP_SCHEMAS, server)]
     used = f"only {listed(sorted(called), 2)}" if called else "none"
     drops_mcp = book.release.jobs_keep_mcp and configured and not servers
     names = f"[{', '.join([*toolsets, *sorted(servers), *[NO_MCP] * bool(drops_mcp)])}]"

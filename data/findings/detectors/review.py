@@ -93,13 +93,13 @@ def report(book: Book) -> Iterator[Draft]:
     nudges = zip(_NUDGES, book.context.nudges, strict=True)
     if cheaper and _can_route(book, cheaper) and saved >= _WORTH_ROUTING:
         settings = [f"{_ROUTE}.provider={cheaper.provider}", f"{_ROUTE}.model={cheaper.name}"]
-        stakes = [stake._replace(share=saved, cheaper=True) for stake in stakes]
+        stakes = [Stake(stake.sheet, REVIEWS, saved, cheaper=True) for stake in stakes]
         why += f" The saving is for reviewing on {cheaper.name}, which has no warm cache."
         risk = "A smaller model sees less of the conversation, and may note a little less."
     elif settings := [f"{key}={n * RARER}" for key, n in nudges if 0 < n < _RAISED]:
         stakes = [
-            stake._replace(share=1 - stake.sheet.parts[_RARER].amount.tokens / part.amount.tokens)
-            for stake, part in zip(stakes, parts_of(stakes), strict=True)
+            Stake(s.sheet, REVIEWS, 1 - s.sheet.parts[_RARER].amount.tokens / part.amount.tokens)
+            for s, part in zip(stakes, parts_of(stakes), strict=True)
             if part.amount.tokens
         ]
         why += f" The saving is for intervals {RARER} times as long."

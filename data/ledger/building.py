@@ -1,0 +1,36 @@
+"""Making an empty ledger, and carrying over what only an earlier version's still knows."""
+
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+from .database import VERSION, Damaged, discard, transaction
+
+
+def build(db: sqlite3.Connection, path: Path) -> None:
+    from .tables import schema  # SQLModel is slow to import
+
+    if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise Damaged(f"Our cache in {path.parent} is of another version.")
+    db.execute("PRAGMA page_size = 16384")  # most traces then fit in one page
+    db.execute("PRAGMA journal_mode = WAL")
+    named = (path.name.replace(f"-{VERSION}-", f"-{older}-") for older in range(1, VERSION))
+    earlier = [older for older in map(path.with_name, named) if older.exists()]
+    with transaction(db):
+        for statement in schema():
+            db.execute(statement)
+        for older in earlier:
+            _take_logged_calls(db, older)
+        db.execute(f"PRAGMA user_version = {VERSION}")
+    for older in earlier:
+        with suppress(OSError):  # on Windows, while an earlier release has it open
+            discard(older)
+
+
+def _take_logged_calls(db: sqlite3.Connection, older: Path) -> None:
+    """Hermes may have rotated their log away. All else can be read from the home again."""
+    columns = "profile, session, wall_time, prompt, call"
+    calls = []
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(older)) as source:
+        calls = source.execute(f"SELECT {columns} FROM logged").fetchall()
+    db.executemany(f"REPLACE INTO logged ({columns}) VALUES (?, ?, ?, ?, ?)", calls)
