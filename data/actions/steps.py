@@ -21,9 +21,9 @@ def finish_undo(journal: Journal, action: Action, taken: list[Change]) -> None:
 def take_back(journal: Journal, action: Action, taken: list[Change]) -> list[Held]:
     """`taken` grows as it goes, so that the caller knows how far a failure got."""
     vault = journal.vault(action.id)
-    states = list(states(action.changes[::-1], vault))
-    held = [change.held(lost(action)) for change, state in states if state == "changed"]
-    made = [change for change, state in states if state == "applied"]
+    found = list(states(action.changes[::-1], vault))
+    held = [change.held(lost(action)) for change, state in found if state == "changed"]
+    made = [change for change, state in found if state == "applied"]
     for change, refusal in shift(made, vault, forward=False):
         if refusal is None:
             taken.append(change)
