@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import sys
 from typing import Any
 
@@ -40,7 +41,7 @@ class Main(Group):
             from ..data.display import plain
 
             run_of(ctx).show_warnings()
-            raise click.ClickException(plain(str(error))) from error
+            raise click.ClickException(plain(re.sub(r"^\[Errno \d+] ", "", str(error)))) from error
         except click.Abort:  # at a question
             click.echo(err=True)
             ctx.exit(INTERRUPTED)
@@ -78,6 +79,7 @@ def cli(context: click.Context) -> None:
 
 def main() -> None:
     gc.set_threshold(50_000)  # indexing makes many objects and no cycles
+    sys.stdin = sys.stdin or io.StringIO()  # a service may start us with it closed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows pipe cannot spell every title

@@ -1,5 +1,6 @@
 """Carrying out a plan from a shell: preview, ask, apply, and say what happened."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
@@ -94,15 +95,20 @@ def report(
         blocks = list(listing(run, plan.title, outcome.changes, outcome.held))
         blocks += plan.notes if outcome.changes else []
     if outcome.applied:
-        made, id = plural(len(outcome.changes), "change"), outcome.action
-        blocks += [
-            *afterwards,
-            f"Made {made} as action {id}. `hermes-lens undo {id}` takes it back.",
-        ]
+        made = f"Made {plural(len(outcome.changes), 'change')} as action {outcome.action}."
+        blocks += [*afterwards, f"{made} {way_back(run, outcome.action)}"]
     else:
         blocks += declined(run) if outcome.changes else ["Nothing to change."]
     waiting = bool(outcome.changes) and not outcome.applied
     emit(run, payload(outcome) | {"notes": plan.notes} | (extra or {}), blocks, blocks * waiting)
+
+
+def way_back(run: Run, action: int | None) -> str:
+    """Another home has an action of that number too, so the command has to name this one."""
+    if run.demo:
+        return "The demo's home is thrown away now."
+    home = ["--home", run.home_path] if run.home_path else []
+    return f"`{shlex.join(['hermes-lens', 'undo', str(action), *home])}` takes it back."
 
 
 def item_json(item: Change | Held) -> dict[str, str]:

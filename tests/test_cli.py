@@ -145,6 +145,12 @@ def test_a_closed_pipe_ends_it_quietly(home, form):
         assert run.stderr.read() == b""
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
+def test_it_runs_with_stdin_closed(home):
+    done = subprocess.run(["sh", "-c", '"$0" clean <&-', COMMAND], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"Nothing to change.\n")
+
+
 def test_ctrl_c_ends_it_quietly(home, lens, monkeypatch):
     monkeypatch.setattr(load("report"), "callback", lambda **_: signal.default_int_handler(2, None))
     result = lens("report")

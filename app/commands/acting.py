@@ -9,7 +9,7 @@ from ...data.findings.finding import Finding
 from ...data.findings.lookup import named_finding
 from ...data.findings.marks import State
 from ..blocks import Verbatim
-from ..confirm import carry_out, confirm_options, report
+from ..confirm import carry_out, confirm_options, report, way_back
 from ..findings import surveyed
 from ..options import Command, pass_run
 from ..output import emit
@@ -19,13 +19,16 @@ _named = click.argument("name", metavar="FINDING")
 _TRACKED = "`hermes-lens findings` will show the predicted change beside the observed one."
 
 
-@click.command(cls=Command, example="apply mcp-3fa9c --dry-run")
+@click.command(cls=Command, example="apply mcp --dry-run")
 @_named
 @click.option("--prompt", is_flag=True, help="Only print a prompt to paste into a Hermes chat.")
 @confirm_options()
 @pass_run
 def apply(run: Run, name: str, prompt: bool) -> None:
-    """Make a finding's change to config.yaml or jobs.json, after showing the diff."""
+    """Make a finding's change to config.yaml or jobs.json, after showing the diff.
+
+    FINDING is an id that `hermes-lens findings` lists, or the start of one.
+    """
     finding = _finding(run, name)
     if prompt:
         emit(run, {"finding": finding.id, "prompt": finding.prompt}, [Verbatim(finding.prompt)])
@@ -36,7 +39,7 @@ def apply(run: Run, name: str, prompt: bool) -> None:
     report(run, plan, outcome, {"finding": finding.id}, [_TRACKED])
 
 
-@click.command(cls=Command, example="dismiss bloat-81c02")
+@click.command(cls=Command, example="dismiss batch")
 @_named
 @pass_run
 def dismiss(run: Run, name: str) -> None:
@@ -44,7 +47,7 @@ def dismiss(run: Run, name: str) -> None:
     _mark(run, name, "dismissed", "It comes back if its saving doubles.")
 
 
-@click.command(cls=Command, example="done dup-5be17")
+@click.command(cls=Command, example="done dup")
 @_named
 @pass_run
 def done(run: Run, name: str) -> None:
@@ -52,7 +55,7 @@ def done(run: Run, name: str) -> None:
     _mark(run, name, "done", _TRACKED)
 
 
-@click.command(cls=Command, example="restore bloat-81c02")
+@click.command(cls=Command, example="restore batch-206a1")
 @_named
 @pass_run
 def restore(run: Run, name: str) -> None:
@@ -60,7 +63,7 @@ def restore(run: Run, name: str) -> None:
     mark = board.restore(run.ledger, id := name.strip().lower())
     lines = [f"{id} is open again: {mark.title}"]
     if mark.action:
-        lines.append(f"Its change stands. `hermes-lens undo {mark.action}` takes it back.")
+        lines.append(f"Its change stands. {way_back(run, mark.action)}")
     emit(run, {"finding": id, "state": "open"}, lines)
 
 

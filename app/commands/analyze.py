@@ -21,7 +21,7 @@ from ..output import emit
 from ..run import Run
 
 
-@click.command(cls=Command, example="analyze 20261220_0915 --detectors dup,bloat")
+@click.command(cls=Command, example="analyze --detectors dup,bloat")
 @click.argument("target", required=False, metavar="[SESSION|FILE|DIR]")
 @detectors_option
 @pass_run

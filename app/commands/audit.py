@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from ...data.actions.areas import AREAS
 from ...data.audit.audit import Audit, Usage
 from ...data.audit.carrying import Bills, Carried, carried, monthly_bills
 from ...data.audit.disk import heaps
@@ -19,6 +18,7 @@ from ..output import emit
 from ..run import Run
 from .clean import hours_option, start_audit
 
+_LISTS = ("sessions", "memory", "cron", "disk", "script")
 _CALM = ("held", "no_closing")  # kinds that need no attention
 _LARGEST = 6  # parts of a home
 
@@ -29,7 +29,7 @@ _LARGEST = 6  # parts of a home
 def audit(run: Run, hours: float | None) -> None:
     """Check sessions, memory, cron jobs, the disk and the export script. Changes nothing."""
     found = start_audit(run, hours)
-    payload: dict[str, Any] = {area: list(map(_as_json, getattr(found, area))) for area in AREAS}
+    payload: dict[str, Any] = {area: list(map(_as_json, getattr(found, area))) for area in _LISTS}
     if run.terse:
         tables = [
             replace(table, rows=[item for item in table.rows if item.kind not in _CALM])

@@ -79,15 +79,15 @@ def _one(run: Run, found: Findings) -> Iterator[Block]:
 
 
 def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Iterator[Block]:
-    where = run.covers
     bill = money(found.bill.usd, True) if found.bill.usd else f"{count(found.bill.tokens)} tokens"
     if not found.bill.tokens:
-        yield f"{where}: nothing was spent. `--since all` widens the window."
+        yield f"{run.covers}: nothing was spent. `--since all` widens the window."
     elif not found.findings:
-        yield f"{where}: nothing worth changing was found in {bill}."
+        yield f"{run.covers}: nothing worth changing was found in {bill}."
     else:
         yield (
-            f"{where}: {avoidable_share(found)} of {bill} is avoidable, {spelled(found.avoidable)}."
+            f"{run.covers}: {avoidable_share(found)} of {bill} is avoidable,"
+            + f" {spelled(found.avoidable)}."
             + f" That is over the limit of {fail_on or 0:g}%." * is_over
         )
     if found.findings or run.csv:

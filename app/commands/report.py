@@ -73,12 +73,11 @@ def _cautions(totals: Totals) -> Iterator[str]:
 def _blocks(
     run: Run, totals: Totals, unrecorded: Row, lists: "dict[str, list[Row]]"
 ) -> Iterator[Block]:
-    where = run.covers
     if not totals.sessions:
-        yield f"{where}: no sessions. `--since all` widens the window."
+        yield f"{run.covers}: no sessions. `--since all` widens the window."
         return
     lines = [
-        f"{where}: {cost(totals)}, {count(totals.tokens, totals.estimated)} tokens,"
+        f"{run.covers}: {cost(totals)}, {count(totals.tokens, totals.estimated)} tokens,"
         f" {percent(totals.cache_read, totals.prompt)} of prompts cached,"
         f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}."
     ]
@@ -122,6 +121,7 @@ def _blocks(
         shown = columns if by != "category" or run.csv else columns[:1] + columns[2:]
         yield Table(title, shown, lists[key])
     yield (
-        "Tokens are the provider's counts. Money comes from price lists, not an invoice.\n"
+        "Tokens are the provider's counts, and shares are of them.\n"
+        "Money comes from price lists, not an invoice.\n"
         "~ marks an estimate of ours, and ≥ a cost that leaves out many unpriced tokens."
     )
