@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..ledger.ledger import Ledger
-from ..ledger.queries import window_of
+from ..ledger.selecting import window_of
 from ..ledger.views import Scope, SessionRow
 from ..replay.cache import cache_loss
 

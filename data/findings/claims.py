@@ -3,16 +3,16 @@
 import heapq
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from .. import clock
 from ..clock import DAY, MONTH, Window
-from ..ledger.views import SessionRef
 from ..replay.prices import NANO
 from .book import Book, Draft, Stake, parts_of
 from .finding import Evidence, Finding, Saving, finding_id
 from .sheet import Key, Mark
-from .tally import Amount
 
 # A finding is worth saying from this much money or this many tokens, and this share of the bill.
 LEAST_USD, LEAST_USD_SHARE = 0.01, 0.002
@@ -22,48 +22,32 @@ _EVIDENCE = 20
 _SHORTEST_USE = 7 * DAY
 
 
-@dataclass(slots=True)
-class _Account:
+class _Account(Struct, gc=False):
     """What is not yet claimed of one session."""
 
-    left: Amount
-    whole: float = 1  # the share that no claim on the whole session has taken
-    taken: dict[Key, float] = field(default_factory=dict)
-
-    def take(self, stake: Stake) -> Amount:
-        if stake.part is None:
-            amount = self.left.times(stake.share)
-            self.whole *= 1 if stake.cheaper else 1 - stake.share
-        else:
-            # A later claim on a part contains the earlier ones: both drop what is least used.
-            taken = self.taken.get(stake.part, 0)
-            self.taken[stake.part] = max(taken, stake.share)
-            share = max(0, stake.share - taken) * self.whole
-            amount = stake.sheet.parts[stake.part].amount.times(share)
-        amount.tokens = 0 if stake.cheaper else min(amount.tokens, self.left.tokens)
-        amount.nano = min(amount.nano, self.left.nano)
-        self.left.tokens -= amount.tokens
-        self.left.nano -= amount.nano
-        return amount
+    tokens: float
+    nano: float
+    whole: float = 1.0  # the share that no claim on the whole session has taken
+    taken: dict[Key, float] = {}
 
 
 class Claims:
     def __init__(self, book: Book, window: Window, bill: Saving) -> None:
         self._book, self._window, self._bill = book, window, bill
-        self._accounts: dict[SessionRef, _Account] = {}
+        self._accounts: dict[int, _Account] = {}  # by the `id` of the sheet
 
     def settle(self, detector: str, draft: Draft) -> Finding | None:
         """None if it is too small to be worth saying, and then it claims nothing."""
         stakes = [stake for stake in draft.stakes if stake.share > 0]
         priced = any(stake.sheet.priced for stake in stakes)
-        each = [_alone(stake) for stake in stakes]
-        alone = _saving(each, priced)
+        each = list(map(_alone, stakes))
+        alone = _saving(sum([t for _, t in each]), sum([nano for nano, _ in each]), priced)
         if draft.sized and not self._is_worth_saying(alone):
             return None
-        saving = _saving([self._account(stake).take(stake) for stake in stakes], priced)
+        saving = _saving(*self._take(stakes), priced)
         if draft.sized and not any(saving):
             return None  # earlier findings cover all of it
-        order = sorted(range(len(stakes)), key=lambda n: (-each[n].nano, -each[n].tokens))
+        order = sorted(range(len(stakes)), key=each.__getitem__, reverse=True)
         ranked, profile = [stakes[n] for n in order], self._book.profile.name
         return Finding(
             id=finding_id(detector, profile, draft.subject),
@@ -81,16 +65,33 @@ class Claims:
             plan=tuple(draft.plan),
             prompt=draft.prompt,
             settings=tuple(draft.settings),
-            sessions=tuple(dict.fromkeys(stake.sheet.ref for stake in ranked)),
-            tool_call_ids=tuple(id for part in parts_of(ranked) for id in part.call_ids if id),
+            sessions=tuple(dict.fromkeys([stake.sheet.ref for stake in ranked])),
+            tool_call_ids=tuple([id for part in parts_of(ranked) for id in part.call_ids if id]),
             evidence=_evidence(ranked[:_EVIDENCE]),
             watch=replace(draft.watch, profile=profile),
         )
 
-    def _account(self, stake: Stake) -> _Account:
-        if stake.sheet.ref not in self._accounts:
-            self._accounts[stake.sheet.ref] = _Account(stake.sheet.total.times(1))
-        return self._accounts[stake.sheet.ref]
+    def _take(self, stakes: Sequence[Stake]) -> tuple[float, float]:
+        """The tokens and nano-dollars of the stakes that were still to be had."""
+        all_tokens = all_nano = 0.0
+        for stake in stakes:
+            sheet, share = stake.sheet, stake.share
+            if (left := self._accounts.get(id(sheet))) is None:
+                left = self._accounts[id(sheet)] = _Account(sheet.total.tokens, sheet.total.nano)
+            if stake.part is None:
+                tokens, nano = left.tokens * share, left.nano * share
+                left.whole *= 1 if stake.cheaper else 1 - share
+            else:
+                # A later claim on a part contains the earlier ones: both drop what is least used.
+                if (more := share - left.taken.get(stake.part, 0.0)) <= 0:
+                    continue
+                left.taken[stake.part], amount = share, sheet.parts[stake.part].amount
+                tokens, nano = amount.tokens * more * left.whole, amount.nano * more * left.whole
+            tokens = 0 if stake.cheaper else tokens if tokens < left.tokens else left.tokens
+            nano = nano if nano < left.nano else left.nano
+            left.tokens, left.nano = left.tokens - tokens, left.nano - nano
+            all_tokens, all_nano = all_tokens + tokens, all_nano + nano
+        return all_tokens, all_nano
 
     def _is_worth_saying(self, saving: Saving) -> bool:
         least_usd = max(LEAST_USD, LEAST_USD_SHARE * (self._bill.usd or 0))
@@ -107,26 +108,26 @@ class Claims:
         return Saving(round(saving.tokens * pace), saving.usd and saving.usd * pace)
 
 
-def _alone(stake: Stake) -> Amount:
+def _alone(stake: Stake) -> tuple[float, float]:
+    """Nano-dollars first, which is how stakes rank, and tokens."""
     whole = stake.sheet.parts[stake.part].alone if stake.part else stake.sheet.total
-    return Amount(0 if stake.cheaper else whole.tokens * stake.share, whole.nano * stake.share)
+    return whole.nano * stake.share, 0 if stake.cheaper else whole.tokens * stake.share
 
 
-def _saving(amounts: Sequence[Amount], priced: bool) -> Saving:
+def _saving(tokens: float, nano: float, priced: bool) -> Saving:
     """Rounded down, so that the sum of all savings cannot pass the bill."""
-    nano = math.floor(sum([amount.nano for amount in amounts]))
-    return Saving(math.floor(sum([a.tokens for a in amounts])), nano / NANO if priced else None)
+    return Saving(math.floor(tokens), math.floor(nano) / NANO if priced else None)
 
 
 def _evidence(stakes: Sequence[Stake]) -> tuple[Evidence, ...]:
     found = []
     for stake in stakes:
-        sheet, amount = stake.sheet, _alone(stake)
+        sheet, (nano, tokens) = stake.sheet, _alone(stake)
         if stake.part:
             marks = sheet.parts[stake.part].marks or (Mark(None, stake.note),)
         else:
             marks = (Mark(stake.message or sheet.shape.last_message, stake.note),)
         for mark in marks:
-            saving = _saving([amount.times(mark.weight)], sheet.priced)
+            saving = _saving(tokens * mark.weight, nano * mark.weight, sheet.priced)
             found.append(Evidence(sheet.ref, mark.message, mark.note, saving))
     return tuple(heapq.nlargest(_EVIDENCE, found, key=lambda evidence: evidence.saving.rank))

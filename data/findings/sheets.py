@@ -1,7 +1,8 @@
 """The sessions' sheets, which the ledger keeps as its summaries of them."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import msgspec
 
@@ -28,4 +29,14 @@ def catch_up(ledger: Ledger) -> None:
 def stored_sheets(db: sqlite3.Connection, profile: str) -> Iterator[tuple[int, Sheet]]:
     """For all time, with the sessions' keys."""
     sql = "SELECT key, data FROM summary CROSS JOIN session USING (key) WHERE profile = ?"
-    return ((key, _decode(data)) for key, data in db.execute(sql, [profile]))
+    # All sheets are held at once, so they share what they have in common.
+    shared: Callable[[Any, Any], Any] = {}.setdefault
+    for key, data in db.execute(sql, [profile]):
+        sheet = _decode(data)
+        sheet.parts = {shared(name, name): part for name, part in sheet.parts.items()}
+        shape = sheet.shape
+        shape.tools, shape.skills = (
+            shared(shape.tools, shape.tools),
+            shared(shape.skills, shape.skills),
+        )
+        yield key, sheet

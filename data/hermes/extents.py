@@ -23,8 +23,7 @@ class Extent(Struct, array_like=True, gc=False):
     widths: tuple[int, ...] = ()
 
 
-def extent_of(tool: str, result: bytes, chars: int, lines: int = 0) -> Extent | None:
-    """Given a read's `lines`, it takes them for equally wide, which is many times faster."""
+def extent_of(tool: str, result: bytes, chars: int) -> Extent | None:
     if chars < _SMALLEST or tool not in _ENVELOPES:
         return None
     bare = chars - _ENVELOPES[tool]
@@ -33,12 +32,15 @@ def extent_of(tool: str, result: bytes, chars: int, lines: int = 0) -> Extent | 
         # Hermes keeps the first two fifths.
         cut = _CUT.search(result, len(result) // 4, len(result) * 3 // 5 + 200)
         return Extent(shown, int(cut[1].replace(b",", b"") or 0) if cut else shown)
-    if lines:
-        shown = bare - lines if bare > lines else 1
-        return Extent(shown, shown, lines, (shown // lines,))
     widths = sorted(map(len, result.split(b"\\n")))
     lines, groups = len(widths), min(_GROUPS, len(widths))
     parts = [widths[lines * n // groups : lines * (n + 1) // groups] for n in range(groups)]
     shown = max(1, bare - lines)
     means = tuple([sum(part) * shown // (len(part) * len(result)) for part in parts])
     return Extent(shown, shown, lines, means)
+
+
+def even_extent(chars: int, lines: int) -> Extent | None:
+    """Of a read whose lines were not measured, and are taken for equally wide."""
+    shown = max(1, chars - _ENVELOPES[READ_FILE] - lines)
+    return Extent(shown, shown, lines, (shown // lines,)) if chars >= _SMALLEST else None

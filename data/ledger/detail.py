@@ -7,14 +7,14 @@ from ..hermes.records import REVIEW_TASK
 from ..replay import categories
 from ..replay.cache import cache_loss
 from ..replay.categories import Label
-from ..replay.facts import Spend, money_of
 from ..replay.prices import Charge
 from ..replay.replay import Cost, Replay, split_bill
+from ..replay.spends import Spend, money_of
 from ..replay.trace import Item
 from ..shares import apportion
-from .queries import figures, window_of
 from .replays import Replayed
 from .rows import figures_of
+from .selecting import figures, window_of
 from .views import UNDATED, CallRow, MessageRow, Scope
 
 _FIXED_ROLE = "system"
@@ -59,8 +59,7 @@ def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRo
             added.setdefault(message.first_call, []).append(message)
     reviewed = {review.after for review in replayed.reviews()}
     if any(bill.task == REVIEW_TASK for bill in replay.session.side):
-        due = replayed.due
-        reviewed = {after for after, _ in due}
+        reviewed = {after for after, _ in replayed.due}
     billed = {}
     for leg in replay.legs:
         bills = split_bill(leg.bill, [[slot] for slot in leg.slots])

@@ -8,7 +8,8 @@ from ..display import money, plural
 from ..hermes.home import Profile
 from ..hermes.records import REVIEW_TASK
 from ..hermes.version import release_of
-from .queries import Select, figures, totals
+from .queries import totals
+from .selecting import Select, figures
 from .views import Gap, Row, Scope, SessionRef
 
 

@@ -14,6 +14,7 @@ from . import queries
 from .database import recall
 from .ledger import Ledger
 from .replays import Context
+from .selecting import Select
 from .views import Scope, StoreState
 
 _DRIFT_SESSIONS = 200
@@ -51,7 +52,7 @@ class Health:
 def check_health(ledger: Ledger, scope: Scope) -> Health:
     states, totals = ledger.stores(scope.profile), ledger.totals(scope)
     by_category = {row.name: row.tokens for row in ledger.group(scope, "category")}
-    select = queries.Select(scope)
+    select = Select(scope)
     select.tests.append(f"x.task = '{MAIN_TASK}'")
     prompt = "x.input + x.cache_read + x.cache_write"
     known = f"total(iif(x.metered, {prompt}, 0)), total({prompt})"

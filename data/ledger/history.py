@@ -23,9 +23,9 @@ from ..replay.whatif.rules import Rules
 from ..replay.whatif.tariffs import Market, Tally
 from .database import recall
 from .ledger import Ledger
-from .queries import window_of
 from .replays import Replayed, Replays
 from .sampling import Census
+from .selecting import window_of
 from .views import Row, Scope
 
 _MOST_KEPT = 3000  # families, between one question and the next

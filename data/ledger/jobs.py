@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..hermes.cron import read_jobs
 from ..hermes.cron_runs import count_runs
 from ..hermes.home import Profile
-from .queries import Select, figures, window_of
+from .selecting import Select, figures, window_of
 from .views import JobRow, Scope
 
 

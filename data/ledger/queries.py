@@ -1,22 +1,17 @@
 """Every list and chart is a grouping of spends or facts, so all views agree."""
 
-import math
 import sqlite3
 from array import array
-from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
-from ..clock import Window
 from ..hermes.records import MAIN_TASK
 from ..replay import categories
 from ..replay.prices import NANO
 from .measure import summed
-from .projects import NO_PROJECT
+from .selecting import COLUMNS, SUMMED, TOKENS, WIDTH, Select, figures, window_of
 from .views import (
     INDEXING,
-    UNDATED,
     Dimension,
     FixedCost,
     Row,
@@ -27,120 +22,13 @@ from .views import (
     UseRow,
 )
 
-R = TypeVar("R", bound=Row)
-
-_BASES = ("billed", "measured", "estimated")
-_USD_BASES = ("billed", "stored", "estimated")
-_SUMMED = (
-    *("calls", "input", "cache_read", "cache_write", "output", "reasoning"),
-    *("nano", "value", "unpriced", "included"),
-)
-_WIDTH = len(_SUMMED) + 2  # with the basis and the pricing
-_TOKENS = "sum(x.input + x.cache_read + x.cache_write + x.output)"
-_DAY = "date({}, 'unixepoch', 'localtime')"
-_COLUMNS: dict[Dimension, str] = {
-    "day": f"coalesce({_DAY.format('x.at')}, '{UNDATED}')",
-    "source": "n.source",
-    "model": "s.model",
-    "task": "s.task",
-    "project": f"coalesce(n.project, '{NO_PROJECT}')",
-    "profile": "n.profile",
-    "job": "n.job",
-}
 _ORDERS: dict[SessionSort, str] = {
     "cost": "coalesce(sum(x.nano), 0) DESC",
-    "tokens": f"{_TOKENS} DESC",
+    "tokens": f"{TOKENS} DESC",
     "uncached": "sum(x.input + x.cache_write + x.output) DESC",
     "calls": "sum(x.calls) DESC",
     "tool-calls": "tool_calls DESC",
 }
-
-
-def figures(kind: type[R], sums: Sequence[Any], **more: Any) -> R:
-    """A row from the sums of `_SUMMED`, the weakest basis and the weakest pricing."""
-    calls, sent, read, written, output, reasoning, nano, value, unpriced, included = sums[:10]
-    basis, pricing = sums[10] or 0, sums[11] or 0
-    return kind(
-        calls=calls or 0,
-        input=sent or 0,
-        cache_read=read or 0,
-        cache_write=written or 0,
-        output=output or 0,
-        reasoning=reasoning or 0,
-        usd=None if nano is None else nano / NANO,
-        basis=_BASES[basis],  # type: ignore[arg-type]
-        usd_basis=_USD_BASES[2 if basis == 2 or nano is None else pricing],  # type: ignore[arg-type]
-        unpriced_tokens=unpriced or 0,
-        included_tokens=included or 0,
-        included_usd=None if value is None else value / NANO,
-        **more,
-    )
-
-
-def window_of(scope: Scope) -> Window:
-    if scope.day in (None, UNDATED):
-        return scope.window
-    day, window = Window.of_day(date.fromisoformat(scope.day or "")), scope.window
-    return Window(max(day.since, window.since), min(day.until, window.until))
-
-
-class Select:
-    """A scope as SQL. `x` is the table of figures, `s` its spend and `n` its session."""
-
-    def __init__(self, scope: Scope, facts: bool = False, by: Dimension | None = None) -> None:
-        self.facts = facts or scope.category is not None or scope.subject is not None
-        window = window_of(scope)
-        self.values: dict[str, Any] = {"since": window.since, "until": window.until}
-        self.tests = [] if self.facts else [f"x.unrecorded = {scope.unrecorded:d}"]
-        self.tests += ["0"] * (self.facts and scope.unrecorded)
-        doubts = ["x.model_guessed"] * (by == "model" or scope.model is not None)
-        if scope.day == UNDATED:
-            self.tests.append("x.at IS NULL")
-        if window.since > -math.inf or window.until < math.inf:
-            self.tests.append("x.at >= :since AND x.at < :until")
-            doubts.append("x.earliest < :since OR x.latest >= :until")
-        if by == "day":
-            days = map(_DAY.format, ("x.earliest", "x.latest"))
-            doubts.append(f"x.earliest / 900 < x.latest / 900 AND {' < '.join(days)}")
-        basis = (
-            f"iif({' OR '.join(doubts)}, 2, x.basis)" if doubts and not self.facts else "x.basis"
-        )
-        self.sums = ", ".join(f"sum(x.{name}) AS {name}" for name in _SUMMED)
-        self.sums += f", max({basis}) AS basis, max(x.pricing) AS pricing"
-        for name, column in _COLUMNS.items():
-            if name != "day" and (value := getattr(scope, name)) is not None:
-                self.tests.append(f"{column} = :{name}")
-                self.values[name] = value
-        self.tests += ["x.recorded"] * scope.recorded
-        if scope.parent:
-            self.tests.append("x.session IN (SELECT key FROM session WHERE parent = :parent)")
-            self.values["parent"] = scope.parent
-        if scope.session:
-            key = "SELECT key FROM session WHERE profile = :owner AND id = :id"
-            self.tests.append(f"x.session = ({key})")
-            self.values |= {"owner": scope.session.profile, "id": scope.session.id}
-        self.values |= {"category": scope.category, "subject": scope.subject}
-        self.values |= {"skills": categories.SKILLS, "index": categories.SKILLS_INDEX.subject}
-        # `skill_view` is a tool, and its results stand under each skill's name.
-        self.labels = (
-            "category = coalesce(:category, category)"
-            " AND (:subject IS NULL OR :subject IN (subject, tool))"
-        )
-
-    def sql(self, columns: str, tail: str = "") -> str:
-        tests = self.tests + [f"x.label IN (SELECT id FROM label WHERE {self.labels})"] * self.facts
-        where = " AND ".join(tests)
-        used = f" {columns} {where} {tail}".replace("(", " ")
-        tables = "fact x" if self.facts else "spend x"
-        if " n." in used:
-            tables += " CROSS JOIN session n ON n.key = x.session"
-        if " s." in used and self.facts:
-            tables += " CROSS JOIN spend s ON (s.session, s.seq) = (x.session, x.seq)"
-        sql = f"SELECT {columns} FROM {tables} WHERE {where} {tail}"
-        return sql if self.facts else sql.replace(" s.", " x.")
-
-    def run(self, db: sqlite3.Connection, columns: str, tail: str = "") -> list[Any]:
-        return db.execute(self.sql(columns, tail), self.values).fetchall()
 
 
 def totals(db: sqlite3.Connection, scope: Scope) -> Totals:
@@ -151,23 +39,23 @@ def totals(db: sqlite3.Connection, scope: Scope) -> Totals:
         f"{select.sums}, count(DISTINCT x.session), count(DISTINCT iif(n.unmetered, n.key, NULL)),"
         f" count(DISTINCT iif(n.absurd_usd, n.key, NULL)), {buckets}",
     )
-    count, unmetered, absurd, *money = row[_WIDTH:]
+    count, unmetered, absurd, *money = row[WIDTH:]
     found = figures(Totals, row, name="total", sessions=count)
     found.unmetered_sessions, found.absurd_sessions = unmetered, absurd
     if found.usd is not None and not select.facts:
         names = ("input", "cache_read", "cache_write", "output")
-        nanos = row[_SUMMED.index("nano")] - sum(money), *money
+        nanos = row[SUMMED.index("nano")] - sum(money), *money
         found.usd_by_bucket = {name: nano / NANO for name, nano in zip(names, nanos, strict=True)}
     return found
 
 
 def group(db: sqlite3.Connection, scope: Scope, by: Dimension) -> list[Row]:
-    if by in _COLUMNS:
+    if by in COLUMNS:
         select = Select(scope, by=by)
-        found = select.run(db, f"{select.sums}, {_COLUMNS[by]} AS name", "GROUP BY name")
+        found = select.run(db, f"{select.sums}, {COLUMNS[by]} AS name", "GROUP BY name")
     else:
         found = _by_label(db, Select(scope, facts=True), by)
-    rows = [figures(Row, row, name=row[_WIDTH]) for row in found if row[_WIDTH] is not None]
+    rows = [figures(Row, row, name=row[WIDTH]) for row in found if row[WIDTH] is not None]
     rows = [row for row in rows if row.tokens or row.calls or row.usd or by == "job"]
     if by == "day":
         return rows
@@ -178,7 +66,7 @@ def group(db: sqlite3.Connection, scope: Scope, by: Dimension) -> list[Row]:
 
 def _by_label(db: sqlite3.Connection, select: Select, name: str) -> list[Any]:
     inner = select.sql(f"x.label, {select.sums}", "GROUP BY x.label")
-    sums = ", ".join(f"sum({column})" for column in _SUMMED)
+    sums = ", ".join(f"sum({column})" for column in SUMMED)
     return db.execute(
         f"SELECT {sums}, max(basis), max(pricing), {name} FROM ({inner}) JOIN label ON id = label"
         f" GROUP BY {name}",
@@ -201,22 +89,17 @@ def sessions(
     found = select.run(
         db,
         f"{select.sums}, {tool_calls} AS tool_calls, n.id, n.profile, n.title, n.source, n.model,"
-        f" {_COLUMNS['project']}, n.job, n.parent, n.started_at, n.last_active, n.is_open,"
+        f" {COLUMNS['project']}, n.job, n.parent, n.started_at, n.last_active, n.is_open,"
         " n.unmetered, n.absurd_usd",
-        f"GROUP BY x.session ORDER BY {_ORDERS[sort]}, {_TOKENS} DESC, n.profile, n.id"
+        f"GROUP BY x.session ORDER BY {_ORDERS[sort]}, {TOKENS} DESC, n.profile, n.id"
         f" LIMIT {-1 if limit is None else limit:d}",
     )
     below, rows = _descendants(db, scope), []
     for sums in found:
-        tools, id, profile, title, source, model, project, job, parent, *rest = sums[_WIDTH:]
+        tools, id, profile, title, source, model, project, job, parent, *rest = sums[WIDTH:]
         row = figures(SessionRow, sums, name=title or id, id=id, profile=profile, title=title)
-        row.source, row.model, row.project, row.job, row.parent = (
-            source,
-            model,
-            project,
-            job,
-            parent,
-        )
+        row.source, row.model, row.project = source, model, project
+        row.job, row.parent = job, parent
         row.started_at, row.last_active, is_open, unmetered, row.absurd_usd = rest
         row.tool_calls, row.is_open, row.unmetered = int(tools), bool(is_open), bool(unmetered)
         tokens, nano = below.get((profile, id), (0, None))
@@ -241,7 +124,7 @@ def _descendants(db: sqlite3.Connection, scope: Scope) -> dict[Any, tuple[int, i
     links = db.execute("SELECT profile, id, parent FROM session WHERE parent IS NOT NULL")
     parents = {(profile, id): (profile, parent) for profile, id, parent in links}
     below: dict[Any, tuple[int, int | None]] = {}
-    columns = f"n.profile, n.id, {_TOKENS}, sum(x.nano)"
+    columns = f"n.profile, n.id, {TOKENS}, sum(x.nano)"
     for profile, id, tokens, nano in (
         select.run(db, columns, "GROUP BY x.session") if parents else ()
     ):
@@ -260,7 +143,7 @@ def uses(db: sqlite3.Connection, scope: Scope, of_skills: bool) -> list[UseRow]:
     )
     labels = {id: rest for id, *rest in db.execute(f"SELECT id, {name}, category FROM label")}
     rows = {
-        sums[_WIDTH]: figures(UseRow, sums, name=sums[_WIDTH], category="")
+        sums[WIDTH]: figures(UseRow, sums, name=sums[WIDTH], category="")
         for sums in _by_label(db, select, name)
     }
     sizes = {name: array("I") for name in rows}
@@ -284,7 +167,7 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
     select.labels += " AND tool = ''"  # a mapping rule can make a tool's results memory
     calls = {row.name: row.calls for row in group(db, replace(scope, task=MAIN_TASK), "source")}
     inner = select.sql(f"x.label, n.source, {select.sums}", "GROUP BY x.label, n.source")
-    sums = ", ".join(f"sum({column})" for column in _SUMMED)
+    sums = ", ".join(f"sum({column})" for column in SUMMED)
     parts: dict[str, dict[str, Row]] = {}
     for *row, source, category in db.execute(
         f"SELECT {sums}, max(basis), max(pricing), source, category FROM ({inner})"
@@ -308,7 +191,7 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
 def leading(db: sqlite3.Connection, scope: Scope, order: str, limit: int) -> list[int]:
     """The keys of the sessions with the most money, or the largest single use, in a scope."""
     first = "max(x.largest)" if order == "size" else "coalesce(sum(x.nano), 0)"
-    tail = f"GROUP BY x.session ORDER BY {first} DESC, {_TOKENS} DESC LIMIT {limit:d}"
+    tail = f"GROUP BY x.session ORDER BY {first} DESC, {TOKENS} DESC LIMIT {limit:d}"
     return [key for (key,) in Select(scope, facts=True).run(db, "x.session", tail)]
 
 

@@ -12,11 +12,12 @@ from ..hermes.home import Profile
 from ..hermes.records import MeteredCall, Session
 from ..replay.calibration import Fit
 from ..replay.counting import Counting
-from ..replay.facts import Spend, fixed_shares, spends_of
+from ..replay.facts import fixed_shares
 from ..replay.prices import Prices, Rates
 from ..replay.recorded import metered_calls
 from ..replay.replay import Replay
 from ..replay.reviews import Nudges, Review, reviews_due, unrecorded_reviews
+from ..replay.spends import Spend, spends_of
 from ..replay.toolsets import ToolSet, ToolSets
 from ..replay.trace import Trace
 from ..settings import Price, Settings

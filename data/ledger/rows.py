@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from ..hermes.records import Bill
 from ..replay.categories import Label
-from ..replay.facts import Fact, Spend
+from ..replay.facts import Fact
 from ..replay.prices import Charge
+from ..replay.spends import Spend
 from .database import digest, encode
 
 _FIGURES = (

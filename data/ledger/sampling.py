@@ -9,7 +9,7 @@ from ..hermes.keys import Setting
 from ..hermes.records import REVIEW_TASK
 from ..hermes.tool_calls import READ_FILE, TERMINAL
 from ..replay.whatif.rules import Rules
-from .queries import Select
+from .selecting import Select
 from .views import Scope
 
 # In calls, of which loading a session costs a few: all are replayed up to the first figure,

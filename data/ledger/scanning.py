@@ -25,8 +25,8 @@ from ..hermes.sessions import (
 from ..hermes.store import Store
 from ..hermes.values import read_time
 from ..replay.calibration import pool_of
-from ..replay.facts import provisional_spends
 from ..replay.prices import Prices
+from ..replay.spends import provisional_spends
 from .database import decode, digest, encode, note_change, recall, remember, transaction
 from .rows import Rows, delete_figures
 from .workers import batches

@@ -33,7 +33,10 @@ _WEIGHTS = {
 }.items()
 
 _WHOLE_UP_TO = 200_000  # bytes; of a longer text even a small store counts only windows
-_WINDOW, _GROWTH = 200, 10
+_WINDOW = 200
+# The bytes from one sample to the next grow more slowly than the volume so far, so that no one
+# window decides a long session.
+_LEAST_STEP, _STEP, _STEP_POWER = 2000, 40, 0.7
 
 
 def estimate(text: bytes) -> int:
@@ -50,10 +53,11 @@ class Counting(NamedTuple):
 
 
 class _Seen(Struct, gc=False):
-    """The bytes of one kind of text: so far, and when it was last sampled."""
+    """The bytes of one kind of text: so far, at its last sample, and at its next."""
 
     volume: int = 0
     sampled: int = 0
+    due: int = 0
     density: float = 0
 
 
@@ -72,20 +76,21 @@ class Counter:
         return sum(map(_remembering(self._count), text.split(b"\n\n#")))
 
     def message(self, text: bytes, kind: Hashable) -> int:
-        """In a large store, a kind of text is sampled anew whenever its volume has multiplied."""
+        """In a large store, a kind of text is sampled ever more seldom as its volume grows."""
         size = len(text)
         if not self._sampled or not size:
             return self._count(text) if size <= _WHOLE_UP_TO else round(size * self._density(text))
         seen = self._kinds.get(kind)
         if seen is None:
             seen = self._kinds[kind] = _Seen()
-        seen.volume += size
-        if seen.volume < _GROWTH * seen.sampled:
+        seen.volume = volume = seen.volume + size
+        if volume < seen.due:
             return round(size * seen.density)
         density = self._density(text)
-        # The sample stands for the bytes that passed since the last one.
-        seen.density += (density - seen.density) * (1 - seen.sampled / seen.volume)
-        seen.sampled = seen.volume
+        # A sample stands for the bytes since the last one, but never outweighs the others.
+        weight = min(0.5, 1 - seen.sampled / volume) if seen.sampled else 1
+        seen.density += (density - seen.density) * weight
+        seen.sampled, seen.due = volume, volume + _LEAST_STEP + round(_STEP * volume**_STEP_POWER)
         return round(size * density)
 
     def _density(self, text: bytes) -> float:

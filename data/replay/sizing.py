@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..hermes import prompt
 from ..hermes.extents import extent_of
 from ..hermes.records import Message, ToolCall
-from ..hermes.tool_calls import says_nothing
+from ..hermes.tool_calls import READ_FILE, says_nothing
 from ..hermes.uses import describe_use
 from . import categories
 from .categories import Label
@@ -58,9 +58,9 @@ class Sizer:
             item = self._results[request.id] = self._item(message, label, text, chars == len(text))
             item.chars = chars
             item.use = use = describe_use(request, text)
-            read = use.read
-            lines = read.last - read.first + 1 if read and self._counting.sampled else 0
-            item.extent = extent_of(request.name, text, chars, lines)
+            # In a large store, the lines of so many reads would take too long to measure.
+            if use.read is None or not self._counting.sampled or request.name != READ_FILE:
+                item.extent = extent_of(request.name, text, chars)
         return Entry(item, None, message.state, message.uid, request.id, request.sent[:GIST])
 
     def _answer(self, message: Message) -> Entry:

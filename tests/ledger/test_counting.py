@@ -1,8 +1,11 @@
 import json
 import random
+import shutil
 
 import pytest
 
+from hermes_lens.data import paths
+from hermes_lens.data.ledger import refresh
 from hermes_lens.data.replay import vocabulary
 from hermes_lens.data.replay.calibration import Sample, fit_scale
 from hermes_lens.data.replay.counting import Counter, Counting, estimate
@@ -42,6 +45,23 @@ def test_sampling_is_near_the_count(exact):
     whole, sampled = Counter(exact), Counter(exact._replace(sampled=True))
     counts = [sum(counter.message(text, "tool") for text in texts) for counter in (whole, sampled)]
     assert counts[1] == pytest.approx(counts[0], rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["v0.13", "v0.19"])
+def test_a_sampled_store_gives_nearly_the_same_figures(exact, recorded, lens, monkeypatch, name):
+    def figures():
+        rows = lens.json("report", "--since", "all")["categories"]
+        saved = lens.json("whatif", "--since", "all", "tool_output.max_lines=40")["saving"]
+        return {row["name"]: row["tokens"] for row in rows}, saved["tokens"]
+
+    recorded(name)
+    whole, saved = figures()
+    shutil.rmtree(paths.cache_dir())
+    monkeypatch.setattr(refresh, "SAMPLED_ABOVE", 0)
+    sampled, sampled_saved = figures()
+    moved = sum(abs(sampled.get(category, 0) - tokens) for category, tokens in whole.items()) / 2
+    assert 0 < moved < 0.015 * sum(whole.values())
+    assert saved > 0 and sampled_saved == pytest.approx(saved, rel=0.05)
 
 
 def test_a_long_run_of_spaces_and_special_tokens_are_just_text(exact):

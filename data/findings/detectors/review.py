@@ -7,9 +7,9 @@ from operator import attrgetter
 from ...display import money, percent, plural
 from ...hermes.records import REVIEW_TASK, Bill
 from ...ledger.views import Scope
-from ...replay.facts import review_charge
 from ...replay.prices import NANO
 from ...replay.reviews import Nudges, reviews_due
+from ...replay.spends import review_charge
 from ..book import Book, Draft, Stake, parts_of
 from ..cheaper import Model, cheaper_than
 from ..sheet import Key, Mark, Part

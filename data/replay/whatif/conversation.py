@@ -9,9 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...clock import Window
-from ...hermes.extents import Extent
+from ...hermes.extents import Extent, even_extent
 from ...hermes.records import UNKNOWN, Session
-from ..categories import ANSWERS, SKILLS, SUMMARIES, THOUGHTS
+from ...hermes.tool_calls import READ_FILE
+from ..categories import ANSWERS, SKILLS, SUMMARIES, THOUGHTS, Label
 from ..replay import Leg, Replay
 from ..reviews import Nudges, Review
 from ..slots import Slot
@@ -121,7 +122,9 @@ class Conversation:
             if not item.enter:
                 moved += label == ANSWERS
                 enter = min(moved, enter)
-            said = Said(item.role, replay.size(item) * unit, item.chars, extent=item.extent)
+            said = Said(
+                item.role, replay.size(item) * unit, item.chars, extent=_extent(item, label)
+            )
             said.skill = label.subject if label.category == SKILLS else ""
             said.is_summary = label == SUMMARIES
             if _leaves_by_itself(item, replay):
@@ -180,6 +183,12 @@ def _own_items(trace: Trace, parent: Trace | None) -> tuple[list[Item], int]:
         if item is asked
         or (not item.origin and (item.message > echoed or trace.labels[item.label] == SUMMARIES))
     ], echoes
+
+
+def _extent(item: Item, label: Label) -> Extent | None:
+    if item.extent is None and label.tool == READ_FILE and item.use and (read := item.use.read):
+        return even_extent(item.chars, read.last - read.first + 1)
+    return item.extent
 
 
 def _leaves_by_itself(item: Item, replay: Replay) -> bool:

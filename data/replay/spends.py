@@ -1,0 +1,157 @@
+"""A session's bill by model, task and quarter of an hour. Each spend is the sum of its facts."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..clock import BUCKET
+from ..hermes.records import COUNTERS, Bill, Session
+from ..shares import apportion
+from . import categories
+from .categories import Label
+from .facts import Basis, Fact, FixedShares, carried_parts, facts_of
+from .prices import Charge, Prices
+from .recorded import unstored_side_calls
+from .replay import Replay, split_bill
+from .reviews import Review
+from .slots import Slot
+
+_counters = attrgetter(*COUNTERS)
+_MOST_POINTS = 48  # over which one side task is spread
+
+
+class Spend(Struct, gc=False):
+    """What one model was billed for one task, at one time."""
+
+    bill: Bill
+    charge: Charge
+    money: list[int]  # of input, cache reads, cache writes and output
+    at: float | None
+    # Only the sum over this span of time is billed; how it falls within it is an estimate.
+    span: tuple[float | None, float | None]
+    basis: Basis = Basis.BILLED
+    model_guessed: bool = False
+    metered: bool = False
+    unrecorded: bool = False
+    recorded: bool = False  # by the recorder; all else is backfilled
+    tool_calls: int = 0
+    facts: list[Fact] = []
+
+
+def provisional_spends(session: Session, prices: Prices) -> list[Spend]:
+    """The counters alone, for the time until the transcript is replayed."""
+    spends = []
+    for bill in (*session.main, *session.side):
+        first, last = bill.first_seen or session.started_at, bill.last_seen or session.last_active
+        charge = prices.charge(bill)
+        spends.append(Spend(bill, charge, money_of(charge, [bill])[0], last, (first, last)))
+    spends[0].tool_calls = session.tool_calls
+    return spends
+
+
+def spends_of(replay: Replay, shares: FixedShares, reviews: Sequence[Review]) -> list[Spend]:
+    session = replay.session
+    only_side_calls = session.is_pruned and not session.main[0].calls
+    spends = [] if only_side_calls else _main_loop(replay, shares)
+    for bill in unstored_side_calls(session) if session.recorded else ():
+        charge, at = replay.prices.charge(bill), bill.last_seen
+        spends.append(
+            Spend(bill, charge, money_of(charge, [bill])[0], at, (at, at), Basis.MEASURED)
+        )
+        spends[-1].unrecorded = spends[-1].recorded = True
+    for bill in replay.session.side:
+        spends += _side_task(replay, bill)
+    for review in reviews:
+        charge = review_charge(replay, review.bill)
+        basis = Basis.MEASURED if review.measured else Basis.ESTIMATED
+        money, span = money_of(charge, [review.bill])[0], (review.at, review.at)
+        spends.append(Spend(review.bill, charge, money, review.at, span, basis, unrecorded=True))
+        spends[-1].recorded = review.recorded
+    return spends
+
+
+def review_charge(replay: Replay, bill: Bill) -> Charge:
+    """At the rates that the session paid for the same model, else at that model's price."""
+    for leg in replay.legs:
+        if leg.bill.model == bill.model and leg.charge.spends:
+            return Charge(round(leg.charge.rates.cost(bill)), leg.charge.rates)
+    return replay.prices.charge(bill)
+
+
+def _main_loop(replay: Replay, shares: FixedShares) -> list[Spend]:
+    runs = _runs(replay.slots)
+    spends: dict[int, Spend] = {}
+    for number, leg in enumerate(replay.legs):
+        own = [index for index, run in enumerate(runs) if run[0].leg == number]
+        bills = split_bill(leg.bill, [runs[index] for index in own])
+        times = [slot.at for slot in leg.slots if slot.at and slot.metered is None]
+        if times and not leg.slots[0].stored:
+            times.append(replay.session.started_at or times[0])
+        span = (min(times), max(times)) if times else (None, None)
+        for index, bill, money in zip(own, bills, money_of(leg.charge, bills), strict=True):
+            run = runs[index]
+            at, exact = run[0].at, bool(run[0].metered) and all(slot.metered for slot in run)
+            if not leg.bill.calls and leg.bill.tokens:  # the counter is younger than the session
+                bill = replace(bill, calls=sum(slot.stored for slot in run))
+            own_span = (at, at) if exact else span
+            spends[index] = Spend(
+                bill, leg.charge, money, at, own_span, Basis.BILLED, leg.guessed, exact
+            )
+    for index, carried in enumerate(carried_parts(replay, runs)):
+        spend, run = spends[index], runs[index]
+        for fact, _, _ in carried:
+            if fact.sizes and fact.label.tool:
+                spend.tool_calls += len(fact.sizes)
+        spend.recorded = bool(run[0].parts)
+        spend.facts = facts_of(run, spend.bill, spend.money, shares, carried)
+    if not replay.trace.items:
+        spends[0].tool_calls = replay.session.tool_calls
+    return [spends[index] for index in range(len(runs))]
+
+
+def _runs(slots: list[Slot]) -> list[list[Slot]]:
+    """Calls in a row on one model in one quarter of an hour, all recorded or none."""
+    runs: list[list[Slot]] = []
+    last = None
+    for slot in slots:
+        kind = slot.leg, slot.at and slot.at // BUCKET, not slot.parts
+        if kind != last:
+            last = kind
+            runs.append(run := [])
+        run.append(slot)
+    return runs
+
+
+def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:
+    """The table gives only its first and last time, so its calls follow the main loop's between."""
+    session, charge = replay.session, replay.prices.charge(bill)
+    first = bill.first_seen or bill.last_seen or session.last_active
+    last = bill.last_seen or first
+    times = [last]
+    if first and last and bill.calls > 1 and first // BUCKET != last // BUCKET:
+        between = [slot.at for slot in replay.slots if slot.at and first < slot.at < last]
+        more = min(bill.calls, _MOST_POINTS) - 2 if between else 0
+        times = [
+            first,
+            *(between[(2 * n + 1) * len(between) // (2 * more)] for n in range(more)),
+            last,
+        ]
+    even = [[Slot(at, 1 / len(times), prompt=2, read=1, output=1)] for at in times]
+    parts, label = split_bill(bill, even), Label(categories.SIDE_TASKS, bill.task)
+    for at, part, money in zip(times, parts, money_of(charge, parts), strict=True):
+        fact = Fact(label, Basis.BILLED, *_counters(part))
+        fact.nano = sum(money)
+        yield Spend(part, charge, money, at, (first, last), facts=[fact])
+
+
+def money_of(charge: Charge, bills: Sequence[Bill]) -> list[list[int]]:
+    """The charge, shared out over the four buckets of each bill."""
+    sent, read, written, output = charge.rates
+    weights: list[float] = []
+    for bill in bills:
+        weights += bill.input * sent, bill.cache_read * read
+        weights += bill.cache_write * written, bill.output * output
+    shares = apportion(charge.nano or 0, weights)
+    return [shares] if len(bills) == 1 else [shares[at : at + 4] for at in range(0, len(shares), 4)]
