@@ -86,6 +86,10 @@ class LensScreen(LoadingScreen):
     def tell(self, message: str, failed: bool = False) -> None:
         self.notify(plain(message), severity="error" if failed else "information", markup=False)
 
+    def copy(self, words: str, advice: str = "") -> None:
+        self.app.copy_to_clipboard(plain(words))
+        self.tell(f"Copied. {advice}".strip())
+
     def _take_shape(self) -> bool:
         """True if it is new. Textual's breakpoints come late, and would lay all out twice."""
         width, height = self.app.size
@@ -170,10 +174,11 @@ class LensScreen(LoadingScreen):
             self.app.pop_screen()
 
     def action_copy(self) -> None:
-        copied = self.get_selected_text() or (self.pane and self.pane.copy_text())
-        if copied := copied or (self.part.session and self.part.session.id):
-            self.app.copy_to_clipboard(plain(copied))
-        self.tell("Copied." if copied else "There is nothing to copy here.")
+        words = self.get_selected_text() or (self.pane and self.pane.copy_text())
+        if words := words or (self.part.session and self.part.session.id):
+            self.copy(words)
+        else:
+            self.tell("There is nothing to copy here.")
 
     def action_filter(self) -> None:
         if self.pane:

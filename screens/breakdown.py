@@ -46,7 +46,7 @@ class BreakdownPanel(Panel[Row]):
         if self.by == "day":
             columns[0] = day_column(self.heading)
         self.show(
-            columns, rows, view.nothing, self.heading if self.by == "day" else measure.heading
+            columns, rows, self.nothing, self.heading if self.by == "day" else measure.heading
         )
 
     def _open(self, row: Row) -> None:

@@ -36,6 +36,10 @@ class Panel(Table[T], Hosted):
     def scope(self) -> Scope:
         return self.host.view.within(self.part)
 
+    @property
+    def nothing(self) -> str:
+        return self.host.view.nothing if self.part == Scope() else "None in this window."
+
     @work(group="follow", exclusive=True)
     async def follow(self, heading: str, part: Scope | None) -> None:
         """Show the part of the bill that is under another table's cursor."""

@@ -61,6 +61,7 @@ class SessionScreen(LensScreen):
     """
     BINDINGS = [
         Binding("t", "transcript", "transcript", tooltip="Read the transcript"),
+        Binding("f", "waste", "waste", tooltip="Find what was avoidable in it"),
         Binding("c", "children", "children", tooltip="List its children"),
         Binding("u", "parent", "parent", tooltip="Open its parent"),
     ]
@@ -158,6 +159,11 @@ class SessionScreen(LensScreen):
 
     def action_transcript(self) -> None:
         self.open(TranscriptScreen(self.ref))
+
+    def action_waste(self) -> None:
+        from .findings.waste import WasteScreen  # which imports this screen, and the detectors
+
+        self.open(WasteScreen(self.ref))
 
     def action_children(self) -> None:
         from .sessions import SessionsScreen  # which imports this screen

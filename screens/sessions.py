@@ -40,7 +40,7 @@ class SessionsPanel(Panel[SessionRow]):
         )
         rows = [row for row in rows if row.ref in only] if only else rows
         columns = session_columns(self.heading, measure, profiles=len(view.profiles) > 1)
-        self.show(columns, rows, view.nothing, self.sort or measure.heading)
+        self.show(columns, rows, self.nothing, self.sort or measure.heading)
 
 
 def sessions_below() -> SessionsPanel:

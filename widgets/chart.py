@@ -37,7 +37,7 @@ class Chart(Pane):
         Binding("enter", "open", "open", tooltip="Open what is under the cursor"),
         Binding("left,h", "move(-1)", "move", key_display="←→", tooltip="Cursor left"),
         Binding("right,l", "move(1)", "Cursor right", show=False),
-        Binding("n", "seek(1)", "next mark", tooltip="The next mark"),
+        Binding("n", "seek(1)", "marks", tooltip="The next mark"),
         Binding("N", "seek(-1)", "The mark before", show=False),
         Binding("pageup,shift+left", "leap(-1)", "A leap left", show=False),
         Binding("pagedown,shift+right", "leap(1)", "A leap right", show=False),

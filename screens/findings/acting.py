@@ -3,7 +3,6 @@
 from textual import work
 from textual.binding import Binding
 
-from ...data.display import plain
 from ...data.findings.board import Entry, mark_finding, restore
 from ...data.findings.find import with_alone
 from ...data.findings.finding import Finding
@@ -59,8 +58,7 @@ class ActingScreen(AdvisingScreen):
 
     def action_copy_prompt(self) -> None:
         if self.entry and self.entry.finding:
-            self.app.copy_to_clipboard(plain(self.entry.finding.prompt))
-            self.tell("Copied. Paste it into a Hermes chat.")
+            self.copy(self.entry.finding.prompt, "Paste it into a Hermes chat.")
 
     def action_what_if(self) -> None:
         from .whatif import WhatIfScreen

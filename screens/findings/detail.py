@@ -67,14 +67,16 @@ class EvidenceTable(Table[Evidence], Hosted):
         rows, view = finding.evidence if finding else (), self.host.view
         titles = await self.host.ask(_titles, view, rows)
         measure = view.measure if finding and finding.usd else TOKENS
+        session = Column[Evidence](
+            "session", lambda e: titles.get(e.session.id, e.session.id), None, 16, 1, "$muted"
+        )
         columns: list[Column[Evidence]] = [
             Column("Evidence", lambda e: e.note, width=30),
-            Column(
-                "session", lambda e: titles.get(e.session.id, e.session.id), None, 16, 1, "$muted"
-            ),
+            *[session] * (self.host.part.session is None),
             Column("saves", lambda e: spelled(e.saving, measure), lambda e: e.saving.rank),
         ]
-        self.show(columns, rows, "No single message stands behind this one." * bool(finding))
+        remark = "No single message stands behind this one."
+        self.show(columns if finding else [], rows, remark if finding else "")
 
     @work(group="open", exclusive=True)
     async def _open(self, evidence: Evidence) -> None:

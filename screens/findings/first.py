@@ -22,17 +22,22 @@ NONE_FOUND = "Nothing worth changing was found in this window."
 LOOKING = "Looking the sessions over…"
 
 
+def surveyed(ledger: Ledger) -> int | None:
+    """The generation that was last looked over, if any. It blocks."""
+    from ...data.findings.sheets import catch_up
+
+    if not ledger.is_large:  # a large one is the follower's work
+        catch_up(ledger)
+    return ledger.summarized()
+
+
 def board_for(view: View) -> "Board | None":
     """None while a large home is still being looked over for the first time. It blocks."""
     from ...data.findings.board import board_of
-    from ...data.findings.sheets import catch_up
 
-    ledger = view.ledger
-    if not ledger.is_large:  # a large one is the follower's work
-        catch_up(ledger)
-    if not (surveyed := ledger.summarized()):
+    if not (generation := surveyed(view.ledger)):
         return None
-    return board_of(ledger, view.scope, found_in(ledger, view.scope, surveyed))
+    return board_of(view.ledger, view.scope, found_in(view.ledger, view.scope, generation))
 
 
 @lru_cache(1)

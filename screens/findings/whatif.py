@@ -11,7 +11,6 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 
-from ...data.display import plain
 from ...data.ledger.knobs import Knob, Knobs
 from ...data.ledger.measure import Measure, cost, tokens
 from ...data.ledger.views import Row, Scope
@@ -180,14 +179,8 @@ class WhatIfScreen(AdvisingScreen):
 
     def action_copy_command(self) -> None:
         profile = self.view.within(self.part).profile
-        words = [
-            "hermes-lens",
-            "whatif",
-            *self.knobs.changes,
-            *["--profile", profile or ""] * bool(profile),
-        ]
-        self.app.copy_to_clipboard(plain(shlex.join(words)))
-        self.tell("Copied.")
+        options = ["--profile", profile] if profile else []
+        self.copy(shlex.join(["hermes-lens", "whatif", *self.knobs.changes, *options]))
 
     @work(group="act")
     async def action_apply(self) -> None:

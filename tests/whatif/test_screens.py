@@ -38,6 +38,17 @@ async def test_fix_first_opens_a_finding_and_its_evidence_the_very_message(waste
         assert "cat log" in ui.text and "LOG the" in ui.text
 
 
+async def test_a_session_has_its_own_wastes_and_prompt(wasteful, lens):
+    async with explore(wasteful.open()) as ui:
+        await ui.press("2", "/Read the log", "enter", "enter")
+        analysis = lens.json("analyze", ui.app.screen.ref.id)
+        await ui.press("f", "y")
+        assert f"~${analysis['avoidable']['usd']:.2f} avoidable" in ui.text
+        assert ui.app.clipboard == analysis["prompt"]
+        await ui.press("/oversized", "enter", "enter", "enter")
+        assert "LOG the" in ui.text
+
+
 async def test_apply_asks_first_then_tracks_and_undoes(wasteful):
     config = wasteful.path / "config.yaml"
     async with explore(wasteful.open()) as ui:
@@ -122,6 +133,8 @@ async def test_the_overview_follows_a_limit_and_an_unusual_day_opens(home):
         assert ui.crumbs[-1] == "Dec 19"
         await ui.press("escape", "escape")
         assert "of $0.50 a month, over" in ui.text
+        await ui.press("w", "t", "B", "enter")
+        assert "1 session" in ui.text and "today" not in ui.lines[0]
 
 
 @pytest.mark.parametrize("moves", [[], ["g"]])
