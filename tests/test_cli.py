@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 from hermes_lens.app import confirm
@@ -160,7 +161,8 @@ def test_ctrl_c_ends_it_quietly(home, lens, monkeypatch):
 def test_ctrl_c_at_a_question_is_a_no(home, lens, monkeypatch):
     home.session(at=NOW - 9 * DAY)
     monkeypatch.setattr(confirm, "has_terminal", lambda: True)
-    assert lens("clean", "sessions", input="").exit_code == 130
+    monkeypatch.setattr(click, "confirm", lambda *_, **__: click.get_current_context().abort())
+    assert lens("clean", "sessions").exit_code == 130
     assert lens.json("history")["actions"] == []
 
 
