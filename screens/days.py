@@ -49,7 +49,9 @@ class DayChart(Chart, Hosted):
         self.days, unsure = days, any(day.tokens and measure.estimated(day) for day in days)
         stacks = list(map(stack, days))
         self.categories = {category for stack in stacks for category in stack.parts}
-        self.show(stacks, lambda top: measure.spell(top, unsure), "No day of this window has any.")
+        self.show(
+            stacks, lambda top: measure.spell(top, unsure), "Nothing was spent in this window."
+        )
 
     def _open(self, index: int) -> None:
         from .sessions import SessionsScreen  # which shows this chart

@@ -40,6 +40,8 @@ class SessionsPanel(Panel[SessionRow]):
         )
         rows = [row for row in rows if row.ref in only] if only else rows
         columns = session_columns(self.heading, measure, profiles=len(view.profiles) > 1)
+        if self.part.category:  # a call carries every category, so none has calls of its own
+            columns = [column for column in columns if not column.heading.endswith("calls")]
         self.show(columns, rows, self.nothing, self.sort or measure.heading)
 
 

@@ -26,7 +26,7 @@ class WasteScreen(LensScreen):
     WasteScreen {
         #headline { margin-bottom: 1; }
         #wastes { height: auto; min-height: 2; max-height: 30%; }
-        Pager { height: 2fr; border-top: solid $faint; max-height: 18; }
+        Pager { height: 2fr; max-height: 18; border-top: solid $faint; margin-bottom: 1; }
         EvidenceTable { min-height: 4; }
     }
     """

@@ -43,6 +43,12 @@ async def test_a_tall_terminal_lists_the_sessions_of_the_chosen_row(shop):
         assert ui.crumbs[-1] == "Lunch plans"
 
 
+async def test_a_categorys_sessions_claim_no_calls(shop):
+    async with explore(shop.open(), LARGE) as ui:
+        await ui.press("enter")
+        assert "calls" not in next(line for line in ui.lines if "Sessions: " in line)
+
+
 async def test_the_buttons_stay_in_sight_under_a_long_plan(home):
     for number in range(30):
         home.session(f"s{number}", at=1_700_000_000)
