@@ -1,6 +1,6 @@
 """The ledger's tables. Change `database.VERSION` with them, or with any struct stored in them."""
 
-from sqlalchemy import Index, MetaData
+from sqlalchemy import Index, MetaData, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import Field, SQLModel
@@ -22,6 +22,10 @@ class Session(LedgerTable, table=True):
         Index("session_ref", "profile", "id", unique=True),
         Index("session_scale", "scale_group", "started_at", "profile", "id"),
         Index("session_pool", "pool"),
+        # So that a refresh after one turn reads no more of the other sessions than it must.
+        Index("session_digest", "profile", "key", "id", "digest"),
+        Index("session_untraced", "profile", sqlite_where=text("traced IS NOT digest")),
+        Index("session_unnamed", "project", sqlite_where=text("project IS NULL")),
         Index("session_derived", "derived"),
     )
 

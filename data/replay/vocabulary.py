@@ -64,7 +64,8 @@ def exact_counter(path: Path, for_samples: bool = False) -> Callable[[bytes], in
 
     rule = _WORD.replace(_LOOK_AHEAD, "") if for_samples else _WORD
     words = _checked(read_bytes(path, _LIMIT) or b"", path).split()
-    ranks = dict(zip(map(a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
+    # The file that has this hash lists the ranks in order.
+    ranks = dict(zip(map(a2b_base64, words[::2]), range(len(words) // 2), strict=True))
     encode = tiktoken.Encoding(
         "o200k_base", pat_str=rule, mergeable_ranks=ranks, special_tokens={}
     ).encode_ordinary
