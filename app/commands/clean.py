@@ -62,8 +62,10 @@ def clean(
     By itself it plans what needs no judgement: stale sessions, exact duplicates in memory, and
     disk cruft. A job is paused only if --only names it. `undo` takes it all back.
     """
-    if (resume or reason) and not only:
-        raise click.UsageError(f"--{'resume' if resume else 'reason'} needs --only JOB.")
+    if resume and not only:
+        raise click.UsageError("--resume needs --only JOB.")
+    if reason and not only:
+        run.warnings.append("--reason does nothing here: a job is paused only with --only JOB.")
     audit = start_audit(run, hours)
     targets = {target.replace("\\", "/").removeprefix("./").rstrip("/") for target in only}
     request = Request(run.home, areas, targets, chats, reason, resume, asks(run))
