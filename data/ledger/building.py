@@ -12,7 +12,6 @@ def build(db: sqlite3.Connection, path: Path) -> None:
 
     if db.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise Damaged(f"Our cache in {path.parent} is of another version.")
-    db.execute("PRAGMA page_size = 16384")  # most traces then fit in one page
     db.execute("PRAGMA journal_mode = WAL")
     named = (path.name.replace(f"-{VERSION}-", f"-{older}-") for older in range(1, VERSION))
     earlier = [older for older in map(path.with_name, named) if older.exists()]

@@ -92,7 +92,7 @@ class Replays:
         rows = self._db.execute(
             f"SELECT n.key, profile, fit, record, trace, {IS_LOGGED} FROM json_each(?) wanted"
             " CROSS JOIN session n ON n.key = wanted.value JOIN raw ON raw.key = n.key"
-            " WHERE trace IS NOT NULL",
+            " JOIN trace ON trace.key = n.key",
             [json.dumps(list(keys))],
         )
         for key, profile, stored_fit, record, packed, is_logged in rows:
@@ -125,8 +125,8 @@ class Replays:
                 counters = self._counters_after[parent, nudges]
                 break
             row = self._db.execute(
-                "SELECT record, trace FROM session JOIN raw USING (key)"
-                " WHERE profile = ? AND id = ? AND trace IS NOT NULL",
+                "SELECT record, trace FROM session JOIN raw USING (key) JOIN trace USING (key)"
+                " WHERE profile = ? AND id = ?",
                 parent,
             ).fetchone()
             if row is None or parent in line:

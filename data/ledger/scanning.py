@@ -179,8 +179,7 @@ def _record(db: sqlite3.Connection, profile: str, s: Session, digest: int) -> in
     timed = s.started_at, s.last_active, int(s.is_open)
     written = db.execute(_UPSERT, (profile, s.id, *described, *timed, pool, digest))
     key = key or written.lastrowid or 0
-    keep = "INSERT INTO raw (key, record) VALUES (?, ?) ON CONFLICT DO UPDATE SET record = ?2"
-    db.execute(keep, (key, encode(s)))
+    db.execute("REPLACE INTO raw (key, record) VALUES (?, ?)", (key, encode(s)))
     return int(key)
 
 
@@ -198,7 +197,7 @@ def give_totals(db: sqlite3.Connection, prices: Prices) -> None:
 def forget(db: sqlite3.Connection, profile: str, ids: Sequence[str]) -> None:
     gone = dict(db.execute(_FIND, (profile, id)).fetchone() for id in ids)
     delete_figures(db, list(gone))
-    for table in ("session", "raw", "summary"):
+    for table in ("session", "raw", "trace", "summary"):
         db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in gone])
     unsettle(db, set(gone.values()))
     remember(db, "projects", 0)

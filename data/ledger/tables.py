@@ -57,11 +57,19 @@ class Session(LedgerTable, table=True):
 
 
 class Raw(LedgerTable, table=True):
-    """The costly layer, which depends on one session alone."""
+    """A session's own rows, cleaned."""
 
     key: int = Field(primary_key=True)
     record: bytes
-    trace: bytes | None
+
+
+class Traced(LedgerTable, table=True):
+    """The costly layer, which depends on one session alone. Apart, so that rows are appended."""
+
+    __tablename__ = "trace"
+
+    key: int = Field(primary_key=True)
+    trace: bytes
 
 
 class Summary(LedgerTable, table=True):

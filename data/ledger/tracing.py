@@ -106,7 +106,7 @@ def read_traces(store: Store, sessions: Sequence[Session], counting: Counting) -
 def save(db: sqlite3.Connection, traced: list[dict[str, Any]]) -> None:
     moved = "SELECT pool FROM session WHERE key = :key AND told IS NOT :told"
     unsettle(db, {pool for row in traced for (pool,) in db.execute(moved, row)})
-    db.executemany("UPDATE raw SET trace = :trace WHERE key = :key", traced)
+    db.executemany("REPLACE INTO trace (key, trace) VALUES (:key, :trace)", traced)
     # A session that has facts keeps a hash, though a wrong one: that is how they are found.
     db.executemany(
         "UPDATE session SET traced = digest, derived = derived * 0, sample = :sample,"

@@ -63,7 +63,7 @@ class Workers:
         try:
             for task in tasks:
                 waiting.append(self._pool.submit(work, task))
-                if len(waiting) > 2 * self._processes:
+                if len(waiting) > 4 * self._processes:
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()

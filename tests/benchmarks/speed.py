@@ -87,13 +87,15 @@ def floors_and_peers(home):
 
 def commands(home, floor, insights):
     show("--help", timed(lambda: run(*LENS, "--help"), 9), beside=floor)
-    peaks = []
-
-    def cold():
+    peaks, ours, theirs = [], [], []
+    for _ in range(3):  # in turns, since a machine's speed drifts
         shutil.rmtree(paths.cache_dir(), ignore_errors=True)
-        peaks.append(run(*LENS, "findings", "--json"))
-
-    show("cold index, with replay and findings", timed(cold, 3), beside=insights)
+        ours.append(timed(lambda: peaks.append(run(*LENS, "findings", "--json")), 1))
+        theirs += [timed(lambda: run(*PEERS[0].split()), 1)] if insights[1] else []
+    beside = f"{insights[0]}, run in turns", median(theirs or [0])
+    show("cold index, with replay and findings", median(ours), beside=beside)
+    if theirs:
+        show(f"  {beside[0]}", beside[1])
     show("  peak memory of a process", max(peaks), "MB")
     cache = sum(path.stat().st_size for path in paths.cache_dir().rglob("*"))
     show("  our cache, of the store", 100 * cache / (home / "state.db").stat().st_size, "%")
