@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Container, Mapping, Sequence
 from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -41,6 +42,7 @@ _BILL = slice(-len(_BILL_COLUMNS), None)
 
 # These usage rows repeat tokens that the session's own counters hold.
 MAIN_LOOP_TASKS = ("", "voice_chat")
+_counters = attrgetter(*COUNTERS)
 _CRON_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 _ENDINGS: dict[object, Lineage] = {"compression": "continuation", "branched": "branch"}
 _MARKERS: dict[str, Lineage] = {
@@ -130,7 +132,7 @@ def read_session(
 
 def _bill(row: Raw, clean: Cleaner) -> Bill:
     *counters, model, provider, mode, estimate, actual, status = row[_BILL]
-    counts: Any = map(clean.count, counters, _COUNTER_COLUMNS)
+    counts = clean.counts(counters, _COUNTER_COLUMNS)
     bill = Bill(read_name(model) or UNKNOWN, read_name(provider), MAIN_TASK, *counts)
     bill.reasoning = min(bill.reasoning, bill.output)
     status = read_name(status).lower()
@@ -164,13 +166,8 @@ def _by_model(own: Bill, parts: list[Bill]) -> list[Bill]:
     """Split the session's counters by the usage rows. The counters are the authority on the sum."""
     if not parts:
         return [own]
-    rest = replace(own, cost=None)
-    for counter in COUNTERS:
-        whole, shares = getattr(own, counter), [getattr(part, counter) for part in parts]
-        setattr(rest, counter, max(0, whole - sum(shares)))
-        if sum(shares) > whole:
-            for part, share in zip(parts, apportion(whole, shares), strict=True):
-                setattr(part, counter, share)
+    agrees = len(parts) == 1 and _counters(parts[0]) == _counters(own)
+    rest = Bill(own.model) if agrees else _unshared(own, parts)
     if len(parts) == 1 and not rest.tokens:
         model = own.model if parts[0].model == UNKNOWN else parts[0].model
         return [replace(own if own.cost or not parts[0].cost else parts[0], model=model)]
@@ -180,6 +177,18 @@ def _by_model(own: Bill, parts: list[Bill]) -> list[Bill]:
     for bill in bills:
         bill.reasoning = min(bill.reasoning, bill.output)
     return bills
+
+
+def _unshared(own: Bill, parts: list[Bill]) -> Bill:
+    """What the parts leave of the counters. Parts that pass them are cut down."""
+    rest = replace(own, cost=None)
+    for counter in COUNTERS:
+        whole, shares = getattr(own, counter), [getattr(part, counter) for part in parts]
+        setattr(rest, counter, max(0, whole - sum(shares)))
+        if sum(shares) > whole:
+            for part, share in zip(parts, apportion(whole, shares), strict=True):
+                setattr(part, counter, share)
+    return rest
 
 
 def _lineage(row: Raw, settings: Any, parent: Raw) -> Lineage:

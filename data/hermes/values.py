@@ -1,8 +1,12 @@
 """Any column can hold anything. A dirty value costs that value, with a warning."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
+from typing import Any
 
 MAX_COUNT = 10**11
+_MAX_COST = 1e15
 MAX_NAME = 300
 # 2001 to 2100: what no real session is outside of, and every platform can print.
 EARLIEST, LATEST = 1e9, 4.1e9
@@ -19,12 +23,18 @@ class Cleaner:
         self.dropped: list[str] = []
 
     def count(self, value: object, column: str) -> int:
-        if type(value) is int and 0 <= value <= MAX_COUNT:
-            return value
         return int(self._number(value, column, MAX_COUNT) or 0)
 
+    def counts(self, values: Sequence[object], columns: Sequence[str]) -> Sequence[Any]:
+        for value in values:
+            if type(value) is not int or not 0 <= value <= MAX_COUNT:
+                return list(map(self.count, values, columns))
+        return values
+
     def cost(self, value: object, column: str) -> float | None:
-        return self._number(value, column, 1e15)
+        if value is None or (type(value) is float and 0 <= value <= _MAX_COST):
+            return value
+        return self._number(value, column, _MAX_COST)
 
     def time(self, value: object, column: str) -> float | None:
         moment = read_time(value)
@@ -65,7 +75,12 @@ def read_name(value: object) -> str:
         if value is None:
             return ""
         value = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    name = value[:MAX_NAME].replace("\0", "").strip()  # SQLite's text ends at a NUL
+    return _tidy(value[:MAX_NAME])
+
+
+@lru_cache(256)  # most are the same few models, sources and statuses
+def _tidy(text: str) -> str:
+    name = text.replace("\0", "").strip()  # SQLite's text ends at a NUL
     # JSON can spell half a surrogate pair, which SQLite and terminals refuse.
     return name if name.isascii() else name.encode(errors="replace").decode()
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..replay.calibration import SCALE_SAMPLES, Fit, Pool, Sample, fit_scale
-from ..replay.prices import Rates, list_window
+from ..replay.prices import Rates, list_rates, list_window
 from ..replay.scale import Scale
 from ..settings import Price
 from .database import decode, digest, encode, note_change, opened, recall, remember
@@ -113,6 +113,10 @@ def _scales(db: sqlite3.Connection) -> dict[str, Scale]:
 @lru_cache(64)
 def _scale_of(packed: tuple[bytes, ...]) -> Scale:
     return fit_scale([_decode_sample(sample)[0] for sample in packed])
+
+
+def warm_up() -> None:
+    list_rates("")
 
 
 def derive_batch(task: Task) -> Derived:

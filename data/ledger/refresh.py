@@ -80,6 +80,7 @@ class Refresh:
             for profile in list(scans):
                 with self._reading(db, profile):
                     self._trace(db, profile, scans.pop(profile), workers)
+            workers.prepare(deriving.warm_up)
             with transaction(db):
                 self._name_projects(db)
             self._derive(db, workers)

@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Self, TypeVar
 
 from ..errors import LensError
@@ -33,9 +34,9 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+    def __exit__(self, failure: object, *_: object) -> None:
+        if self._pool:  # idle processes can end in their own time
+            self._pool.shutdown(wait=failure is not None, cancel_futures=True)
 
     def expect(self, sessions: int, warm_up: Callable[[], object] = int) -> None:
         if sessions >= _WORTH_A_PROCESS * BATCH:
@@ -47,8 +48,14 @@ class Workers:
             # A fork would inherit open SQLite connections and other threads' locks.
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(self._processes, context, initializer=serve_parent)
+            self.prepare(warm_up)
+
+    def prepare(self, warm_up: Callable[[], object]) -> None:
+        """Work for the processes, if there are any, while this one is busy."""
+        with suppress(BrokenExecutor):  # `map` reports it
             for _ in range(self._processes):
-                self._pool.submit(warm_up)
+                if self._pool:
+                    self._pool.submit(warm_up)
 
     def call(self, work: Callable[[T], R], task: T) -> R:
         (result,) = self.map(work, [task])
