@@ -1,7 +1,5 @@
 """A session's tool calls as steps, with the repeats among them. Several detectors read these."""
 
-from operator import eq
-
 from ..clock import Window
 from ..hermes.tool_calls import EDIT, READ, RUN, SEARCH, STEER
 from ..hermes.uses import Read, Use
@@ -98,7 +96,7 @@ class Steps:
                 turn, calm_since = now, item.message
             read, first = use.read, None
             if read is not None:
-                if earlier := reads.setdefault(read.path[0], []):
+                if earlier := reads.setdefault(read.name, []):
                     first = _read_before(item, use, read, earlier, calm_since)
                 if first is None:
                     earlier.append((item, use, read))
@@ -133,7 +131,7 @@ def _read_before(
     for old_item, old_use, old in earlier[-50:]:
         if old_item.leave <= item.enter:
             continue
-        if old.path != read.path and not all(map(eq, old.path, read.path)):
+        if not (old.folders.startswith(read.folders) or read.folders.startswith(old.folders)):
             continue
         if old_use.result == use.result:
             return old_item

@@ -14,6 +14,7 @@ from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 PLAIN_CELLS = ("rowid", "role", "timestamp", "tool_call_id", "tool_name", "active", "compacted")
 TEXT_CELLS = (("api_content", "content"), ("reasoning_content", "reasoning"), ("tool_calls",))
 LATER_CELLS = ("message_uid", "display_kind", "_compressed_summary")
+_USUAL = len(PLAIN_CELLS + TEXT_CELLS)
 
 _ROLES = ("user", "assistant", "tool")
 _PARTS = b"\x00json:"
@@ -45,9 +46,10 @@ def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterato
     """One session's rows, in order. Rows that no model receives are left out."""
     asked: dict[str, ToolCall] = {}
     uid = kind = summary = None
-    for id, role, at, call_id, tool, active, compacted, text, thought, raw_calls, *later in rows:
-        if later:
-            uid, kind, summary = later
+    for row in rows:
+        id, role, at, call_id, tool, active, compacted, text, thought, raw_calls = row[:_USUAL]
+        if len(row) > _USUAL:
+            uid, kind, summary = row[_USUAL:]
         if role not in _ROLES and (role := read_name(role).lower()) not in _ROLES:
             if role not in ("session_meta", "system"):
                 warnings.append(f"message {id} has the role {role!r:.40} and is skipped")

@@ -10,6 +10,7 @@ REVIEW_TASK = "background_review"
 TITLE_TASK = "title_generation"
 UNKNOWN = "unknown"
 
+Role = Literal["system", "user", "assistant", "tool"]
 Lineage = Literal["", "continuation", "branch", "delegate", "reset"]
 
 # A category, its subject, the tool whose result it is, characters, and the recorder's own count.
@@ -94,7 +95,7 @@ class Message(Struct, gc=False):
     """Text stays in UTF-8: most of it is only measured."""
 
     id: int
-    role: str
+    role: Role
     at: float | None
     text: bytes  # what the model received, less images
     chars: int  # as stored, images included

@@ -44,7 +44,8 @@ _PATH_DEPTH = 4  # of the names that end a path; two paths that agree on these a
 class Read(Struct, array_like=True, frozen=True, gc=False):
     """Lines `first` to `last` of a file. `total` is its length, or 0 where that is not known."""
 
-    path: tuple[int, ...]  # hashes of the file's name and of the folders above it, inward out
+    name: int  # a hash of the file's name
+    folders: bytes  # four-byte hashes of the folders above it, inward out
     first: int
     last: int
     total: int
@@ -121,8 +122,8 @@ def _lines_read(call: ToolCall, result: bytes) -> Read | None:
     last = first + ((limit and _whole_number(limit)) or _USUAL_LIMIT) - 1
     if first > total:
         return None
-    ranged = first > 1 or bool(limit)
-    return Read(_path_hashes(path), first, last if last < total else total, total, ranged)
+    ranged, (name, folders) = first > 1 or bool(limit), _path_hashes(path)
+    return Read(name, folders, first, last if last < total else total, total, ranged)
 
 
 def _lines_printed(printed: re.Match[str], result: bytes) -> Read:
@@ -130,7 +131,7 @@ def _lines_printed(printed: re.Match[str], result: bytes) -> Read:
     head, start, _, path = printed.groups()
     count, first = result.count(b"\\n") - result.count(b"\\\\n") + 1, int(start or 1)
     ranged = bool(head or start)
-    return Read(_path_hashes(path), first, first + count - 1, 0 if ranged else count, ranged)
+    return Read(*_path_hashes(path), first, first + count - 1, 0 if ranged else count, ranged)
 
 
 def _files_edited(call: ToolCall) -> tuple[int, ...]:
@@ -141,9 +142,10 @@ def _files_edited(call: ToolCall) -> tuple[int, ...]:
 
 
 @lru_cache(1024)
-def _path_hashes(path: str) -> tuple[int, ...]:
+def _path_hashes(path: str) -> tuple[int, bytes]:
     names = path.replace("\\", "/").split("/")[: -_PATH_DEPTH - 1 : -1]
-    return tuple([_hash(name) for name in names if name not in ("", ".", "..", "~")]) or (0,)
+    name, *folders = [_hash(name) for name in names if name not in ("", ".", "..", "~")] or [0]
+    return name, b"".join([folder.to_bytes(4) for folder in folders])
 
 
 def _name_hash(path: str) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
+from math import floor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,15 +78,15 @@ class Counter:
 
     def message(self, text: bytes, kind: Hashable) -> int:
         """In a large store, a kind of text is sampled ever more seldom as its volume grows."""
-        size = len(text)
-        if not self._sampled or not size:
+        size, seen = len(text), self._kinds.get(kind)
+        if seen is not None:
+            seen.volume = volume = seen.volume + size
+            if volume < seen.due:
+                return floor(size * seen.density + 0.5)
+        elif self._sampled and size:
+            seen = self._kinds[kind] = _Seen(volume := size)
+        else:
             return self._count(text) if size <= _WHOLE_UP_TO else round(size * self._density(text))
-        seen = self._kinds.get(kind)
-        if seen is None:
-            seen = self._kinds[kind] = _Seen()
-        seen.volume = volume = seen.volume + size
-        if volume < seen.due:
-            return round(size * seen.density)
         density = self._density(text)
         # A sample stands for the bytes since the last one, but never outweighs the others.
         weight = min(0.5, 1 - seen.sampled / volume) if seen.sampled else 1
@@ -100,9 +101,8 @@ class Counter:
         windows = min(32, 1 + len(text) // (60 * _WINDOW))
         step = len(text) // windows
         starts = range((step - _WINDOW) // 2, step * windows, step)
-        return self._count(b"".join([text[at : at + _WINDOW] for at in starts])) / (
-            windows * _WINDOW
-        )
+        sample = b"".join([text[at : at + _WINDOW] for at in starts])
+        return self._count(sample) / (windows * _WINDOW)
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ from .trace import FIXED_PART, Call, Item
 # The most tokens that a continuation byte of UTF-8 makes, and the most ASCII bytes in a token.
 _WIDE_TOKENS, _ASCII_BYTES = 0.4, 4.5
 _AT_A_TIME = 400  # messages
+_sent, _name = attrgetter("sent"), attrgetter("name")
 
 
 class Sizer:
@@ -71,17 +73,18 @@ class Sizer:
         return Entry(item, None, message.state, message.uid, request.id, request.sent[:GIST])
 
     def _answer(self, message: Message) -> Entry:
-        written = message.text
-        names: tuple[str, ...] = ()
-        for asked in message.calls:
-            written += asked.sent
-            names += (asked.name,)
+        calls = message.calls
+        names: tuple[str, ...]
+        if len(calls) == 1:
+            written, names = message.text + calls[0].sent, (calls[0].name,)
+        else:
+            written, names = b"".join([message.text, *map(_sent, calls)]), tuple(map(_name, calls))
         kind = categories.SUMMARIES if message.is_summary else categories.ANSWERS
         label = self.labels.get(kind) or self._index(kind)
         item = self._item(message, label, written, written.isascii())
         call = Call(item.message, item.at, item.tokens, item.wide, 0, names)
         if names:
-            first = message.calls[0]
+            first = calls[0]
             entry = Entry(item, call, message.state, message.uid, first.id, first.sent[:GIST])
         else:
             said = message.text.strip()

@@ -6,6 +6,7 @@ This is the raw layer of the ledger. It is uncalibrated and unpriced, and holds 
 from msgspec import Struct
 
 from ..hermes.extents import Extent
+from ..hermes.records import Role
 from ..hermes.uses import Use
 from .categories import Label
 
@@ -17,7 +18,7 @@ class Item(Struct, array_like=True, gc=False):
     """A message, or one part of it. Calls `enter` up to, but not, `leave` carried it."""
 
     message: int
-    role: str
+    role: Role
     label: int  # an index into `Trace.labels`
     tokens: int
     wide: int  # how many of the tokens spell characters outside ASCII
