@@ -161,7 +161,9 @@ class LensScreen(LoadingScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "filter":
-            return bool(self.pane and self.pane.FILTER_WORD)
+            return bool(self.pane and self.pane.FILTER_WORD and not self.pane.is_blank)
+        if action == "copy":
+            return bool(self.part.session or not (self.pane and self.pane.is_blank))
         if action == "back":
             return bool(self.pane and self.pane.filter) or len(self.app.screen_stack) > 1
         return True

@@ -26,6 +26,11 @@ class Pane(Widget, can_focus=True):
     def filter(self) -> str:
         return ""
 
+    @property
+    def is_blank(self) -> bool:
+        """It has loaded, and holds nothing to filter or copy."""
+        return False
+
     def expect_filter(self) -> None:
         """The user is about to type one."""
 

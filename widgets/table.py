@@ -112,6 +112,10 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
     def filter(self) -> str:
         return self.order.filter
 
+    @property
+    def is_blank(self) -> bool:
+        return bool(self._listing.columns) and not (self.rows or self.filter)
+
     def expect_filter(self) -> None:
         if len(self._source.rows) > _MANY:  # gather the words before the first letter comes
             self.run_worker(lambda: self._source.words, thread=True)

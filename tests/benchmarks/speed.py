@@ -15,6 +15,7 @@ import tempfile
 import time
 from contextlib import closing
 from itertools import cycle, islice
+from operator import truediv
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -88,7 +89,7 @@ def floors_and_peers(home):
 def commands(home, floor, insights):
     show("--help", timed(lambda: run(*LENS, "--help"), 9), beside=floor)
     peaks, ours, theirs = [], [], []
-    for _ in range(3):  # in turns, since a machine's speed drifts
+    for _ in range(5):  # in turns, since a machine's speed drifts
         shutil.rmtree(paths.cache_dir(), ignore_errors=True)
         ours.append(timed(lambda: peaks.append(run(*LENS, "findings", "--json")), 1))
         theirs += [timed(lambda: run(*PEERS[0].split()), 1)] if insights[1] else []
@@ -96,6 +97,7 @@ def commands(home, floor, insights):
     show("cold index, with replay and findings", median(ours), beside=beside)
     if theirs:
         show(f"  {beside[0]}", beside[1])
+        show("  the worst of those turns", max(map(truediv, ours, theirs)), "x")
     show("  peak memory of a process", max(peaks), "MB")
     cache = sum(path.stat().st_size for path in paths.cache_dir().rglob("*"))
     show("  our cache, of the store", 100 * cache / (home / "state.db").stat().st_size, "%")

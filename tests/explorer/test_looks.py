@@ -19,7 +19,7 @@ async def test_cleanup_has_neither_a_window_nor_a_measure(shop):
 async def test_an_empty_home_offers_no_keys_for_rows(home):
     async with explore(home.open()) as ui:
         assert "--demo" in ui.text
-        assert "open" not in ui.lines[-1] and "sort" not in ui.lines[-1]
+        assert not any(word in ui.lines[-1] for word in ("open", "sort", "filter", "copy"))
         await ui.press("w", "a")
         assert "no call yet" in ui.text and "Press w" not in ui.text
 
