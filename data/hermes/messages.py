@@ -6,17 +6,20 @@ from typing import Annotated, Any
 
 import msgspec
 
-from .records import UNKNOWN, Message, State, ToolCall
+from .records import UNKNOWN, Message, Role, State, ToolCall
 from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 
 # A row holds these columns, then its texts in bytes, each from the first column that has one, and
 # last the columns that came after 0.19, if the store has any: even an empty cell takes time.
-PLAIN_CELLS = ("rowid", "role", "timestamp", "tool_call_id", "tool_name", "active", "compacted")
-TEXT_CELLS = (("api_content", "content"), ("reasoning_content", "reasoning"), ("tool_calls",))
+PLAIN_CELLS = ("rowid", "timestamp", "active", "compacted")
+TEXT_CELLS = (
+    *(("role",), ("tool_call_id",), ("tool_name",), ("tool_calls",)),
+    *(("api_content", "content"), ("reasoning_content", "reasoning")),
+)
 LATER_CELLS = ("message_uid", "display_kind", "_compressed_summary")
 _USUAL = len(PLAIN_CELLS + TEXT_CELLS)
 
-_ROLES = ("user", "assistant", "tool")
+_ROLES: dict[bytes, Role] = {b"user": "user", b"assistant": "assistant", b"tool": "tool"}
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
 _PARTS_OPENING, _SUMMARY_OPENING = _PARTS[0], ord("[")  # a first byte is quicker to compare
@@ -47,12 +50,10 @@ def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterato
     asked: dict[str, ToolCall] = {}
     uid = kind = summary = None
     for row in rows:
-        id, role, at, call_id, tool, active, compacted, text, thought, raw_calls = row[:_USUAL]
+        id, at, active, compacted, who, call_id, tool, raw_calls, text, thought = row[:_USUAL]
         if len(row) > _USUAL:
             uid, kind, summary = row[_USUAL:]
-        if role not in _ROLES and (role := read_name(role).lower()) not in _ROLES:
-            if role not in ("session_meta", "system"):
-                warnings.append(f"message {id} has the role {role!r:.40} and is skipped")
+        if not (role := _ROLES.get(who) or _unusual_role(id, who, warnings)):
             continue
         if type(at) is not float or not EARLIEST < at < LATEST:
             at = _unusual_time(id, at, warnings)
@@ -64,7 +65,8 @@ def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterato
         if active == 0:
             message.state = _ARCHIVED if compacted else _REWOUND
         if role == "tool":
-            call = asked.get(call_id)
+            tool = tool and tool.decode(errors="replace")
+            call = None if call_id is None else asked.get(call_id.decode(errors="replace"))
             # The row's own name wins: 0.13 lacks it, but only it is right for a batched bridge.
             if call is None or (tool != call.name and tool and tool != _BRIDGE):
                 name = read_name(tool) or UNKNOWN
@@ -105,6 +107,14 @@ def rows_from_chat(messages: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
 
 def _plain(cell: object) -> object:
     return None if isinstance(cell, list | dict) else cell
+
+
+def _unusual_role(id: int, written: bytes | None, warnings: list[str]) -> Role | None:
+    name = read_name(written).lower()
+    role = _ROLES.get(name.encode())
+    if not role and name not in ("session_meta", "system"):
+        warnings.append(f"message {id} has the role {name!r:.40} and is skipped")
+    return role
 
 
 def _unusual_time(id: int, stamp: object, warnings: list[str]) -> float | None:

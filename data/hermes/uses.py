@@ -30,7 +30,7 @@ _PRINTS = re.compile(
 _PATCHED = re.compile(r"^\*\*\* \w+ File: (.+)", re.M)
 _TOTAL_LINES = re.compile(rb'"total_lines": (\d{1,9})')
 _CUT_SHORT = b'"next_offset"'  # such a read does not hold the lines that it was asked for
-_STOPWATCH = re.compile(rb"\d+(?:\.\d+ ?m?s| ?ms)")
+_STOPWATCH = re.compile(rb"\d++(?:\.\d++ ?m?s| ?ms)")
 _LOOP_WARNING = b"\n\n[Tool loop warning"
 _EXIT_CODE = b'"exit_code": '
 _FAILURES = (b'{"error": "', b'{"success": false')
@@ -70,14 +70,14 @@ def describe_use(call: ToolCall, result: bytes) -> Use:
     name = call.name
     if name == TERMINAL:
         return _of_command(call, result)
-    effect = READ if name == READ_FILE else effect_of_tool(name)
-    use = Use(call.id, crc32(call.sent), crc32(result), effect)
-    if result.startswith(_FAILURES):
-        use.failed = True
-    elif name == READ_FILE:
-        use.read = _lines_read(call, result)
+    request, digest, failed = crc32(call.sent), crc32(result), result.startswith(_FAILURES)
+    refused = len(result) < _END and _is_refused_repeat(result)
+    if name == READ_FILE:
+        read = None if failed else _lines_read(call, result)
+        return Use(call.id, request, digest, READ, read, (), failed, refused)
+    use = Use(call.id, request, digest, effect := effect_of_tool(name), None, (), failed)
     if effect is READ or effect is SEARCH:
-        use.refused = len(result) < _END and _is_refused_repeat(result)
+        use.refused = refused
         if name == "search_files" and b'"total_count": 0' not in result[:60]:
             use.request = _hash(f"{name} {call.arguments.get('pattern')}")
     elif effect is EDIT or effect is RUN:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ..hermes.records import Bill
 from ..replay.categories import Label
-from ..replay.facts import Fact
+from ..replay.facts import Basis, Fact
 from ..replay.prices import Charge
 from ..replay.spends import Spend
 from .database import digest, encode
@@ -24,10 +24,13 @@ _SPEND = (
     f"{_FIGURES} model task unrecorded model_guessed metered earliest latest tool_calls"
     " read_nano write_nano output_nano"
 )
+# Most facts are an estimated part of a paid prompt and no more. Their other columns are defaults.
+_PLAIN_FACT = "session seq at basis recorded pricing label input cache_read cache_write nano"
 _FACT = f"{_FIGURES} label own_tokens largest sizes"
 # sqlite3 is several times slower to bind None, a bool or bytes than a number or a bytearray.
 _NULL = -1
 _NULLABLE = ("at", "pricing", "nano", "value", "earliest", "latest", "sizes")
+_ESTIMATED = Basis.ESTIMATED
 
 
 @cache
@@ -42,6 +45,7 @@ class Rows(Struct):
     keys: list[int] = []
     spends: list[tuple[Any, ...]] = []
     facts: list[tuple[Any, ...]] = []
+    plain_facts: list[tuple[Any, ...]] = []
     labels: dict[Label, int] = {}
     absurd: list[tuple[float | None, int]] = []
 
@@ -61,9 +65,14 @@ class Rows(Struct):
                     *(spend.money[1:] if charge.spends else (0, 0, 0)),
                 )
             )
+            paid = charge.spends and (key, seq, at, int(_ESTIMATED), recorded, int(charge.pricing))
             for fact in spend.facts:
                 if (label := self.labels.get(fact.label)) is None:
                     label = self.labels[fact.label] = label_id(fact.label)
+                if paid and fact.basis is _ESTIMATED and not fact.sizes:
+                    own = label, fact.input, fact.cache_read, fact.cache_write, fact.nano
+                    self.plain_facts.append(paid + own)
+                    continue
                 sizes = fact.sizes
                 uses = (max(sizes), bytearray(array("I", sizes))) if sizes else (0, _NULL)
                 head = key, seq, at, int(fact.basis), recorded
@@ -74,6 +83,7 @@ class Rows(Struct):
         delete_figures(db, self.keys)
         _insert(db, "spend", _SPEND, self.spends)
         _insert(db, "fact", _FACT, self.facts)
+        _insert(db, "fact", _PLAIN_FACT, self.plain_facts)
         labels = [(id, *label) for label, id in self.labels.items()]
         _insert(db, "label", "id category subject tool", labels)
         db.executemany("UPDATE session SET absurd_usd = ? WHERE key = ?", self.absurd)

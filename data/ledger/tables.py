@@ -6,6 +6,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import Field, SQLModel
 
 _CLUSTERED = {"sqlite_with_rowid": False}
+_ZERO = {"server_default": text("0")}
 
 
 class LedgerTable(SQLModel):
@@ -96,16 +97,16 @@ class Figures(LedgerTable):
     at: int | None
     basis: int
     pricing: int | None
-    calls: int
+    calls: int = Field(sa_column_kwargs=_ZERO)
     input: int
     cache_read: int
     cache_write: int
-    output: int
-    reasoning: int
+    output: int = Field(sa_column_kwargs=_ZERO)
+    reasoning: int = Field(sa_column_kwargs=_ZERO)
     nano: int | None  # money spent
     value: int | None  # the list value of subscription use
-    unpriced: int
-    included: int
+    unpriced: int = Field(sa_column_kwargs=_ZERO)
+    included: int = Field(sa_column_kwargs=_ZERO)
     recorded: bool  # by the recorder
 
 
@@ -144,8 +145,8 @@ class Fact(Figures, table=True):
     label: int = Field(primary_key=True)
     session: int = Field(primary_key=True)
     seq: int = Field(primary_key=True)
-    own_tokens: int
-    largest: int
+    own_tokens: int = Field(sa_column_kwargs=_ZERO)
+    largest: int = Field(sa_column_kwargs=_ZERO)
     sizes: bytes | None
 
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from ..hermes.records import MeteredCall, Session
 from . import categories
 from .scale import Pair, Scale, clamp, regress_scale
-from .slots import slots_of
+from .slots import Slot, slots_of
 from .trace import Trace
 
 SCALE_SAMPLES = 100  # of cron runs, and as many of other sessions
@@ -57,19 +57,20 @@ def sample_of(
     session: Session, trace: Trace, logged: Sequence[MeteredCall], pool: str
 ) -> tuple[Sample, list[str]]:
     """The session's sample, and the models whose scales it needs."""
-    slots, bill = slots_of(session, trace, logged), session.main[0]
-    sample, models = Sample(slots[0].model, pool), sorted({slot.model for slot in slots})
-    whole = bill.calls == len(trace.calls) > 0 and bill.prompt > 0 and not trace.has_holes
+    bill, calls = session.main[0], len(trace.calls)
+    # Without a log or a second model, all that is needed is the mean size of a call.
+    is_plain = not (logged or trace.switches) and len(session.main) == 1
+    slots = [Slot(None, model=bill.model)] if is_plain else slots_of(session, trace, logged)
+    first, models = slots[0], sorted({slot.model for slot in slots})
+    sample = Sample(first.model, pool)
+    whole = bill.calls == calls > 0 and bill.prompt > 0 and not trace.has_holes
     if not whole or len(session.main) > 1 or len(models) > 1 or session.inherits_messages:
         return sample, models
-    first = slots[0]
-    system, system_wide = sum(i.tokens for i in trace.fixed), sum(i.wide for i in trace.fixed)
+    system, system_wide = sum([i.tokens for i in trace.fixed]), sum([i.wide for i in trace.fixed])
     if first.metered:
         prompt, size, wide = float(first.metered.prompt), first.size, first.wide
     else:
-        prompt = bill.prompt / len(slots)
-        size = sum([slot.size for slot in slots]) / len(slots)
-        wide = sum([slot.wide for slot in slots]) / len(slots)
+        prompt, (size, wide) = bill.prompt / calls, _mean_context(trace)
     if system:
         sample.prompt, sample.system = Pair(prompt, system + size, system_wide + wide), system
     written = sum([call.tokens for call in trace.calls])
@@ -82,6 +83,17 @@ def sample_of(
         grown = last.metered.prompt - first.metered.prompt
         sample.growth = Pair(grown, last.size - first.size, max(0, last.wide - first.wide))
     return sample, models
+
+
+def _mean_context(trace: Trace) -> tuple[float, float]:
+    """The tokens of conversation in a call, and the wide ones among them."""
+    calls, tokens, wide = len(trace.calls), 0, 0
+    for item in trace.items:
+        times = (item.leave if item.leave < calls else calls) - item.enter
+        if times > 0:
+            tokens += item.tokens * times
+            wide += item.wide * times
+    return tokens / calls, wide / calls
 
 
 def fit_scale(samples: Sequence[Sample]) -> Scale:

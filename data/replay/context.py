@@ -144,7 +144,9 @@ def lay_out(entries: Sequence[Entry]) -> tuple[list[Item], list[Call]]:
         if entry.origin:
             item.origin = entry.origin
         elif (call := entry.call) is not None:
-            call.turn, call.compacted, compacted = turn, compacted, False
+            call.turn = turn
+            if compacted:
+                call.compacted, compacted = True, False
             calls.append(call)
             made += 1
         elif entry.typed:

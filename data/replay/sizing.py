@@ -64,12 +64,16 @@ class Sizer:
             item = replace(first, message=message.id, at=int(message.at or 0))
         else:
             text, chars = message.text, message.chars
-            item = self._results[request.id] = self._item(message, label, text, chars == len(text))
-            item.chars = chars
-            item.use = use = describe_use(request, text)
+            use = describe_use(request, text)
+            if chars == len(text) and not message.images:
+                tokens, at = self._count(text, label) + MESSAGE_TOKENS, int(message.at or 0)
+                item = Item(message.id, "tool", label, tokens, 0, chars, at, 0, 0, 0, use)
+            else:
+                item = replace(self._item(message, label, text), chars=chars, use=use)
             # In a large store, the lines of so many reads would take too long to measure.
             if use.read is None or not self._counting.sampled or request.name != READ_FILE:
                 item.extent = extent_of(request.name, text, chars)
+            self._results[request.id] = item
         return Entry(item, None, message.state, message.uid, request.id, request.sent[:GIST])
 
     def _answer(self, message: Message) -> Entry:
@@ -81,15 +85,15 @@ class Sizer:
             written, names = b"".join([message.text, *map(_sent, calls)]), tuple(map(_name, calls))
         kind = categories.SUMMARIES if message.is_summary else categories.ANSWERS
         label = self.labels.get(kind) or self._index(kind)
-        item = self._item(message, label, written, written.isascii())
-        call = Call(item.message, item.at, item.tokens, item.wide, 0, names)
+        item = self._item(message, label, written)
         if names:
-            first = calls[0]
-            entry = Entry(item, call, message.state, message.uid, first.id, first.sent[:GIST])
+            call = Call(item.message, item.at, item.tokens, item.wide, 0, names)
+            call_id, gist = calls[0].id, calls[0].sent[:GIST]
+            entry = Entry(item, call, message.state, message.uid, call_id, gist)
         else:
-            said = message.text.strip()
-            call.digest, call.silent = crc32(said), says_nothing(said)
-            entry = Entry(item, call, message.state, message.uid, "", call.digest)
+            digest, silent = crc32(said := message.text.strip()), says_nothing(said)
+            call = Call(item.message, item.at, item.tokens, item.wide, 0, names, digest, silent)
+            entry = Entry(item, call, message.state, message.uid, "", digest)
         if message.reasoning:
             entry.more = (self._further_item(message, categories.THOUGHTS, message.reasoning),)
         if message.is_summary or message.unbilled:
@@ -101,7 +105,7 @@ class Sizer:
         kind, opening = categories.USER_MESSAGES, text
         if prompt.loads_skills(text):
             (kind, opening), *more = [(label_of(p), p.text) for p in prompt.user_parts(text)]
-        item = self._item(message, self._index(kind), opening, opening.isascii())
+        item = self._item(message, self._index(kind), opening)
         entry = Entry(item, None, message.state, message.uid, "", crc32(text))
         entry.typed, entry.switch = True, prompt.model_switch(text)
         if more:
@@ -119,11 +123,11 @@ class Sizer:
     def _index(self, label: Label) -> int:
         return self.labels.setdefault(label, len(self.labels))
 
-    def _item(self, message: Message, label: int, text: bytes, is_ascii: bool) -> Item:
+    def _item(self, message: Message, label: int, text: bytes) -> Item:
         """A message's first item, which bears its framing and its images."""
         size, at = len(text), int(message.at or 0)
         framing = MESSAGE_TOKENS + IMAGE_TOKENS * message.images
-        if is_ascii:
+        if text.isascii():
             tokens = self._count(text, label) + framing
             return Item(message.id, message.role, label, tokens, 0, size, at)
         wide = _wide_bytes(text)
@@ -133,7 +137,7 @@ class Sizer:
         return Item(message.id, message.role, label, tokens + framing, wide_tokens, size - wide, at)
 
     def _further_item(self, message: Message, label: Label, text: bytes) -> Item:
-        item = self._item(message, self._index(label), text, text.isascii())
+        item = self._item(message, self._index(label), text)
         item.tokens -= MESSAGE_TOKENS + IMAGE_TOKENS * message.images
         return item
 
