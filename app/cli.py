@@ -1,5 +1,6 @@
 """The `hermes-lens` command. It imports little but click until a command is chosen."""
 
+import atexit
 import gc
 import io
 import os
@@ -78,7 +79,8 @@ def cli(context: click.Context) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # indexing makes many objects and no cycles
+    gc.set_threshold(200_000)  # indexing makes many objects and no cycles
+    atexit.register(gc.freeze)  # nor is there any use in looking for them at the end
     sys.stdin = sys.stdin or io.StringIO()  # a service may start us with it closed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

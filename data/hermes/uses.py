@@ -86,26 +86,36 @@ def describe_use(call: ToolCall, result: bytes) -> Use:
 
 
 def _of_command(call: ToolCall, result: bytes) -> Use:
-    command, folder = call.arguments.get("command"), call.arguments.get("workdir")
-    command = command.strip() if isinstance(command, str) else ""
-    request = _hash(f"{TERMINAL} {' '.join(command.split())}\n{folder or ''}")
-    use = Use(call.id, request, 0, effect_of_command(command))
+    line, folder = call.arguments.get("command"), call.arguments.get("workdir")
+    line = line if isinstance(line, str) else ""
+    understand = _remembered if len(line) <= LONGEST_COMMAND else _understand
+    request, effect, touches, printed = understand(line, str(folder or ""))
     if (end := result.rfind(_EXIT_CODE, -_END)) > 0:
         start = end - 80 if end > 80 else 0
         ending = _STOPWATCH.sub(b"", result[start:end]) + result[end:]
-        use.result = crc32(ending, crc32(result[:start]))
-        use.failed = not result.startswith(b"0", end + len(_EXIT_CODE))
+        digest = crc32(ending, crc32(result[:start]))
+        failed = not result.startswith(b"0", end + len(_EXIT_CODE))
     else:
-        use.result, use.failed = crc32(result), result.startswith(_FAILURES)
-    if use.effect is SEARCH:
-        use.refused = len(result) < _END and _is_refused_repeat(result)
-        if not (use.failed or folder) and (printed := _PRINTS.fullmatch(command)):
-            use.effect, use.read = READ, _lines_printed(printed, result)
-    elif use.effect is RUN:
-        words = command[:LONGEST_COMMAND].split()
-        paths = [word.strip("'\";()") for word in words if "." in word or "/" in word]
-        use.touches = tuple(map(_name_hash, paths[:_MOST_NAMES]))
-    return use
+        digest, failed = crc32(result), result.startswith(_FAILURES)
+    refused = effect is SEARCH and len(result) < _END and _is_refused_repeat(result)
+    read = _lines_printed(printed, result) if printed and not failed else None
+    return Use(call.id, request, digest, READ if read else effect, read, touches, failed, refused)
+
+
+def _understand(
+    line: str, folder: str
+) -> tuple[int, Effect, tuple[int, ...], re.Match[str] | None]:
+    """A command's hash and effect, the files that it may change, and the one that it prints."""
+    command = line.strip()
+    request = _hash(f"{TERMINAL} {' '.join(command.split())}\n{folder}")
+    effect = effect_of_command(command)
+    words = command[:LONGEST_COMMAND].split() if effect is RUN else []
+    paths = [word.strip("'\";()") for word in words if "." in word or "/" in word]
+    printed = _PRINTS.fullmatch(command) if effect is SEARCH and not folder else None
+    return request, effect, tuple(map(_name_hash, paths[:_MOST_NAMES])), printed
+
+
+_remembered = lru_cache(256)(_understand)  # test runs and scheduled jobs repeat their commands
 
 
 def _is_refused_repeat(result: bytes) -> bool:

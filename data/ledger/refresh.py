@@ -103,7 +103,7 @@ class Refresh:
                 workers.start(partial(tracing.warm_up, counting_for(largest, [])))
             build(db, self._path)
         db.execute("PRAGMA cache_size = -32000")
-        db.execute("PRAGMA wal_autocheckpoint = 16000")  # pages; each checkpoint waits for the disk
+        db.execute("PRAGMA wal_autocheckpoint = 6000")  # pages; each checkpoint waits for the disk
         with transaction(db):
             remember(db, "stamp", 0)
             for (name,) in db.execute("SELECT DISTINCT profile FROM session").fetchall():

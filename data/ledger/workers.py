@@ -47,7 +47,7 @@ class Workers:
         if not self._pool and self._processes > 1:
             # A fork would inherit open SQLite connections and other threads' locks.
             context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self._processes, context, initializer=serve_parent)
+            self._pool = ProcessPoolExecutor(self._processes, context, initializer=_begin)
             self.prepare(warm_up)
 
     def prepare(self, warm_up: Callable[[], object]) -> None:
@@ -76,6 +76,11 @@ class Workers:
                 yield waiting.popleft().result()
         except BrokenExecutor as error:
             raise LensError("An indexing process was stopped. The next run resumes.") from error
+
+
+def _begin() -> None:
+    serve_parent()
+    gc.disable()  # the work makes no cycles, and a worker lasts for one refresh
 
 
 def serve_parent() -> None:

@@ -37,7 +37,7 @@ _WHOLE_UP_TO = 200_000  # bytes; of a longer text even a small store counts only
 _WINDOW = 200
 # The bytes from one sample to the next grow more slowly than the volume so far, so that no one
 # window decides a long session.
-_LEAST_STEP, _STEP, _STEP_POWER = 2000, 40, 0.7
+_LEAST_STEP, _STEP, _STEP_POWER = 8000, 40, 0.7
 
 
 def estimate(text: bytes) -> int:
