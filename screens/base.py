@@ -42,12 +42,13 @@ class LensScreen(LoadingScreen):
     AUTO_FOCUS = "Pane"
     BINDINGS = [
         Binding("escape,left,h,backspace", "back", "back", tooltip="Clear the filter; go back"),
-        Binding("a", "app.ask", "ask", tooltip="Ask a usual question"),
+        # With priority, a menu opens before the next key is handed out, however soon that comes.
+        Binding("a", "app.ask", "ask", tooltip="Ask a usual question", priority=True),
         Binding("slash", "filter", "filter", tooltip="Filter; ! first inverts", priority=True),
-        Binding("w", "app.window", "window", tooltip="Choose a window of time"),
+        Binding("w", "app.window", "window", tooltip="Choose a window of time", priority=True),
         Binding("m", "app.measure", "$/tokens", tooltip="Money or tokens"),
-        Binding("p", "app.profile", "profile", tooltip="Choose a profile"),
-        Binding("v", "app.break_down", "view by", tooltip="View by day, model…"),
+        Binding("p", "app.profile", "profile", tooltip="Choose a profile", priority=True),
+        Binding("v", "app.break_down", "view by", tooltip="View by day, model…", priority=True),
         Binding("y", "copy", "copy", tooltip="Copy the row or the text"),
         Binding("tab", "app.focus_next", "Next panel", show=False),
         Binding("shift+tab", "app.focus_previous", "The panel before", show=False),

@@ -1,6 +1,7 @@
 """No dead key, no clipped help, and no large terminal left empty."""
 
 import pytest
+from textual.events import Key
 
 from hermes_lens.widgets.figures import schedule
 
@@ -62,3 +63,13 @@ async def test_the_buttons_stay_in_sight_under_a_long_plan(home):
 def test_schedules_read_in_their_largest_whole_unit():
     stored = ["every 10080m", "every 60m", "every 90m", "every 0m", "0 7 * * *"]
     assert list(map(schedule, stored)) == ["every 7d", "every 1h", *stored[2:]]
+
+
+@pytest.mark.parametrize(("keys", "shown"), [("al", "› longest"), ("wa", "all time")])
+async def test_a_menu_gets_a_key_that_was_typed_ahead(shop, keys, shown):
+    async with explore(shop.open()) as ui:
+        for key in keys:
+            ui.app.post_message(Key(key, key))
+        await ui.pilot.pause()
+        await ui.settle()
+        assert shown in "".join(ui.lines[:3])
