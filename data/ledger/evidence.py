@@ -34,8 +34,13 @@ class _Gauge(NamedTuple):
     def of_text(self, text: bytes | str) -> ToolSet:
         return self.measure(schemas.schemas_in_text(text, self.servers))
 
-    def of_file(self, path: Path) -> ToolSet:
-        return self.measure(schemas.schemas_in_file(path, self.servers))
+    def of_file(self, path: Path) -> ToolSet | str:
+        """Or why the file is skipped. That is kept, so it must be the file's own fault."""
+        try:
+            found = schemas.schemas_in_file(path, self.servers)
+        except LensError as error:
+            return f"{error} It is skipped."
+        return self.measure(found)
 
 
 def read_log(db: sqlite3.Connection, profile: Profile, warnings: list[str]) -> None:
@@ -104,10 +109,7 @@ def _revealed(
         with suppress(OSError):  # Hermes removed it meanwhile
             status = path.stat()
             key = ascii((how, path.name, status.st_size, status.st_mtime_ns))
-            try:
-                found[key] = known.get(key) or gauge.of_file(path)
-            except LensError as error:
-                found[key] = f"{error} It is skipped."
+            found[key] = known.get(key) or gauge.of_file(path)
     for stored in scan.tool_lists()[: schemas.NEWEST_FILES]:
         key = ascii((how, digest(stored.encode())))
         if key not in known:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from hermes_lens.data.errors import LensError
 from hermes_lens.data.hermes.store import Store
 from hermes_lens.data.ledger import ledger as ledger_module
 from hermes_lens.data.ledger import workers
@@ -182,6 +183,18 @@ def test_worker_processes_give_the_same_ledger(home, tmp_path, monkeypatch):
     monkeypatch.setattr(ledger_module, "LARGE_HOME", 0)
     monkeypatch.setattr(workers, "BATCH", 2)
     assert everything(ledger_of(home)) == expected
+
+
+def test_a_stopped_worker_is_not_held_against_a_dump(home, monkeypatch):
+    def stopped(*_):
+        raise LensError("An indexing process was stopped.")
+
+    home.session().user().answer()
+    home.write("sessions/request_dump_1.json", '{"tools": [{"name": "terminal"}]}')
+    with monkeypatch.context() as patch, pytest.raises(LensError, match="stopped"):
+        patch.setattr(workers.Workers, "call", stopped)
+        ledger_of(home)
+    assert ledger_of(home).warnings() == []
 
 
 def test_looking_never_changes_the_home(home, lens):
