@@ -111,12 +111,13 @@ class BudgetScreen(LensScreen):
             limits, budget.limits, "None is set. Press D for a day's, or M for a month's."
         )
 
-        def usual(day: UnusualDay) -> float:
-            return budget.measure.of(day.row) / day.times
-
         days: Columns = [
             Column("Unusual days", lambda day: day.name),
-            Column("a usual day", lambda day: budget.measure.spell(usual(day), True), usual),
+            Column(
+                "a usual day",
+                lambda day: budget.measure.spell(budget.usual(day), True),
+                budget.usual,
+            ),
             Column("times that", lambda day: f"{day.times:,.0f}×", lambda day: day.times),
             Column("tokens", lambda day: TOKENS.show(day.row), lambda day: day.row.tokens),
             Column("cost", lambda day: MONEY.show(day.row), lambda day: day.row.rank),

@@ -10,6 +10,7 @@ from textual.content import Content
 
 from ..data.clock import Window
 from ..data.display import count, moment, money, percent, plural
+from ..data.hermes.records import MAIN_TASK
 from ..data.ledger.measure import MONEY, cost, summed
 from ..data.ledger.naming import message_key, message_name, name_of
 from ..data.ledger.views import (
@@ -115,7 +116,7 @@ class SessionScreen(LensScreen):
             self._start = None
         marks = {mark for call in detail.calls for mark in _marks(call)}
         keys = [stat(mark, word, "bold $warning") for mark, word in _MARKS.items() if mark in marks]
-        if side := sum(task.calls for task in detail.tasks if task.name != "main"):
+        if side := sum(task.calls for task in detail.tasks if task.name != MAIN_TASK):
             keys.append(text(f"not drawn: {plural(side, 'side call')}", "$muted"))
         self.query_one(Legend).show(
             {name for call in detail.calls for name, size in call.context.items() if size},

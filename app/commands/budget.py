@@ -112,14 +112,11 @@ def _blocks(found: Budget) -> Iterator[Block]:
     if found.limits:
         yield "These limits hold for whichever home is looked at."
 
-    def usual(day: UnusualDay) -> float:
-        return found.measure.of(day.row) / day.times
-
     days: list[Column[UnusualDay]] = [
         Column("day", lambda day: day.row.name),
         Column("tokens", lambda day: tokens(day.row), lambda day: day.row.tokens),
         Column("cost", lambda day: cost(day.row), lambda day: day.row.usd),
-        Column("usual then", lambda day: found.measure.spell(usual(day), True), usual),
+        Column("usual then", lambda day: found.measure.spell(found.usual(day), True), found.usual),
         Column("of usual", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
     ]
     yield Table("Unusual days", days, found.unusual, "None in the last 30 days.")

@@ -64,10 +64,10 @@ def _best_of_each(
 def _best(
     steps: Steps, items: list[Item], end: int, least: int, between_turns: bool
 ) -> Checkpoint | None:
-    replay, turns, extra = steps.replay, steps.turns, steps.replay.wide_extra
+    replay, extra = steps.replay, steps.replay.wide_extra
     places: Sequence[int] = range(items[0].enter + 1, end + 1 - _FEWEST_CALLS)
     if between_turns:
-        places = [k for k in places if turns[k] != turns[k - 1]]
+        places = [k for k in places if not steps.follows_tools(k)]
     if not places:
         return None
     spent = replay.running[2 if replay.priced else 0]

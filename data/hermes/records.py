@@ -1,6 +1,7 @@
 """The few types that every Hermes version becomes."""
 
 from enum import IntEnum
+from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -47,6 +48,7 @@ class Bill(Struct, array_like=True, gc=False):
 
 
 COUNTERS = ("calls", "input", "cache_read", "cache_write", "output", "reasoning")
+counters_of = attrgetter(*COUNTERS)
 
 
 class Session(Struct, array_like=True, gc=False):

@@ -4,13 +4,12 @@ import json
 import re
 from collections.abc import Container, Mapping, Sequence
 from itertools import takewhile
-from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
 
 from ..shares import apportion
-from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, Lineage, Session
+from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, Lineage, Session, counters_of
 from .values import Cleaner, read_name, read_time
 
 Raw = tuple[Any, ...]
@@ -42,7 +41,6 @@ _BILL = slice(-len(_BILL_COLUMNS), None)
 
 # These usage rows repeat tokens that the session's own counters hold.
 MAIN_LOOP_TASKS = ("", "voice_chat")
-_counters = attrgetter(*COUNTERS)
 _CRON_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 _ENDINGS: dict[object, Lineage] = {"compression": "continuation", "branched": "branch"}
 _MARKERS: dict[str, Lineage] = {
@@ -166,7 +164,7 @@ def _by_model(own: Bill, parts: list[Bill]) -> list[Bill]:
     """Split the session's counters by the usage rows. The counters are the authority on the sum."""
     if not parts:
         return [own]
-    agrees = len(parts) == 1 and _counters(parts[0]) == _counters(own)
+    agrees = len(parts) == 1 and counters_of(parts[0]) == counters_of(own)
     rest = Bill(own.model) if agrees else _unshared(own, parts)
     if len(parts) == 1 and not rest.tokens:
         model = own.model if parts[0].model == UNKNOWN else parts[0].model

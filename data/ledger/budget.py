@@ -90,6 +90,10 @@ class Budget:
     def over(self) -> list[Limit]:
         return [limit for limit in self.limits if limit.is_over]
 
+    def usual(self, day: UnusualDay) -> float:
+        """What a day came to at that time, in `measure`."""
+        return self.measure.of(day.row) / day.times
+
 
 def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) -> Budget:
     today = clock.today()

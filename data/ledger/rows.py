@@ -104,7 +104,7 @@ def figures_of(
 ) -> tuple[int | None, ...]:
     calls, sent, read, written = part.calls, part.input, part.cache_read, part.cache_write
     output, thought = part.output, part.reasoning
-    if charge.nano is not None and not charge.included:
+    if charge.spends:
         return int(charge.pricing), calls, sent, read, written, output, thought, nano, null, 0, 0
     counters, tokens = (calls, sent, read, written, output, thought), sent + read + written + output
     if charge.included:

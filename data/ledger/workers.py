@@ -52,9 +52,9 @@ class Workers:
 
     def prepare(self, warm_up: Callable[[], object]) -> None:
         """Work for the processes, if there are any, while this one is busy."""
-        with suppress(BrokenExecutor):  # `map` reports it
-            for _ in range(self._processes):
-                if self._pool:
+        if self._pool:
+            with suppress(BrokenExecutor):  # `map` reports it
+                for _ in range(self._processes):
                     self._pool.submit(warm_up)
 
     def call(self, work: Callable[[T], R], task: T) -> R:

@@ -1,13 +1,12 @@
 """A session's bill by model, task and quarter of an hour. Each spend is the sum of its facts."""
 
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..clock import BUCKET
-from ..hermes.records import COUNTERS, Bill, Session
+from ..hermes.records import Bill, Session, counters_of
 from ..shares import apportion
 from . import categories
 from .categories import Label
@@ -18,7 +17,6 @@ from .replay import Replay, split_bill
 from .reviews import Review
 from .slots import Slot
 
-_counters = attrgetter(*COUNTERS)
 _MOST_POINTS = 48  # over which one side task is spread
 
 
@@ -141,7 +139,7 @@ def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:
     even = [[Slot(at, 1 / len(times), prompt=2, read=1, output=1)] for at in times]
     parts, label = split_bill(bill, even), Label(categories.SIDE_TASKS, bill.task)
     for at, part, money in zip(times, parts, money_of(charge, parts), strict=True):
-        fact = Fact(label, Basis.BILLED, *_counters(part))
+        fact = Fact(label, Basis.BILLED, *counters_of(part))
         fact.nano = sum(money)
         yield Spend(part, charge, money, at, (first, last), facts=[fact])
 

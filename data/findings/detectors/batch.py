@@ -18,7 +18,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
     if len(steps.all) < FEWEST:
         return
     runs: list[list[Item]] = []
-    tools, turns = [label.tool for label in steps.trace.labels], steps.turns
+    tools = [label.tool for label in steps.trace.labels]
     last_call, last_tool = -1, ""
     for k, results in steps.by_call.items():
         item, use = results[0]
@@ -27,7 +27,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
         reads = use.effect is READ or (use.effect is SEARCH and tool == TERMINAL)
         if not reads or len(results) > 1 or use.failed or item.message in steps.wasted:
             continue
-        if k - 1 == last_call and tool == last_tool and turns[k - 1] == turns[k - 2]:
+        if k - 1 == last_call and tool == last_tool and steps.follows_tools(k - 1):
             runs[-1].append(item)
         else:
             runs.append([item])
