@@ -130,7 +130,7 @@ def _kind(body):
     if users and users[-1].startswith("Review the conversation above"):
         return "review"
     opening = "" if body.get("tools") else _text(body["messages"][0])[:300].lower()
-    if "descriptive title" in opening:
+    if "descriptive title" in opening or "you name chat sessions" in opening:
         return "title"
     return "compression" if "summarization agent" in opening else "main"
 

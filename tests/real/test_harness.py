@@ -10,8 +10,8 @@ from hermes_lens.data.hermes.home import find_home
 from .provider import use
 
 
-def test_hermes_stores_what_the_provider_billed_for_the_profile_that_we_name(each_hermes, provider):
-    hermes = each_hermes
+def test_hermes_stores_what_the_provider_billed_for_the_profile_that_we_name(any_hermes, provider):
+    hermes = any_hermes
     (hermes.home / "profiles" / "other").mkdir(parents=True)
     hermes.write("active_profile", "other")
     (hermes.work / "a.txt").write_text("a rare word")

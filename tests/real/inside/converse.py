@@ -10,7 +10,12 @@ import threading
 from cli import HermesCLI
 from hermes_cli.plugins import discover_plugins
 from hermes_logging import setup_logging
-from tools.mcp_tool import discover_mcp_tools, shutdown_mcp_servers
+
+try:
+    from tools.mcp_tool_discovery import discover_mcp_tools
+    from tools.mcp_tool_lifecycle import shutdown_mcp_servers
+except ImportError:  # before schema 30
+    from tools.mcp_tool import discover_mcp_tools, shutdown_mcp_servers
 
 turns = json.load(sys.stdin)
 setup_logging()
