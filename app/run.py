@@ -9,6 +9,7 @@ import click
 from ..data.clock import Window, now
 from ..data.display import one_line
 from ..data.errors import LensError
+from ..data.hermes.access import closed_folders
 from ..data.hermes.home import Home, Profile, find_home
 from ..data.ledger.ledger import Ledger, Summarize
 from ..data.ledger.views import Scope
@@ -83,6 +84,8 @@ class Run:
 
     @property
     def profiles(self) -> tuple[Profile, ...]:
+        closed = closed_folders(self.home, self.profile)
+        self.warnings += [warning for warning in closed if warning not in self.warnings]
         return self.home.select(self.profile)
 
     @cached_property

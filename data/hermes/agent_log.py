@@ -1,5 +1,6 @@
 """Per-call usage from `agent.log` and its rotated files, read from where the last read stopped."""
 
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -48,7 +49,8 @@ def log_files(profile: Profile) -> list[Path]:
     """Oldest first."""
     rotated = [p for p in profile.path.glob("logs/agent.log.*") if p.suffix[1:].isdecimal()]
     rotated.sort(key=lambda path: -int(path.suffix[1:]))
-    return [path for path in (*rotated, profile.path / "logs" / "agent.log") if path.is_file()]
+    paths = (*rotated, profile.path / "logs" / "agent.log")
+    return list(filter(os.path.isfile, paths))  # unlike Path's, it does not fail in a closed folder
 
 
 def read_new_calls(profile: Profile, cursor: LogCursor, warnings: list[str]) -> list[MeteredCall]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,12 @@ class Profile:
 class Home:
     root: Path
     profiles: tuple[Profile, ...]
+    is_whole: bool = False  # false where `--home` named one store or profile
+    faults: tuple[str, ...] = ()  # why there may be more profiles than these
+
+    def again(self) -> "Home":
+        """With the profiles that it has now."""
+        return _whole(self.root) if self.is_whole else self
 
     @property
     def key(self) -> str:
@@ -41,10 +48,11 @@ class Home:
 
     def profile(self, name: str) -> Profile:
         for profile in self.profiles:
-            if profile.name == name:
+            if profile.name == _spelled(name):
                 return profile
         known = ", ".join(profile.name for profile in self.profiles)
-        raise LensError(f"No profile is named {name!r} in {self.root}. There is: {known}.")
+        absent = f"No profile is named {name!r} in {self.root}. There is: {known}."
+        raise LensError(" ".join([absent, *self.faults]))
 
     def select(self, name: str | None) -> tuple[Profile, ...]:
         """The profile of that name, or all of them for None."""
@@ -59,7 +67,7 @@ def find_home(named: Path | None = None) -> Home:
         try:
             if named and path.is_file():
                 return _single(path.parent, path)
-            if any((path / sign).exists() for sign in _SIGNS):
+            if _is_home(path):
                 if path.parent.name != "profiles":
                     return _whole(path)
                 return _single(path, path / "state.db") if named else _whole(path.parent.parent)
@@ -69,6 +77,11 @@ def find_home(named: Path | None = None) -> Home:
         f"No Hermes home found. Looked in: {', '.join(map(str, places))}.\n"
         "Name one with --home or HERMES_HOME, or look around a generated one with --demo."
     )
+
+
+def _is_home(path: Path) -> bool:
+    """A sign may be a link into a folder that is closed to us."""
+    return any((path / sign).is_symlink() or (path / sign).exists() for sign in _SIGNS)
 
 
 def _usual_places() -> list[Path]:
@@ -82,18 +95,46 @@ def _usual_places() -> list[Path]:
 
 
 def _whole(root: Path) -> Home:
-    profiles = [Profile.at(DEFAULT_PROFILE, root)]
-    seen = {root}
-    for folder in sorted(root.glob("profiles/[!.]*")):
+    profiles, seen, faults = [Profile.at(DEFAULT_PROFILE, root)], {root}, list[str]()
+    for folder in _profile_folders(root / "profiles", faults):
         # A link to another profile would count its spend twice.
-        if folder.is_dir() and folder.resolve() not in seen:
+        if folder.resolve() not in seen:
             seen.add(folder.resolve())
-            taken = folder.name == DEFAULT_PROFILE
-            profiles.append(Profile.at(f"profiles/{folder.name}" if taken else folder.name, folder))
-    return Home(root, tuple(profiles))
+            name = _spelled(folder.name)
+            profiles.append(
+                Profile.at(f"profiles/{name}" if name == DEFAULT_PROFILE else name, folder)
+            )
+    return Home(root, tuple(profiles), is_whole=True, faults=tuple(faults))
+
+
+def _profile_folders(parent: Path, faults: list[str]) -> list[Path]:
+    def note(path: Path, error: OSError) -> None:
+        if os.path.lexists(path) or isinstance(error, PermissionError):
+            faults.append(f"Cannot read {path}: {error.strerror}.")
+
+    try:
+        paths = sorted(path for path in parent.iterdir() if not path.name.startswith("."))
+    except NotADirectoryError:
+        return []
+    except OSError as error:
+        note(parent, error)
+        return []
+    folders = []
+    for path in paths:
+        try:
+            if stat.S_ISDIR(path.stat().st_mode):
+                folders.append(path)
+        except OSError as error:
+            note(path, error)
+    return folders
+
+
+def _spelled(name: str) -> str:
+    """A folder's name as text that can be stored. A byte that is not UTF-8 becomes `\\xe9`."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _single(folder: Path, store: Path) -> Home:
     if folder.parent.name == "profiles":
-        return Home(folder.parent.parent, (Profile(folder.name, folder, store),))
+        return Home(folder.parent.parent, (Profile(_spelled(folder.name), folder, store),))
     return Home(folder, (Profile(DEFAULT_PROFILE, folder, store),))

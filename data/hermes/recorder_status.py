@@ -13,6 +13,7 @@ from ..errors import LensError
 from ..files import read_json
 from ..settings import Settings
 from . import plugin
+from .access import is_missing, size_of_file
 from .config import Config
 from .connection import connect, explain
 from .home import Profile
@@ -25,6 +26,7 @@ State = Literal[
     "not recording",
     "idle",
     "recording",
+    "unknown",
 ]
 
 # Tokenizers differ by less. Beyond it, much of a request is billed that the recorder cannot see.
@@ -58,7 +60,13 @@ class RecorderStatus:
 def recorder_status(profile: Profile, switched_on: bool) -> RecorderStatus:
     status = RecorderStatus(profile=profile.name)
     fault = _read_figures(profile, status)
-    if not plugin.is_installed(profile):
+    try:
+        is_installed = plugin.is_installed(profile)
+    except OSError as error:
+        status.state = "unknown"
+        status.problem = f"Cannot read {plugin.folder(profile)}: {error.strerror}."
+        return status
+    if not is_installed:
         status.problem = fault
     elif not switched_on:
         status.state = "switched off"
@@ -95,9 +103,9 @@ def recorder_problems(profiles: Sequence[Profile], settings: Settings) -> list[s
 def _read_figures(profile: Profile, status: RecorderStatus) -> str | None:
     """Returns what is wrong with the database, if anything is."""
     path = profile.path / plugin.DATABASE
-    if not path.exists():
+    if is_missing(path):
         return None
-    status.bytes = path.stat().st_size
+    status.bytes = size_of_file(path) or 0
     try:
         with closing(connect(path)) as db:
             if not plugin.has_recordings(db, path):

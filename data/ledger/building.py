@@ -6,6 +6,9 @@ from pathlib import Path
 
 from .database import VERSION, Damaged, discard, transaction
 
+# Ends the name of a ledger of the root's store without the other profiles.
+ALONE = "-alone"
+
 
 def build(db: sqlite3.Connection, path: Path) -> None:
     from .tables import schema  # SQLModel is slow to import
@@ -20,6 +23,8 @@ def build(db: sqlite3.Connection, path: Path) -> None:
             db.execute(statement)
         for older in earlier:
             _take_logged_calls(db, older)
+        if (whole := path.with_stem(path.stem.removesuffix(ALONE))) != path and whole.exists():
+            _take_logged_calls(db, whole)
         db.execute(f"PRAGMA user_version = {VERSION}")
     for older in earlier:
         with suppress(OSError):  # on Windows, while an earlier release has it open

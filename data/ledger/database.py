@@ -1,7 +1,9 @@
 """The ledger's file. It is a cache: whatever is wrong with it, the cure is to build it again."""
 
 import hashlib
+import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,6 +23,14 @@ class Damaged(LensError):
     """The ledger cannot be trusted."""
 
 
+class Deleted(LensError):
+    """The ledger's file was removed while it was in use."""
+
+    @classmethod
+    def at(cls, path: Path) -> "Deleted":
+        return cls(f"Our cache in {path.parent} was deleted while it was in use.")
+
+
 def decode(data: bytes, kind: type[T]) -> T:
     return msgspec.msgpack.decode(data, type=kind)
 
@@ -32,14 +42,37 @@ def digest(data: bytes, size: int = 7) -> int:
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection in autocommit mode. Its failures come out as `Damaged` or with their cause."""
+    """A connection in autocommit mode. It fails as `Deleted`, as `Damaged` or with the cause."""
+    identity = _identity(path)
     try:
-        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+        with (
+            _explained(path),
+            closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db,
+        ):
+            identity = identity or _identity(path)
             db.execute("PRAGMA synchronous = NORMAL")
             yield db
+    except Exception as error:  # whatever went wrong in a file that is gone
+        if identity != _identity(path) or not os.path.lexists(path.parent):
+            raise Deleted.at(path) from error
+        raise
+
+
+def _identity(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
         code = getattr(error, "sqlite_errorname", "")
-        if code.startswith(
+        # A short read is what follows when only the WAL was deleted.
+        if code != "SQLITE_IOERR_SHORT_READ" and code.startswith(
             tuple(f"SQLITE_{c}" for c in ("FULL", "IOERR", "BUSY", "READONLY", "CANT"))
         ):
             raise LensError(f"Cannot use our cache in {path.parent}: {error}.") from error
@@ -74,4 +107,5 @@ def remember(db: sqlite3.Connection, name: str, value: Any) -> None:
 
 def note_change(db: sqlite3.Connection) -> None:
     """Tells every open explorer that its figures are out of date."""
-    remember(db, "generation", recall(db, "generation", int, 0) + 1)
+    # It starts from the clock, so that a rebuilt ledger repeats no generation of the old one.
+    remember(db, "generation", (recall(db, "generation", int, 0) or time.time_ns()) + 1)

@@ -1,5 +1,6 @@
 """What the files beside the store add: logged calls, revealed tool schemas, review intervals."""
 
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ..display import plain
 from ..errors import LensError
 from ..hermes import schemas
 from ..hermes.agent_log import LogCursor, read_new_calls
@@ -39,7 +41,7 @@ class _Gauge(NamedTuple):
         try:
             found = schemas.schemas_in_file(path, self.servers)
         except LensError as error:
-            return f"{error} It is skipped."
+            return plain(f"{error} It is skipped.")
         return self.measure(found)
 
 
@@ -108,7 +110,9 @@ def _revealed(
     for path in schemas.schema_files(scan.profile):
         with suppress(OSError):  # Hermes removed it meanwhile
             status = path.stat()
-            key = ascii((how, path.name, status.st_size, status.st_mtime_ns))
+            key = ascii(
+                (how, path.name, status.st_size, status.st_mtime_ns, os.access(path, os.R_OK))
+            )
             found[key] = known.get(key) or gauge.of_file(path)
     for stored in scan.tool_lists()[: schemas.NEWEST_FILES]:
         key = ascii((how, digest(stored.encode())))

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 from ..errors import LensError
+from ..hermes.access import closed_folders
 from .ledger import Ledger, Summarize
 from .views import Progress
 
@@ -104,7 +105,7 @@ class _Indexer:
     summarize: Summarize | None
     pipe: Connection
     is_large: bool
-    shown: tuple[int, int] | None = None  # the generations last announced
+    shown: object = None  # the state of the ledger and of the home that was last announced
     shown_at: float = 0
     checked_at: float = 0
     is_working: bool = False
@@ -128,7 +129,10 @@ class _Indexer:
             self.pipe.send(None)
 
     def _refresh(self, asked: bool) -> None:
-        if self.is_large and not asked and time.monotonic() - self.checked_at < _CHECK_SECONDS:
+        if self.ledger.is_empty():
+            self.shown = None
+        is_due = asked or time.monotonic() - self.checked_at >= _CHECK_SECONDS
+        if self.is_large and not is_due and self.ledger.follow_profiles():
             self.ledger.take_new_turns()
         else:
             self.ledger.refresh(self._progress, self.is_large, self.summarize, watched=True)
@@ -141,6 +145,9 @@ class _Indexer:
             self._announce()
 
     def _announce(self) -> None:
-        if (generations := (self.ledger.generation(), self.ledger.summarized())) != self.shown:
-            self.shown, self.shown_at = generations, time.monotonic()
+        ledger = self.ledger
+        closed = closed_folders(ledger.home)
+        state = ledger.generation(), ledger.summarized(), ledger.readings(), closed
+        if state != self.shown:
+            self.shown, self.shown_at = state, time.monotonic()
             self.pipe.send("changed")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..display import money, plural
+from ..hermes.access import size_of_file
 from ..hermes.home import Profile
 from ..hermes.records import REVIEW_TASK
 from ..hermes.version import release_of
@@ -56,7 +57,7 @@ def find_gaps(db: sqlite3.Connection, scope: Scope, profiles: Sequence[Profile])
         hidden,
         f"NOT {review}",
     )
-    for release in dict.fromkeys(release_of(p) for p in profiles if p.store.is_file()):
+    for release in dict.fromkeys(release_of(p) for p in profiles if size_of_file(p.store)):
         if not release.records_side_tasks:
             why = f"Hermes {release.name} keeps no count of compression, title and vision calls."
             gaps.append(Gap(name="Side tasks", why=f"{why} Hermes 0.19 does.", row=None))

@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 
+from ..hermes.access import size_of_file
 from ..hermes.agent_log import log_files
 from ..hermes.home import Profile
 from ..hermes.recorder_status import RecorderStatus, recorder_status
@@ -52,6 +53,7 @@ class Health:
 def check_health(ledger: Ledger, scope: Scope) -> Health:
     states, totals = ledger.stores(scope.profile), ledger.totals(scope)
     by_category = {row.name: row.tokens for row in ledger.group(scope, "category")}
+    profiles = ledger.home.select(scope.profile)
     select = Select(scope)
     select.tests.append(f"x.task = '{MAIN_TASK}'")
     prompt = "x.input + x.cache_read + x.cache_write"
@@ -66,11 +68,10 @@ def check_health(ledger: Ledger, scope: Scope) -> Health:
             missed, billed = missed + abs(actual - expected), billed + actual
     return Health(
         profiles=ledger.ask(
-            lambda db: [_profile(db, p, states[p.name]) for p in ledger.home.select(scope.profile)]
+            lambda db: [_profile(db, p, states[p.name]) for p in profiles if p.name in states]
         ),
         recorders=[
-            recorder_status(profile, ledger.settings.recorder_enabled)
-            for profile in ledger.home.select(scope.profile)
+            recorder_status(profile, ledger.settings.recorder_enabled) for profile in profiles
         ],
         recorded=_share(totals.recorded_tokens or 0, totals.tokens),
         tokenizer=vocabulary.is_installed() and not vocabulary.fault(),
@@ -79,7 +80,7 @@ def check_health(ledger: Ledger, scope: Scope) -> Health:
         drift=_share(missed, billed),
         scales=ledger.ask(lambda db: recall(db, "scales", dict[str, Scale], {})),
         cache=str(ledger.path),
-        cache_bytes=ledger.path.stat().st_size,
+        cache_bytes=size_of_file(ledger.path) or 0,
     )
 
 
@@ -93,8 +94,8 @@ def _profile(db: sqlite3.Connection, profile: Profile, state: StoreState) -> Pro
         name=profile.name,
         path=str(profile.path),
         hermes=None if state.error else release_of(profile).name,
-        store_bytes=None if state.is_missing else profile.store.stat().st_size,
-        error=state.error,
+        store_bytes=size_of_file(profile.store),
+        error=state.error or state.damage,
         sessions=queries.totals(db, Scope(profile=profile.name)).sessions,
         log_files=len(log_files(profile)),
         tool_sets=len(context.revealed),

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from .. import paths
 from ..errors import LensError
+from ..hermes.access import closed_folders, size_of_file
 from ..hermes.home import Home
 from ..replay import categories
 from ..settings import Settings
 from . import queries
-from .database import VERSION, Damaged, digest, discard, is_built, opened, recall
+from .building import ALONE
+from .database import VERSION, Damaged, Deleted, digest, discard, is_built, opened, recall
 from .stamp import stamp_of
 from .views import (
     Dimension,
@@ -45,6 +47,7 @@ R = TypeVar("R", bound=Row)
 # Above this, indexing takes long enough to be worth other processes.
 LARGE_HOME = 32_000_000
 _MOST_WARNINGS = 10
+_MOST_BUILDS = 5  # of a cache that is deleted each time
 _MOST_REPLAYS = 150  # for one list of messages
 
 
@@ -55,14 +58,16 @@ class Ledger:
         self.home, self.settings = home, settings
         # `--home` can name one store or profile of a home, and that gets a ledger of its own.
         part = digest(os.fsencode(home.profiles[0].store), 4)
-        self.path = paths.cache_dir() / home.key / f"ledger-{VERSION}-{part:08x}.db"
+        is_alone = not home.is_whole and home.profiles[0].store == home.root / "state.db"
+        name = f"ledger-{VERSION}-{part:08x}{ALONE if is_alone else ''}.db"
+        self.path = paths.cache_dir() / home.key / name
         self.indexed_elsewhere = False  # by a follower's process, which shows its progress
         self._notes: list[str] = []
+        self._summarize: Summarize | None = None  # a rebuilt ledger needs its summaries again
 
     @property
     def is_large(self) -> bool:
-        stores = (profile.store for profile in self.home.profiles if profile.store.is_file())
-        return sum(store.stat().st_size for store in stores) > LARGE_HOME
+        return sum(size_of_file(profile.store) or 0 for profile in self.home.profiles) > LARGE_HOME
 
     def generation(self) -> int:
         """Moves whenever the figures do. 0 until there are any."""
@@ -73,7 +78,16 @@ class Ledger:
         return self._recall("summarized", int, 0)
 
     def is_empty(self) -> bool:
-        return not self._recall("stores", dict, {})
+        return not self.readings()
+
+    def readings(self) -> dict[str, StoreState]:
+        """How the last reading of each profile went. Unlike `stores`, it never starts one."""
+        return self._recall("stores", dict[str, StoreState], {})
+
+    def follow_profiles(self) -> bool:
+        """Take up the profiles that the home has now. True if those are the ones last read."""
+        self.home = self.home.again()
+        return self.readings().keys() == {profile.name for profile in self.home.profiles}
 
     def refresh(
         self,
@@ -83,20 +97,37 @@ class Ledger:
         watched: bool = False,
     ) -> None:
         """Catch up with the home. Costs a few file look-ups when nothing has moved."""
-        if self._is_current(summarize):
-            return
+        self._summarize = summarize or self._summarize
+        for _ in range(_MOST_BUILDS):
+            with suppress(Deleted):
+                if not self._is_current(summarize):
+                    self._refresh(progress, parallel, summarize, watched)
+                if not self.is_empty():
+                    return
+        raise Deleted.at(self.path)
+
+    def _refresh(
+        self,
+        progress: Callable[[Progress], None],
+        parallel: bool,
+        summarize: Summarize | None,
+        watched: bool,
+    ) -> None:
         from .refresh import Mode, Refresh
 
         with self._writing(progress):
-            stamp = stamp_of(self.home, self.settings)
             if self._is_current(summarize):  # another copy has done the work meanwhile
                 return
+            if not size_of_file(self.path):
+                discard(self.path)  # sidecars that outlived their file
+            home = self.home
+            stamp = stamp_of(home, self.settings)
             mode = Mode(progress, summarize, parallel and self.is_large, watched)
             try:
-                Refresh(self.path, self.home, self.settings, mode).run(stamp)
+                Refresh(self.path, home, self.settings, mode).run(stamp)
             except Damaged as error:
                 self._discard(error)
-                Refresh(self.path, self.home, self.settings, mode).run(stamp)
+                Refresh(self.path, home, self.settings, mode).run(stamp)
 
     def take_new_turns(self) -> None:
         """A fraction of a refresh's work. Other changes, such as rewinds, wait for the next."""
@@ -104,8 +135,9 @@ class Ledger:
             return
         from .refresh import Mode, Refresh
 
-        with self._writing(lambda _: None), suppress(Damaged):  # the next refresh rebuilds it
-            Refresh(self.path, self.home, self.settings, Mode(turns_only=True)).run(None)
+        with suppress(Damaged, Deleted), self._writing(lambda _: None):  # a refresh rebuilds it
+            if self.follow_profiles():
+                Refresh(self.path, self.home, self.settings, Mode(turns_only=True)).run(None)
 
     @contextmanager
     def _writing(self, progress: Callable[[Progress], None]) -> Iterator[None]:
@@ -120,6 +152,8 @@ class Ledger:
             except Timeout:
                 progress(Progress("Waiting for another hermes-lens", 0, 1))
                 lock.acquire()
+        except FileNotFoundError as error:
+            raise Deleted.at(self.path) from error
         except OSError as error:
             raise LensError(
                 f"Cannot write our cache in {self.path.parent}: {error.strerror}."
@@ -131,17 +165,18 @@ class Ledger:
             lock.release()
 
     def ask(self, query: Callable[[sqlite3.Connection], T]) -> T:
-        """Run a query on one consistent state of the ledger, rebuilding it if it is damaged."""
+        """Run a query on one consistent state of the ledger, rebuilding it if need be."""
         if self.is_empty():
-            self.refresh(parallel=False)
+            self.refresh(parallel=False, summarize=self._summarize)
         try:
             return self._ask(query)
-        except Damaged as error:
-            with self._writing(lambda _: None):
-                self._discard(error)
+        except (Damaged, Deleted) as error:
+            if isinstance(error, Damaged):
+                with self._writing(lambda _: None):
+                    self._discard(error)
             if self.indexed_elsewhere:
                 raise LensError(f"{error} It is being rebuilt.") from error
-            self.refresh()
+            self.refresh(summarize=self._summarize)
             return self._ask(query)
 
     def stores(self, profile: str | None = None) -> dict[str, StoreState]:
@@ -151,11 +186,22 @@ class Ledger:
     def require_readable(self, profile: str | None = None) -> None:
         """An error, never zeros, when no store could be read."""
         states = self.stores(profile).values()
+        if not states:
+            self.home.select(profile)  # it names a profile that has gone
+            raise LensError(f"The profile {profile} has not been read yet.")
         if all(state.error for state in states):
             raise LensError(" ".join(state.error or "" for state in states))
 
+    def unread(self, profile: str | None = None) -> list[str]:
+        """Why the totals may be too low: each store that was not read whole and up to date."""
+        causes = [] if profile else list(self.home.faults)
+        for state in self.stores(profile).values():
+            if (cause := state.error or state.damage) and not state.is_missing:
+                causes.append(cause)
+        return causes
+
     def warnings(self, profile: str | None = None) -> list[str]:
-        warnings = []
+        warnings = closed_folders(self.home, profile)
         for state in self.stores(profile).values():
             warnings += state.warnings
             if state.error and not state.is_missing:
@@ -282,6 +328,8 @@ class Ledger:
             return query(db)
 
     def _is_current(self, summarize: Summarize | None) -> bool:
+        if not self.follow_profiles():
+            return False
         if summarize and self.summarized() != self.generation():
             return False
         return self._recall("stamp", int, 0) == stamp_of(self.home, self.settings)

@@ -10,7 +10,9 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from ..hermes.connection import StoreError
+from ..display import plain
+from ..hermes.access import is_missing, size_of_file
+from ..hermes.connection import StoreError, status_of
 from ..hermes.cron import read_jobs
 from ..hermes.home import Home, Profile
 from ..hermes.recordings import Recordings
@@ -42,7 +44,7 @@ def counting_for(profile: Profile, warnings: list[str]) -> Counting:
 
 
 def _store_size(profile: Profile) -> int:
-    return profile.store.stat().st_size if profile.store.is_file() else 0
+    return size_of_file(profile.store) or 0
 
 
 class Mode(NamedTuple):
@@ -71,6 +73,7 @@ class Refresh:
             scans: dict[Profile, _Scanned] = {}
             for profile in self._home.profiles:
                 with self._reading(db, profile):
+                    status_of(profile.store)  # a closed profile is named by its store
                     state = self._states[profile.name]
                     recordings = kept.enter_context(Recordings(profile, state.warnings))
                     state.has_recordings = bool(recordings.marks)
@@ -92,7 +95,7 @@ class Refresh:
     def _finish(self, db: sqlite3.Connection, stamp: int | None) -> None:
         if self._mode.summarize:
             remember(db, "summarized", recall(db, "generation", int, 0))
-        remember(db, "stores", self._states)
+        self._remember_states(db)
         passing = any(state.is_locked for state in self._states.values())
         remember(db, "stamp", 0 if passing else stamp or 0)
 
@@ -120,11 +123,12 @@ class Refresh:
         self, db: sqlite3.Connection, profile: Profile, recordings: Recordings, workers: Workers
     ) -> _Scanned:
         warnings = self._states[profile.name].warnings
-        counting = counting_for(profile, warnings) if profile.store.is_file() else Counting()
+        counting = counting_for(profile, warnings) if _store_size(profile) else Counting()
         counting = counting._replace(rules=rules_in_force(self._home, warnings))
         after = scanning.last_seen(db, profile) if self._mode.turns_only else None
         scan = scanning.Scan(profile, recordings, counting, after)
         if scan.damage:
+            self._states[profile.name].damage = str(scan.damage)
             warnings.append(f"{scan.damage} Only what could be read is shown.")
         changed, gone = scanning.changes(db, scan)
         workers.expect(len(changed), partial(tracing.warm_up, counting))
@@ -148,7 +152,14 @@ class Refresh:
         with transaction(db):
             self._name_projects(db)
             scanning.give_totals(db, prices_of(db, self._settings.prices, look_up=False))
-            remember(db, "stores", self._states)
+            self._remember_states(db)
+
+    def _remember_states(self, db: sqlite3.Connection) -> None:
+        for state in self._states.values():  # they name paths, which need not be UTF-8
+            state.error = state.error and plain(state.error)
+            state.damage = state.damage and plain(state.damage)
+            state.warnings[:] = map(plain, state.warnings)
+        remember(db, "stores", self._states)
 
     def _name_projects(self, db: sqlite3.Connection) -> None:
         jobs = {(p.name, job.id): job.name for p in self._home.profiles for job in read_jobs(p, [])}
@@ -190,12 +201,21 @@ class Refresh:
         try:
             yield
         except StoreError as error:
-            state = self._states[profile.name]
-            state.error, state.is_locked = str(error), error.is_lock
-            state.is_missing = not profile.store.exists()
-            if not error.is_lock:
-                with transaction(db):
-                    self._forget_profile(db, profile.name)
+            self._leave_out(db, profile, error)
+        except OSError as error:  # such as when the profile is deleted while it is read
+            if not Path(str(error.filename)).is_relative_to(profile.path):
+                raise
+            self._leave_out(
+                db, profile, StoreError(f"Cannot read {error.filename}: {error.strerror}.")
+            )
+
+    def _leave_out(self, db: sqlite3.Connection, profile: Profile, error: StoreError) -> None:
+        state = self._states[profile.name]
+        state.error, state.is_locked = str(error), error.is_lock
+        state.is_missing = is_missing(profile.store)
+        if not error.is_lock:
+            with transaction(db):
+                self._forget_profile(db, profile.name)
 
     @staticmethod
     def _forget_profile(db: sqlite3.Connection, name: str) -> None:

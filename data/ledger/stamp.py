@@ -1,10 +1,11 @@
 """Whether anything that the ledger rests on has moved, from file times alone."""
 
+import os
 import time
-from pathlib import Path
 
 from ..hermes.home import Home
 from ..hermes.plugin import DATABASE
+from ..hermes.visiting import sidecar
 from ..replay import vocabulary
 from ..replay.rules import rules_file
 from ..settings import Settings
@@ -19,24 +20,21 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
     """None while a file is too fresh for its time to prove anything."""
     files = [vocabulary.location(), rules_file(home)]
     for profile in home.profiles:
-        files += [profile.store, Path(f"{profile.store}-wal")]
+        files += [profile.store, sidecar(profile.store, "-wal")]
         files += [profile.path / name for name in (*WATCHED, DATABASE, f"{DATABASE}-wal")]
-    seen = []
+    seen: list[object] = [profile.name for profile in home.profiles]
     for path in files:
         try:
             status = path.stat()
-        except OSError:
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError):
+                seen.append((ascii(path), error.errno))
             continue
-        if status.st_size or path.is_dir():  # a reader leaves an empty WAL behind
+        if status.st_size or not path.name.endswith("-wal"):  # a reader leaves an empty WAL behind
             if 0 <= time.time() - status.st_mtime < _SETTLING_SECONDS:
                 return None
+            rights = status.st_mode, os.access(path, os.R_OK)
             seen.append(
-                (
-                    ascii(path),
-                    status.st_size,
-                    status.st_mtime_ns,
-                    status.st_mode,
-                    str(status.st_ino),
-                )
+                (ascii(path), status.st_size, status.st_mtime_ns, rights, str(status.st_ino))
             )
     return digest(encode((seen, settings.prices, settings.projects)))

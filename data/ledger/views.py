@@ -242,6 +242,7 @@ class StoreState:
     has_recordings: bool = False
     is_missing: bool = False
     warnings: list[str] = field(default_factory=list)
+    damage: str | None = None  # some of its sessions or their usage could not be read
 
 
 @dataclass(frozen=True, slots=True)
