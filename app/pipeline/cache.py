@@ -13,7 +13,6 @@ from ...data import paths
 
 # These differ between two sendings of one request, and do not shape the answer.
 _INCIDENTAL = ("x-stainless-", "content-length", "idempotency-key", "cookie", "traceparent")
-_FINISHED = ("stop", "tool_calls", "function_call")
 
 
 def key_of(url: str, headers: Mapping[str, str], body: dict[str, Any]) -> str:
@@ -21,22 +20,6 @@ def key_of(url: str, headers: Mapping[str, str], body: dict[str, Any]) -> str:
     kept = sorted(item for item in headers.items() if not item[0].lower().startswith(_INCIDENTAL))
     # The order of a schema's properties shapes the answer, so only the top level is sorted.
     return hashlib.sha256(json.dumps([url, kept, sorted(body.items())]).encode()).hexdigest()
-
-
-def whole_answer(data: bytes, streamed: bool) -> list[dict[str, Any]] | None:
-    """The answer's JSON objects; None if it reports an error or any choice was cut off."""
-    lines = [x[5:].strip() for x in data.splitlines() if x.startswith(b"data:")] if streamed else []
-    if streamed and lines[-1:] != [b"[DONE]"]:
-        return None
-    parts = [json.loads(text) for text in (lines[:-1] if streamed else [data])]
-    endings: dict[int, str | None] = {}
-    for part in parts:
-        for choice in part.get("choices") or ():
-            index = choice.get("index", 0)
-            endings[index] = choice.get("finish_reason") or endings.get(index)
-    if not endings or any(part.get("error") for part in parts):
-        return None
-    return parts if all(ending in _FINISHED for ending in endings.values()) else None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,8 @@ from ...data.files import MB
 from ...data.pipeline_savings import Savings, add_savings
 from ...data.replay import vocabulary
 from ...data.replay.counting import estimate
-from .cache import Cache, key_of, whole_answer
+from .answers import whole_answer
+from .cache import Cache, key_of
 from .rewrite import Message, compress, normalise, texts
 
 _log = logging.getLogger("hermes_lens.pipeline")
@@ -83,7 +84,7 @@ class Exchange:
         return not self.streamed or b"[DONE]" in self._received[-len(chunk) - 6 :]
 
     def keep(self) -> None:
-        with self._guard(), suppress(ValueError):  # an answer that is not JSON is not our fault
+        with self._guard():
             if self.key and whole_answer(bytes(self._received), self.streamed):
                 self.cache.put(self.key, bytes(self._received) + b"\n\n" * self.streamed)
 

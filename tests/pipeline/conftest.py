@@ -19,6 +19,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.bodies.append(body)
+        self.server.paths.append(self.path)
         model, number = body["model"], len(self.server.bodies)
         if model == "refused" or (model == "busy" and number == 1):
             return self.send(400 if model == "refused" else 503, '{"error": {"message": "no"}}')
@@ -58,7 +59,8 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.bodies, running.url = [], f"http://127.0.0.1:{running.server_port}/v1"
+        running.bodies, running.paths = [], []
+        running.url = f"http://127.0.0.1:{running.server_port}/v1"
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
         running.shutdown()
