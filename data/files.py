@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 import tempfile
 from collections.abc import Callable
@@ -15,6 +16,11 @@ T = TypeVar("T")
 MB = 1_000_000
 YAML_LIMIT = 1 * MB
 JSON_LIMIT = 20 * MB
+
+# PyYAML lets these through for a value that does not fit its tag, such as `!!bool x`.
+VALUE_FAULTS = (ValueError, KeyError, IndexError, AttributeError)
+# A parser's own quotations are one character, or a name such as '<block end>'.
+_QUOTATION = re.compile(r"""(?s)('(?:\\?.|<[a-z ]+>)')|\s*b?["'].*""")
 
 
 def read_bytes(path: Path, limit: int) -> bytes | None:
@@ -74,16 +80,20 @@ def _parse(
         return parse(data)
     except RecursionError:
         raise LensError(f"{path} is nested too deeply to read.") from None
-    except (fault, ValueError) as error:
+    except (fault, *VALUE_FAULTS) as error:
         raise LensError(f"{path} is not valid {language}: {parse_fault(error)}") from error
 
 
 def parse_fault(error: Exception) -> str:
-    """What a parser stumbled on, and where. YAML's own message quotes the line, keys and all."""
+    """What a parser stumbled on, and where, without the text that it quotes from the file."""
     problem, mark = getattr(error, "problem", None), getattr(error, "problem_mark", None)
     if problem and mark:
-        what = problem.partition(" with value")[0][:200]
+        what = _QUOTATION.sub(lambda found: found[1] or "", problem)[:200]
         return f"{what}, at line {mark.line + 1}, column {mark.column + 1}."
+    if isinstance(error, VALUE_FAULTS) and not isinstance(
+        error, json.JSONDecodeError | UnicodeError
+    ):
+        return "a value is not of the kind that its tag or its form says."
     return " ".join(str(error).split())[:200].rstrip(".") + "."
 
 

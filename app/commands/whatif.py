@@ -24,6 +24,7 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         answer = what_ifs.ask(changes)
     except BadSetting as error:
         raise click.UsageError(str(error)) from error
+    run.warnings += what_ifs.unresolved(changes)
 
     def blocks() -> list[Block]:
         if not changes:

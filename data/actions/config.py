@@ -1,12 +1,13 @@
 """Setting keys in `config.yaml`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..errors import LensError
 from ..hermes.home import Profile
 from .file import WriteFile, about, saved_like, text_of
+from .yaml_diff import yaml_diff
 from .yaml_edit import Key, parse, set_keys, value_at
 
 CONFIG_FILE = "config.yaml"
@@ -15,6 +16,10 @@ CONFIG_FILE = "config.yaml"
 class SetConfig(WriteFile, frozen=True, kw_only=True, tag="config"):
     new: list[tuple[Key, Any]]
     old: list[tuple[Key, Any]]
+
+    def hunks(self) -> Iterator[str]:
+        old, new = (text_of(data, self.path) for data in (self.before or b"", self.after))
+        return yaml_diff(old, new, [key for key, _ in self.new])
 
     def holds(self, data: bytes, applied: bool) -> bool:
         values = parse(text_of(data, self.path), self.path)

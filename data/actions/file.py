@@ -5,8 +5,8 @@ import difflib
 import errno
 import glob
 import os
-import re
 import shutil
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,10 +14,10 @@ from typing import Any
 from ..errors import LensError
 from ..files import JSON_LIMIT, read_bytes, write_atomic
 from ..hermes.home import Profile
+from ..in_place import cannot_be_replaced, mend, rewrite
+from ..masking import masked
 from .locks import adopt, locked
 from .plan import Change, Changed, State
-
-_SECRET = re.compile(r"(?i)^( .*?(?:key|token|secret|password|authorization)\"?: ).+")
 
 
 class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
@@ -43,14 +43,19 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
 
     @property
     def detail(self) -> str:
+        source = "(no file)" if self.before is None else self.file
+        if hunks := list(self.hunks()):
+            return "\n".join([f"--- {source}", f"+++ {self.file}", *hunks])
+        return "The same lines, saved again."
+
+    def hunks(self) -> Iterator[str]:
+        """The body of the diff. A kind whose file may hold secrets shows only its own part."""
         old, new = (
             (data or b"").decode("utf-8-sig", "replace").splitlines()
             for data in (self.before, self.after)
         )
-        source = "(no file)" if self.before is None else self.file
-        diff = difflib.unified_diff(old, new, source, self.file, n=2, lineterm="")
-        lines = (_SECRET.sub(r"\1…", line) if len(line) < 2000 else line for line in diff)
-        return "\n".join(lines) or "The same lines, saved again."
+        for line in list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:]:
+            yield masked(line) if line.startswith(" ") else line
 
     def state(self, vault: Path) -> State:
         data = read_bytes(self.path, JSON_LIMIT)
@@ -67,6 +72,7 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
         with ExitStack() as stack:
             for name in self.locks:
                 stack.enter_context(locked(home / name))
+            mend(self.path)
             data = read_bytes(self.path, JSON_LIMIT)
             if data == (self.before if forward else self.after):
                 self._write(self.after if forward else self.before)
@@ -78,6 +84,7 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
             self._remove_folders()
 
     def tidy(self) -> None:
+        mend(self.path)
         remove_drafts(self.path.resolve())
         self._remove_folders()
 
@@ -97,7 +104,7 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
             self.path.unlink()
             return
         try:
-            write_atomic(self.path, data)
+            write_edited(self.path, data)
         except OSError as error:
             owner = " Run this as its owner." * (error.errno == errno.EPERM)
             raise LensError(f"Cannot write {self.path}: {error.strerror}.{owner}") from error
@@ -108,6 +115,16 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
         for name in self.new_folders:
             with suppress(OSError):  # one that holds something stays
                 (self.place.path / name).rmdir()
+
+
+def write_edited(path: Path, data: bytes) -> None:
+    """In one step where the file can be replaced, and else in place."""
+    try:
+        write_atomic(path, data)
+    except OSError as error:
+        if not cannot_be_replaced(path, error):
+            raise
+        rewrite(path, data)
 
 
 def write_file(

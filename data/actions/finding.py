@@ -18,7 +18,10 @@ def plan_finding(home: Home, finding: Finding) -> Plan:
             f" it as a prompt for Hermes, and `done {finding.id}` tracks the result."
         )
         return Plan(finding.title, held=[Held(finding.profile, finding.id, why)])
-    plan = plan_settings(home.profile(finding.profile), finding.settings, finding.title, finding.id)
+    # Advice never switches a toolset on, even where a model wrote the list without it.
+    seen = {"agent.disabled_toolsets": (), **dict(finding.lists_seen)}
+    profile = home.profile(finding.profile)
+    plan = plan_settings(profile, finding.settings, finding.title, finding.id, seen)
     if finding.risk != "none":
         plan.notes.insert(0, f"Risk ({finding.risk}): {finding.risk_note}")
     return plan

@@ -1,6 +1,7 @@
 """Changing or adding one job in `jobs.json`, which the scheduler rewrites all the time."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,15 @@ from ..errors import LensError
 from ..hermes.cron import JOBS_FILE, JOBS_LOCKS, NEXT_RUN, jobs_in
 from ..hermes.home import Profile
 from .file import WriteFile, about, saved_like, text_of
+from .yaml_diff import shown_value
 
 
 class SetJob(WriteFile, frozen=True, kw_only=True, tag="job"):
     new: dict[str, Any]
     old: dict[str, Any]  # without the fields that the job lacked
+
+    def hunks(self) -> Iterator[str]:
+        return _field_changes(self.target, self.old, self.new)
 
     def holds(self, data: bytes, applied: bool) -> bool:
         job = _find(_parse(data, self.path), self.target, self.path)
@@ -34,6 +39,9 @@ class SetJob(WriteFile, frozen=True, kw_only=True, tag="job"):
 
 class AddJob(WriteFile, frozen=True, kw_only=True, tag="new-job"):
     job: dict[str, Any]
+
+    def hunks(self) -> Iterator[str]:
+        return _field_changes(self.target, {}, self.job)
 
     def holds(self, data: bytes, applied: bool) -> bool:
         jobs = jobs_in(_parse(data, self.path), self.path, [])
@@ -66,6 +74,25 @@ def add_job(profile: Profile, job: dict[str, Any], why: str) -> AddJob:
     fields = about(profile, JOBS_FILE)
     draft = AddJob(**fields, target=job["id"], why=why, after=b"", locks=JOBS_LOCKS, job=job)
     return replace(draft, after=draft.edit(fields["before"] or b"", True))
+
+
+def _field_changes(job_id: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    """Not the file's lines: those around a field hold prompts and errors, and may be one line."""
+    yield f"@@ job {job_id} @@"
+    for name in new:
+        if name not in old or old[name] != new[name]:
+            for sign, fields in (("-", old), ("+", new)):
+                if name in fields:
+                    value = json.dumps(_shown(name, fields[name]), ensure_ascii=False)
+                    yield f'{sign}  "{name}": {value}'
+
+
+def _shown(name: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shown(key, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shown(name, item) for item in value]
+    return shown_value(name, value) if isinstance(value, str) else value
 
 
 def _parse(data: bytes, path: Path) -> Any:

@@ -10,8 +10,10 @@ from ..errors import LensError
 from ..hermes import plugin
 from ..hermes.config import Config
 from ..hermes.home import Profile
+from ..hermes.variables import spell_variables, variables_in
 from .config import CONFIG_FILE, set_config
 from .file import WriteFile, about
+from .lists import edited_list
 from .plan import Change, Held, Plan
 from .quarantine import quarantine
 
@@ -43,12 +45,14 @@ def install_plan(profiles: Iterable[Profile], source: Mapping[str, bytes]) -> Pl
             if (fields := about(profile, file))["before"] != content:
                 yield PluginFile(**fields, target=file, why="the recorder", after=content)
         config = Config.read(profile, [])
-        if not isinstance(config.get("plugins.enabled", []), list):
-            raise LensError(f"plugins.enabled in {config.path} is not a list. Make it one first.")
-        enabled = config.get("plugins.enabled", [])
-        values: dict[str, Any] = {
-            "plugins.enabled": enabled + [plugin.NAME] * (plugin.NAME not in enabled)
-        }
+        # As text, Hermes ignores it. Made a list, it would start the other plugins that it names.
+        if not isinstance(enabled := config.get("plugins.enabled", []), list):
+            names = variables_in(enabled)
+            what = f"text with {spell_variables(names)}, not a list" if names else "not a list"
+            raise LensError(f"plugins.enabled in {config.path} is {what}. Make it one first.")
+        values: dict[str, Any] = {}
+        if plugin.NAME not in config.names("plugins.enabled"):
+            values["plugins.enabled"] = [*enabled, plugin.NAME]
         yield set_config(profile, values | _without_us(config, "disabled"), "enable the recorder")
 
     return _plan("Install the recorder", profiles, changes, RESTART)
@@ -76,7 +80,8 @@ def uninstall_plan(profiles: Iterable[Profile], with_data: bool) -> Plan:
 def _without_us(config: Config, key: str) -> dict[str, Any]:
     if plugin.NAME not in config.names(f"plugins.{key}"):
         return {}
-    others = [name for name in config.get(f"plugins.{key}") if name != plugin.NAME]
+    where = f"plugins.{key} in {config.path}"
+    others = edited_list(config.get(f"plugins.{key}"), [plugin.NAME], [], where, config.meaning)
     return {f"plugins.{key}": others or None}
 
 

@@ -12,15 +12,18 @@ from ..audit.script import EXPORT_SCRIPT
 from ..errors import LensError
 from ..hermes.cron import Job
 from ..hermes.home import Profile
+from ..hermes.secrets import known_secrets
+from ..masking import masked
 
 TIME_LIMIT = 60  # seconds
-_SHOWN_BYTES = 8000
+_SHOWN_CHARS = 8000
+_READ_BYTES = 100_000  # more than is shown, so that the cut does not part a secret from its label
 
 
 @dataclass(frozen=True)
 class Ran:
     status: int | None  # None if it was stopped at the limit
-    output: str  # its end
+    output: str  # its end, masked
 
     @property
     def ending(self) -> str:
@@ -47,10 +50,10 @@ class Script:
         if job and not job.script:
             raise LensError(f"The job {job.id} has no script.")
         folder = (profile.path / "scripts").resolve()
-        name = job.script if job and job.script else Path(EXPORT_SCRIPT).name
+        name = job.as_written("script") if job else Path(EXPORT_SCRIPT).name
         path = Path(os.path.realpath(folder / os.path.expanduser(name.replace("\0", ""))))  # noqa: PTH111
         if not path.is_relative_to(folder) or not path.is_file():
-            raise LensError(f"There is no script {name} in {folder}.")
+            raise LensError(f"There is no script {job.script if job else name} in {folder}.")
         python = shutil.which("python3") or sys.executable
         runner = "bash" if path.suffix.lower() in (".sh", ".bash") else python
         return cls(profile, path, (runner, str(path)))
@@ -76,8 +79,9 @@ class Script:
                 status = None
             finally:
                 _stop(process)
-            output.seek(max(0, output.seek(0, os.SEEK_END) - _SHOWN_BYTES))
-            return Ran(status, output.read().decode(errors="replace"))
+            output.seek(max(0, output.seek(0, os.SEEK_END) - _READ_BYTES))
+            text = masked(output.read().decode(errors="replace"), known_secrets(self.profile))
+            return Ran(status, text[-_SHOWN_CHARS:])
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import LensError
-from ..files import parse_fault
+from ..files import VALUE_FAULTS, parse_fault
 
 Key = tuple[str, ...]
 Edits = Sequence[tuple[Key, Any]]  # None removes the key
@@ -20,7 +20,7 @@ def parse(text: str, path: Path) -> dict[Any, Any]:
 
     try:
         values = yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, *VALUE_FAULTS) as error:
         raise LensError(
             f"{path} is not valid YAML, so it cannot be edited: {parse_fault(error)}"
         ) from error
@@ -54,7 +54,7 @@ def set_keys(text: str, edits: Edits, path: Path) -> str:
 
     try:
         document, dash = yaml.load(text), load_yaml_guess_indent(text)[2] or 0
-    except YAMLError as error:
+    except (YAMLError, *VALUE_FAULTS) as error:
         raise LensError(f"{path} cannot be edited: {parse_fault(error)}") from error
     step = next((n for line in text.splitlines() if (n := _indent(line))), 2)
     yaml.indent(mapping=step, sequence=dash + 2, offset=dash)

@@ -45,7 +45,7 @@ def audit_cron(profile: Profile, jobs: Sequence[Job], memory: Sequence[MemoryFil
                 add(
                     "contradicts_memory", job, f"goes against the memory {quoted(rule.text)}", entry
                 )
-    tasks = [(job, Statement(job.prompt if job.agent else "")) for job in running]
+    tasks = [(job, Statement(job.as_written("prompt") if job.agent else "")) for job in running]
     repeated = set()
     for (first, task), (second, other) in combinations(tasks, 2):
         if second.id not in repeated and _same_setting(first, second) and _same_task(task, other):
@@ -79,11 +79,12 @@ def _stale_inputs(profile: Profile, job: Job, jobs: Sequence[Job]) -> Iterator[s
 def _same_setting(a: Job, b: Job) -> bool:
     """The same task at two fixed times, or for two chats, is taken to be meant."""
     overlap = a.schedule == b.schedule or any(j.schedule.startswith("every ") for j in (a, b))
-    setting = (
-        (j.agent, j.script, j.skills, j.deliver, j.context_from, j.raw.get("workdir"), _chat(j))
-        for j in (a, b)
-    )
-    return overlap and next(setting) == next(setting) and bool(a.prompt or a.script or a.skills)
+    return overlap and _setting(a) == _setting(b) and bool(a.prompt or a.script or a.skills)
+
+
+def _setting(job: Job) -> tuple[object, ...]:
+    script, folder = job.as_written("script"), job.as_written("workdir")
+    return job.agent, script, job.skills, job.deliver, job.context_from, folder, _chat(job)
 
 
 def _chat(job: Job) -> object:

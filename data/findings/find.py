@@ -1,12 +1,14 @@
 """The entry point: the findings of a slice of the bill."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
 from .. import clock
 from ..clock import DAY, Window
+from ..hermes.keys import read_setting
+from ..hermes.lists import spellable
 from ..ledger.ledger import Ledger
 from ..ledger.replays import Context, Replays
 from ..ledger.views import Scope
@@ -77,10 +79,20 @@ def judge(
             ):
                 finding = claims.settle(detector.name, draft)
                 if finding and (detectors is None or detector.name in detectors):
-                    found.append(finding)
+                    found.append(replace(finding, lists_seen=tuple(_lists_seen(book, finding))))
         warnings += book.warnings
     found.sort(key=lambda finding: finding.saving.rank, reverse=True)
     return Findings(tuple(found), bill, tuple(dict.fromkeys(warnings)))
+
+
+def _lists_seen(book: Book, finding: Finding) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for text in finding.settings:
+        if text.endswith("]") and isinstance((setting := read_setting(text)).value, list):
+            if setting.job:
+                names = spellable(getattr(book.jobs[setting.job], setting.path[-1]) or ())
+            else:
+                names = book.config.toolsets(setting.path)
+            yield setting.key, tuple(names)
 
 
 def _books(db: sqlite3.Connection, ledger: Ledger, scope: Scope) -> list[Book]:

@@ -58,6 +58,8 @@ class Finding:
     # The slice of the bill that should shrink once it is acted on. Its window is all time.
     watch: Scope = field(default_factory=Scope)
     model_written: bool = False
+    # Each list that `settings` changes, by key, as it was when this was found.
+    lists_seen: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @property
     def saving(self) -> Saving:

@@ -1,8 +1,9 @@
 """Reading `cron/jobs.json`, in every shape that Hermes and people leave it."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,11 @@ from typing import Any
 from ..clock import now
 from ..errors import LensError
 from ..files import read_json
+from ..masking import masked, secrets_in
 from .home import Profile
+from .lists import entries_of, is_list_text
 from .schedule import stored_schedule
+from .secrets import known_secrets
 
 JOBS_FILE = "cron/jobs.json"
 OUTPUT_FOLDER = "cron/output"
@@ -21,11 +25,14 @@ JOBS_LOCKS = ("cron/.tick.lock", "cron/.jobs.lock")
 NEXT_RUN = "next_run_at"
 
 _OUTPUT = re.compile(r"(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d)\.(?:md|txt)")
+_FREE_TEXTS = ("name", "prompt", "script", "last_error", "paused_reason")
 _FALSE = ("", "false", "no", "off", "0")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """Its free texts are masked, so they may be shown. `as_written` has them whole."""
+
     id: str  # its name, or its place in the file, where it has none
     has_id: bool
     name: str
@@ -44,15 +51,21 @@ class Job:
     paused_reason: str | None
     raw: dict[str, Any]  # its entry in the parsed file
 
+    def as_written(self, name: str) -> str:
+        """A text to compare or to use, and never to show."""
+        return _text(self.raw.get(name)) or ""
+
 
 def read_jobs(profile: Profile, warnings: list[str]) -> list[Job]:
     """The profile's jobs. An odd job costs only itself, and a bad file only a warning."""
     path = profile.path / JOBS_FILE
     try:
-        return jobs_in(read_json(path), path, warnings)
+        jobs = jobs_in(read_json(path), path, warnings)
     except LensError as error:
         warnings.append(f"{error} Its jobs are left out.")
         return []
+    known = known_secrets(profile) if jobs else ()
+    return [_without_secrets(job, known) for job in jobs]
 
 
 def jobs_in(document: Any, path: Path, warnings: list[str]) -> list[Job]:
@@ -141,6 +154,15 @@ def script_job(id: str, name: str, script: str, minutes: int) -> dict[str, Any]:
     }
 
 
+def _without_secrets(job: Job, known: Collection[str]) -> Job:
+    # An error tends to repeat, without its label, the key that the prompt gave.
+    known = {*known, *secrets_in(job.prompt)} if job.last_error else known
+    texts: dict[str, Any] = {
+        name: masked(text, known) for name in _FREE_TEXTS if (text := getattr(job, name))
+    }
+    return replace(job, **texts)
+
+
 def _stamp() -> str:
     return datetime.fromtimestamp(now(), UTC).astimezone().isoformat()
 
@@ -152,7 +174,7 @@ def _is_job(value: object) -> bool:
 def _job(entry: dict[str, Any], key: str | None, number: int) -> Job:
     stated = _text(entry.get("id")) or _text(entry.get("job_id")) or _text(key)
     name = _text(entry.get("name"))
-    id = stated or name or f"#{number}"
+    id = stated or masked(name or f"#{number}")
     return Job(
         id=id,
         has_id=stated is not None,
@@ -195,5 +217,6 @@ def _flag(value: object) -> bool:
 
 
 def _names(value: object) -> tuple[str, ...]:
-    items = value if isinstance(value, list) else (_text(value) or "").split(",")
+    is_list = isinstance(value, list) or is_list_text(value)
+    items = entries_of(value) or () if is_list else (_text(value) or "").split(",")
     return tuple(name for item in items if (name := _text(item)))

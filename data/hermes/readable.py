@@ -1,11 +1,14 @@
 """A stored message as a person would read it."""
 
 import json
+from collections.abc import Collection
 
+from ..masking import masked
 from .records import Message, ToolCall
 
 _PARSE_UP_TO = 2_000_000  # bytes
 _ASKED = 60  # characters
+_AHEAD = 60  # characters past the cut, by which a secret is still recognised
 
 
 def readable(message: Message, limit: int) -> tuple[str, int]:
@@ -20,11 +23,12 @@ def readable(message: Message, limit: int) -> tuple[str, int]:
     return text[:limit], max(0, len(text) - limit)
 
 
-def preview(message: Message, limit: int) -> str:
-    """One line. A result is best known by what was asked for, so that comes first."""
-    text = readable(message, limit)[0]
+def preview(message: Message, limit: int, secrets: Collection[str] = ()) -> str:
+    """One line, masked. A result is best known by what was asked for, so that comes first."""
+    text = masked(readable(message, limit + _AHEAD)[0], secrets)
     arguments = message.answers.arguments.values() if message.answers else ()
     if asked := next((value for value in arguments if isinstance(value, str) and value), ""):
+        asked = masked(asked[: limit + _AHEAD], secrets)
         is_path = "/" in asked and " " not in asked
         text = f"{'/'.join(asked.split('/')[-2:]) if is_path else asked[:_ASKED]} → {text}"
     return " ".join(text[:limit].split())

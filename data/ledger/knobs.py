@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..hermes.keys import read_setting, spell
 from ..hermes.schedule import runs_a_day
 from ..hermes.toolsets import COMPOSITE, TOOLSETS, USUAL_SIZES
+from ..hermes.variables import variables_in
 from .whatif import WhatIfs
 
 _DISABLED = "agent.disabled_toolsets"
@@ -48,7 +49,7 @@ class Knobs:
     @classmethod
     def of(cls, what_ifs: WhatIfs, models: Sequence[str]) -> "Knobs":
         current = {key: spell(value) for key, value in what_ifs.current().items()}
-        provider = what_ifs.histories[0].rules.provider
+        provider = what_ifs.histories[0].rules.stated_provider
         return cls(list(_offered(what_ifs, current, models)), current, provider)
 
     @property
@@ -69,6 +70,9 @@ class Knobs:
         self.set(knob, steps[at % 2 if len(steps) == 2 else max(0, min(at, len(steps) - 1))])
 
     def set(self, knob: Knob, value: str) -> None:
+        if value == knob.now and variables_in(value):  # shown as it is written, which is no name
+            self.changed.pop(knob.key, None)
+            return
         if knob.member:
             off = [name for name in self._disabled if name != knob.member]
             value = ",".join(off + [knob.member] * (value.strip().lower() in ("false", "off")))

@@ -1,10 +1,11 @@
-"""Whether anything that the ledger rests on has moved, from file times alone."""
+"""Whether anything that the ledger rests on has moved, without reading a store."""
 
 import os
 import time
 
 from ..hermes.home import Home
 from ..hermes.plugin import DATABASE
+from ..hermes.variables import ENV_FILE, inherited_values
 from ..hermes.visiting import sidecar
 from ..replay import vocabulary
 from ..replay.rules import rules_file
@@ -21,8 +22,9 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
     files = [vocabulary.location(), rules_file(home)]
     for profile in home.profiles:
         files += [profile.store, sidecar(profile.store, "-wal")]
-        files += [profile.path / name for name in (*WATCHED, DATABASE, f"{DATABASE}-wal")]
+        files += [profile.path / name for name in (*WATCHED, ENV_FILE, DATABASE, f"{DATABASE}-wal")]
     seen: list[object] = [profile.name for profile in home.profiles]
+    seen += [inherited_values(profile.path) for profile in home.profiles]
     for path in files:
         try:
             status = path.stat()

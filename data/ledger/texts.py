@@ -6,6 +6,7 @@ from ..errors import LensError
 from ..hermes.home import Profile
 from ..hermes.messages import read_messages
 from ..hermes.readable import preview, readable, request
+from ..hermes.secrets import known_secrets
 from ..hermes.store import Store
 from ..replay import categories
 from ..replay.rules import Rule
@@ -62,4 +63,5 @@ def read_message(profile: Profile, row: MessageRow, rules: Sequence[Rule]) -> Me
 def previews(profile: Profile, session: str) -> dict[int, str]:
     with Store(profile.store) as store:
         rows = store.messages(store.message_ids([session])[session])
-        return {message.id: preview(message, PREVIEW_CHARS) for message in read_messages(rows, [])}
+        secrets = known_secrets(profile)
+        return {m.id: preview(m, PREVIEW_CHARS, secrets) for m in read_messages(rows, [])}

@@ -107,6 +107,8 @@ class WhatIfs:
             after.basis, after.usd_basis, assumed = "estimated", "estimated", [SAME_WORK, *assumed]
         elif not all(map(all, reasons.values())):
             assumed.insert(0, "No call in this window would have been different.")
+        if changes:
+            assumed += self.unresolved(changes)
         said = list(dict.fromkeys(ignored + assumed))
         return WhatIf(before=self._before, after=after, assumptions=said, ignored=ignored)
 
@@ -114,11 +116,23 @@ class WhatIfs:
         """Each key that these profiles obey, with its value in the first that has it."""
         values: dict[str, object] = {}
         for history in self.histories:
-            for key, value in history.rules.values.items():
+            for key in history.rules.values:
                 job = history.jobs.get(key.partition(".")[2].rpartition(".")[0])
                 if history.rules.release.obeys(key) and (job is None or job.agent):
-                    values.setdefault(key, value)
+                    values.setdefault(key, history.rules.shown(key))
         return values
+
+    def unresolved(self, changes: Sequence[str] | None = None) -> list[str]:
+        """The unset variables in the blocks that these changes touch, or else in any setting."""
+        blocks = {read_setting(change).path[0] for change in changes or ()}
+        if "compression" in blocks:
+            blocks.add("model")  # its window decides when Hermes compacts
+        return [
+            f"{why} Hermes's default is assumed."
+            for history in self.histories
+            for key, why in history.rules.unresolved.items()
+            if not changes or key.partition(".")[0] in blocks
+        ]
 
     def _model_fault(self, setting: Setting, history: History) -> str | None:
         """Of a model that nothing knows, the window and the price would both be guesses."""

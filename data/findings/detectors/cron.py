@@ -6,6 +6,7 @@ from itertools import takewhile
 from statistics import median
 
 from ...display import count, one_line, plural
+from ...hermes.lists import spellable
 from ...hermes.schemas import mcp_server
 from ...hermes.toolsets import NO_MCP, USUAL_SIZES, tools_of, toolsets_for
 from ...ledger.views import Scope
@@ -101,6 +102,7 @@ def _attached(runs: Runs) -> Iterator[Draft]:
         stakes = [stake for group in large.values() for stake in group]
         size = sum(max(part.size for part in parts_of(group)) for group in large.values())
         names = listed(list(large), 3)
+        kept = spellable(skill for skill in skills if skill not in large)
         removals = [word for skill in large for word in ("--remove-skill", skill)]
         yield Draft(
             subject=f"{runs.id} skills",
@@ -116,7 +118,7 @@ def _attached(runs: Runs) -> Iterator[Draft]:
             ],
             prompt=f"The cron job {runs.name} ({runs.id}) attaches {names}. Copy only the lines"
             " that it needs into its prompt, then detach what you copied from.",
-            settings=runs.setting("skills", f"[{', '.join(s for s in skills if s not in large)}]"),
+            settings=runs.setting("skills", f"[{', '.join(kept)}]"),
             watch=Scope(job=runs.id),
         )
 

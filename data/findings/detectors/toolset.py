@@ -34,7 +34,7 @@ _KEPT = frozenset(
 
 
 def report(book: Book) -> Iterator[Draft]:
-    off, needed = book.config.names(_KEY), needed_by(book.tools_called)
+    off, needed = book.config.toolsets(_KEY), needed_by(book.tools_called)
     # Disabling a toolset removes all its tools, also those that another one shares.
     unused = [n for n, tools in TOOLSETS.items() if n not in (*_KEPT, *off) and not tools & needed]
     unused.sort(key=lambda name: len(TOOLSETS[name]))
@@ -86,7 +86,9 @@ def report(book: Book) -> Iterator[Draft]:
             risk_note="The agent loses these abilities until you switch them on again."
             + " Jobs keep running, but you would manage them with `hermes cron`."
             * ("cronjob" in names),
-            plan=set_keys([setting]),
+            plan=[f"In config.yaml, add {listed(names, len(names))} to the list `{_KEY}`."]
+            if book.config.get(_KEY)
+            else set_keys([setting]),
             prompt=f"I do not use these toolsets: {', '.join(names)}. Add them to the list {_KEY}"
             " in your config.yaml, and change nothing else.",
             settings=[setting],

@@ -43,14 +43,18 @@ _BY_START = {
 def why_idle(setting: Setting, rules: Rules, now: Rules) -> str | None:
     """Why Hermes would go on as before, where the settings alone tell."""
     key, release = setting.key, rules.release
-    if now.values.get(key) == setting.value:
-        return f"{key} is {spell(setting.value) or 'empty'} already."
+    if key in now.unresolved:
+        if key == "model.default":
+            return f"{now.unresolved[key]} So the sessions that it would move are not known."
+    elif now.values.get(key) == setting.value:
+        return f"{key} is {spell(now.shown(key)) or 'empty'} already."
     if key.startswith("auxiliary.background_review.") and not key.endswith(".enabled"):
         if routed_model(rules) or routed_model(now):
             return None
+        example = now.stated_provider or "openrouter"
         return (
             f"{key} does nothing alone: Hermes needs both auxiliary.background_review.model and"
-            f" auxiliary.background_review.provider (such as {now.provider or 'openrouter'})."
+            f" auxiliary.background_review.provider (such as {example})."
         )
     if key == "compression.target_ratio" and release.lean_tail:
         return f"This Hermes keeps a short tail of its own choosing, whatever {key} is."
@@ -141,7 +145,7 @@ def assumed(settings: list[Setting], rules: Rules, now: Rules, found: Difference
             yield sentence
     if found.new_window:
         yield (
-            f"{rules['model.default']} is taken to have a window of {count(found.new_window)},"
+            f"{_model(rules, now)} is taken to have a window of {count(found.new_window)},"
             " which decides when it compacts. Add model.context_length=N to try another."
         )
     if rules.differs(now, "compression."):
@@ -157,6 +161,11 @@ def assumed(settings: list[Setting], rules: Rules, now: Rules, found: Difference
     if found.missed:
         uses = ", ".join(f"{tool} ({n:,})" for tool, n in found.missed.most_common(5))
         yield f"The agent did call tools that it would lose: {uses}. Their results are kept."
+
+
+def _model(rules: Rules, now: Rules) -> str:
+    key = "model.default"
+    return str(rules[key] if rules[key] != now[key] else now.shown(key))
 
 
 def _triggers(rules: Rules, now: Rules, found: Difference) -> Iterator[str]:

@@ -5,10 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ...hermes.config import Config
+from ...hermes.config import Config, Key
 from ...hermes.cron import Job
 from ...hermes.keys import KEYS, NAMES, Setting
+from ...hermes.lists import spellable
+from ...hermes.variables import variables_in
 from ...hermes.version import Release
+from ...masking import masked_address
+
+_PROVIDER = "model.provider"
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,10 @@ class Rules:
     release: Release
     values: Mapping[str, Any] = field(default_factory=dict)
     provider: str = ""
+    # For the names that a variable gives: the value as it is written.
+    written: Mapping[str, str] = field(default_factory=dict)
+    # For the keys that use a variable which is not set: a sentence that says so.
+    unresolved: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, release: Release, config: Config, jobs: Iterable[Job]) -> "Rules":
@@ -25,17 +34,38 @@ class Rules:
         values["model.default"] = config.model
         for name, enabled in config.mcp_servers.items():
             values[f"mcp_servers.{name}.enabled"] = enabled
+        places: dict[str, Key] = {key: key for key in (*values, _PROVIDER)}
+        places["model.default"] = config.model_key
+        for name in config.blocks("mcp_servers"):
+            places[f"mcp_servers.{name}.enabled"] = "mcp_servers", name, "enabled"
         platforms = config.get("platform_toolsets")
-        for name, toolsets in platforms.items() if isinstance(platforms, dict) else ():
-            if isinstance(toolsets, list):
-                values[f"platform_toolsets.{name}"] = list(map(str, toolsets))
+        for name in platforms if isinstance(platforms, dict) else ():
+            places[f"platform_toolsets.{name}"] = key = "platform_toolsets", name
+            if config.is_list(key):
+                values[f"platform_toolsets.{name}"] = config.toolsets(key)
         for job in jobs:
             values[f"cron.{job.id}.model"] = job.model or ""
             values[f"cron.{job.id}.schedule"] = job.schedule
-            values[f"cron.{job.id}.skills"] = list(job.skills)
-            values[f"cron.{job.id}.enabled_toolsets"] = list(job.enabled_toolsets or ())
+            values[f"cron.{job.id}.skills"] = spellable(job.skills)
+            values[f"cron.{job.id}.enabled_toolsets"] = spellable(job.enabled_toolsets or ())
             values[f"cron.{job.id}.enabled"] = job.enabled
-        return cls(release, values, config.text("model.provider"))
+        written = {
+            name: config.written(key)
+            for name, key in places.items()
+            if variables_in(config.get(key)) and isinstance(values.get(name, ""), str)
+        }
+        unresolved = {name: why for name, key in places.items() if (why := config.unresolved(key))}
+        return cls(release, values, config.text(_PROVIDER), written, unresolved)
+
+    def shown(self, key: str) -> Any:
+        """A value without what a variable put into it, or what an address holds after its host."""
+        value = self.written.get(key, self.values[key])
+        return masked_address(value) if key.endswith("url") else value
+
+    @property
+    def stated_provider(self) -> str:
+        """The provider where it may be shown and copied, else empty."""
+        return "" if _PROVIDER in self.written else self.provider
 
     def changed(self, settings: Iterable[Setting]) -> "Rules":
         return replace(self, values={**self.values, **{s.key: s.value for s in settings}})
@@ -64,7 +94,7 @@ def _value(config: Config, key: str, release: Release) -> Any:
     if not release.obeys(key):
         return default
     if kind is NAMES:
-        return config.names(key)
+        return config.toolsets(key)
     if isinstance(default, bool):
         return config.flag(key, default)
     if isinstance(default, str):
