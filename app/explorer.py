@@ -8,7 +8,9 @@ from functools import partial
 from textual import work
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.command import CommandPalette
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
 
@@ -19,6 +21,7 @@ from ..data.ledger.measure import MONEY, TOKENS
 from ..data.settings import save_settings
 from ..screens import menus
 from ..screens.base import LensScreen
+from ..screens.changing import ChangingScreen
 from ..screens.help import Help
 from ..screens.registry import QUESTIONS, TABS, Opener
 from ..screens.view import Setting, View
@@ -27,6 +30,9 @@ from ..widgets.dialogs import Confirm, Menu
 from ..widgets.theme import DARK, LIGHT
 from . import tokenizer_offer
 from .feed import Feed
+from .work import Work
+
+_PROFILES_SECONDS = 1.0  # between two looks at which profiles there are
 
 
 class News(Message):
@@ -52,6 +58,7 @@ class Explorer(App[None]):
 
     def __init__(self, view: View, feed: Feed, warnings: list[str], demo: bool = False) -> None:
         super().__init__()
+        self._work = Work(self, self._work_failed)
         self.view, self.feed, self.demo = view, feed, demo
         self.animation_level = "none"
         self._own_warnings, self._warnings = warnings, list(warnings)
@@ -63,6 +70,23 @@ class Explorer(App[None]):
         self.register_theme(LIGHT)
         self.theme = (DARK if view.settings.theme == "dark" else LIGHT).name
 
+    @property
+    def workers(self) -> Work:
+        return self._work
+
+    def _work_failed(self, node: DOMNode, error: BaseException) -> None:
+        """Of no interest if the user has left the screen that the work was for."""
+        screen = next((n for n in node.ancestors_with_self if isinstance(n, Screen)), None)
+        if not self.is_running or (node is not self and screen not in self._open_screens()):
+            return
+        if isinstance(error, LensError | OSError):
+            self.notify(plain(str(error)), severity="error", markup=False)
+        elif isinstance(screen, LensScreen):
+            screen.fail(error)
+        else:
+            words = f"This failed, which is a bug in hermes-lens: {error!r}"
+            self.notify(plain(words)[:500], severity="error", markup=False)
+
     def on_load(self) -> None:
         # From Python 3.12 Textual starts tasks eagerly. The first tab's input would then mount
         # before its screen is on the stack, and Textual's own code fails on that.
@@ -71,13 +95,32 @@ class Explorer(App[None]):
     def on_mount(self) -> None:
         self.feed.wake = lambda: self.post_message(News())
         self.feed.wake()
+        self.set_interval(_PROFILES_SECONDS, self._follow_profiles)
         if not self.demo and tokenizer_offer.is_due():
             self.notify(tokenizer_offer.OFFER, timeout=12, markup=False)
 
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
+    def _follow_profiles(self) -> None:
+        """Screens and actions take their profiles from the view."""
+        home, chosen = self.view.home.again(), self.view.profile
+        if home == self.view.home:
+            return
+        if chosen and all(profile.name != chosen for profile in home.profiles):
+            words = f"The profile {chosen} is gone or cannot be read. All others are shown."
+            self.notify(plain(words), severity="warning", timeout=12, markup=False)
+            chosen = None
+        for screen in self._screens():
+            if isinstance(screen, ChangingScreen):
+                screen.forget()
+        self.view.ledger.home = home
+        self.feed.follower.poke()
+        self.change_view(replace(self.view, home=home, profile=chosen))
+        self.refresh_bindings()
+
     def on_news(self) -> None:
+        self._follow_profiles()
         final = bool(self.feed.changes) and not (self.feed.progress or self._caught_up)
         if final:
             self._caught_up = True
@@ -131,6 +174,7 @@ class Explorer(App[None]):
         self._show_place()
 
     def home_changed(self) -> None:
+        self._follow_profiles()
         self.feed.follower.poke()
         self._reload(at_once=True)
 
@@ -142,9 +186,11 @@ class Explorer(App[None]):
             self.switch_mode(title)
             self._opened_tabs.add(title)
 
+    def _open_screens(self) -> list[Screen[object]]:
+        return [screen for mode in self._opened_tabs for screen in self.get_screen_stack(mode)]
+
     def _screens(self) -> list[LensScreen]:
-        stacks = (self.get_screen_stack(mode) for mode in self._opened_tabs)
-        return [screen for stack in stacks for screen in stack if isinstance(screen, LensScreen)]
+        return [screen for screen in self._open_screens() if isinstance(screen, LensScreen)]
 
     def _reload(self, at_once: bool) -> None:
         for screen in self._screens():
@@ -199,6 +245,11 @@ class Explorer(App[None]):
             case "focus_next" | "focus_previous":
                 return screen.focus_chain != [screen.focused]
         return True
+
+    def action_command_palette(self) -> None:
+        """Textual gives it an id, and ends the app if quick keys have buried one that has it."""
+        if not CommandPalette.is_open(self):
+            self.push_screen(CommandPalette())
 
     def action_tab(self, number: int) -> None:
         if number < len(TABS):

@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+from functools import partial
 from importlib import import_module
 
 import click
@@ -12,6 +13,7 @@ from ..data.hermes.home import HomeNotFound
 from ..data.ledger.ledger import Ledger
 from .feed import Feed
 from .run import Run
+from .terminal import HUNG_UP, leaving_with_terminal
 
 _SETTLED_SECONDS = 2
 
@@ -32,7 +34,8 @@ def explore(run: Run) -> None:
         explorer = Explorer(view, feed, run.warnings, demo=run.demo)
         _favour_key_presses()
         later.start()
-        explorer.run()
+        with leaving_with_terminal(partial(explorer.call_later, explorer.exit, None, HUNG_UP)):
+            explorer.run()
     finally:
         later.cancel()
         feed.follower.stop()

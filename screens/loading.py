@@ -20,6 +20,12 @@ _PATIENCE = 0.25  # seconds of loading that pass without a word
 _REST, _LONGEST_REST = 4, 20  # news waits so many times the last load, up to so many seconds
 
 
+def _explained(error: BaseException) -> str:
+    if isinstance(error, LensError | OSError):
+        return f"{plain(str(error))}\n\nCtrl+R tries again."
+    return f"{BUG}\n\n{plain(repr(error))[:500]}"
+
+
 class LoadingScreen(Screen[None], inherit_bindings=False):
     NEEDS_LEDGER: ClassVar[bool] = True  # `load` waits until the ledger has its first figures
 
@@ -54,6 +60,11 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
         """Run a blocking call in a thread."""
         return await to_thread(query, *args, **kwargs)
 
+    def fail(self, error: BaseException) -> None:
+        """Show what went wrong in place of the figures, until they load again."""
+        self.fault = _explained(error)
+        self.show_progress()
+
     def on_screen_resume(self) -> None:
         if self._due:
             self.call_later(self.reload)
@@ -79,10 +90,8 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
             try:
                 await self._load(self.view)
                 self.fault = ""
-            except (LensError, OSError) as error:
-                self.fault = f"{plain(str(error))}\n\nCtrl+R tries again."
             except Exception as error:  # a fault of ours costs this screen, not the explorer
-                self.fault = f"{BUG}\n\n{plain(repr(error))[:500]}"
+                self.fault = _explained(error)
             finally:
                 if timer:
                     timer.stop()
