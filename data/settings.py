@@ -2,7 +2,8 @@
 
 import difflib
 import io
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -60,18 +61,52 @@ class Settings(Struct, frozen=True):
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _TOKEN_LENS = "plugins.entries.token-lens"
+_NO_KEYS = "should hold `key: value` lines; it is ignored."
+_LIMITS = ("daily_usd", "monthly_usd", "daily_tokens", "monthly_tokens")
+_WORDS_OF_LIMITS = ("daily", "monthly", "budget", "limit")
+
+
+class _Fault(NamedTuple):
+    warning: str
+    may_be_limit: bool = False
 
 
 def load_settings(home: Home | None, warnings: list[str]) -> Settings:
     """Our file over Hermes's Token Lens entry over the defaults. A bad key costs only itself."""
+    faults: list[_Fault] = []
+    settings = _load(home, faults)
+    warnings += [fault.warning for fault in faults]
+    return settings
+
+
+def ignored_limits(home: Home | None) -> list[str]:
+    """The warnings about settings that are, or may hold, a limit of the budget."""
+    faults: list[_Fault] = []
+    _load(home, faults)
+    return [fault.warning for fault in faults if fault.may_be_limit]
+
+
+def _load(home: Home | None, faults: list[_Fault]) -> Settings:
     values: dict[str, Any] = {}
     if home and (config := Config.mentioning(home.profiles[0], "token-lens")):
-        entry = config.get(_TOKEN_LENS)
-        values |= _checked(entry, f"{_TOKEN_LENS} in {config.path}", warnings)
+        where = f"{_TOKEN_LENS} in {config.path}"
+        if isinstance(entry := config.get(_TOKEN_LENS, {}), dict):
+            # Token Lens has keys of its own, so an unknown one there is no misspelt limit.
+            values |= _checked(entry, where, faults, is_ours=False)
+        else:
+            faults.append(_Fault(f"{where} {_NO_KEYS}"))
+    path = paths.settings_file()
     try:
-        values |= _checked(read_yaml(paths.settings_file()), str(paths.settings_file()), warnings)
+        document = read_yaml(path)
     except LensError as error:
-        warnings.append(f"{error} Its settings are ignored.")
+        faults.append(_Fault(f"{error} Its settings are ignored.", True))
+    except OSError as error:
+        faults.append(_Fault(f"Cannot read {path}: {error.strerror}. It is ignored.", True))
+    else:
+        if isinstance(document, dict):
+            values |= _checked(document, str(path), faults, is_ours=True)
+        elif document is not None:
+            faults.append(_Fault(f"{path} {_NO_KEYS}", True))
     return Settings(**values)
 
 
@@ -103,21 +138,45 @@ def _key(spelling: object) -> str:
     return str(spelling).strip().lower().replace("-", "_")
 
 
-def _checked(document: object, where: str, warnings: list[str]) -> dict[str, Any]:
-    if not isinstance(document, dict):
-        if document is not None:
-            warnings.append(f"{where} should hold `key: value` lines; it is ignored.")
-        return {}
+def _checked(
+    document: dict[Any, Any], where: str, faults: list[_Fault], is_ours: bool
+) -> dict[str, Any]:
     values = {}
     for spelling, value in document.items():
         key = _key(spelling)
         if key not in _TYPES:
-            near = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, _TYPES, 1))
-            warnings.append(f"{where}: {spelling} is not a setting.{near}")
+            near = next(iter(difflib.get_close_matches(key, _TYPES, 1)), None)
+            hint = f" Did you mean {near}?" if near else ""
+            like_limit = near in _LIMITS if near else any(w in key for w in _WORDS_OF_LIMITS)
+            warning = f"{where}: {spelling} is not a setting.{hint}"
+            faults.append(_Fault(warning, is_ours and like_limit))
         elif value is not None:
+            if key == "prices" and isinstance(value, dict):
+                value = dict(_sound_prices(value, where, faults))
+            elif key == "projects" and isinstance(value, list):
+                value = list(_sound_rules(value, where, faults))
+            elif isinstance(value, str):
+                value = value.strip().lower()
             try:
-                value = value.strip().lower() if isinstance(value, str) else value
                 values[key] = msgspec.convert(value, _TYPES[key], strict=False)
             except msgspec.ValidationError as error:
-                warnings.append(f"{where}: {key} is ignored. {error}.")
+                faults.append(_Fault(f"{where}: {key} is ignored. {error}.", key in _LIMITS))
     return values
+
+
+def _sound_prices(
+    prices: dict[Any, Any], where: str, faults: list[_Fault]
+) -> Iterator[tuple[str, Price]]:
+    for model, price in prices.items():
+        try:
+            yield str(model), msgspec.convert(price, Price, strict=False)
+        except msgspec.ValidationError as error:
+            faults.append(_Fault(f"{where}: {model} in prices is ignored. {error}."))
+
+
+def _sound_rules(rules: list[Any], where: str, faults: list[_Fault]) -> Iterator[ProjectRule]:
+    for number, rule in enumerate(rules, 1):
+        try:
+            yield msgspec.convert(rule, ProjectRule, strict=False)
+        except msgspec.ValidationError as error:
+            faults.append(_Fault(f"{where}: rule {number} in projects is ignored. {error}."))

@@ -11,7 +11,15 @@ from textual.content import Content
 from ..data.clock import Window
 from ..data.display import percent
 from ..data.errors import LensError
-from ..data.ledger.budget import Limit, Period, UnusualDay, budget_of, read_amount, setting_of
+from ..data.ledger.budget import (
+    Budget,
+    Limit,
+    Period,
+    UnusualDay,
+    budget_of,
+    read_amount,
+    setting_of,
+)
 from ..data.ledger.measure import MONEY, TOKENS
 from ..data.ledger.views import Scope
 from ..data.settings import load_settings, save_settings
@@ -26,7 +34,12 @@ from .base import LensScreen
 from .sessions import SessionsScreen, sessions_below
 from .view import View
 
-_COLOURS = {"over": "$error", "heading over": "$warning", "on pace": "$success"}
+_COLOURS = {
+    "over": "$error",
+    "heading over": "$warning",
+    "unknown": "$warning",
+    "on pace": "$success",
+}
 _ADVICE = "5 or 12.50 is dollars; 20M or 500k is tokens. Leave it empty to have no limit."
 
 
@@ -39,12 +52,24 @@ def outlook(view: View) -> list[Content]:
     ):
         words = f"of {limit.name}, {limit.state}"
         facts.append(stat(limit.used, words, f"bold {_COLOURS[limit.state]}"))
+    if budget.ignored:
+        facts.append(stat("!", "a limit cannot be read", "bold $warning"))
     if budget.month.tokens:
         measure = view.measure.suited_to(budget.forecast)
         facts.append(weighed(measure, budget.forecast, "by month's end"))
     for day in budget.unusual[:1]:
         facts.append(stat(day.name, f"was {day.times:,.0f}× usual", "bold $warning"))
     return [*facts, stat("B", "budget", "bold $accent")] if facts else []
+
+
+def _caveat(budget: Budget) -> Content:
+    if budget.unread:
+        return text(
+            "A store could not be read, so these may be too low. Press ! to see why.", "$warning"
+        )
+    if budget.ignored:
+        return text("A limit in the settings could not be read. Press ! to see why.", "$warning")
+    return text("These count unrecorded reviews too, as the provider does.", "$muted")
 
 
 def _whole(day: UnusualDay) -> Scope:
@@ -95,7 +120,7 @@ class BudgetScreen(LensScreen):
         spans = {"today": budget.today, "this month": budget.month, "by its end": budget.forecast}
         self.query_one("#headline", Facts).show(
             [weighed(measure, row, word) for word, row in spans.items()],
-            [text("These count unrecorded reviews too, as the provider does.", "$muted")],
+            [_caveat(budget)],
         )
         limits: Columns = [
             Column("Limits", lambda limit: limit.name, width=20),
@@ -107,9 +132,8 @@ class BudgetScreen(LensScreen):
                 "forecast", lambda it: it.measure.spell(it.forecast, True), lambda it: it.forecast
             ),
         ]
-        self.limits.show(
-            limits, budget.limits, "None is set. Press D for a day's, or M for a month's."
-        )
+        none = "None could be read." if budget.ignored else "None is set."
+        self.limits.show(limits, budget.limits, f"{none} Press D for a day's, or M for a month's.")
 
         days: Columns = [
             Column("Unusual days", lambda day: day.name),

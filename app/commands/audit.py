@@ -1,6 +1,6 @@
 """`audit`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,8 @@ from ...data.audit.disk import heaps
 from ...data.audit.item import Item
 from ...data.display import count, money, percent, shortened, size
 from ...data.errors import LensError
+from ...data.hermes.access import closed_folders, is_missing
+from ...data.hermes.connection import StoreError, status_of
 from ..blocks import Block, Column, Table
 from ..options import Command, pass_run
 from ..output import emit
@@ -20,6 +22,7 @@ from .clean import hours_option, start_audit
 
 _LISTS = ("sessions", "memory", "cron", "disk", "script")
 _CALM = ("held", "no_closing")  # kinds that need no attention
+_PARTLY = "Nothing was found in what could be read."
 _LARGEST = 6  # parts of a home
 
 
@@ -29,13 +32,18 @@ _LARGEST = 6  # parts of a home
 def audit(run: Run, hours: float | None) -> None:
     """Check sessions, memory, cron jobs, the disk and the export script. Changes nothing."""
     found = start_audit(run, hours)
+    earlier = len(run.warnings)
+    run.warnings += _stores_out_of_reach(run)
     payload: dict[str, Any] = {area: list(map(_as_json, getattr(found, area))) for area in _LISTS}
+    unread = list(dict.fromkeys(closed_folders(run.home, run.profile) + run.warnings[earlier:]))
+    payload["unread"] = unread
     if run.terse:
         tables = [
             replace(table, rows=[item for item in table.rows if item.kind not in _CALM])
-            for table in _faults(found)
+            for table in _faults(found, unread)
         ]
-        emit(run, payload, [], attention=[table for table in tables if table.rows])
+        unchecked = [f"Not checked: {cause}" for cause in unread]
+        emit(run, payload, [], [*(table for table in tables if table.rows), *unchecked])
         return
     files = [file for files in found.files.values() for file in files]
     bills = _bills(run) if files else {}
@@ -52,8 +60,8 @@ def audit(run: Run, hours: float | None) -> None:
     ]
 
     def blocks() -> Iterator[Block]:
-        yield from _faults(found)
-        yield _entries(entries)
+        yield from _faults(found, unread)
+        yield _entries(entries, _PARTLY if unread else "Memory is empty.")
         yield _usage(
             "What fills the home", _largest([u for u in found.usage if u.within == "home"])
         )
@@ -61,6 +69,16 @@ def audit(run: Run, hours: float | None) -> None:
         yield "`hermes-lens clean` cures what needs no judgement. The Cleanup screen does the rest."
 
     emit(run, payload, blocks())
+
+
+def _stores_out_of_reach(run: Run) -> Iterator[str]:
+    """Such as behind a link that leads nowhere, which the audit takes for a store not made yet."""
+    for profile in run.profiles:
+        try:
+            if not is_missing(profile.store):
+                status_of(profile.store)
+        except StoreError as error:
+            yield str(error)
 
 
 def _bills(run: Run) -> Bills:
@@ -77,25 +95,28 @@ def _as_json(item: Item) -> dict[str, Any]:
     return {key: getattr(item, key) for key in keys if hasattr(item, key)}
 
 
-def _faults(found: Audit) -> Iterator[Table[Any]]:
+def _faults(found: Audit, unread: list[str]) -> Iterator[Table[Any]]:
+    def table(title: str, items: Sequence[Item], all_clear: str) -> Table[Any]:
+        return Table(title, columns, items, _PARTLY if unread else all_clear)
+
     columns: list[Column[Item]] = [
         Column("profile", lambda item: item.profile),
         Column("kind", lambda item: item.kind.replace("_", " ")),
         Column("target", lambda item: item.target),
         Column("why", lambda item: item.why),
     ]
-    yield Table("Sessions and chats", columns, found.sessions, "Nothing is stale.")
-    yield Table("Memory", columns, found.memory, "No fault found.")
-    yield Table("Cron", columns, found.cron, "No fault found.")
+    yield table("Sessions and chats", found.sessions, "Nothing is stale.")
+    yield table("Memory", found.memory, "No fault found.")
+    yield table("Cron", found.cron, "No fault found.")
     disk = [
         replace(heap, why=f"{heap.why} ({size(heap.size)}{', held' * (heap.verdict != 'cruft')})")
         for heap in heaps(found.disk)
     ]
-    yield Table("Disk", columns, disk, "No cruft.")
-    yield Table("Export script", columns, found.script, "This home has none.")
+    yield table("Disk", disk, "No cruft.")
+    yield table("Export script", found.script, "This home has none.")
 
 
-def _entries(entries: list[Carried]) -> Table[Any]:
+def _entries(entries: list[Carried], empty: str) -> Table[Any]:
     columns: list[Column[Carried]] = [
         Column("profile", lambda e: e.file.profile.name),
         Column("file", lambda e: e.file.name),
@@ -104,7 +125,7 @@ def _entries(entries: list[Carried]) -> Table[Any]:
         Column("cost/month", lambda e: money(e.usd, True), lambda e: e.usd),
         Column("entry", lambda e: shortened(e.text, 100)),
     ]
-    return Table("What memory costs", columns, entries, "Memory is empty.")
+    return Table("What memory costs", columns, entries, empty)
 
 
 def _largest(usage: list[Usage]) -> list[Usage]:

@@ -27,10 +27,16 @@ def budget(run: Run) -> None:
 
     The limits are yours, not a home's: they hold for whichever home is looked at.
     Exits 3 when a limit is passed. With --quiet it prints only then, and exits 0.
+    Exits 1 when a store or a limit cannot be read, so that it cannot tell.
     """
     context = click.get_current_context()
-    if not context.invoked_subcommand and _show(run).over and not run.quiet:
+    if context.invoked_subcommand:
+        return
+    found = _show(run)
+    if found.over and not run.quiet:
         context.exit(OVER_LIMIT)
+    if found.doubts and not found.over:
+        raise LensError(" ".join(["The budget cannot be checked.", *found.doubts]))
 
 
 @budget.command("set", example="budget set daily 20M")
@@ -72,7 +78,8 @@ def _show(run: Run) -> Budget:
             f"{count(unpriced)} tokens of this month have no price, so no limit in money sees them."
         )
     payload = {
-        "over": bool(found.over),
+        "over": _verdict(bool(found.over), is_sure=not found.doubts),
+        "unread": found.unread + found.ignored,
         "limits": list(map(_as_json, found.limits)),
         "today": rows.row_json(found.today),
         "month": rows.row_json(found.month),
@@ -85,7 +92,12 @@ def _show(run: Run) -> Budget:
 
 def _as_json(limit: Limit) -> dict[str, Any]:
     figures = {key: getattr(limit, key) for key in ("limit", "spent", "forecast", "elapsed")}
-    return {"period": limit.period, "measure": limit.measure.name, **figures, "over": limit.is_over}
+    over = _verdict(limit.is_over, limit.is_whole)
+    return {"period": limit.period, "measure": limit.measure.name, **figures, "over": over}
+
+
+def _verdict(is_over: bool, is_sure: bool) -> bool | None:
+    return is_over if is_over or is_sure else None
 
 
 def _alarms(found: Budget) -> Iterator[Block]:
@@ -94,6 +106,8 @@ def _alarms(found: Budget) -> Iterator[Block]:
 
 
 def _blocks(found: Budget) -> Iterator[Block]:
+    if found.unread:
+        yield "A store could not be read, so these figures may be too low."
     spans = {"Today": found.today, "This month": found.month, "Month's forecast": found.forecast}
     yield "\n".join(
         f"{name:17}" + (f"{cost(row):>9}  {tokens(row):>6} tokens" if row.tokens else "  nothing")
@@ -108,7 +122,7 @@ def _blocks(found: Budget) -> Iterator[Block]:
         Column("state", lambda limit: limit.state),
     ]
     none = "None is set. Try `hermes-lens budget set daily 5`, or `… set monthly 200M` in tokens."
-    yield Table("Limits", limits, found.limits, none)
+    yield Table("Limits", limits, found.limits, "None could be read." if found.ignored else none)
     if found.limits:
         yield "These limits hold for whichever home is looked at."
 

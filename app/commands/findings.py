@@ -6,6 +6,7 @@ from dataclasses import replace
 import click
 
 from ...data.display import count, money
+from ...data.errors import LensError
 from ...data.findings.board import board_of
 from ...data.findings.find import find, with_alone
 from ...data.findings.finding import Findings
@@ -56,14 +57,18 @@ def findings(
     board = board_of(ledger, run.scope, found)
     run.warnings += board.open.warnings
     found = replace(found, findings=(named_finding(found, finding),)) if finding else board.open
+    unread = ledger.unread(run.profile)
     is_over = fail_on is not None and found.share * 100 > fail_on
     alarming = bool(found.findings) if fail_on is None else is_over
     # Each what-if on a large home takes a good part of a second.
     if finding or not (ledger.is_large or run.quiet):
         found = replace(found, findings=tuple(with_alone(ledger, run.scope, found.findings)))
     payload = {"window": run.window.label, **findings_json(found), "bill": found.bill._asdict()}
+    payload["unread"] = unread
 
     def blocks() -> Iterator[Block]:
+        if unread:
+            yield "A store could not be read. What follows covers the rest."
         yield from _one(run, found) if finding else _all(run, found, fail_on, is_over)
         if not (run.quiet or run.csv):
             yield from acted_blocks(board, only=found.findings[0].id if finding else None)
@@ -71,6 +76,8 @@ def findings(
     emit(run, payload | acted_json(board), blocks(), attention=blocks() if alarming else ())
     if is_over and not run.quiet:
         raise click.exceptions.Exit(OVER_LIMIT)
+    if fail_on is not None and unread and not is_over:
+        raise LensError(" ".join([f"The limit of {fail_on:g}% cannot be checked.", *unread]))
 
 
 def _one(run: Run, found: Findings) -> Iterator[Block]:

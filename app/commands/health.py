@@ -6,6 +6,7 @@ from dataclasses import asdict
 import click
 
 from ...data.display import UNKNOWN, size
+from ...data.hermes.access import closed_folders
 from ...data.ledger.health import Health, check_health
 from ...data.pipeline_savings import Savings, total_savings
 from .. import rows
@@ -27,6 +28,9 @@ def health(run: Run) -> None:
     problems = [
         f"{status.profile}: {status.problem}" for status in found.recorders if status.problem
     ]
+    payload["unread"] = unread = run.ledger.unread(run.profile)
+    closed = closed_folders(run.home, run.profile)
+    problems += [cause for cause in unread if cause not in run.home.faults] + closed
     emit(run, payload, [*_blocks(run, found, saved), *problems], attention=problems)
 
 

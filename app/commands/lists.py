@@ -5,8 +5,10 @@ import sys
 import click
 
 from ...data.clock import HOUR
-from ...data.display import count, job_state, money, percent, shortened
-from ...data.hermes.lifecycle import OpenSession, open_sessions
+from ...data.display import count, job_state, money, percent, plain, shortened
+from ...data.hermes.access import is_missing
+from ...data.hermes.connection import StoreError
+from ...data.hermes.lifecycle import OpenSession, read_open_sessions
 from ...data.ledger.views import JobRow, SessionRow, SessionSort, UseRow
 from .. import rows
 from ..blocks import Block, Column, Table
@@ -41,7 +43,8 @@ def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> Non
     if stale:
         run.since = run.since or "all"  # a stale session is old
     found = run.ledger.sessions(run.scope, sort, None if stale else limit)
-    idle = _long_idle(run) if stale else {}
+    unread = run.ledger.unread(run.profile)
+    idle = _long_idle(run, unread) if stale else {}
     found = [row for row in found if not stale or row.ref in idle][:limit]
 
     def standing(row: SessionRow) -> dict[str, str]:
@@ -72,14 +75,28 @@ def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> Non
         Column("with children", with_children, lambda row: row.tree_usd),
         *rows.basis(run),
     ]
-    table = Table("", columns, found, "No stale sessions." if stale else _none("sessions", run))
+    if unread:
+        none = "None was found in what could be read."
+    else:
+        none = "No stale sessions." if stale else _none("sessions", run)
+    table = Table("", columns, found, none)
     listed = [rows.row_json(row, "uncached") | standing(row) for row in found]
-    emit(run, {"sessions": listed}, [table], attention=[table] * bool(stale and found))
+    attention: list[Block] = [table] if found else []
+    attention += [f"Not checked: {cause}" for cause in unread]
+    emit(run, {"sessions": listed, "unread": unread}, [table], attention if stale else ())
 
 
-def _long_idle(run: Run) -> dict[tuple[str, str], OpenSession]:
-    hours = run.settings.stale_hours
-    opened = open_sessions(run.profiles, hours, run.warnings)
+def _long_idle(run: Run, unread: list[str]) -> dict[tuple[str, str], OpenSession]:
+    """Adds to `unread`: a store that the ledger has read may be locked by now."""
+    hours, opened = run.settings.stale_hours, list[OpenSession]()
+    for profile in run.profiles:
+        try:
+            if not is_missing(profile.store):
+                opened += read_open_sessions(profile, hours, run.warnings)
+        except StoreError as error:
+            if plain(str(error)) not in unread:
+                unread.append(str(error))
+                run.warnings.append(str(error))
     return {(s.profile, s.id): s for s in opened if (s.idle or 0) > hours * HOUR}
 
 

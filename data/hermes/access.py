@@ -1,21 +1,39 @@
-"""Which folders of a home are closed to us. Listing one gives nothing, which looks like empty."""
+"""Which places in a home are closed to us. Unless that is said, they look empty."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from .home import Home
+from .home import Home, enter
 
-_FOLDERS = ("logs", "sessions", "cron", "cron/output", "memories", "skills", "plugins", "scripts")
+_OUTPUT = "cron/output"
+_FOLDERS = ("logs", "sessions", "cron", _OUTPUT, "memories", "skills", "scripts", "plugins")
+# Whoever reads any other file warns of it.
+_FILES = ("cron/executions.db", "memories/MEMORY.md", "memories/USER.md")
 
 
 def closed_folders(home: Home, profile: str | None = None) -> list[str]:
-    """A warning for each. A profile's own folder is left to the reading of its store."""
-    warnings = [] if profile else [f"{fault} It is left out." for fault in home.faults]
+    """A warning for each, and for each closed file that would pass for a missing one."""
+    faults = [] if profile else list(home.faults)
     for each in home.select(profile):
-        for folder in (each.path / name for name in _FOLDERS):
-            if _is_closed(folder):
-                warnings.append(f"Cannot read {folder}: Permission denied. It is left out.")
-    return warnings
+        faults += (f"Cannot read {path}: Permission denied." for path in _closed_in(each.path))
+    return [f"{fault} It is left out." for fault in faults]
+
+
+def _closed_in(root: Path) -> Iterator[Path]:
+    folders = [root / name for name in _FOLDERS]
+    with suppress(OSError):
+        folders += sorted((root / _OUTPUT).iterdir())
+    yield from filter(_is_closed, folders)
+    for path in (root / name for name in _FILES):
+        if size_of_file(path) is not None and not permits(path, os.R_OK):
+            yield path
+
+
+def permits(path: Path, mode: int) -> bool:
+    """By the rights that opening it would use, which plain `access` is not."""
+    return os.access(path, mode, effective_ids=os.access in os.supports_effective_ids)
 
 
 def is_missing(path: Path) -> bool:
@@ -41,7 +59,7 @@ def _is_closed(folder: Path) -> bool:
         return False  # it is missing, or inside a folder that has its own warning
     try:
         os.scandir(folder).close()
-        os.stat(os.path.join(folder, os.curdir))  # noqa: PTH116, PTH118  (Path drops the dot)
+        enter(folder)
     except OSError as error:
         return isinstance(error, PermissionError)
     return False

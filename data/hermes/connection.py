@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..errors import LensError
+from .access import is_missing, permits
 from .visiting import PROBE, Visit, may_add_sidecars, sidecar
 
 BUSY_SECONDS = 5.0
@@ -55,7 +56,7 @@ def connect(path: Path, *, write: bool = False) -> sqlite3.Connection:
     store's owner cannot write. Only actions pass `write`.
     """
     status = status_of(path)
-    if write and not os.access(path, os.W_OK):  # SQLite would fall back to reading
+    if write and not permits(path, os.W_OK):  # SQLite would fall back to reading
         raise StoreError(f"{path} is read-only.")
     is_ours = may_add_sidecars(path, status)
     try:
@@ -82,6 +83,8 @@ def status_of(path: Path) -> os.stat_result:
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError) as error:
+        if not is_missing(path):
+            raise StoreError(f"{path} is a link that leads nowhere.") from error
         raise StoreError(
             f"{path} does not exist. Hermes writes it with its first session."
             " Until then, `hermes-lens --demo` shows a generated home."

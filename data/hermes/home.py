@@ -35,7 +35,7 @@ class Home:
     root: Path
     profiles: tuple[Profile, ...]
     is_whole: bool = False  # false where `--home` named one store or profile
-    faults: tuple[str, ...] = ()  # why there may be more profiles than these
+    faults: tuple[str, ...] = ()  # why profiles are left out: their folders cannot be read
 
     def again(self) -> "Home":
         """With the profiles that it has now."""
@@ -123,10 +123,16 @@ def _profile_folders(parent: Path, faults: list[str]) -> list[Path]:
     for path in paths:
         try:
             if stat.S_ISDIR(path.stat().st_mode):
+                enter(path)
                 folders.append(path)
         except OSError as error:
             note(path, error)
     return folders
+
+
+def enter(folder: Path) -> None:
+    """Raises the OSError that opening any file in the folder would."""
+    os.stat(f"{folder}{os.sep}.")  # noqa: PTH116  (a Path drops the dot)
 
 
 def _spelled(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from calendar import monthrange
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from statistics import median
 from typing import Literal
@@ -11,7 +11,7 @@ from .. import clock
 from ..clock import DAY, Window
 from ..display import percent
 from ..errors import LensError
-from ..settings import Settings
+from ..settings import Settings, ignored_limits
 from .ledger import Ledger
 from .measure import MONEY, TOKENS, Measure, summed
 from .views import Row, Scope
@@ -35,6 +35,7 @@ class Limit:
     row: Row  # the spend so far
     forecast: float  # for the end of the period
     elapsed: float  # the share of the period that has passed
+    is_whole: bool = True  # false where a store could not be read, so that more may be spent
 
     @property
     def spent(self) -> float:
@@ -50,9 +51,11 @@ class Limit:
 
     @property
     def state(self) -> str:
-        return (
-            "over" if self.is_over else "heading over" if self.forecast > self.limit else "on pace"
-        )
+        if self.is_over:
+            return "over"
+        if not self.is_whole:
+            return "unknown"
+        return "heading over" if self.forecast > self.limit else "on pace"
 
     @property
     def name(self) -> str:
@@ -85,10 +88,17 @@ class Budget:
     limits: list[Limit]
     unusual: list[UnusualDay]  # the latest first
     measure: Measure
+    unread: list[str] = field(default_factory=list)  # why the rows may be too low
+    ignored: list[str] = field(default_factory=list)  # why a limit may be missing
 
     @property
     def over(self) -> list[Limit]:
         return [limit for limit in self.limits if limit.is_over]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why it cannot be said that every limit is kept."""
+        return self.ignored + self.unread if self.limits else self.ignored
 
     def usual(self, day: UnusualDay) -> float:
         """What a day came to at that time, in `measure`."""
@@ -96,7 +106,7 @@ class Budget:
 
 
 def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) -> Budget:
-    today = clock.today()
+    today, unread = clock.today(), ledger.unread(profile)
     days = _days(ledger, profile, today - timedelta(_SHOWN_DAYS + _COMPARED_DAYS), today)
     of_today, month = (
         days.get(today, Row()),
@@ -118,7 +128,7 @@ def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) ->
         "monthly": (month, length * (1 - of_month), of_month),
     }
     limits = [
-        Limit(period, measure, limit, spent, ahead(measure, spent, left), elapsed)
+        Limit(period, measure, limit, spent, ahead(measure, spent, left), elapsed, not unread)
         for period, (spent, left, elapsed) in periods.items()
         for measure in (MONEY, TOKENS)
         if (limit := getattr(settings, setting_of(period, measure)))
@@ -126,7 +136,8 @@ def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) ->
     tokens, usd = (ahead(measure, month, periods["monthly"][1]) for measure in (TOKENS, MONEY))
     forecast = Row(input=round(tokens), usd=usd or None, basis="estimated", usd_basis="estimated")
     measure = MONEY.suited_to(summed(list(days.values())))
-    return Budget(of_today, month, forecast, limits, _unusual(days, today, measure), measure)
+    unusual, ignored = _unusual(days, today, measure), ignored_limits(ledger.home)
+    return Budget(of_today, month, forecast, limits, unusual, measure, unread, ignored)
 
 
 def setting_of(period: str, measure: Measure) -> str:
