@@ -7,6 +7,7 @@ from functools import partial
 
 from textual import work
 from textual.app import App, SystemCommand
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding
 from textual.command import CommandPalette
 from textual.content import Content
@@ -40,6 +41,16 @@ class News(Message):
 
     def can_replace(self, message: Message) -> bool:
         return isinstance(message, News)
+
+
+class Palette(CommandPalette):
+    """Textual's own ends the app when quick keys open it twice, or close it twice.
+
+    This one has no id that a second could clash with, and closes only while it is in front.
+    """
+
+    def dismiss(self, result: None = None) -> AwaitComplete:
+        return super().dismiss(result) if self.is_active else AwaitComplete()
 
 
 class Explorer(App[None]):
@@ -247,9 +258,8 @@ class Explorer(App[None]):
         return True
 
     def action_command_palette(self) -> None:
-        """Textual gives it an id, and ends the app if quick keys have buried one that has it."""
-        if not CommandPalette.is_open(self):
-            self.push_screen(CommandPalette())
+        if not isinstance(self.screen, Palette):
+            self.push_screen(Palette())
 
     def action_tab(self, number: int) -> None:
         if number < len(TABS):

@@ -58,12 +58,15 @@ async def test_a_load_that_ends_as_its_screen_is_taken_apart_keeps_the_explorer(
         assert all(toast.severity != "error" for toast in ui.app._notifications)
 
 
-async def test_the_palette_opens_again_after_it_was_left_open_in_another_tab(busy):
+async def test_the_palette_can_be_opened_twice_and_closed_twice(busy):
     async with explore(busy.open()) as ui:
         await ui.press("ctrl+p")
         ui.app.open_tab("Sessions")
         await ui.settle()
-        await ui.press("ctrl+p", "escape")
+        await ui.press("ctrl+p")
+        palette = ui.app.screen
+        await ui.press("escape")
+        palette.dismiss()
         assert (ui.crumbs, ui.app.is_running) == (["Sessions"], True)
 
 
