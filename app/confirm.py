@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
@@ -41,8 +42,19 @@ def confirm(
 
 def carry_out(run: Run, plan: Plan) -> Outcome:
     if plan.changes and agreed(run, "Apply?", preview(run, plan)):
-        return apply(run.home, plan, run.warnings, quiet=run.quiet)
+        with telling_of_interrupts(run):
+            return apply(run.home, plan, run.warnings, quiet=run.quiet)
     return Outcome(None, plan.changes, plan.held)
+
+
+@contextmanager
+def telling_of_interrupts(run: Run) -> Iterator[None]:
+    """After Ctrl-C, the warnings say what became of the action."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        run.show_warnings()
+        raise
 
 
 def has_terminal() -> bool:
@@ -90,7 +102,7 @@ def report(
 ) -> None:
     """`extra` joins the JSON, and `afterwards` is printed if the plan was applied."""
     if plan.changes and asks(run):  # the question has shown all but the late refusals
-        blocks = list(listing(run, "", [], [h for h in outcome.held if h not in plan.held]))
+        blocks = list(listing(run, "", [], outcome.held_since(plan)))
     else:
         blocks = list(listing(run, plan.title, outcome.changes, outcome.held))
         blocks += plan.notes if outcome.changes else []
@@ -139,18 +151,18 @@ def listing(
         yield Table(title, columns + [brief] * any("\n" not in text for text in writes), items)
         yield from (Verbatim(text) for text in writes if "\n" in text)
     if held:
-        yield Table("Held back", columns, held)
+        yield Table("Held back", columns, held if run.csv else list(_folded(held)))
 
 
 def _detail(item: Change | Held) -> str:
     return item.detail if isinstance(item, Change) else ""
 
 
-def _folded(changes: Sequence[Change]) -> Iterator[Change | Held]:
+def _folded(changes: Sequence[Change | Held]) -> Iterator[Change | Held]:
     """Hundreds of a job's old outputs would push the rest of a plan off the screen."""
 
-    def kind(change: Change) -> tuple[str, str, str]:
-        alike = isinstance(change, Quarantine) and "/" in change.target
+    def kind(change: Change | Held) -> tuple[str, str, str]:
+        alike = isinstance(change, Quarantine | Held) and "/" in change.target
         return change.profile, change.target.rpartition("/")[0] if alike else "", change.why
 
     for (profile, folder, _), group in groupby(changes, kind):

@@ -11,6 +11,7 @@ from ..data.display import one_line
 from ..data.errors import LensError
 from ..data.hermes.access import closed_folders
 from ..data.hermes.home import Home, Profile, find_home
+from ..data.homes.follow import follow
 from ..data.ledger.ledger import Ledger, Summarize
 from ..data.ledger.views import Scope
 from ..data.paths import under_way_file
@@ -66,7 +67,8 @@ class Run:
         return click.get_current_context().find_root().with_resource(demo_home())
 
     def _settled(self, home: Home) -> Home:
-        """Roll back or complete what a killed run left under way."""
+        """Follow a home that has moved, and settle what a killed run left under way."""
+        follow(home, self.warnings)
         if not under_way_file(home.key).exists():
             return home
         if self.read_only:

@@ -20,13 +20,18 @@ def data_dir() -> Path:
     return moved / "data" if moved else platformdirs.user_data_path(_NAME, appauthor=False)
 
 
+def home_dir(home_key: str) -> Path:
+    """What is kept for one home. It follows that home when it moves: see `homes.follow`."""
+    return data_dir() / home_key
+
+
 def under_way_file(home_key: str) -> Path:
     """Holds the action that is being applied or undone. One left behind calls for recovery."""
-    return data_dir() / home_key / "under-way.json"
+    return home_dir(home_key) / "under-way.json"
 
 
 def action_file(home_key: str, id: int) -> Path:
-    return data_dir() / home_key / "journal" / f"{id}.json"
+    return home_dir(home_key) / "journal" / f"{id}.json"
 
 
 def settings_file() -> Path:

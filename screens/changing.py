@@ -72,21 +72,23 @@ class ChangingScreen(LensScreen):
 
     @work(group="act")
     async def undo(self, id: int | None) -> None:
-        """Without an id, the latest action."""
+        """Without an id, the latest action. It keeps to the profile in view."""
         from ..data.actions import engine
+        from ..data.actions.undoing import undo_result
 
-        home = self.view.home
+        home, profile = self.view.home, self.view.profile
         with self.reporting() as warnings:
-            action = await self.ask(engine.find_action, home, id, warnings)
+            action = await self.ask(engine.find_action, home, id, warnings, profile)
             if action is None:
                 return self.tell("There is nothing to undo.")
+            plan = await self.ask(engine.undo_plan, home, action, profile)
             if id or self.refusal or not self.undoes_unasked(action):
-                plan = await self.ask(engine.undo_plan, home, action)
                 plan.notes.append("What follows was written then, and will be taken back.")
                 if not await self.agreed(plan, "Undo"):
                     return None
-            outcome = await self.ask(engine.undo, home, action.id, warnings)
-            left = [f"{held.target}: {held.why}" for held in outcome.held[:3]]
-            done = f"Undid {plural(len(outcome.changes), 'change')} of “{action.title}”."
-            self.tell("\n".join([done, *left]), failed=bool(left))
+            outcome = await self.ask(engine.undo, home, action.id, warnings, profile, plan)
+            if outcome.applied and not outcome.held:
+                self.tell(f"Undid {plural(len(outcome.changes), 'change')} of “{action.title}”.")
+            else:
+                self.tell(undo_result(action, outcome), failed=True)
         return None

@@ -60,7 +60,7 @@ def done(run: Run, name: str) -> None:
 @pass_run
 def restore(run: Run, name: str) -> None:
     """Open a dismissed or done finding again. `undo` takes back an applied change."""
-    mark = board.restore(run.ledger, id := name.strip().lower())
+    mark = board.restore(run.ledger, id := name.strip().lower(), run.profile)
     lines = [f"{id} is open again: {mark.title}"]
     if mark.action:
         lines.append(f"Its change stands. {way_back(run, mark.action)}")

@@ -68,7 +68,7 @@ def clean(
         run.warnings.append("--reason does nothing here: a job is paused only with --only JOB.")
     audit = start_audit(run, hours)
     targets = {target.replace("\\", "/").removeprefix("./").rstrip("/") for target in only}
-    request = Request(run.home, areas, targets, chats, reason, resume, asks(run))
+    request = Request(run.home, areas, targets, chats, reason, resume, asks(run), run.profile)
     plan = plan_cleanup(audit, request)
     before = audit.figures() if plan.changes and not run.quiet else []
     outcome = carry_out(run, plan)

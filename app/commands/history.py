@@ -1,16 +1,29 @@
 """`history`, `undo` and `purge`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ...data.actions import engine, journal
-from ...data.actions.journal import Action
-from ...data.display import iso_time, moment, plural, size
+from ...data.actions.journal import Action, nothing_changed
+from ...data.actions.undoing import undo_result
+from ...data.display import iso_time, moment
 from ...data.errors import LensError
+from ...data.homes.follow import adopt, strays
 from ..blocks import Block, Column, Table
-from ..confirm import agreed, asks, confirm_options, declined, item_json, listing, payload, preview
+from ..confirm import (
+    agreed,
+    asks,
+    confirm_options,
+    declined,
+    item_json,
+    listing,
+    payload,
+    preview,
+    telling_of_interrupts,
+)
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -18,10 +31,22 @@ from ..run import Run
 
 @click.command(cls=Command, example="history 3")
 @click.argument("id", metavar="[ACTION]", type=int, required=False)
+@click.option(
+    "--moved-from",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Say where this home was, if its journal has not followed it.",
+)
 @pass_run
-def history(run: Run, id: int | None) -> None:
+def history(run: Run, id: int | None, moved_from: Path | None = None) -> None:
     """List the actions on this home, or show what one of them wrote."""
-    actions = [a for a in journal.history(run.home, run.warnings) if id in (None, a.id)]
+    if moved_from:
+        if run.read_only:
+            raise LensError("--read-only allows no change. Nothing was changed.")
+        adopt(run.home, moved_from, run.warnings)
+    profile = _profile(run)
+    actions = [a for a in journal.history(run.home, run.warnings, profile) if id in (None, a.id)]
+    _mention_strays(run)
     if id is not None and not actions:
         raise LensError(f"There is no action {id} to show.")
     columns: list[Column[Action]] = [
@@ -33,7 +58,7 @@ def history(run: Run, id: int | None) -> None:
     ]
 
     def blocks() -> Iterator[Block]:
-        yield Table("History", columns, actions, "Nothing has been changed in this home.")
+        yield Table("History", columns, actions, nothing_changed(run.home, profile))
         if id is not None:
             yield from listing(run, "Changes", list(actions[0].changes), actions[0].held)
 
@@ -43,7 +68,7 @@ def history(run: Run, id: int | None) -> None:
 
 
 def _as_json(action: Action) -> dict[str, Any]:
-    keys = ("id", "title", "tag", "status", "quiet", "purged", "undoable")
+    keys = ("id", "title", "tag", "status", "quiet", "purged", "partly_purged", "undoable")
     return {key: getattr(action, key) for key in keys} | {
         "at": iso_time(action.at),
         "changes": list(map(item_json, action.changes)),
@@ -56,22 +81,30 @@ def _as_json(action: Action) -> dict[str, Any]:
 @pass_run
 def undo(run: Run, id: int | None) -> None:
     """Take back an action: by default the latest that was not run with --quiet."""
-    action = engine.find_action(run.home, id, run.warnings)
+    profile = _profile(run)
+    action = engine.find_action(run.home, id, run.warnings, profile)
     if action is None:
+        _mention_strays(run)
         emit(run, payload(engine.Outcome()), ["Nothing to undo."])
         return
-    plan = engine.undo_plan(run.home, action)
-    went_ahead = agreed(run, "Undo?", preview(run, plan, details=False))
-    if went_ahead:
-        outcome = engine.undo(run.home, action.id, run.warnings)
-        ending: list[Block] = [
-            f"Took back {plural(len(outcome.changes), 'change')} of action {action.id}."
-        ]
+    plan = engine.undo_plan(run.home, action, profile)
+    if not agreed(run, "Undo?", preview(run, plan, details=False)):
+        blocks = declined(run, *preview(run, plan, details=False))
+        outcome = engine.Outcome(None, plan.changes, plan.held)
+        emit(run, payload(outcome) | {"notes": plan.notes}, blocks, attention=blocks)
+        return
+    with telling_of_interrupts(run):
+        outcome = engine.undo(run.home, action.id, run.warnings, profile, plan)
+    if asks(run):
+        blocks = list(listing(run, "", [], outcome.held_since(plan)))
     else:
-        outcome, ending = engine.Outcome(None, plan.changes, plan.held), declined(run)
-    unseen = [] if asks(run) else outcome.changes
-    blocks = [*listing(run, plan.title, unseen, outcome.held, details=False), *ending]
-    emit(run, payload(outcome), blocks, attention=() if went_ahead and not outcome.held else blocks)
+        blocks = [*listing(run, plan.title, outcome.changes, outcome.held, False), *plan.notes]
+    result, is_whole = undo_result(action, outcome), outcome.applied and not outcome.held
+    if is_whole:
+        emit(run, payload(outcome) | {"notes": plan.notes}, [*blocks, result])
+        return
+    emit(run, payload(outcome) | {"notes": plan.notes}, blocks, attention=blocks)
+    raise LensError(result)
 
 
 @click.command(cls=Command, example="purge --dry-run")
@@ -79,16 +112,28 @@ def undo(run: Run, id: int | None) -> None:
 @pass_run
 def purge(run: Run) -> None:
     """Delete the quarantined files for good."""
-    files, total = engine.quarantined(run.home)
-    what = f"{plural(files, 'file')} ({size(total)})"
-    warning = f"The quarantine holds {what}. A purge is final: no undo brings them back."
-    purged = bool(files) and agreed(run, "Delete them?", [warning])
-    result = payload(engine.Outcome()) | {"applied": purged, "files": files, "bytes": total}
-    if purged:
-        engine.purge(run.home, run.warnings)
-        emit(run, result, [f"Deleted {what}. This is final."])
-    elif files:
-        blocks = declined(run, warning)
-        emit(run, result, blocks, attention=blocks)
+    shown = engine.stock(run.home, run.warnings, _profile(run))
+    result = payload(engine.Outcome()) | {"files": shown.files, "bytes": shown.bytes}
+    if not shown.files:
+        emit(run, result, [shown.summary])
+    elif agreed(run, "Delete them?", [shown.summary]):
+        deleted = engine.purge(run.home, run.warnings, shown)
+        result |= {"applied": bool(deleted.files), "files": deleted.files, "bytes": deleted.bytes}
+        emit(run, result, [f"Deleted {deleted.amount}. This is final."])
     else:
-        emit(run, result, ["The quarantine is empty."])
+        blocks = declined(run, shown.summary)
+        emit(run, result, blocks, attention=blocks)
+
+
+def _profile(run: Run) -> str | None:
+    """A deleted profile can be chosen too, since its actions and files are still kept."""
+    name = run.profile_name
+    is_absent = name not in ("all", *(profile.name for profile in run.home.profiles))
+    if is_absent and run.home.is_whole and journal.history(run.home, run.warnings, name):
+        return name
+    return run.profile
+
+
+def _mention_strays(run: Run) -> None:
+    if not journal.Journal(run.home).ids() and not run.demo:
+        run.warnings += strays()

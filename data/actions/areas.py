@@ -21,6 +21,7 @@ class Request:
     reason: str = ""
     resume: bool = False
     attended: bool = False  # the user will see the plan, and be asked
+    profile: str | None = None  # the one that the user chose, if any
 
     @property
     def choice(self) -> Choice:
@@ -39,7 +40,7 @@ def _script(audit: Audit, request: Request) -> Plan:
     """A new job is the user's decision: by name, or in answer to the question."""
     asked, owner = "script" in request.areas, audit.profiles[0].name
     if SWEEP_JOB in request.targets or (asked and request.attended and not request.targets):
-        return plan_sweep(request.home, list(audit.profiles))
+        return plan_sweep(request.home, list(audit.profiles), request.profile)
     held = [Held(item.profile, item.target, item.why) for item in audit.script]
     if (asked or held) and all(job.id != SWEEP_JOB for job in audit.jobs[owner]):
         offer = f"a no_agent job can keep stale sessions closed; add it with --only {SWEEP_JOB}"

@@ -15,7 +15,7 @@ from ..hermes.cron import paused_fields, resumed_fields
 from .job import set_job
 from .memory import edit_memory
 from .plan import Held, Plan
-from .quarantine import Quarantine, quarantine
+from .quarantine import Folders, Quarantine, quarantine
 from .session import close_sessions
 
 
@@ -124,14 +124,16 @@ def plan_cron(audit: Audit, choice: Choice, reason: str = "", resume: bool = Fal
 def plan_disk(audit: Audit, choice: Choice) -> Plan:
     moves: list[Quarantine] = []
     held = []
+    profiles = {profile.name: (profile, Folders(profile.path)) for profile in audit.profiles}
     for item in audit.disk:
-        if not any(choice.covers(item.profile, it) for it in (item.target, item.heap.rstrip("/"))):
-            continue
         named = choice.names(item.profile, item.target)
+        if not named and not choice.covers(item.profile, item.heap.rstrip("/")):
+            continue
         try:
             if item.verdict == "protected" or (item.verdict == "doubtful" and not named):
                 raise LensError(item.why)
-            moves.append(quarantine(audit.profile(item.profile), item.target, item.why))
+            profile, folders = profiles[item.profile]
+            moves.append(quarantine(profile, item.target, item.why, folders))
         except (LensError, OSError) as error:
             held.append(Held(item.profile, item.target, str(error)))
     title = f"Quarantine {plural(len(moves), 'item')} ({size(sum(move.size for move in moves))})"

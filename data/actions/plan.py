@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from msgspec import Struct
 
@@ -33,6 +34,18 @@ class Change(Struct, frozen=True, kw_only=True, tag_field="kind"):
     store: str  # the profile's state.db; its folder is the profile's home
     target: str
     why: str
+    place_id: str | None = None  # set by the journal: it outlasts the profile's name and path
+    first_profile: str | None = None  # the name that a renamed profile had then
+
+    @property
+    def shelf(self) -> str:
+        """The profile's name in the vault."""
+        return self.first_profile or self.profile
+
+    @property
+    def run(self) -> object:
+        """Neighbours that agree in this are checked and made together."""
+        return type(self), self.store, self.profile, self.place_id
 
     @property
     def place(self) -> Profile:
@@ -45,6 +58,12 @@ class Change(Struct, frozen=True, kw_only=True, tag_field="kind"):
 
     def state(self, vault: Path) -> State:
         raise NotImplementedError
+
+    def hindrance(self, vault: Path, state: State) -> str | None:
+        """Why a change that is not pending cannot be taken back, if it cannot."""
+        if state == "changed":
+            return "It has changed since, or was deleted, and is left as it is."
+        return None
 
     def shift(self, vault: Path, forward: bool) -> None:
         """Make or take back the change, checking again under its lock. May raise `Changed`."""
@@ -71,6 +90,31 @@ class Change(Struct, frozen=True, kw_only=True, tag_field="kind"):
 
     def held(self, why: str) -> Held:
         return Held(self.profile, self.target, why)
+
+
+C = TypeVar("C", bound=Change)
+
+
+def runs(changes: Iterable[C]) -> Iterator[list[C]]:
+    return (list(run) for _, run in groupby(changes, lambda change: change.run))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What was done, or with no `action` what would be."""
+
+    action: int | None = None
+    changes: list[Change] = field(default_factory=list)
+    held: list[Held] = field(default_factory=list)
+
+    @property
+    def applied(self) -> bool:
+        return self.action is not None
+
+    def held_since(self, plan: "Plan") -> list[Held]:
+        """The refusals that the plan's preview did not show."""
+        shown = set(plan.held)
+        return [held for held in self.held if held not in shown]
 
 
 @dataclass

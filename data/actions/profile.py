@@ -13,6 +13,7 @@ from ..hermes.worker import SOUL_FILE, create_profile, create_words
 from .config import set_config
 from .file import write_file
 from .plan import Change, Changed, State
+from .quarantine import shelf_name
 
 
 class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
@@ -48,13 +49,18 @@ class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
         ours = read_bytes(place.path / SOUL_FILE, JSON_LIMIT) == self.soul.encode()
         return "applied" if ours and not has_sessions(place) else "changed"
 
+    def hindrance(self, vault: Path, state: State) -> str | None:
+        if state == "changed" and has_sessions(self.place):
+            return "The profile has sessions by now, which would go with it."
+        return super().hindrance(vault, state)
+
     def shift(self, vault: Path, forward: bool) -> None:
         place = self.place
         if self.state(vault) != ("pending" if forward else "applied"):
             raise Changed(f"{place.path} has changed since{' the preview' * forward}.")
         if not forward:
             vault.mkdir(mode=0o700, parents=True, exist_ok=True)
-            shutil.move(place.path, vault / self.profile)
+            shutil.move(place.path, vault / shelf_name(self.shelf))
             with suppress(OSError):  # it stays if it holds other profiles
                 place.path.parent.rmdir()
             return

@@ -1,143 +1,193 @@
 """Moving a file or folder out of the home, into our quarantine."""
 
-import errno
+# An action can move 100,000 files, so each file's path is a string.
+# ruff: noqa: PTH103, PTH110, PTH112, PTH117, PTH118, PTH120
+
 import filecmp
 import hashlib
 import os
-import shutil
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Self
 from urllib.parse import quote
 
 from .. import display
 from ..errors import LensError
 from ..hermes.home import Profile
-from .file import inside, remove_drafts
+from .locks import adopt
+from .moving import Listing, listing, move, remove_draft
 from .plan import Change, Changed, State
 
 
 class Quarantine(Change, frozen=True, kw_only=True, tag="quarantine"):
     size: int
     fingerprint: str
+    files: int | None = None
 
     @property
     def path(self) -> Path:
-        return self.place.path / self.target
+        return Path(self._path)
 
     @property
     def detail(self) -> str:
         return f"move to the quarantine ({display.size(self.size)})"
 
+    def is_kept(self, vault: Path) -> bool:
+        return os.path.lexists(self._kept(vault))
+
     def state(self, vault: Path) -> State:
-        if self._kept(vault).exists():
+        if self.is_kept(vault):
             return "applied"
-        return "pending" if self.path.exists() else "changed"
+        return "pending" if self._is_whole(self._path) else "changed"
+
+    def hindrance(self, vault: Path, state: State) -> str | None:
+        if state == "changed":
+            return "It is missing from the quarantine, whole or in part."
+        if not os.path.lexists(self._path):
+            return None
+        kept = self._kept(vault)
+        for old, _ in listing(kept):
+            there = self._path + old.removeprefix(kept)
+            if _linked(self.place.path, there) or (
+                os.path.lexists(there) and not filecmp.cmp(old, there, shallow=False)
+            ):
+                return f"Something else is in its place now. Ours stays in {vault}."
+        return None
 
     def shift(self, vault: Path, forward: bool) -> None:
-        kept = self._kept(vault)
-        if forward:
-            if _linked(self.place, self.path) or _survey(self.path)[1] != self.fingerprint:
-                raise Changed(f"{self.target} has changed since the preview.")
-            for folder in {self.path.parent, *(file.parent for file in files_under(self.path))}:
-                if not os.access(folder, os.W_OK):  # else a copy is made, and the original stays
-                    raise LensError(f"{folder} is read-only.")
-            _move(self.path, kept)
-            return
-        if not kept.exists():
-            raise Changed(f"{self.target} is no longer in the quarantine.")
-        for old in files_under(kept):
-            there = self.path / old.relative_to(kept)
-            if _linked(self.place, there) or (
-                there.exists() and not filecmp.cmp(old, there, shallow=False)
-            ):
-                raise Changed(f"Something else is at {self.target} now. Ours stays in {kept}.")
-        _move(kept, self.path)
+        if refusal := next(self.shift_all([self], vault, forward)):
+            raise Changed(refusal)
+
+    @classmethod
+    def shift_all(cls, changes: Sequence[Self], vault: Path, forward: bool) -> Iterator[str | None]:
+        folders = Folders(changes[0].place.path)
+        for change in changes:
+            if folders.lead_through_link(change.target):
+                yield "It lies behind a link now."
+            else:
+                yield change._take(vault) if forward else change._put_back(vault, folders.home)
 
     def tidy(self) -> None:
-        remove_drafts(self.path)
+        remove_draft(self._path)
 
-    def _kept(self, vault: Path) -> Path:
-        return vault / quote(self.profile, safe="") / self.target
+    def _take(self, vault: Path) -> str | None:
+        path = self._path
+        found = listing(path)
+        if not os.path.lexists(path) or _fingerprint(found) != self.fingerprint:
+            return f"{self.target} has changed since the preview."
+        for folder in {os.path.dirname(path), *(os.path.dirname(file) for file, _ in found)}:
+            if not os.access(folder, os.W_OK):  # else a copy is made, and the original stays
+                raise LensError(f"{folder} is read-only.")
+        _make_folder(os.path.dirname(kept := self._kept(vault)))
+        move(path, kept)
+        return None
+
+    def _put_back(self, vault: Path, home: Path) -> str | None:
+        if refusal := self.hindrance(vault, "applied" if self.is_kept(vault) else "changed"):
+            return refusal
+        if not os.path.isdir(os.path.dirname(self._path)):
+            _make_within(home, self.path.parent)
+        move(self._kept(vault), self._path)
+        if not self._is_whole(self._path):
+            return "A part of it was missing from the quarantine. The rest is back."
+        return None
+
+    def _is_whole(self, path: str) -> bool:
+        found = listing(path)
+        if len(found) < (self.files or 0) or not os.path.lexists(path):
+            return False
+        # A folder may have got new files since.
+        return _size(found) >= self.size if os.path.isdir(path) else _size(found) == self.size
+
+    @property
+    def _path(self) -> str:
+        return os.path.join(_parent(self.store), self.target)
+
+    def _kept(self, vault: Path) -> str:
+        return os.path.join(vault, shelf_name(self.shelf), self.target)
 
 
-def quarantine(profile: Profile, target: str, why: str) -> Quarantine:
+class Folders:
+    """Checks each folder of a profile once, however many of its files are moved."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self._linked: dict[str, bool] = {}
+
+    def lead_through_link(self, target: str) -> bool:
+        folder = target.rpartition("/")[0]
+        if folder not in self._linked:
+            self._linked[folder] = _linked(self.home, os.path.join(self.home, folder))
+        return self._linked[folder]
+
+
+def quarantine(
+    profile: Profile, target: str, why: str, folders: Folders | None = None
+) -> Quarantine:
     """Move a file or folder, named relative to the profile's home. Links are refused."""
-    path = inside(profile, target)
-    if _linked(profile, path) or any(file.is_symlink() for file in files_under(path)):
+    parts = set(target.replace(os.sep, "/").split("/"))
+    if (
+        os.path.isabs(target)
+        or os.path.splitdrive(target)[0]
+        or ".." in parts
+        or parts <= {"", "."}
+    ):
+        raise LensError(f"{target} is not a path inside {profile.path}.")
+    path = os.path.join(profile.path, target)
+    found = listing(path)
+    is_behind_link = (folders or Folders(profile.path)).lead_through_link(target)
+    if is_behind_link or any(stat.S_ISLNK(status.st_mode) for _, status in found):
         raise LensError(f"{target} is, holds or lies behind a link.")
-    if not path.exists():
+    if not found and not os.path.exists(path):
         raise LensError(f"{path} does not exist.")
-    size, fingerprint = _survey(path)
     return Quarantine(
         profile=profile.name,
         store=str(profile.store),
         target=target,
         why=why,
-        size=size,
-        fingerprint=fingerprint,
+        size=_size(found),
+        fingerprint=_fingerprint(found),
+        files=len(found),
     )
+
+
+@lru_cache
+def shelf_name(profile: str) -> str:
+    """A profile's folder in an action's vault."""
+    return quote(profile, safe="", errors="surrogateescape")
 
 
 def files_under(path: Path) -> Iterator[Path]:
     """The file itself, or all that a folder holds. A link counts as a file."""
-    if path.is_dir() and not path.is_symlink():
-        for child in sorted(path.iterdir()):
-            yield from files_under(child)
-    elif os.path.lexists(path):
-        yield path
+    return (Path(file) for file, _ in listing(str(path)))
 
 
-def _linked(profile: Profile, path: Path) -> bool:
-    return path.resolve() != profile.path.resolve() / path.relative_to(profile.path)
+_parent = lru_cache(os.path.dirname)
 
 
-def _survey(path: Path) -> tuple[int, str]:
-    stats = [(str(file), file.lstat()) for file in files_under(path)]
-    facts = [path.exists(), *((name, s.st_size, s.st_mtime_ns) for name, s in stats)]
-    return sum(s.st_size for _, s in stats), hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+def _linked(home: Path, path: str) -> bool:
+    return Path(path).resolve() != home.resolve() / Path(path).relative_to(home)
 
 
-def _move(source: Path, target: Path) -> None:
-    """At every moment each file is whole in one place or both, also across file systems."""
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not target.exists():
-        try:
-            source.rename(target)
-            return
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-        _copy(source, target)
-    if source.is_dir():
-        for child in sorted(source.iterdir()):
-            _move(child, target / child.name)
-        source.rmdir()
-    else:
-        source.unlink()
+def _size(found: Listing) -> int:
+    return sum(status.st_size for _, status in found)
 
 
-def _copy(source: Path, target: Path) -> None:
-    """A whole copy appears in one step, with the mode, times and owner of the original."""
-    draft = target.with_name(f".{target.name}.lens-tmp")
-    try:
-        if source.is_dir():
-            shutil.copytree(source, draft, copy_function=_copy_file)
-        else:
-            _copy_file(source, draft)
-        if hasattr(os, "geteuid") and os.geteuid() == 0:
-            for old in (source, *source.rglob("*")):
-                os.chown(draft / old.relative_to(source), old.stat().st_uid, old.stat().st_gid)
-        draft.rename(target)
-    finally:
-        remove_drafts(target)
+def _fingerprint(found: Listing) -> str:
+    facts = [(name, status.st_mode, status.st_size, status.st_mtime_ns) for name, status in found]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
-def _copy_file(source: str | Path, target: str | Path) -> None:
-    try:
-        with Path(source).open("rb") as old, Path(target).open("wb") as new:
-            shutil.copyfileobj(old, new)
-            new.flush()
-            os.fsync(new.fileno())
-        shutil.copystat(source, target)
-    except OSError as error:  # copytree would go on, and list every such error
-        raise LensError(f"Cannot copy {source} to {target}: {error.strerror}.") from error
+def _make_folder(path: str) -> None:
+    if not os.path.isdir(path):
+        os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def _make_within(home: Path, folder: Path) -> None:
+    """The profile's own folder is never made again."""
+    for step in reversed([folder, *folder.parents]):
+        if home in step.parents and not step.exists():
+            step.mkdir(mode=0o700)
+            adopt(step)

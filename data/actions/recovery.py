@@ -1,17 +1,43 @@
-"""Settling an action or an undo that was cut short."""
+"""Taking turns at the journal, and settling an action or an undo that was cut short."""
 
-from contextlib import suppress
-from typing import cast
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from ..errors import LensError
 from ..hermes.home import Home
+from ..homes.follow import follow
+from ..homes.record import remember
 from . import steps
-from .journal import Action, Journal, Kind
+from .journal import Action, Journal
 from .locks import Busy
+
+
+@contextmanager
+def turn(home: Home, warnings: list[str]) -> Iterator[Journal]:
+    """The journal, locked and settled. What Ctrl-C cuts short is settled at once."""
+    if not home.root.is_dir():
+        raise LensError(f"The home is no longer at {home.root}. Nothing was changed.")
+    follow(home, warnings)
+    journal = Journal(home)
+    try:
+        with journal.locked():
+            with suppress(OSError):  # a purge must work on a full disk
+                remember(home)
+            settle(journal, warnings)
+            try:
+                yield journal
+            except KeyboardInterrupt:
+                settle(Journal(home), warnings, "This run")
+                raise
+            with suppress(OSError):
+                remember(home)
+    except OSError as error:
+        raise LensError(steps.cause(error)) from error
 
 
 def recover(home: Home, warnings: list[str]) -> None:
     """Roll back an action, or complete an undo, that was cut short, and say so."""
+    follow(home, warnings)
     journal = Journal(home)
     try:
         if journal.under_way.exists():
@@ -23,7 +49,7 @@ def recover(home: Home, warnings: list[str]) -> None:
         warnings.append(f"An action was cut short, and cannot be settled yet. {steps.cause(error)}")
 
 
-def settle(journal: Journal, warnings: list[str]) -> None:
+def settle(journal: Journal, warnings: list[str], run: str = "The last run") -> None:
     """`recover`, for one who holds the journal's lock."""
     if not journal.under_way.exists():
         return
@@ -36,31 +62,47 @@ def settle(journal: Journal, warnings: list[str]) -> None:
         warnings.append(f"An action was cut short and cannot be settled. {error} See {kept}.")
         return
     name = f"action {action.id} ({action.title})"
-    if action.status == "applying" and action.id in journal.ids():
+    if action.status != "applying":
+        warnings.append(f"{run} was cut short in the undo of {name}. {_complete(journal, action)}")
+    elif action.id in journal.ids():
         journal.under_way.unlink()
-        warnings.append(f"The last run was cut short just after {name}, which is complete.")
-        return
-    undoing = action.status != "applying"
+        warnings.append(f"{run} was cut short just after {name}, which is complete.")
+    else:
+        warnings.append(f"{run} was cut short in {name}. {_roll_back(journal, action)}")
+
+
+def _roll_back(journal: Journal, action: Action) -> str:
     try:
-        steps.tidy(action)
-        if undoing:
-            steps.finish_undo(journal, action, [])
-        else:
-            steps.take_back(journal, action, [])
-            action.status = "rolled back"
-            journal.finish(action)
-        result = f"It is {'completed' if undoing else 'rolled back'} now."
-    except (LensError, OSError) as error:
-        _leave_partial(journal, action)
-        result = f"A part of it stands. {steps.cause(error)} Run `hermes-lens undo {action.id}`."
-    warnings.append(f"The last run was cut short in {'the undo of ' * undoing}{name}. {result}")
-
-
-def _leave_partial(journal: Journal, action: Action) -> None:
-    """What does not stand leaves the record, or its undo could take back a later action's work."""
-    with suppress(LensError, OSError):
-        states = steps.states(action.changes, journal.vault(action.id))
-        action.changes = cast(list[Kind], [it for it, state in states if state != "pending"])
-    action.status = "partial"
-    with suppress(OSError):  # else the next start tries again
+        steps.tidy(journal, action)
+        steps.roll_back(journal, action)
+        action.status = "rolled back"
         journal.finish(action)
+    except (LensError, OSError) as error:
+        # What does not stand leaves the record, or its undo could take back a later action's work.
+        unmade = set(steps.review(journal, action, range(len(action.changes))).as_before)
+        action.changes = [it for at, it in enumerate(action.changes) if at not in unmade]
+        action.status = "partial"
+        with suppress(OSError):  # else the next start tries again
+            journal.finish(action)
+        return _stands(action, steps.cause(error))
+    return "It is rolled back now."
+
+
+def _complete(journal: Journal, action: Action) -> str:
+    """Only what that undo had set out to take back."""
+    positions = range(len(action.changes)) if action.undoing is None else action.undoing
+    try:
+        steps.tidy(journal, action)
+        steps.note_review(action, steps.review(journal, action, positions))
+        steps.take_back(journal, action, [])
+        steps.finish_undo(journal, action)
+    except (LensError, OSError) as error:
+        action.taken_back += steps.review(journal, action, positions).as_before
+        with suppress(OSError):  # else the next start tries again
+            steps.finish_undo(journal, action, was_partial=True)
+        return _stands(action, steps.cause(error))
+    return _stands(action, action.held[0].why) if action.held else "It is completed now."
+
+
+def _stands(action: Action, why: str) -> str:
+    return f"A part of it stands. {why} Run `hermes-lens undo {action.id}`."

@@ -19,6 +19,7 @@ from .item import Item, quoted
 
 KEPT_OUTPUTS = 10
 _UNREAD_SECONDS = 7 * DAY
+_LINKED = "it is a link, or lies behind one"
 # "doubtful" goes only if the user names it; "protected" never does.
 Verdict = Literal["cruft", "doubtful", "protected"]
 
@@ -91,8 +92,8 @@ def _item(
     entries: tuple[str, ...] = (),
 ) -> DiskItem:
     target = path.relative_to(profile.path)
-    if os.path.realpath(path) != str(profile.path.resolve() / target):
-        why, verdict = "it is a link, or lies behind one", "protected"
+    if _is_linked(profile, path):
+        why, verdict = _LINKED, "protected"
     return DiskItem(
         kind=kind,
         profile=profile.name,
@@ -139,14 +140,37 @@ def _outputs(profile: Profile) -> Iterator[DiskItem]:
     for folder in sorted((profile.path / OUTPUT_FOLDER).glob("[!.]*")):
         if not os.path.isdir(folder):  # noqa: PTH112 (it does not raise)
             continue
-        outputs = outputs_in(folder)
         owner = next((job for job in jobs if _owns(job, folder.name)), None)
         if owner is None:
             yield _orphan(profile, folder, jobs, sure)
-            continue
-        why = f"older than the newest {KEPT_OUTPUTS} outputs of {quoted(owner.name, 40)}"
-        for _, path in [output for output in outputs if not output[1].is_dir()][KEPT_OUTPUTS:]:
-            yield _item("old_output", profile, path, why)
+        else:
+            yield from _old_outputs(profile, folder, owner)
+
+
+def _old_outputs(profile: Profile, folder: Path, job: Job) -> Iterator[DiskItem]:
+    """There can be 100,000, so the folder is checked for links once, and each file is one stat."""
+    why = f"older than the newest {KEPT_OUTPUTS} outputs of {quoted(job.name, 40)}"
+    within, is_linked = folder.relative_to(profile.path).as_posix(), _is_linked(profile, folder)
+    try:
+        with os.scandir(folder) as children:
+            files = {child.name: child for child in children if not child.is_dir()}
+    except OSError:
+        return
+    outputs = [files[path.name] for _, path in outputs_in(folder) if path.name in files]
+    for file in outputs[KEPT_OUTPUTS:]:
+        is_protected = is_linked or file.is_symlink()
+        yield DiskItem(
+            kind="old_output",
+            profile=profile.name,
+            target=f"{within}/{file.name}",
+            why=_LINKED if is_protected else why,
+            size=size_of(file),
+            verdict="protected" if is_protected else "cruft",
+        )
+
+
+def _is_linked(profile: Profile, path: Path) -> bool:
+    return os.path.realpath(path) != str(profile.path.resolve() / path.relative_to(profile.path))
 
 
 def _owns(job: Job, name: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 from .. import clock
 from ..clock import Window
 from ..errors import LensError
+from ..homes.record import sole_profile
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
 from .finding import Finding, Findings, Saving
@@ -108,10 +109,13 @@ def mark_finding(
     set_mark(ledger.home, finding.id, mark)
 
 
-def restore(ledger: Ledger, id: str) -> Mark:
+def restore(ledger: Ledger, id: str, profile: str | None = None) -> Mark:
     """Open a finding again, and stop tracking it. Nothing in the home changes."""
     warnings: list[str] = []
     if not (mark := read_marks(ledger.home, warnings).get(id)):
         raise LensError(" ".join([f"{id} is not dismissed, done or applied.", *warnings]))
+    chosen = {each.name for each in ledger.home.select(profile)}
+    if sole_profile(ledger.home, profile) and mark.profile not in chosen:
+        raise LensError(f"{id} is a finding of profile {mark.profile}, so nothing was changed.")
     set_mark(ledger.home, id, None)
     return mark

@@ -10,6 +10,7 @@ from .. import paths
 from ..errors import LensError
 from ..files import read_json, write_atomic
 from ..hermes.home import Home
+from ..homes.record import remember
 
 FORMAT = 1
 State = Literal["dismissed", "done", "applied"]
@@ -49,7 +50,7 @@ class _File(Struct):
 
 
 def marks_file(home: Home) -> Path:
-    return paths.data_dir() / home.key / "findings.json"
+    return paths.home_dir(home.key) / "findings.json"
 
 
 def read_marks(home: Home, warnings: list[str]) -> dict[str, Mark]:
@@ -73,6 +74,7 @@ def set_mark(home: Home, id: str, mark: Mark | None) -> None:
         marks.pop(id, None)
         document = _File(FORMAT, marks | ({id: mark} if mark else {}))
         write_atomic(path, msgspec.json.format(msgspec.json.encode(document)))
+    remember(home)
 
 
 def _read(path: Path) -> dict[str, Mark]:

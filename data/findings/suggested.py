@@ -12,6 +12,7 @@ from .. import paths
 from ..errors import LensError
 from ..files import read_record, write_record
 from ..hermes.home import Home
+from ..homes.record import remember
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
 from .book import Book
@@ -67,7 +68,7 @@ class Shelves(Struct):
 
 
 def shelves_file(home: Home) -> Path:
-    return paths.data_dir() / home.key / "suggestions.json"
+    return paths.home_dir(home.key) / "suggestions.json"
 
 
 def read_shelves(home: Home) -> Shelves:
@@ -78,6 +79,7 @@ def save_shelf(home: Home, profile: str, shelf: Shelf) -> None:
     write_record(
         shelves_file(home), Shelves(profiles=read_shelves(home).profiles | {profile: shelf})
     )
+    remember(home)
 
 
 def spend_in(ledger: Ledger, scope: Scope) -> Saving:

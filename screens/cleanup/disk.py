@@ -41,7 +41,7 @@ class DiskSection(Section[Heap]):
         ]
         facts = [
             stat(size(sum(row.size for row in cruft)), "can go"),
-            stat(size(quarantined(view.home)[1]), "in the quarantine"),
+            stat(size(quarantined(view.home, view.profile)[1]), "in the quarantine"),
         ]
         return Sheet(columns, rows, facts, "There is no cruft.", len(cruft))
 

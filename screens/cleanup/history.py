@@ -2,7 +2,7 @@
 
 from textual.binding import Binding
 
-from ...data.actions.journal import Action, history
+from ...data.actions.journal import Action, history, nothing_changed
 from ...data.audit.audit import Audit
 from ...data.display import moment
 from ...widgets.columns import Column
@@ -21,14 +21,14 @@ class HistorySection(Section[Action]):
     ]
 
     def read(self, audit: Audit, view: View) -> Sheet[Action]:
-        actions = history(view.home, audit.warnings)
+        actions = history(view.home, audit.warnings, view.profile)
         columns: list[Column[Action]] = [
             Column("Actions", lambda action: action.title, width=24),
             Column("no.", lambda action: str(action.id), lambda action: action.id, 3),
             Column("when", lambda action: moment(action.at), lambda action: action.at, 12, 1),
             Column("state", lambda a: text(a.standing, "" if a.undoable else "$muted"), width=13),
         ]
-        empty = "Nothing has been changed in this home."
+        empty = nothing_changed(view.home, view.profile)
         return Sheet(columns, actions, [counted(len(actions), "action")], empty)
 
     def name_row(self, row: Action) -> int:

@@ -136,6 +136,8 @@ class ScriptSection(Section[Item]):
     def enter(self, row: Item) -> None:
         home = self.host.view.home
         if row.target == SWEEP_JOB:
-            self.host.propose(lambda audit: plan_sweep(home, list(audit.profiles)), "Add")
+            self.host.propose(
+                lambda audit: plan_sweep(home, list(audit.profiles), self.host.view.profile), "Add"
+            )
         else:
             self.host.run_script(lambda audit: Script.of(audit.profile(row.profile), None))

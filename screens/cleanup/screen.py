@@ -16,7 +16,7 @@ from ...data.actions.plan import Plan
 from ...data.actions.scripts import TIME_LIMIT, Script
 from ...data.actions.session import CloseSession
 from ...data.audit.audit import Audit, Figure
-from ...data.display import plain, plural, size
+from ...data.display import plain, plural
 from ...data.errors import LensError
 from ...widgets.chrome import clickable
 from ...widgets.dialogs import Confirm
@@ -158,7 +158,7 @@ class CleanupScreen(ChangingScreen):
             self.section.set_marks([])
             pairs = zip(before, await self.ask(self.audit().figures), strict=True)
             moved = [f"{a.area}: {a.name} {a} → {b}" for a, b in pairs if a != b]
-            late = [f"{held.target}: {held.why}" for held in outcome.held if held not in plan.held]
+            late = [f"{held.target}: {held.why}" for held in outcome.held_since(plan)]
             done = f"Made {plural(len(outcome.changes), 'change')}. Press z to undo."
             lines = [done if outcome.applied else "Nothing was changed.", *moved, *late[:3]]
             self.tell("\n".join(lines), failed=bool(late))
@@ -169,14 +169,13 @@ class CleanupScreen(ChangingScreen):
     @work(group="act")
     async def action_purge(self) -> None:
         with self.reporting() as warnings:
-            files, total = await self.ask(engine.quarantined, self.view.home)
-            what = f"{plural(files, 'file')} ({size(total)})"
-            warning = f"The quarantine holds {what}. A purge is final: no undo brings them back."
-            if not files:
-                self.tell("The quarantine is empty.")
-            elif await self.confirmed("Purge", warning, "Delete for good"):
-                await self.ask(engine.purge, self.view.home, warnings)
-                self.tell(f"Deleted {what}.")
+            home = self.view.home
+            shown = await self.ask(engine.stock, home, warnings, self.view.profile)
+            if not shown.files:
+                self.tell(shown.summary)
+            elif await self.confirmed("Purge", shown.summary, "Delete for good"):
+                deleted = await self.ask(engine.purge, home, warnings, shown)
+                self.tell(f"Deleted {deleted.amount}.")
 
     @work(group="act")
     async def run_script(self, find: Callable[[Audit], Script]) -> None:

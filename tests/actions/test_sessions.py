@@ -224,7 +224,8 @@ def test_undo_leaves_what_hermes_has_ended_since(home, lens):
     resumed = home.session("b", at=OLD)
     lens.json("clean", "sessions", "--yes")
     resumed.wait(DAY).end("cli_close")
-    assert [held["target"] for held in lens.json("undo", "--yes")["held"]] == ["b"]
+    result = lens("undo", "--yes")
+    assert result.exit_code == 1 and "1 change could not be: b in" in result.stderr
     assert still_open(home) == {"a"}
 
 
