@@ -1,7 +1,6 @@
 """`${VAR}` in a value of `config.yaml`, filled in as Hermes does."""
 
 import io
-import logging
 import os
 import re
 from collections.abc import Mapping
@@ -19,6 +18,8 @@ _REFERENCE = re.compile(r"\$\{([^{}]+)\}")
 
 def read_variables(folder: Path) -> dict[str, str]:
     """A profile's `.env` over the environment. May raise `LensError`."""
+    import logging
+
     from dotenv import dotenv_values
 
     logging.getLogger("dotenv.main").disabled = True  # it would print about each odd line
