@@ -1,11 +1,16 @@
 """The two settings that the recorder obeys, read again whenever their files change."""
 
 import json
-import sys
+import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from .outline import outline, unquoted
+
+_OFF = ("false", "no", "off", "0")
+_ON, _ON_UNLESS_QUOTED = ("true", "1"), ("yes", "on")
 
 
 class Switches(NamedTuple):
@@ -21,23 +26,27 @@ def read_switches(plugin: Path, root: Path) -> Switches:
     switches = Switches()
     for path, keys in sources.items():
         with suppress(OSError):
-            switches = switches._replace(**_values(path, tuple(keys), path.stat().st_mtime_ns))
+            status = path.stat()
+            version = (status.st_mtime_ns, status.st_size)
+            switches = switches._replace(**_values(path, tuple(keys), version))
     return switches
 
 
 @lru_cache(4)
-def _values(path: Path, keys: tuple[str, ...], version: int) -> dict[str, Any]:
+def _values(path: Path, keys: tuple[str, ...], version: tuple[int, int]) -> dict[str, Any]:
+    """A value that is wrong is left out. The lens reports it."""
     data, values = path.read_bytes(), dict[str, Any]()
-    with suppress(Exception):  # the lens reports a file that is wrong
-        if all(key.encode() in data for key in keys):
-            block = sys.modules["yaml"].safe_load(data)  # the reader that Hermes has loaded
-            for key in keys:
-                block = block[key]
-            for spelling, value in block.items():
-                key = str(spelling).strip().lower().replace("-", "_")
-                text = str(value).lower().removesuffix(".0")
-                if key == "recorder_enabled" and text in ("true", "false", "1", "0"):
-                    values[key] = text in ("true", "1")
-                elif key == "retention_days" and text.isdecimal() and int(text):
-                    values[key] = int(text)
+    text = data.decode(json.detect_encoding(data), "replace")
+    if not all(key in text for key in keys):
+        return values
+    for spelling, node in outline(text).at(*keys).children.items():
+        key = spelling.strip().lower().replace("-", "_")
+        word = os.path.expandvars(unquoted(node.text)).strip().lower()
+        if key == "recorder_enabled":
+            if word in _OFF + _ON or node.text.lower() in _ON_UNLESS_QUOTED:
+                values[key] = word not in _OFF
+        elif key == "retention_days":
+            with suppress(ValueError):
+                if (days := float(word)).is_integer() and 1 <= days <= 10**12:
+                    values[key] = int(days)
     return values

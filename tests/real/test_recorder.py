@@ -10,7 +10,7 @@ from hermes_lens.data.hermes.home import find_home
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope
 from hermes_lens.data.replay.vocabulary import exact_counter
-from hermes_lens.data.settings import Settings
+from hermes_lens.data.settings import Settings, save_settings
 
 from ..recorder.plugin import rows
 from .provider import use
@@ -46,8 +46,8 @@ def work_and_talk(hermes, provider):
     return hermes.converse(*turns, toolsets="file,memory,skills,crm,tracker")
 
 
-def test_every_call_is_captured_with_its_bill_and_without_its_text(each_hermes, provider, lens):
-    hermes = each_hermes
+def test_every_call_is_captured_with_its_bill_and_without_its_text(any_hermes, provider, lens):
+    hermes = any_hermes
     lens.json("recorder", "install", "--yes")
     assert lens.json("recorder", "status")["profiles"][0]["state"] == "not recording"
 
@@ -55,7 +55,7 @@ def test_every_call_is_captured_with_its_bill_and_without_its_text(each_hermes, 
 
     sent = [request for request in provider.requests if request.kind in TASKS]
     assert provider.of_kind("review") and len(sent[-1].text) > 50_000
-    recorded = rows(hermes.home / "hermes_lens.db")
+    recorded = [r for r in rows(hermes.home / "hermes_lens.db") if r["task"] != "title_generation"]
     assert [(r["task"], r["input"], r["cache_read"], r["output"]) for r in recorded] == [
         (TASKS[r.kind], r.prompt - r.cached, r.cached, r.output) for r in sent
     ]
@@ -71,6 +71,33 @@ def test_every_call_is_captured_with_its_bill_and_without_its_text(each_hermes, 
     (status,) = lens.json("recorder", "status")["profiles"]
     assert (status["state"], status["problem"]) == ("recording", None)
     assert not hermes.refused_log.exists()
+
+
+def test_what_both_hermes_and_the_recorder_saw_counts_once(each_fork, provider, lens):
+    """The forks store their reviews, and from schema 30 the recorder sees titles too."""
+    lens.json("recorder", "install", "--yes")
+    work_and_talk(each_fork, provider)
+    report = lens.json("report")
+    assert provider.of_kind("review") and provider.of_kind("title")
+    assert report["totals"]["tokens"] == sum(request.tokens for request in provider.requests)
+    assert not report["unrecorded"]["tokens"]
+
+
+def test_the_recorder_obeys_its_switch(recent_hermes, provider, lens):
+    """The fork at schema 31 has no PyYAML."""
+    lens.json("recorder", "install", "--yes")
+    database = recent_hermes.home / "hermes_lens.db"
+    save_settings(recorder_enabled=False)
+
+    def switch_on(request):
+        save_settings(recorder_enabled=True)
+        return "Now it is on."
+
+    recent_hermes.converse("Hello.")
+    assert provider.of_kind("main") and not database.exists()
+    provider.script(switch_on)
+    recent_hermes.converse("Hello again.")
+    assert [row["task"] for row in rows(database)].count("main") == 1
 
 
 def test_the_last_call_before_a_hard_exit_is_kept(hermes, provider, lens):
