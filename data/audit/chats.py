@@ -24,7 +24,7 @@ def audit_chats(
         elif route.resume_pending:
             kind, why = "resume_pending", "was cut off in a turn, which the agent will answer again"
         elif last and now() - last > hours * HOUR and not unused:
-            size = f" of {count(route.prompt_tokens)} tokens" * bool(route.prompt_tokens)
+            size = f" of {count(route.prompt_tokens)} tokens" if route.prompt_tokens else ""
             kind = "idle_route"
             why = f"has been idle for {duration(now() - last)}, and keeps its old context{size}"
         else:

@@ -10,14 +10,15 @@ from ..clock import DAY, HOUR, now
 from ..display import duration
 from .connection import StoreError, columns
 from .home import Profile
-from .routes import read_routes
+from .routes import is_local_key, read_routes
 from .storage import reading
 
 # Any other source may be a chat, whose next message would find its context gone.
 LOCAL_SOURCES = {
-    *("cli", "tui", "desktop", "acp", "api_server"),
+    *("cli", "oneshot", "tui", "desktop", "gui", "acp", "api_server"),
     *("cron", "kanban", "subagent", "tool", "recovered"),
 }
+_NEVER_IN_AN_APP = ("cli", "oneshot", "cron")
 _EARLIEST = 1e9
 _HEARTBEAT_SECONDS = 12 * HOUR
 _FIELDS = ("id", "title", "source", "started_at", "last_activity_at", "pinned", "session_key")
@@ -142,7 +143,10 @@ class _Facts:
             chosen = "session_id IN (SELECT value FROM json_each(?))"
             self.spoke = dict(db.execute(f"{latest} WHERE {chosen} GROUP BY 1", [json.dumps(ids)]))
         self.route_faults: list[str] = []
-        self.routes = {r.session_id: r for r in read_routes(db, profile, self.route_faults)}
+        routes = read_routes(db, profile, self.route_faults)
+        # Where a session has both, the route of its chat wins over its local one.
+        self.routes = {r.session_id: r for r in sorted(routes, key=lambda r: not r.is_local)}
+        self.local_keys = {route.key for route in routes if route.is_local}
         warnings += self.route_faults
         self.claims = dict(self._claims())
         self.backend = "last_heartbeat" in columns(db, "gateway_heartbeats") and self._any(
@@ -150,15 +154,17 @@ class _Facts:
         )
 
     def hold(self, id: str, source: str, key: Any, last: float) -> str | None:
-        if route := self.routes.get(id):
+        is_local, route = source in LOCAL_SOURCES, self.routes.get(id)
+        if route and not (is_local and route.is_local):
             return f"the chat {route.chat} still continues it; send /new there"
-        if key and self._is_newest_of(key, id):
+        has_local_key = is_local and (key in self.local_keys or is_local_key(key))
+        if key and not has_local_key and self._is_newest_of(key, id):
             return "the gateway would resume it; send /new in its chat"
-        if self.route_faults and source not in LOCAL_SOURCES:
+        if self.route_faults and not is_local:
             return "the gateway's routes cannot be read"
         if claim := next(filter(None, map(self.claims.get, self._lineage(id))), None):
             return claim
-        if self.backend and source not in ("cli", "cron"):
+        if self.backend and source not in _NEVER_IN_AN_APP:
             return "a running Hermes app may have it open"
         return "it has a continuation" if self._is_continued(id, last) else None
 

@@ -22,6 +22,13 @@ class Route:
     suspended: bool
     resume_pending: bool
     prompt_tokens: int  # the size of its last request; 0 if it has sent none
+    # From schema 32 the gateway also routes the CLI and cron, on the platform `local`.
+    is_local: bool = False
+
+
+def is_local_key(key: object) -> bool:
+    """A session key reads `agent:PROFILE:PLATFORM:...`."""
+    return isinstance(key, str) and key.split(":")[2:3] == ["local"]
 
 
 def read_routes(db: sqlite3.Connection | None, profile: Profile, faults: list[str]) -> list[Route]:
@@ -45,7 +52,7 @@ def read_routes(db: sqlite3.Connection | None, profile: Profile, faults: list[st
     for key, entry in entries:
         if isinstance(entry, dict) and isinstance(entry.get("session_id"), str):
             routes.append(_route(str(key), entry))
-        else:
+        elif not is_local_key(key):
             faults.append(f"The route {key} of profile {profile.name} cannot be read.")
     return routes
 
@@ -57,7 +64,7 @@ def current_routes(profile: Profile, warnings: list[str]) -> list[Route]:
             routes = read_routes(db, profile, warnings)
     except LensError:  # whoever reads its sessions reports the store
         routes = read_routes(None, profile, warnings)
-    return list({route.key: route for route in routes}.values())
+    return list({route.key: route for route in routes if not route.is_local}.values())
 
 
 def _route(key: str, entry: dict[str, Any]) -> Route:
@@ -65,7 +72,8 @@ def _route(key: str, entry: dict[str, Any]) -> Route:
         updated_at = datetime.fromisoformat(entry["updated_at"]).timestamp()
     except (KeyError, TypeError, ValueError, OverflowError, OSError):
         updated_at = None
-    names = [entry.get("platform"), entry.get("display_name")]
+    platform = entry.get("platform")
+    names = [platform, entry.get("display_name")]
     tokens = entry.get("last_prompt_tokens")
     return Route(
         key,
@@ -75,4 +83,5 @@ def _route(key: str, entry: dict[str, Any]) -> Route:
         bool(entry.get("suspended")),
         bool(entry.get("resume_pending")),
         tokens if isinstance(tokens, int) and 0 < tokens < 10**9 else 0,
+        platform == "local" if isinstance(platform, str) else is_local_key(key),
     )
