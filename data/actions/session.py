@@ -1,7 +1,7 @@
 """Closing stale sessions. No row is ever deleted."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ from ..hermes import closing
 from ..hermes.home import Profile
 from ..hermes.lifecycle import OpenSession
 from ..hermes.version import release_of
-from .plan import Change, Plan, State
+from .plan import Change, Held, Plan, State
 
 # Hermes gives up on a write after some seconds, so each of ours is short, with a gap after it.
 _BATCH, _GAP_SECONDS = 200, 0.05
@@ -23,15 +23,19 @@ class CloseSession(Change, frozen=True, kw_only=True, tag="session"):
     ended_at: float
     old_reason: str | None
     stale_hours: float
+    deletion: float | None = None  # the time from which, as the user was told, Hermes can prune it
 
     @property
     def close(self) -> closing.Close:
-        return closing.Close(self.target, self.last_active, self.ended_at, self.old_reason)
+        return closing.Close(
+            self.target, self.last_active, self.ended_at, self.old_reason, self.deletion
+        )
 
     @property
     def detail(self) -> str:
         at = datetime.fromtimestamp(self.ended_at)
-        return f"ended_at = {at:%Y-%m-%d %H:%M:%S}, end_reason = {closing.END_REASON}"
+        written = f"ended_at = {at:%Y-%m-%d %H:%M:%S}, end_reason = {closing.END_REASON}"
+        return f"{written}; {self.close.fate}" if self.deletion else written
 
     @classmethod
     def states(cls, changes: Sequence[Self], vault: Path) -> list[State]:
@@ -56,27 +60,43 @@ class CloseSession(Change, frozen=True, kw_only=True, tag="session"):
 
 
 def close_sessions(
-    profiles: Sequence[Profile], sessions: Sequence[OpenSession], stale_hours: float
+    profiles: Sequence[Profile],
+    sessions: Sequence[OpenSession],
+    stale_hours: float,
+    is_named: Callable[[str, str], bool] = lambda profile, id: False,
 ) -> Plan:
-    """The plan that closes these stale sessions."""
-    plan = Plan(f"Close {plural(len(sessions), 'stale session')}", independent=True)
+    """The plan that closes these stale sessions.
+
+    One that Hermes could then delete at once is held, unless the user named it.
+    """
+    plan = Plan("", independent=True)
     for profile in profiles:
         if not (own := [session for session in sessions if session.profile == profile.name]):
             continue
         release = release_of(profile)
         plan.notes += closing.cautions(profile, own, release)
         for session, close in zip(own, closing.plan_closes(profile, own, release), strict=True):
-            title = f", {quoted(session.title, 40)}" if session.title else ""
-            plan.changes.append(
-                CloseSession(
-                    profile=profile.name,
-                    store=str(profile.store),
-                    target=session.id,
-                    why=f"{session.source} session {session.why}{title}".strip(),
-                    last_active=close.last_active,
-                    ended_at=close.ended_at,
-                    old_reason=close.old_reason,
-                    stale_hours=stale_hours,
-                )
-            )
+            if close.is_final and not is_named(profile.name, session.id):
+                why = f"{session.why}, but once it is closed {close.fate}; name it to accept that"
+                plan.held.append(Held(profile.name, session.id, why))
+            else:
+                plan.changes.append(_change(profile, session, close, stale_hours))
+    plan.title = f"Close {plural(len(plan.changes), 'stale session')}"
     return plan
+
+
+def _change(
+    profile: Profile, session: OpenSession, close: closing.Close, stale_hours: float
+) -> CloseSession:
+    title = f", {quoted(session.title, 40)}" if session.title else ""
+    return CloseSession(
+        profile=profile.name,
+        store=str(profile.store),
+        target=session.id,
+        why=f"{session.source} session {session.why}{title}".strip(),
+        last_active=close.last_active,
+        ended_at=close.ended_at,
+        old_reason=close.old_reason,
+        stale_hours=stale_hours,
+        deletion=close.deletion,
+    )

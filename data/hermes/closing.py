@@ -3,18 +3,21 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from datetime import date
 from typing import Any, NamedTuple
 
-from ..clock import DAY, now
-from .config import Config
+from ..clock import HOUR, now
 from .connection import columns, connect, explain
 from .home import Profile
 from .lifecycle import OpenSession, judge
+from .pruning import Pruning, read_pruning
 from .storage import reading
-from .version import Release
+from .version import Release, read_release
 
 # Hermes's own word for a row that lost its process. It treats such an end as resumable.
 END_REASON = "startup_orphan_reap"
+# A deletion this near leaves no time to think again.
+_SOON = 12 * HOUR
 
 
 class Close(NamedTuple):
@@ -22,34 +25,33 @@ class Close(NamedTuple):
     last_active: float
     ended_at: float
     old_reason: str | None
+    deletion: float | None = None  # from when Hermes can prune it; None for never
+
+    @property
+    def is_final(self) -> bool:
+        """Hermes may delete it at its next start."""
+        return self.deletion is not None and self.deletion < now() + _SOON
+
+    @property
+    def fate(self) -> str:
+        if self.deletion is None:
+            return ""
+        when = "at its next start" if self.is_final else f"from {date.fromtimestamp(self.deletion)}"
+        return f"Hermes may delete it {when}"
 
 
 def plan_closes(profile: Profile, sessions: Sequence[OpenSession], release: Release) -> list[Close]:
-    """Dated at the last activity, unless only today's date restarts Hermes's retention clock."""
-    ends = read_ends(profile, [session.id for session in sessions])
-    closes = []
-    for session in sessions:
-        last, reason = session.last_active or 0, ends.get(session.id, (None, None))[1]
-        ended_at = now() if release.retains_from_close else last
-        closes.append(
-            Close(session.id, last, ended_at, reason if isinstance(reason, str) else None)
-        )
-    return closes
+    """Dated now, which restarts the retention clock. On the releases, at the last activity."""
+    return _plan_closes(profile, sessions, release, read_pruning(profile))
 
 
 def cautions(profile: Profile, sessions: Sequence[OpenSession], release: Release) -> Iterator[str]:
     """What to know before closing these sessions."""
-    config = Config.read(profile, [])
-    if config.flag("sessions.auto_prune", release.prunes_by_default):
-        days = config.number("sessions.retention_days", 90)
-        pruning = f"Profile {profile.name} prunes ended sessions (sessions.auto_prune):"
-        due = sum((s.started_at or 0) < now() - days * DAY for s in sessions)
-        if release.retains_from_close:
-            yield f"{pruning} Hermes will delete these {days:g} days from now."
-        elif due:
-            yield f"{pruning} Hermes may delete {due} of these at its next start."
-        else:
-            yield f"{pruning} Hermes will delete these once they are {days:g} days old."
+    pruning = read_pruning(profile)
+    if outlook := _outlook(_plan_closes(profile, sessions, release, pruning)):
+        yield f"{_why_pruned(profile, release, pruning)} {outlook}"
+    if release.caution:
+        yield f"The store of profile {profile.name}: {release.caution}"
     if _gateway_runs(profile):
         yield f"The gateway of profile {profile.name} seems to be running. The write is brief."
 
@@ -69,9 +71,14 @@ def is_ours(close: Close, end: tuple[Any, Any] | None) -> bool:
 def close_sessions(profile: Profile, closes: Sequence[Close], hours: float) -> list[str | None]:
     """In one transaction: None for each that is now closed, and for the others why not."""
     ids = [close.id for close in closes]
+    pruning = read_pruning(profile)  # before the lock, since Hermes waits on that
     with _writing(profile) as db:
         current = {session.id: session for session in judge(db, profile, hours, [], ids)}
-        refusals = [_refusal(close, current.get(close.id)) for close in closes]
+        release = read_release(db)
+        refusals = [
+            _refusal(close, current.get(close.id)) or _sooner(db, release, pruning, close)
+            for close in closes
+        ]
         made = [close for close, refusal in zip(closes, refusals, strict=True) if not refusal]
         _set_ends(db, [(close.ended_at, END_REASON, close.id) for close in made])
         ends = _ends(db, ids)
@@ -91,6 +98,54 @@ def reopen_sessions(profile: Profile, closes: Sequence[Close]) -> list[str | Non
     ]
 
 
+def _plan_closes(
+    profile: Profile, sessions: Sequence[OpenSession], release: Release, pruning: Pruning
+) -> list[Close]:
+    closes, moment = [], now()
+    with reading(profile) as db:
+        db.execute("BEGIN")
+        ends = _ends(db, [session.id for session in sessions])
+        for session in sessions:
+            last, reason = session.last_active or 0, ends.get(session.id, (None, None))[1]
+            ended_at = last if pruning.may_backdate(release) else moment
+            deletion = pruning.deletion(db, release, session.id, ended_at)
+            reason = reason if isinstance(reason, str) else None
+            closes.append(Close(session.id, last, ended_at, reason, deletion))
+    return closes
+
+
+def _why_pruned(profile: Profile, release: Release, pruning: Pruning) -> str:
+    name = f"profile {profile.name}"
+    if not pruning.is_on(release):
+        return f"Hermes prunes the empty TUI sessions of {name} once they have ended."
+    if pruning.doubt:
+        return f"How soon Hermes prunes the ended sessions of {name} is unknown: {pruning.doubt}"
+    if pruning.switch or release.prunes_by_default:
+        return f"Hermes prunes the ended sessions of {name} (sessions.auto_prune)."
+    return f"A newer Hermes may run {name}, and prune ended sessions (sessions.auto_prune)."
+
+
+def _outlook(closes: Sequence[Close]) -> str:
+    parts = []
+    if final := sum(close.is_final for close in closes):
+        parts.append(f"{final} of these at its next start")
+    if later := [close.deletion for close in closes if close.deletion and not close.is_final]:
+        first, last = date.fromtimestamp(min(later)), date.fromtimestamp(max(later))
+        when = f"from {first}" if first == last else f"on dates from {first} to {last}"
+        parts.append(f"{len(later)} of these {when}")
+    if not parts:
+        return ""
+    return f"If they are closed, it may delete {', and '.join(parts)}. Undo works only until then."
+
+
+def _sooner(db: sqlite3.Connection, release: Release, pruning: Pruning, close: Close) -> str | None:
+    """The config, or Hermes itself, may have changed while the question waited."""
+    deletion = pruning.deletion(db, release, close.id, close.ended_at)
+    if deletion is None or (close.deletion is not None and deletion >= close.deletion):
+        return None
+    return "It stays open: Hermes could now delete it sooner than the preview said."
+
+
 def _refusal(close: Close, session: OpenSession | None) -> str | None:
     if session is None:
         return "It is no longer open."
@@ -106,7 +161,7 @@ def _ends(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, tuple[Any, An
 
 
 def _set_ends(db: sqlite3.Connection, rows: list[tuple[float | None, str | None, str]]) -> None:
-    reason = ", end_reason = :reason" * ("end_reason" in columns(db, "sessions"))
+    reason = ", end_reason = :reason" if "end_reason" in columns(db, "sessions") else ""
     db.executemany(
         f"UPDATE sessions SET ended_at = :at{reason} WHERE id = :id",
         [dict(zip(("at", "reason", "id"), row, strict=True)) for row in rows],

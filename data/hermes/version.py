@@ -4,8 +4,24 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from .connection import StoreError, connect
+from .connection import StoreError, columns, connect
 from .home import Profile
+
+LAST_RELEASED_SCHEMA, NEWEST_KNOWN_SCHEMA = 22, 33
+# A column, and the schema that it shows a store to have reached. Hermes adds its columns at every
+# start, but leaves `schema_version` behind where its SQLite lacks full-text search.
+_SIGNS = (
+    ("messages", "active", 14),
+    ("session_model_usage", "task", 22),
+    ("messages", "display_kind", 23),
+    ("sessions", "last_activity_at", 23),
+    ("sessions", "system_prompt_hash", 25),
+    ("session_turn_leases", "conversation_id", 26),
+    ("sessions", "tool_names", 28),
+    ("messages", "display_order", 30),
+    ("messages", "message_uid", 31),
+    ("session_admissions", "request_id", 32),
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,20 @@ class Release:
     jobs_keep_mcp: bool = False
     # Config keys, or their prefixes, that older releases ignore.
     added_keys: frozenset[str] = frozenset()
+    # The store's own `schema_version`; None where that is missing or dirty.
+    stated_schema: int | None = None
+
+    @property
+    def caution(self) -> str | None:
+        """What a user should know about a store whose Hermes is in doubt."""
+        if self.schema > NEWEST_KNOWN_SCHEMA:
+            return (
+                f"Its schema, {self.schema}, is newer than any that hermes-lens knows. It is"
+                f" treated like schema {NEWEST_KNOWN_SCHEMA}. Look for an update of hermes-lens."
+            )
+        if self.stated_schema is None:
+            return f"Its schema_version cannot be read. Its columns are of schema {self.schema}."
+        return None
 
     def obeys(self, key: str) -> bool:
         """False for a config key that only a later release reads."""
@@ -60,34 +90,72 @@ _0_19 = replace(
         "auxiliary.title_generation.enabled",
     },
 )
-_MAIN = replace(
+# From here on, a row stands for a stretch of Hermes's Git history.
+_SCHEMA_25 = replace(
     _0_19,
-    name="main",
-    schema=31,
-    records_reviews=True,
-    prunes_by_default=True,
-    titles_queries=True,
-    retains_from_close=True,
-    counts_from_usage=True,
-    lean_tail=True,
+    name="schema 25",
+    schema=25,
     added_keys=_0_19.added_keys
     | {
-        "auxiliary.background_review.enabled",
-        "auxiliary.background_review.max_input_tokens",
         "compression.threshold_tokens",
         "compression.proactive_prune_tokens",
         "compression.idle_compact_after_seconds",
     },
 )
-RELEASES = (_0_13, _0_16, _0_19, _MAIN)
+_REVIEW_CAP = "auxiliary.background_review.max_input_tokens"
+_SCHEMA_26 = replace(
+    _SCHEMA_25,
+    name="schema 26",
+    schema=26,
+    records_reviews=True,
+    titles_queries=True,
+    counts_from_usage=True,
+    lean_tail=True,
+    added_keys=_SCHEMA_25.added_keys | {"auxiliary.background_review.enabled", _REVIEW_CAP},
+)
+_SCHEMA_28 = replace(
+    _SCHEMA_26, name="schema 28", schema=28, prunes_by_default=True, retains_from_close=True
+)
+_MAIN = replace(_SCHEMA_28, name="main", schema=31)
+RELEASES = (_0_13, _0_16, _0_19, _SCHEMA_25, _SCHEMA_26, _SCHEMA_28, _MAIN)
 
 
 def release_of(profile: Profile) -> Release:
-    """The newest release whose schema the store has reached; the oldest where that is unknown."""
+    """What the profile's store shows; the oldest release where it cannot be read."""
     try:
-        with closing(connect(profile.store)) as connection:
-            (schema,) = connection.execute("SELECT max(version) FROM schema_version").fetchone()
+        with closing(connect(profile.store)) as db:
+            db.execute("BEGIN")  # without a WAL, each statement would wait for a turn of its own
+            return read_release(db)
     except (StoreError, sqlite3.Error):
-        schema = None
-    reached = [r for r in RELEASES if isinstance(schema, int) and r.schema <= schema]
-    return reached[-1] if reached else RELEASES[0]
+        return RELEASES[0]
+
+
+def read_release(db: sqlite3.Connection) -> Release:
+    """By the store's version or by its columns, whichever has come further."""
+    stated = _stated_schema(db)
+    shown = [since for table, column, since in _SIGNS if column in columns(db, table)]
+    schema = max([stated or RELEASES[0].schema, *shown])
+    release = next((r for r in reversed(RELEASES) if r.schema <= schema), RELEASES[0])
+    if schema == _SCHEMA_26.schema:
+        release = _within_schema_26(db)
+    is_named = schema == release.schema or _MAIN.schema <= schema <= NEWEST_KNOWN_SCHEMA
+    name = release.name if is_named else f"schema {schema}"
+    return replace(release, name=name, schema=schema, stated_schema=stated)
+
+
+def _stated_schema(db: sqlite3.Connection) -> int | None:
+    if "version" not in columns(db, "schema_version"):
+        return None
+    # Text sorts above numbers, so one dirty row shows in the maximum.
+    (version,) = db.execute("SELECT max(version) FROM schema_version").fetchone()
+    return version if isinstance(version, int) and version > 0 else None
+
+
+def _within_schema_26(db: sqlite3.Connection) -> Release:
+    """Much changed under this one number. Columns of the same age tell its builds apart."""
+    release = _SCHEMA_26
+    if not columns(db, "gateway_heartbeats"):
+        release = replace(release, counts_from_usage=False)
+    if "_compressed_summary" not in columns(db, "messages"):
+        release = replace(release, lean_tail=False, added_keys=release.added_keys - {_REVIEW_CAP})
+    return release

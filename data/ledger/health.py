@@ -31,6 +31,8 @@ class ProfileHealth:
     sessions: int
     log_files: int
     tool_sets: int  # sets of tool schemas revealed by dumps, the store or the recorder
+    schema: int | None = None
+    caution: str | None = None  # about a schema that is unreadable, or newer than any known
 
 
 @dataclass(kw_only=True)
@@ -90,13 +92,16 @@ def _share(part: float, whole: float) -> float | None:
 
 def _profile(db: sqlite3.Connection, profile: Profile, state: StoreState) -> ProfileHealth:
     context = recall(db, "contexts", dict[str, Context], {}).get(profile.name) or Context()
+    release = None if state.error else release_of(profile)
     return ProfileHealth(
         name=profile.name,
         path=str(profile.path),
-        hermes=None if state.error else release_of(profile).name,
+        hermes=release.name if release else None,
         store_bytes=size_of_file(profile.store),
         error=state.error or state.damage,
         sessions=queries.totals(db, Scope(profile=profile.name)).sessions,
         log_files=len(log_files(profile)),
         tool_sets=len(context.revealed),
+        schema=release.schema if release else None,
+        caution=release.caution if release else None,
     )

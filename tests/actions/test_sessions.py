@@ -188,7 +188,8 @@ def test_pruning_is_mentioned_where_it_is_on(home, lens):
     home.session("s", at=NOW - 100 * DAY)
     assert lens.json("clean", "sessions")["notes"] == []
     home.write("config.yaml", "sessions: {auto_prune: true}")
-    assert "may delete 1 of these" in lens("clean", "sessions").output
+    result = lens.json("clean", "sessions", "--yes")
+    assert "may delete 1 of these" in result["notes"][0] and still_open(home) == {"s"}
 
 
 @pytest.mark.parametrize(("answer", "closed"), [("\n", False), ("n\n", False), ("y\n", True)])

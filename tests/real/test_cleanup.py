@@ -58,12 +58,12 @@ def last_line(printed):
     return printed.splitlines()[-1]
 
 
-def test_a_job_that_we_pause_is_paused_and_runs_again_once_resumed(each_hermes, lens):
-    id = last_line(each_hermes.script(CREATE_JOB))
+def test_a_job_that_we_pause_is_paused_and_runs_again_once_resumed(any_hermes, lens):
+    id = last_line(any_hermes.script(CREATE_JOB))
     lens.json("clean", "cron", "--only", id, "--yes")
-    assert "[paused]" in each_hermes("cron", "list", "--all")
+    assert "[paused]" in any_hermes("cron", "list", "--all")
     lens.json("clean", "cron", "--only", id, "--resume", "--yes")
-    assert last_line(each_hermes.script(NEXT_RUN, id)) == "0 True"
+    assert last_line(any_hermes.script(NEXT_RUN, id)) == "0 True"
     for _ in range(2):  # Hermes has rewritten the file by now
         assert lens.json("undo", "--yes")["held"] == []
 
@@ -79,22 +79,22 @@ def test_the_memory_tool_edits_a_cleaned_file_without_a_backup(hermes, lens):
     assert entries == ["Tea at four.", "No wiki.", "Tea at four.", "Lunch at noon."]
 
 
-def test_hermes_sees_an_edited_config(hermes):
-    home = find_home()
+def test_hermes_sees_an_edited_config(recent_hermes):
+    hermes, home = recent_hermes, find_home()
     values = {"tool_output.max_bytes": 9000, "agent.disabled_toolsets": ["tts"]}
     change = set_config(home.profiles[0], values | {"approvals.mode": "off"}, "test")
     apply(home, Plan("Set", [change]), [])
     assert json.loads(last_line(hermes.script(READ_CONFIG))) == [9000, ["tts"], "off", "custom"]
 
 
-def test_hermes_runs_the_job_that_closes_stale_sessions(each_hermes, lens):
-    each_hermes.environment["HERMES_CRON_SCRIPT_TIMEOUT"] = "300"
-    each_hermes.script(START_SESSION)
-    with closing(sqlite3.connect(each_hermes.home / "state.db")) as db, db:
+def test_hermes_runs_the_job_that_closes_stale_sessions(any_hermes, lens):
+    any_hermes.environment["HERMES_CRON_SCRIPT_TIMEOUT"] = "300"
+    any_hermes.script(START_SESSION)
+    with closing(sqlite3.connect(any_hermes.home / "state.db")) as db, db:
         db.execute("UPDATE sessions SET started_at = ?", [time.time() - 9e5])
         db.execute("UPDATE messages SET timestamp = timestamp - 8e5")
     lens.json("clean", "script", "--only", "hermes-lens-sweep", "--yes")
-    assert each_hermes.script(RUN_JOB + END_REASON).split()[-2:] == ["True", "startup_orphan_reap"]
+    assert any_hermes.script(RUN_JOB + END_REASON).split()[-2:] == ["True", "startup_orphan_reap"]
     assert lens.json("history")["actions"][0]["quiet"]
 
 

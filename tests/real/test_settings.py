@@ -45,7 +45,9 @@ print(json.dumps({
 """
 
 
-def test_hermes_sees_each_kind_of_edit_and_its_undo(hermes, provider):
+def test_hermes_sees_each_kind_of_edit_and_its_undo(recent_hermes, provider):
+    hermes = recent_hermes
+
     def printed(script):
         return json.loads(hermes.script(script).splitlines()[-1])
 
