@@ -31,6 +31,7 @@ def health(run: Run) -> None:
     payload["unread"] = unread = run.ledger.unread(run.profile)
     closed = closed_folders(run.home, run.profile)
     problems += [cause for cause in unread if cause not in run.home.faults] + closed
+    run.warnings += [f"Profile {p.name}: {p.caution}" for p in found.profiles if p.caution]
     emit(run, payload, [*_blocks(run, found, saved), *problems], attention=problems)
 
 

@@ -1,7 +1,7 @@
 """The keys of a YAML file and their plain values. Hermes's environment may have no YAML library.
 
 It reads block and flow mappings, comments, quotes, anchors and `<<: *merges`. It passes over
-lists, long texts and complex keys, and does not judge whether the file is valid: the lens does that.
+lists, long texts and complex keys. Whether the file is valid is for the lens to judge.
 """
 
 import re

@@ -80,8 +80,7 @@ def read_pruning(profile: Profile) -> Pruning:
     switch = bool(settings["auto_prune"]) if "auto_prune" in settings else None
     nearby = max(_schema_of_config(own), _newest_in_home(profile))
     days = settings.get("retention_days", _USUAL_DAYS)
-    if isinstance(days, str) and "retention_days" not in _sessions(managed):
-        days = Config.read(profile, []).get("sessions.retention_days")  # with `${VAR}` filled in
+    days = Config(profile.path / "config.yaml", profile=profile).expand(days)
     try:
         return Pruning(switch, max(0, int(days)), nearby)
     except (TypeError, ValueError, OverflowError):

@@ -140,6 +140,12 @@ def test_the_date_is_counted_as_this_hermes_counts(tmp_path, schema, left):
     assert f"from {day(left)}" in planned.changes[0].detail
 
 
+def test_the_days_may_stand_in_a_variable(idle):
+    home = idle(31, "sessions:\n  retention_days: ${DAYS_KEPT}")
+    home.write(".env", "DAYS_KEPT=14")
+    assert day(14) in plan(home).notes[0]
+
+
 def test_a_touch_does_not_keep_a_session_at_schema_26(idle):
     home = idle(26, ON)
     home.sql("ALTER TABLE sessions ADD last_activity_at REAL")

@@ -54,3 +54,4 @@ def test_health_names_the_schema(tmp_path, lens, schema, name):
     (profile,) = lens.json("health")["profiles"]
     assert (profile["hermes"], profile["schema"]) == (name, schema)
     assert ("newer than any" in (profile["caution"] or "")) == (schema == 40)
+    assert ("newer than any" in " ".join(lens("health").output.split())) == (schema == 40)
