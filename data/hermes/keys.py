@@ -192,12 +192,7 @@ def _real(key: str, release: Release, called: str) -> str:
         return f"The real key is {_shown(key)}{both}."
     first = next(later for later in RELEASES if later.obeys(key))
     older = [f"; on {release.name} use {k}" for start, k in _OLDER.items() if key.startswith(start)]
-    when = (
-        f"after Hermes {RELEASES[-2].name}"
-        if first is RELEASES[-1]
-        else f"with Hermes {first.name}"
-    )
-    return f"{called} came {when}{''.join(older)}."
+    return f"{called} came with Hermes {first.name}{''.join(older)}."
 
 
 def _shown(pattern: str) -> str:
