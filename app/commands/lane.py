@@ -98,6 +98,11 @@ def run_lane(
         raise click.UsageError("Say what to fix: TASK is missing.")
     if base and kind not in ("review", "pr"):
         raise click.UsageError("--base is for `review` and `pr`.")
+    if run.profile and run.profiles[0].name != LANE_OF[kind]:
+        raise click.UsageError(
+            f"`lane run {kind}` works in the profile {LANE_OF[kind]}, not in {run.profile}."
+            " Leave out --profile."
+        )
     if run.read_only and not run.dry_run:
         raise LensError("--read-only allows no run: Hermes would store its session.")
     with prepared(run.home, Job(kind, task.strip(), repo, log, base)) as work:

@@ -68,6 +68,11 @@ def rules(run: Run, revert: int | None) -> None:
     if revert is not None:
         if run.read_only:
             raise LensError("--read-only allows no change. Nothing was changed.")
+        if run.profiles != run.home.profiles:
+            raise click.UsageError(
+                f"A rule holds for every profile, not for {run.profile} alone. Leave out"
+                " --profile to revert it for all. Nothing was changed."
+            )
         evolution.revert(run.home, revert)
     entries = list(enumerate(read_rules(run.home).entries, 1))
     columns: list[Column[tuple[int, Entry]]] = [

@@ -8,7 +8,7 @@ from ...data.errors import LensError
 from ...data.hermes.command import find_hermes
 from ...data.hermes.config import Config
 from ...data.hermes.home import Home, Profile
-from ...data.hermes.worker import worker_settings
+from ...data.hermes.worker import loses_credentials, worker_settings
 from . import REVIEWER, WORKER
 
 _ROLES = {
@@ -35,6 +35,8 @@ def lane_plan(
     if os.path.lexists(place.path):
         raise LensError(f"The profile {place.path} exists already, and is left as it is.")
     find_hermes(home.root)
+    config = Config.read(source, [])
+    settings = worker_settings(config, model, provider, clone)
     change = CreateProfile(
         profile=lane,
         store=str(place.store),
@@ -43,7 +45,7 @@ def lane_plan(
         source=source.name,
         source_path=str(source.path),
         clone=clone,
-        settings=worker_settings(Config.read(source, []), model, provider),
+        settings=settings,
         soul=f"{_ROLES[lane]}\n{_LIMITS}",
     )
     note = (
@@ -51,4 +53,6 @@ def lane_plan(
         if clone
         else f"The profile gets no keys. Add them with `hermes -p {lane} setup`."
     )
+    if loses_credentials(config, settings):
+        note += " The login and the parameters in model.base_url are left out too."
     return Plan(f"Create the lane {lane}", [change], notes=[note])

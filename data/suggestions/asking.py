@@ -3,14 +3,17 @@
 import re
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import LensError
 from ..hermes.command import Finished, HermesTimedOut, run_hermes
+from ..hermes.config import Config
+from ..hermes.handover import GATEWAY_SCHEMA, command_hands_over, newest_schema
 from ..hermes.home import Profile
-from ..hermes.storage import billed_tokens
+from ..hermes.storage import billed_tokens, reading
 from ..hermes.version import release_of
+from .launch import UNKNOWN_TOOLSET, Launch, in_process, through_gateway
 
 SECONDS = 180.0
 # Hermes's own system prompt, without tools or rules, is 330 to 620 tokens on the releases.
@@ -20,18 +23,25 @@ LEAST_REPLY, MOST_REPLY = 500, 4000
 # Low enough for a tokenizer that spells out each digit.
 _BYTES_A_TOKEN = 2
 
-SOURCE = "tool"  # Hermes's source for other programs' sessions, which its lists hide
-_WORDS = ("chat", "-Q", "--max-turns", "1", "--ignore-rules", "--source", SOURCE)
-# An empty list would mean the default tools. A name that Hermes does not know means none.
-_NO_TOOLS = ("-t", "hermes-lens-no-tools")
-_NOTICE = re.compile(r"^(?:Warning: Unknown toolsets|⚠).*$", re.MULTILINE)
+_CAPPING_SCHEMAS = range(14, 27)  # the others ignore HERMES_MAX_TOKENS
+
+# The warning comes in the user's language, or as its bare key where the translations are missing.
+_NOTICE = re.compile(rf"(?m)^(?:⚠|cli\.startup\.unknown_toolsets|.*{UNKNOWN_TOOLSET}).*$")
 _RETRIED = "Reached maximum iterations"
-_SESSION = re.compile(r"^session_id: (\S+)", re.MULTILINE)
+_REFUSED_FLAG = re.compile(r"invalid_params|does not support|unrecognized arguments")
+
+
+def caps_replies(profile: Profile) -> bool:
+    return release_of(profile).schema in _CAPPING_SCHEMAS
 
 
 def prompt_tokens(question: str) -> int:
     """The most that a question is billed, Hermes's own prompt included."""
-    return OVERHEAD + round(len(question.encode()) / _BYTES_A_TOKEN)
+    return OVERHEAD + _most_tokens(question)
+
+
+def _most_tokens(text: str) -> int:
+    return round(len(text.encode()) / _BYTES_A_TOKEN)
 
 
 def worst_case(question: str, reply: int) -> int:
@@ -65,17 +75,22 @@ class Asker:
             )
         try:
             done = self._run(question, reply)
-        except HermesTimedOut:
+        except HermesTimedOut as late:
+            if late.session:
+                self.sessions.append(late.session)
             self._charge(None, worst_case(question, reply), title)
             raise
-        if session := _SESSION.search(done.stderr):
-            self.sessions.append(session[1])
-            billed = None if _RETRIED in done.stdout else self._billed(session[1])
+        if not caps_replies(self.profile):
+            reply = max(reply, _most_tokens(done.stdout))
+        if done.session:
+            self.sessions.append(done.session)
+            is_counted = done.saw_the_end and _RETRIED not in done.stdout
+            billed = self._billed(done.session) if is_counted else None
             self._charge(billed, worst_case(question, reply), title)
         elif not done.status:  # else Hermes gave up before it called the model
             self._charge(None, worst_case(question, reply), title)
         if done.status:
-            cause = Finished(done.status, _NOTICE.sub("", done.stdout), done.stderr).complaint
+            cause = replace(done, stdout=_NOTICE.sub("", done.stdout)).safe_complaint(self.profile)
             raise LensError(f"Hermes could not get a reply: {cause}")
         return _NOTICE.sub("", done.stdout).strip()
 
@@ -86,24 +101,38 @@ class Asker:
     def _run(self, question: str, reply: int) -> Finished:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
             (prefill := Path(empty, "prefill.json")).write_text("[]")
-            environment = {
-                "HERMES_MAX_TOKENS": str(reply),
-                # Each of these would add the user's own text: plugins, a personality, a prefill.
-                "HERMES_SAFE_MODE": "1",
-                "HERMES_EPHEMERAL_SYSTEM_PROMPT": "Reply with one JSON object.",
-                "HERMES_PREFILL_MESSAGES_FILE": str(prefill),
-                "HERMES_KANBAN_TASK": "",  # it would bring tools back
-            }
-            return run_hermes(
-                self.profile,
-                [*_WORDS, *_NO_TOOLS, "-q", question],
-                seconds=self.seconds,
-                cwd=Path(empty),
-                environment=environment,
-                check=False,
-            )
+            if newest_schema(self.profile) < GATEWAY_SCHEMA:
+                done = self._start(in_process(reply, prefill), question, Path(empty))
+                if _was_taken(done) or not command_hands_over(self.profile):
+                    return done
+            for launch in through_gateway(Config.read(self.profile, []), prefill):
+                done = self._start(launch, question, Path(empty))
+                if _was_taken(done) or not _REFUSED_FLAG.search(done.stderr):
+                    break
+            return done
+
+    def _start(self, launch: Launch, question: str, folder: Path) -> Finished:
+        return run_hermes(
+            self.profile,
+            launch.words(question),
+            seconds=self.seconds,
+            cwd=folder,
+            environment=launch.environment,
+            check=False,
+            handed_over=launch.handed_over,
+        )
 
     def _billed(self, session: str) -> int | None:
+        """None where Hermes had to ask again, because it does not count all of those calls."""
+        prompts = "SELECT count(*) FROM messages WHERE session_id = ? AND role IN ('user', 'tool')"
         with suppress(LensError):
-            return billed_tokens(self.profile, session) or None
+            with reading(self.profile) as db:
+                asked_again = db.execute(prompts, [session]).fetchone()[0] > 1
+            if not asked_again:
+                return billed_tokens(self.profile, session) or None
         return None
+
+
+def _was_taken(done: Finished) -> bool:
+    """Without a session nothing was sent, so another try costs nothing."""
+    return not done.status or done.session is not None

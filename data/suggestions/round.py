@@ -14,6 +14,7 @@ from ..replay.rules import Rule
 from . import asking, evolution, questions
 from .checks import Unsound, checked
 from .digest import Digest, digest_of
+from .launch import SOURCE
 from .replies import Proposal, Score, object_with, well_formed
 
 _MOST_PROPOSALS = 8
@@ -70,7 +71,7 @@ def gate_of(ledger: Ledger, scope: Scope) -> Gate:
     starts = [
         row.started_at or 0
         for row in ledger.sessions(Scope(profile=profile.name))
-        if row.tokens and row.source != asking.SOURCE and row.id not in shelf.own_sessions
+        if row.tokens and row.source != SOURCE and row.id not in shelf.own_sessions
     ]
     newest = max(starts, default=None)
     if len(starts) < settings.min_sessions:
@@ -108,6 +109,8 @@ def prepare(ledger: Ledger, scope: Scope, gate: Gate) -> Round:
         f" `hermes` command, with no tools, memory or rules. A second call sends its"
         f" suggestions back to be scored. Together they may take up to {budget:,} tokens."
     )
+    if not asking.caps_replies(gate.profile):
+        terms += " This Hermes cannot cap a reply, so a very long one could pass that."
     return Round(gate, digest, unplaced, question, terms)
 
 

@@ -16,7 +16,13 @@ def create(hermes, lens, lane, *words):
         shutil.copy(hermes.home / name, profile)
 
 
-def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(hermes, provider, lens, repo):  # noqa: F811
+def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(
+    recent_hermes,
+    provider,
+    lens,
+    repo,  # noqa: F811
+):
+    hermes = recent_hermes
     hermes.write("skills/mine/SKILL.md", "---\nname: mine\ndescription: Mine.\n---\n")
     hermes.write("memories/MEMORY.md", "A private memory.")
     hermes.serve_mcp(crm=["deal"])
@@ -37,7 +43,7 @@ def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(hermes, pro
         done = lens("lane", "run", kind, "--repo", repo.path, "--json", *words, "--", task)
         assert done.exit_code == 0, done.output
         result, [request] = json.loads(done.stdout), provider.of_kind("main")
-        assert (request.body["model"], request.tools) == (CHEAP, ["todo"])
+        assert request.body["model"] == CHEAP and request.tools in (["todo"], ["todo_list"])
         assert all(text in request.text for text in (task, seen, "Never commit, push"))
         assert "new-secret" not in request.text and "private memory" not in request.text
         assert 20_000 < len(request.text) < 32_000
@@ -54,7 +60,13 @@ def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(hermes, pro
     assert refused.exit_code == 1 and f"rejected the model id '{CHEAP}'" in refused.stderr
 
 
-def test_a_fix_is_fenced_in_a_copy_and_applied_only_when_confirmed(hermes, provider, lens, repo):  # noqa: F811
+def test_a_fix_is_fenced_in_a_copy_and_applied_only_when_confirmed(
+    recent_hermes,
+    provider,
+    lens,
+    repo,  # noqa: F811
+):
+    hermes = recent_hermes
     create(hermes, lens, "code-worker", "--no-skills")
     assert lens.json("undo", "--yes")["applied"] and not (hermes.home / "profiles").exists()
     create(hermes, lens, "code-worker", "--no-skills")
@@ -62,7 +74,7 @@ def test_a_fix_is_fenced_in_a_copy_and_applied_only_when_confirmed(hermes, provi
     for words, content in (([], "total = 1\n"), (["--yes"], "total = 2\n")):
         provider.requests.clear()
         provider.script(
-            use("write_file", path=str(cart), content="escaped"),
+            use("write_file", path=str(repo.path / "escaped.py"), content="escaped"),
             use("patch", path="cart.py", old_string="= 1", new_string="= 2"),
             "Changed files: cart.py",
         )
@@ -71,15 +83,50 @@ def test_a_fix_is_fenced_in_a_copy_and_applied_only_when_confirmed(hermes, provi
         assert sorted(last.tools) == ["patch", "read_file", "search_files", "write_file"]
         assert last.body["model"] == CHEAP and "outside HERMES_WRITE_SAFE_ROOT" in last.text
         assert result["report"].startswith("Changed files: cart.py")
+        assert not (repo.path / "escaped.py").exists()
         [change] = result["changes"]
         assert "+total = 2" in change["detail"] and cart.read_text() == content
 
     provider.requests.clear()
     provider.script(*[use("read_file", path=f"{number}.py") for number in range(9)])
     lens("lane", "run", "fix", "Look around", "--repo", repo.path, "--max-turns", "2")
-    assert sum(bool(request.tools) for request in provider.of_kind("main")) == 2
+    asked = provider.of_kind("main")  # the two turns, then up to two tries at a summary
+    assert len(asked) <= 4 and [m["role"] for m in asked[-1].body["messages"]].count("tool") == 2
 
     provider.replies.clear()
     provider.script(Reply("Late.", delay=60))
     late = lens("lane", "run", "fix", "Wait", "--repo", repo.path, "--timeout", "1")
     assert late.exit_code == 1 and "did not finish" in late.stderr
+
+
+def test_a_clone_keeps_references_and_loses_what_would_open_the_fence(
+    each_fork,
+    provider,
+    lens,
+    repo,  # noqa: F811
+):
+    each_fork.write(".env", f"MY_URL={provider.url}\n")
+    each_fork.configure(
+        model={
+            "default": "m",
+            "provider": "custom",
+            "base_url": "${MY_URL}",
+            "api_key": "scripted",
+        },
+        terminal={"cwd": str(repo.path)},
+        approvals={"mode": "off", "single_query_mode": "approve"},
+        command_allowlist=["ssh_config_write"],
+    )
+    create(each_fork, lens, "code-worker")
+    config = (each_fork.home / "profiles/code-worker/config.yaml").read_text()
+    assert "${MY_URL}" in config and provider.url not in config
+
+    ssh_config = each_fork.work / ".ssh" / "config"  # the scratch HOME's
+    provider.script(
+        use("write_file", path=str(ssh_config), content="Host example"),
+        use("write_file", path="new.py", content="made = True\n"),
+        "Changed files: new.py",
+    )
+    [change] = lens.json("lane", "run", "fix", "Add it", "--repo", repo.path)["changes"]
+    assert "+made = True" in change["detail"]
+    assert not ssh_config.exists() and not (repo.path / "new.py").exists()

@@ -1,5 +1,6 @@
 """`suggest` through real Hermes: what the provider receives, and what it is billed."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -28,7 +29,8 @@ def used(provider):
         for name in ("memories/MEMORY.md", "memories/USER.md", "SOUL.md"):
             hermes.write(name, f"I live in {SECRET}.")
         hermes("chat", "-Q", "-t", "file,memory", "-q", f"Is it raining in {SECRET}?")
-        assert provider.requests.pop().text.count(SECRET) == 5
+        assert provider.of_kind("main")[-1].text.count(SECRET) == 5
+        provider.requests.clear()
         save_settings(min_sessions=1, refresh_every=1)
 
     return use_once
@@ -73,6 +75,25 @@ def test_the_budget_holds_against_a_model_that_writes_all_it_may(hermes, used, p
     provider.script(*[at_length] * 9)
     assert lens("suggest", "--yes").exit_code == 1
     assert len(provider.requests) > 1 and billed(provider) <= 14_000
+
+
+def test_the_forks_get_no_tools_and_the_cost_covers_the_bill(each_fork, used, provider, lens):
+    used(each_fork)
+    each_fork.serve_mcp(crm=["deal"])
+    provider.script(says(advice({})), says(scores(8)))
+    result = lens.json("suggest", "--yes")
+    assert [finding["title"] for finding in result["suggestions"]] == ["Shorten the system prompt"]
+    assert len(provider.of_kind("main")) == 2
+    assert not any(request.tools or SECRET in request.text for request in provider.requests)
+    assert result["cost"]["estimated"] and result["cost"]["tokens"] >= billed(provider)
+
+    # After a tool call Hermes asks again, and does not count that call.
+    provider.requests.clear()
+    provider.script(use("terminal", command="touch ran"), says(advice()))
+    again = lens("suggest", "--yes", "--again")
+    said = " ".join(again.output.split())
+    assert len(provider.of_kind("main")) == 2 and "unknown_toolsets" not in said
+    assert float(re.search(r"at most ([\d.]+)k tokens", said)[1]) > 20 > billed(provider) / 1000
 
 
 BAD_REPLIES = {

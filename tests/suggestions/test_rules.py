@@ -70,3 +70,13 @@ def test_evolve_rules_switches_it_off(foreign, model, lens):
     model.will(advice(rules=RULES))
     assert lens.json("suggest", "--yes")["rules"] == []
     assert "Recall Memory" not in model.questions[0]
+
+
+def test_a_rule_of_all_profiles_is_not_reverted_for_one(foreign, home, model, lens):
+    model.will(advice(rules=RULES))
+    lens.json("suggest", "--yes")
+    assert lens.json("rules", "--revert", 2, "--profile", "default")["rules"][1]["reverted"]
+    home.profile("coder")
+    for name in ("coder", "absent"):
+        assert lens("rules", "--revert", 1, "--profile", name).exit_code
+    assert not lens.json("rules")["rules"][0]["reverted"]
