@@ -59,7 +59,7 @@ def planted(home):
     home.write("cron/jobs.json", json.dumps({"jobs": jobs}))  # all on one line
     home.write("scripts/fetch.py", f"raise SystemExit({ECHO!r})")
     for day in range(1, 6):
-        id, title = f"cron_{JOB}_202612{day:02}_000000", f"feed · Dec {day}"
+        id, title = f"cron_{JOB}_202612{day:02}_000000", f"{PROMPT[:50]} · Dec {day}"
         run = home.session(id, source="cron", at=NOW - day * DAY, title=title)
         run.user(PROMPT).tool("terminal", ECHO, command="curl -u ann:canary-command host")
     request = {

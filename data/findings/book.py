@@ -13,6 +13,7 @@ from msgspec import Struct
 from ..hermes.config import Config
 from ..hermes.cron import JOBS_FILE, Job, read_jobs
 from ..hermes.home import Home, Profile
+from ..hermes.records import UNKNOWN
 from ..hermes.version import Release, release_of
 from ..ledger.replays import Context
 from ..ledger.views import Scope
@@ -142,7 +143,7 @@ class Book:
         history = _by_job(self.history)
         for id, sheets in _by_job(self.sheets).items():
             job = self.jobs.get(id)
-            if (job.enabled and job.agent) if job else not has_file:
+            if (job.enabled and job.agent) if job else not (has_file or id == UNKNOWN):
                 runs = [sheet for sheet in history.get(id, ()) if not sheet.is_delegate]
                 yield Runs(
                     self.profile.name,

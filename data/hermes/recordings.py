@@ -14,7 +14,7 @@ from . import plugin
 from .connection import connect, explain
 from .home import DEFAULT_PROFILE, Profile
 from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, RecordedPart, Session
-from .sessions import job_of
+from .sessions import job_of, unknown_job
 from .values import EARLIEST, LATEST, MAX_COUNT
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
@@ -101,7 +101,7 @@ class Recordings:
             session,
             source=found[0].platform or UNKNOWN,
             model=found[0].bill.model,
-            job=job_of(session.id),
+            job=job_of(session.id) or unknown_job(found[0].platform),
             started_at=found[0].at,
             last_active=found[-1].at,
             main=main or session.main,

@@ -11,7 +11,7 @@ from ..files import MB, read_bytes
 from .messages import read_messages, rows_from_chat
 from .records import Message, Session
 from .schemas import Schema, schemas_in
-from .sessions import SESSION_COLUMNS, read_session
+from .sessions import SESSION_COLUMNS, Family, read_session
 from .values import read_name, read_time
 
 LIMIT = 100 * MB
@@ -159,4 +159,4 @@ def _session(document: dict[str, Any], path: Path) -> Session:
     }
     cells = usual | document | {"id": id, "parent_session_id": None}
     row = tuple(None if isinstance(c := cells.get(n), list | dict) else c for n in SESSION_COLUMNS)
-    return read_session(id, row, [], {id: row}, None)
+    return read_session(id, row, [], Family({id: row}, {}), None)

@@ -9,12 +9,19 @@ from typing import Any, NamedTuple
 
 from ..files import read_json
 from .home import Profile
+from .toolsets import known_name
 from .values import read_name
 
 # Of each kind. A home of 0.13 has a snapshot for every session, nearly all with the same tools.
 NEWEST_FILES = 30
 _CATALOGUE = "tool_search"
-_CATALOGUE_LINE = re.compile(r"^- (mcp_\w+):.*\n?", re.M)
+# It lists each tool on a line, or where that is too long, a group's names or only its size.
+_CATALOGUE_ENTRY = re.compile(
+    r"^- (?P<line>[\w.-]+)(?::.*)?$\n?"
+    r"|(?<=\):\n)(?P<names>[\w.-]+(?:, [\w.-]+)*)$\n?"
+    r"|^(?P<group>\S+) \(\d+ tools — names not listed.*\n?",
+    re.M,
+)
 
 
 class Schema(NamedTuple):
@@ -66,11 +73,26 @@ def _parts(tool: dict[str, Any], servers: Sequence[str]) -> Iterator[Schema]:
     function = tool["function"] if isinstance(tool.get("function"), dict) else tool
     name, description = read_name(function.get("name")), function.get("description")
     if name == _CATALOGUE and isinstance(description, str):
-        # A deferred tool costs only its line in this catalogue.
-        for line in _CATALOGUE_LINE.finditer(description):
-            yield Schema(line[1], mcp_server(line[1], servers), _as_sent(line[0]))
-        function["description"] = _CATALOGUE_LINE.sub("", description)
-    yield Schema(name, mcp_server(name, servers), _as_sent(tool))
+        yield from _catalogue(description, servers)
+        function["description"] = _CATALOGUE_ENTRY.sub("", description)
+    yield _schema(name, tool, servers)
+
+
+def _catalogue(description: str, servers: Sequence[str]) -> Iterator[Schema]:
+    """A deferred tool costs only its place in this catalogue."""
+    for entry in _CATALOGUE_ENTRY.finditer(description):
+        if entry["line"]:
+            yield _schema(entry["line"], entry[0], servers)
+        elif entry["names"]:
+            yield from (_schema(name, name, servers) for name in entry["names"].split(", "))
+        elif entry["group"] in servers:
+            yield Schema(entry["group"], entry["group"], _as_sent(entry[0]))
+        else:
+            yield Schema(_CATALOGUE, "", _as_sent(entry[0]))
+
+
+def _schema(tool: str, sent: object, servers: Sequence[str]) -> Schema:
+    return Schema(known_name(tool), mcp_server(tool, servers), _as_sent(sent))
 
 
 def _as_sent(value: object) -> bytes:

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Container, Mapping, Sequence
-from itertools import takewhile
 from typing import Any
 
 from msgspec.structs import replace
 
+from ..masking import masked
 from ..shares import apportion
+from ..trees import top_down
 from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, Lineage, Session, counters_of
 from .values import Cleaner, read_name, read_time
 
@@ -42,6 +43,7 @@ _BILL = slice(-len(_BILL_COLUMNS), None)
 # These usage rows repeat tokens that the session's own counters hold.
 MAIN_LOOP_TASKS = ("", "voice_chat")
 _CRON_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
+_CRON_REQUEST = re.compile(r"cron:([^:]+):")
 _ENDINGS: dict[object, Lineage] = {"compression": "continuation", "branched": "branch"}
 _MARKERS: dict[str, Lineage] = {
     "_branched_from": "branch",
@@ -67,55 +69,81 @@ def rows_by_id(
     return by_id, usage_by_id
 
 
-def ancestors(id: str, rows: Mapping[str, Raw]) -> list[str]:
-    """From the parent up. A cycle of parents ends where it closes."""
-    line = {id: None}
-    while (id := rows[id][PARENT]) in rows and id not in line:
-        line[id] = None
-    return list(line)[1:]
+class Family:
+    """How the sessions of one store are related, from the outlines of their rows."""
+
+    def __init__(self, rows: Mapping[str, Raw], requests: Mapping[str, object]) -> None:
+        """`requests` holds, by session, the id of the request that the scheduler made of it."""
+        self.rows = rows
+        self.parents = top_down({id: row[PARENT] for id, row in rows.items()})
+        self._roots: dict[str, str] = {}
+        for id, parent in self.parents.items():
+            if parent is not None:
+                self._roots[id] = self._root(parent)
+        # From schema 32 a run's id says nothing. Its request may have moved to a continuation.
+        self._requested = {
+            self._root(id): request[1]
+            for id, text in requests.items()
+            if (request := _CRON_REQUEST.match(read_name(text)))
+        }
+
+    def job(self, id: str) -> str | None:
+        """The cron job whose run this session is, or descends from."""
+        root = self._root(id)
+        return job_of(root) or self._requested.get(root)
+
+    def stand_ins(self, with_messages: Container[str]) -> dict[str, str]:
+        """Before 0.19, a session that began and was compressed within one turn stores no message.
+
+        Gives for each of those the later session that opens with its turn.
+        """
+        found: dict[str, str] = {}
+        for id, parent in reversed(self.parents.items()):
+            if parent is None or parent in with_messages:
+                continue
+            row, above = self.rows[id], self.rows[parent]
+            later = id if id in with_messages and _follows(row, above) else found.get(id)
+            if later and above[END_REASON] == "compression":
+                found.setdefault(parent, later)
+        return found
+
+    def _root(self, id: str) -> str:
+        return self._roots.get(id, id)
 
 
 def job_of(id: str) -> str | None:
-    """The cron job that a session without a parent is a run of."""
+    """The cron job that a session's own id names."""
     run = _CRON_ID.fullmatch(id)
     return run[1] if run else None
 
 
-def stand_ins(rows: Mapping[str, Raw], with_messages: Container[str]) -> dict[str, str]:
-    """Before 0.19, a session that began and was compressed within one turn stores no message."""
-    emptied = {
-        id
-        for id, row in rows.items()
-        if row[END_REASON] == "compression" and id not in with_messages
-    }
-    found = {}
-    for id, row in rows.items() if emptied else ():
-        if row[PARENT] in emptied and id in with_messages and _follows(row, rows[row[PARENT]]):
-            found.update(dict.fromkeys(takewhile(emptied.__contains__, ancestors(id, rows)), id))
-    return found
+def unknown_job(source: str) -> str | None:
+    """A scheduled run whose job nothing names still counts toward cron."""
+    return UNKNOWN if source == "cron" else None
 
 
 def read_session(
-    id: str, row: Raw, usage: Sequence[Raw], rows: Mapping[str, Raw], newest_message: object
+    id: str, row: Raw, usage: Sequence[Raw], family: Family, newest_message: object
 ) -> Session:
-    """`row` and `usage` are whole; of the other `rows` the outlines will do."""
+    """`row` and `usage` are whole rows."""
     clean = Cleaner()
     started_at, ended_at, end_reason, _, source, title, settings, tools, root, cwd = row[3:13]
     own = _bill(row, clean)
     parts = [_usage_bill(part, clean) for part in usage]
-    line = ancestors(id, rows)
+    parent = row[PARENT] if row[PARENT] in family.rows and row[PARENT] != id else None
+    source = read_name(source) or UNKNOWN
     started = clean.time(started_at, "started_at")
     # `ended_at` is no sign of activity: a sweep may have set it months later.
     times = (read_time(newest_message), started, *(part.last_seen for part in parts))
     return Session(
         id=id,
-        source=read_name(source) or UNKNOWN,
+        source=source,
         model=own.model,
-        title=read_name(title) or None,
+        title=masked(read_name(title)) or None,
         folder=read_name(root) or read_name(cwd) or None,
-        job=job_of(line[-1] if line else id),
-        parent=line[0] if line else None,
-        lineage=_lineage(row, settings, rows[line[0]]) if line else "",
+        job=family.job(id) or unknown_job(source),
+        parent=parent,
+        lineage=_lineage(row, settings, family.rows[parent]) if parent else "",
         started_at=started,
         last_active=max(filter(None, times), default=None),
         is_open=ended_at is None and row[0] is not None,

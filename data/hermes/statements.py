@@ -21,7 +21,7 @@ from sqlmodel import func
 
 from .messages import LATER_CELLS, PLAIN_CELLS, TEXT_CELLS
 from .sessions import ID, SESSION_COLUMNS, SESSION_OUTLINE, USAGE_COLUMNS, USAGE_OUTLINE
-from .tables import HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
+from .tables import Admissions, HermesTable, Messages, ModelUsage, Sessions, SystemPrompts
 
 
 def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
@@ -60,7 +60,11 @@ def build(present: Mapping[str, Collection[str]]) -> dict[str, str]:
     texts = [_first_text(pick(Messages, *names)) for names in TEXT_CELLS]
     later = pick(Messages, *LATER_CELLS) if set(LATER_CELLS) & set(present["messages"]) else []
     cells = select(*pick(Messages, *PLAIN_CELLS), *texts, *later)
+    target, principal, request = pick(Admissions, "target_session_id", "principal_id", "request_id")
+    scheduled = select(target, request).where(principal == literal_column("'cron-owner'"))
     statements |= {
+        "cron requests": scheduled,
+        "cron requests of": scheduled.where(_among(target)),
         # As one cell: a thread that fetches many rows spends its time waiting for the GIL.
         "fingerprints": select(func.json_group_object(*sums.c)).where(
             func.typeof(sums.c[0]) == literal_column("'text'")

@@ -24,7 +24,7 @@ Table = Literal["sessions", "usage"]
 # In DELETE mode a read blocks Hermes's writes, so no statement reads more than this.
 SESSIONS_A_READ, MESSAGES_A_READ = 2000, 400
 _SHORT = 8  # messages
-_TABLES = ("sessions", "session_model_usage", "messages", "system_prompts")
+_TABLES = ("sessions", "session_model_usage", "messages", "system_prompts", "session_admissions")
 
 
 class Store:
@@ -80,6 +80,18 @@ class Store:
     def outline_of(self, table: Table, sessions: Sequence[str]) -> list[Raw]:
         known = table == "sessions" or self._has["session_model_usage"]
         return self._among(f"{table} of", sessions) if known else []
+
+    def cron_requests(self, sessions: Sequence[str] | None = None) -> dict[str, object]:
+        """By session, the id of the scheduler's request. Of all sessions, unless some are named."""
+        try:
+            if not self._has["session_admissions"]:
+                return {}
+            if sessions is None:
+                return dict(self._run(self._statements["cron requests"]))
+            return dict(self._among("cron requests of", sessions))
+        except StoreError as error:
+            self._note_damage(error)
+            return {}
 
     def rows(self, table: Table, rowids: Sequence[int]) -> Iterator[Raw]:
         return self._in_chunks(table, rowids, SESSIONS_A_READ)

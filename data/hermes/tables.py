@@ -76,3 +76,12 @@ class SystemPrompts(HermesTable, table=True):
 
     hash: str = Field(primary_key=True)
     prompt: str | None = None
+
+
+class Admissions(HermesTable, table=True):
+    __tablename__ = "session_admissions"
+
+    rowid: int = Field(primary_key=True)
+    target_session_id: str | None = None
+    principal_id: str | None = None
+    request_id: str | None = None

@@ -23,10 +23,10 @@ _EFFECTS = {
     name: effect
     for effect, names in {
         READ: "read_file skill_view web_extract vision_analyze",
-        SEARCH: "search_files web_search session_search skills_list tool_search",
+        SEARCH: "search_files web_search session_search skills_list tool_search tool_describe",
         EDIT: "patch write_file skill_manage",
         NOTE: "todo todo_list memory clarify send_message",
-        STEER: "computer_use process",
+        STEER: "computer_use process process_manage",
     }.items()
     for name in names.split()
 }

@@ -5,6 +5,16 @@ from collections.abc import Iterable
 NO_MCP = "no_mcp"
 _BROWSER = "navigate snapshot click type scroll back press get_images vision console cdp dialog"
 _KANBAN = "show list complete block heartbeat comment create link unblock attach attach_url"
+# These came after 0.19, and a Hermes has only some of them.
+_LATER = {
+    "browser": "browser_exec browser_vault browser_vault_list browser_vault_fill"
+    " browser_vault_unlock browser_vault_enter_code browser_vault_save_login",
+    "connections": "manage_connections",
+    "desktop_ui": "annotate_preview close_terminal desktop_preview drive_preview focus_pane"
+    " gui_tour react_to_message read_terminal read_window_below set_theme show_tip",
+    "kanban": "kanban_request_changes kanban_request_review",
+    "project": "desktop_project",
+}
 _NAMES = {
     "browser": " ".join(f"browser_{name}" for name in _BROWSER.split()) + " web_search",
     "clarify": "clarify",
@@ -28,7 +38,7 @@ _NAMES = {
     "session_search": "session_search",
     "skills": "skills_list skill_view skill_manage",
     "terminal": "terminal process",
-    "todo": "todo todo_list",
+    "todo": "todo",
     "tts": "text_to_speech",
     "video": "video_analyze",
     "video_gen": "video_generate xai_video_edit xai_video_extend",
@@ -36,7 +46,21 @@ _NAMES = {
     "web": "web_search web_extract",
     "x_search": "x_search",
 }
-TOOLSETS = {name: frozenset(tools.split()) for name, tools in _NAMES.items()}
+TOOLSETS = {
+    name: frozenset(f"{_NAMES.get(name, '')} {_LATER.get(name, '')}".split())
+    for name in sorted(_NAMES | _LATER)
+}
+LATER_TOOLS = frozenset(" ".join(_LATER.values()).split())
+# Hermes has renamed these. Here each goes by the name on the right, whatever the version.
+_RENAMED = {
+    "todo_list": "todo",
+    "process_manage": "process",
+    "cronjob_manage": "cronjob",
+    "tour": "gui_tour",
+    "tip": "show_tip",
+}
+# They find and run the deferred tools, and come with those.
+_BRIDGES = frozenset({"tool_search", "tool_describe", "tool_call"})
 COMPOSITE = frozenset({"debugging", "safe", "search"})  # they only regroup the others' tools
 KNOWN_TOOLS = frozenset[str]().union(*TOOLSETS.values())
 
@@ -44,16 +68,15 @@ KNOWN_TOOLS = frozenset[str]().union(*TOOLSETS.values())
 NOT_IN_CRON = frozenset({"cronjob", "clarify", "send_message"})
 NOT_IN_DELEGATE = NOT_IN_CRON | {"delegate_task", "memory", "execute_code"}
 
-# Tokens of the paragraph that the system prompt has for a tool only while it is offered.
-GUIDANCE = {"memory": 300, "session_search": 35, "skill_manage": 80, "computer_use": 900}
 
-# Schema tokens of the tools that need no key or program, as 0.19 sends them.
-USUAL_SIZES = {
-    **{"terminal": 1260, "process": 290, "execute_code": 600, "delegate_task": 1400},
-    **{"read_file": 260, "write_file": 260, "patch": 450, "search_files": 410, "todo": 310},
-    **{"skills_list": 75, "skill_view": 210, "skill_manage": 930, "memory": 630},
-    **{"session_search": 1370, "clarify": 440, "cronjob": 1800},
-}
+def known_name(tool: str) -> str:
+    """The name under which a tool stands in `TOOLSETS`."""
+    return _RENAMED.get(tool, tool)
+
+
+def platform_of(source: str) -> str:
+    """The key under `platform_toolsets` that a session of this source obeys."""
+    return "cli" if source == "oneshot" else source
 
 
 def tools_of(toolsets: Iterable[str]) -> frozenset[str]:
@@ -67,7 +90,8 @@ def is_bundle(toolset: str) -> bool:
 
 def needed_by(called: frozenset[str]) -> frozenset[str]:
     """Those tools, and the ones that a script of `execute_code` may have called unseen."""
-    return called | (tools_of(["web", "file", "terminal"]) if "execute_code" in called else set())
+    needed = frozenset(map(known_name, called - _BRIDGES))
+    return needed | tools_of(["web", "file", "terminal"]) if "execute_code" in needed else needed
 
 
 def toolsets_for(called: Iterable[str]) -> list[str] | None:

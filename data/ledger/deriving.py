@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -13,11 +13,14 @@ import msgspec
 
 from ..replay.calibration import SCALE_SAMPLES, Fit, Pool, Sample, fit_scale
 from ..replay.prices import Rates, list_rates, list_window
+from ..replay.reviews import Nudges
 from ..replay.scale import Scale
 from ..settings import Price
 from .database import decode, digest, encode, note_change, opened, recall, remember
 from .replays import Context, Replayed, Replays
 from .rows import Rows
+from .views import SessionRef
+from .workers import batches
 
 _decode_sample = msgspec.msgpack.Decoder(tuple[Sample, tuple[str, ...]]).decode
 
@@ -34,6 +37,7 @@ class Task(NamedTuple):
     own_prices: Mapping[str, Price]
     summarize: Callable[[Replayed], bytes] | None
     sessions: Sequence[Due]
+    counters_after: dict[SessionRef, Nudges]
 
 
 class Derived(NamedTuple):
@@ -115,6 +119,20 @@ def _scale_of(packed: tuple[bytes, ...]) -> Scale:
     return fit_scale([_decode_sample(sample)[0] for sample in packed])
 
 
+def tasks(
+    db: sqlite3.Connection,
+    ledger: Path,
+    own_prices: Mapping[str, Price],
+    summarize: Callable[[Replayed], bytes] | None,
+    due: Sequence[Due],
+) -> Iterator[Task]:
+    """A chain of continuations is followed once, here, and not from its start in every batch."""
+    replays = Replays(db, own_prices)
+    for batch in batches(due):
+        counters = replays.inherited_counters(session.key for session in batch)
+        yield Task(ledger, own_prices, summarize, batch, counters)
+
+
 def warm_up() -> None:
     list_rates("")
 
@@ -122,6 +140,7 @@ def warm_up() -> None:
 def derive_batch(task: Task) -> Derived:
     with opened(task.ledger) as db:
         replays, rows = Replays(db, task.own_prices), Rows()
+        replays.counters_after = task.counters_after
         known = set(replays.prices.listed)
         fits = {session.key: session.fit for session in task.sessions}
         summaries, current = [], {session.key for session in task.sessions if not session.facts}

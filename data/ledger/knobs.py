@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from ..hermes.keys import read_setting, spell
 from ..hermes.schedule import runs_a_day
-from ..hermes.toolsets import COMPOSITE, TOOLSETS, USUAL_SIZES
+from ..hermes.tool_sizes import USUAL_SIZES
+from ..hermes.toolsets import COMPOSITE, TOOLSETS
 from ..hermes.variables import variables_in
 from .whatif import WhatIfs
 

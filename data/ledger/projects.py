@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import PureWindowsPath
 
 from ..settings import ProjectRule
+from ..trees import top_down
 from .database import digest, encode, note_change, recall, remember
 
 NO_PROJECT = "no project"
@@ -51,14 +52,11 @@ def assign_projects(
     for ref, found in words.items():
         topic = max(found, key=lambda word: (shared[word], len(word)), default=None)
         named[ref] = f"topic: {topic}" if topic else NO_PROJECT
-    changed = []
-    for ref, (*_, key, project) in sessions.items():
-        seen = set()
-        while ref not in named and ref in sessions and ref not in seen:
-            seen.add(ref)
-            ref = ref[0], sessions[ref][2]
-        if (name := named.get(ref, NO_PROJECT)) != project:
-            changed.append((name, key))
+    for ref, above in top_down({ref: (ref[0], row[2]) for ref, row in sessions.items()}).items():
+        named.setdefault(ref, named[above] if above else NO_PROJECT)
+    changed = [
+        (named[ref], key) for ref, (*_, key, project) in sessions.items() if named[ref] != project
+    ]
     db.executemany("UPDATE session SET project = ? WHERE key = ?", changed)
     remember(db, "projects", grounds)
     note_change(db)

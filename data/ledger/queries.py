@@ -8,6 +8,7 @@ from typing import Any
 from ..hermes.records import MAIN_TASK
 from ..replay import categories
 from ..replay.prices import NANO
+from ..trees import sums_below
 from .measure import summed
 from .selecting import COLUMNS, SUMMED, TOKENS, WIDTH, Select, figures, window_of
 from .views import (
@@ -123,17 +124,13 @@ def _descendants(db: sqlite3.Connection, scope: Scope) -> dict[Any, tuple[int, i
     select.tests.append("x.session IN (SELECT key FROM session WHERE parent IS NOT NULL)")
     links = db.execute("SELECT profile, id, parent FROM session WHERE parent IS NOT NULL")
     parents = {(profile, id): (profile, parent) for profile, id, parent in links}
-    below: dict[Any, tuple[int, int | None]] = {}
+    if not parents:
+        return {}
     columns = f"n.profile, n.id, {TOKENS}, sum(x.nano)"
-    for profile, id, tokens, nano in (
-        select.run(db, columns, "GROUP BY x.session") if parents else ()
-    ):
-        line = [(profile, id)]
-        while (ref := parents.get(line[-1])) and ref not in line:
-            line.append(ref)
-            sofar, money = below.get(ref, (0, None))
-            below[ref] = sofar + tokens, money if nano is None else (money or 0) + nano
-    return below
+    found = select.run(db, columns, "GROUP BY x.session")
+    tokens = sums_below(parents, {row[:2]: row[2] for row in found}, 0)
+    money = sums_below(parents, {row[:2]: row[3] or 0 for row in found}, 0)
+    return {ref: (tokens[ref], money[ref] or None) for ref in tokens}
 
 
 def uses(db: sqlite3.Connection, scope: Scope, of_skills: bool) -> list[UseRow]:

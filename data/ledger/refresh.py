@@ -187,9 +187,7 @@ class Refresh:
             due = deriving.due_sessions(db, prices)
             due += deriving.unsummarized(db, due) if self._mode.summarize else []
         workers.expect(len(due) // 2)
-        tasks = (
-            deriving.Task(self._path, prices, self._mode.summarize, batch) for batch in batches(due)
-        )
+        tasks = deriving.tasks(db, self._path, prices, self._mode.summarize, due)
         for derived in workers.map(deriving.derive_batch, tasks):
             with transaction(db):
                 deriving.save(db, derived)

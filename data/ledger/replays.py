@@ -83,7 +83,8 @@ class Replays:
         self._db = db
         self.prices = prices_of(db, own_prices)
         self.contexts = recall(db, "contexts", dict[str, Context], {})
-        self._counters_after: dict[tuple[SessionRef, Nudges], Nudges] = {}
+        # Toward the next reviews, as each of these sessions ended.
+        self.counters_after: dict[SessionRef, Nudges] = {}
 
     def load(
         self, keys: Iterable[int], fits: Mapping[int, Fit] | None = None
@@ -115,14 +116,29 @@ class Replays:
         replay = Replay(session, trace, calls, fit, self.prices)
         return Replayed(key, ref, replay, context, self.counters(profile, session, context.nudges))
 
+    def inherited_counters(self, keys: Iterable[int]) -> dict[SessionRef, Nudges]:
+        """All of `counters_after` that loading these sessions needs."""
+        rows = self._db.execute(
+            "SELECT profile, record FROM session JOIN raw USING (key)"
+            " WHERE parent IS NOT NULL AND key IN (SELECT value FROM json_each(?))",
+            [json.dumps(list(keys))],
+        )
+        found = {}
+        for profile, record in rows.fetchall():
+            session, context = decode(record, Session), self.contexts.get(profile) or Context()
+            if session.lineage == "continuation" and session.parent:
+                counters = self.counters(profile, session, context.nudges)
+                found[SessionRef(profile, session.parent)] = counters
+        return found
+
     def counters(self, profile: str, session: Session, nudges: Nudges) -> Nudges:
         """Compression starts a new session, but the agent and its counters go on."""
         line: dict[SessionRef, tuple[Session, Trace]] = {}
         counters = Nudges()
         while session.lineage == "continuation" and session.parent:
             parent = SessionRef(profile, session.parent)
-            if (parent, nudges) in self._counters_after:
-                counters = self._counters_after[parent, nudges]
+            if parent in self.counters_after:
+                counters = self.counters_after[parent]
                 break
             row = self._db.execute(
                 "SELECT record, trace FROM session JOIN raw USING (key) JOIN trace USING (key)"
@@ -135,7 +151,7 @@ class Replays:
             line[parent] = session, decode(row[1], Trace)
         for ref, (ancestor, trace) in reversed(line.items()):
             _, counters = reviews_due(ancestor, trace, nudges, counters)
-            self._counters_after[ref, nudges] = counters
+            self.counters_after[ref] = counters
         return counters
 
 

@@ -9,6 +9,7 @@ from ..hermes.keys import Setting
 from ..hermes.records import REVIEW_TASK
 from ..hermes.tool_calls import READ_FILE, TERMINAL
 from ..replay.whatif.rules import Rules
+from ..trees import top_down
 from .selecting import Select
 from .views import Scope
 
@@ -53,15 +54,8 @@ class Census:
         parents = dict(links.fetchall())
         self._roots: dict[int, int] = {}
         self._families: dict[int, list[int]] = {}
-        for key in parents:
-            line = {key: None}
-            root = key
-            while root in parents and root not in self._roots and parents[root] not in line:
-                root = parents[root]
-                line[root] = None
-            root = self._roots.get(root, root)
-            self._roots |= dict.fromkeys(line, root)
-        for key, root in self._roots.items():
+        for key, parent in top_down(dict.fromkeys(parents.values()) | parents).items():
+            root = self._roots[key] = key if parent is None else self._roots[parent]
             self._families.setdefault(root, []).append(key)
 
     def family(self, root: int) -> list[int]:

@@ -16,18 +16,17 @@ from ..hermes.sessions import (
     NO_ROW,
     PARENT,
     TOOL_NAMES,
+    Family,
     Raw,
-    ancestors,
     read_session,
     rows_by_id,
-    stand_ins,
 )
 from ..hermes.store import Store
 from ..hermes.values import read_time
 from ..replay.calibration import pool_of
 from ..replay.prices import Prices
 from ..replay.spends import provisional_spends
-from .database import decode, digest, encode, note_change, recall, remember, transaction
+from .database import decode, encode, note_change, recall, remember, transaction
 from .rows import Rows, delete_figures
 from .workers import batches
 
@@ -63,43 +62,44 @@ class Scan:
             self.damage: StoreError | None = store.damage
         for id in recordings.beyond(self.rows) if self.is_whole and not self.damage else ():
             self.rows[id] = NO_ROW
-        self._stand_ins = stand_ins(self.rows, self.fingerprints)
+        self._family = Family(self.rows, self._requests)
+        self._stand_ins = self._family.stand_ins(self.fingerprints)
         self._salt = crc32(ascii((salt, profile.store.stat().st_ino)).encode())
 
     def _outline_all(self, store: Store) -> None:
         with Store(store.path) as second, ThreadPoolExecutor(1) as beside:
             fingerprints = beside.submit(second.fingerprints)
             self.rows, self.usage = rows_by_id(store.outline("sessions"), store.outline("usage"))
+            self._requests = store.cron_requests()
             self.fingerprints = fingerprints.result()
             store.damage = store.damage or second.damage
 
     def _outline_some(self, store: Store, wanted: list[str]) -> None:
         """With their ancestors, from which they take a job, a lineage and messages."""
-        ids: list[str] = []
+        seen: set[str] = set()
         rows: list[Raw] = []
         while wanted:
-            ids += wanted
-            rows += store.outline_of("sessions", wanted)
-            wanted = list({row[PARENT] for row in rows if isinstance(row[PARENT], str)} - set(ids))
+            seen.update(wanted)
+            found = store.outline_of("sessions", wanted)
+            rows += found
+            wanted = list({row[PARENT] for row in found if isinstance(row[PARENT], str)} - seen)
+        ids = sorted(seen)
         self.rows, self.usage = rows_by_id(rows, store.outline_of("usage", ids))
-        self.fingerprints = store.fingerprints_of(ids)
+        self._requests, self.fingerprints = store.cron_requests(ids), store.fingerprints_of(ids)
 
     def digests(self) -> dict[str, int]:
-        usage, fingerprints, salt = self.usage.get, self.fingerprints.get, self._salt
-        # Version 2 of marshal writes equal values as equal bytes.
-        digests = {
-            id: crc32(
-                marshal.dumps(
-                    (row, usage(id), fingerprints(id), row[PARENT] and self._line(id)), 2
-                ),
-                salt,
-            )
-            for id, row in self.rows.items()
-        }
-        moved = {id: (later, fingerprints(later)) for id, later in self._stand_ins.items()}
+        """Of each session's own rows, and of what it takes from its ancestors."""
+        digests, inherited = {}, dict[str, int]()
+        for id, parent in self._family.parents.items():
+            if parent is not None:
+                inherited[id] = _crc(self._legacy(parent), inherited.get(parent, self._salt))
+            job = self._family.job(id) if self._requests else None
+            own = self.rows[id], self.usage.get(id), self.fingerprints.get(id), job
+            digests[id] = _crc(own, inherited.get(id, self._salt))
+        moved = {id: (later, self.fingerprints[later]) for id, later in self._stand_ins.items()}
         for id, marks in (*self.recordings.marks.items(), *moved.items()):
             if id in digests:
-                digests[id] ^= digest(marshal.dumps(tuple(marks), 2))
+                digests[id] = _crc(tuple(marks), digests[id])
         return digests
 
     def sessions(self, ids: Sequence[str]) -> Iterator[list[Session]]:
@@ -117,7 +117,7 @@ class Scan:
         for id, rowid in zip(ids, own, strict=True):
             if row := rows.get(rowid):
                 parts = [usage[u[0]] for u in self.usage.get(id, ()) if u[0] in usage]
-                session = read_session(id, row, parts, self.rows, newest.get(id))
+                session = read_session(id, row, parts, self._family, newest.get(id))
                 session.stand_in = self._stand_ins.get(id)
                 yield self.recordings.add_to(session, stored=rowid is not None)
 
@@ -130,14 +130,14 @@ class Scan:
         rows = (row for rows in self.usage.values() for row in rows if row[2] == REVIEW_TASK)
         return min((read_time(row[3]) or 0 for row in rows), default=None)
 
-    def _line(self, id: str) -> list[Any]:
-        """What a session takes from its ancestors. It has no messages of one that is still open."""
-        return [
-            (self.rows[older][1:], self.fingerprints.get(older))
-            if self.rows[older][ENDED_AT]
-            else older
-            for older in ancestors(id, self.rows)
-        ]
+    def _legacy(self, id: str) -> object:
+        """What a session hands down. Its children have no messages of it while it is open."""
+        row = self.rows[id]
+        return (row[1:], self.fingerprints.get(id)) if row[ENDED_AT] else id
+
+
+def _crc(value: Any, start: int) -> int:
+    return crc32(marshal.dumps(value, 2), start)  # version 2 writes equal values as equal bytes
 
 
 def changes(db: sqlite3.Connection, scan: Scan) -> tuple[dict[str, int], list[str]]:

@@ -8,7 +8,8 @@ from statistics import median
 from ...display import count, one_line, plural
 from ...hermes.lists import spellable
 from ...hermes.schemas import mcp_server
-from ...hermes.toolsets import NO_MCP, USUAL_SIZES, tools_of, toolsets_for
+from ...hermes.tool_sizes import likely_size, usual_sizes
+from ...hermes.toolsets import NO_MCP, toolsets_for
 from ...ledger.views import Scope
 from ...replay.categories import BUILT_IN, MCP_SCHEMAS, SKILLS
 from ..book import Book, Draft, Runs, Stake, parts_of
@@ -20,7 +21,6 @@ from .heartbeat import is_heartbeat
 FEWEST_RUNS, FEWEST_FAILURES, SAME_SHARE = 3, 2, 0.9
 LARGE_SKILL = 2_000  # tokens
 _LEAST_DROPPED = 0.3  # of the built-in schemas
-_UNSEEN_TOOL = 300  # tokens, for a tool whose schema nothing has revealed
 _ATTACHED = "attached"
 
 
@@ -136,8 +136,8 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
     if toolsets is None:
         return  # it calls a tool that we cannot place
     toolsets = toolsets or ["file"]  # an empty list would mean all of them
-    sizes = USUAL_SIZES | book.context.tool_sets.largest_sizes[0]
-    kept = sum(sizes.get(tool, _UNSEEN_TOOL) for tool in tools_of(toolsets))
+    sizes = usual_sizes(book.config, book.release) | book.context.tool_sets.largest_sizes[0]
+    kept = likely_size(toolsets, sizes)
     stakes, note = [], "each call described tools that the job never uses"
     for stake in _of_job(runs, *BUILT_IN[:2]):
         if (share := 1 - kept / (stake.sheet.built_in or 1)) >= _LEAST_DROPPED:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from ...display import count, plural
+from ...hermes.tool_sizes import deferred_tools
 from ...hermes.toolsets import NOT_IN_CRON, NOT_IN_DELEGATE, TOOLSETS, needed_by, tools_of
 from ...ledger.views import Scope
 from ...replay.categories import BUILT_IN
@@ -15,6 +16,7 @@ from ..wording import listed, set_keys
 
 FEWEST_CALLS = 30  # that went by without it
 _SAME_SET = 0.1
+_LONGEST_LINE = 40  # tokens, of a deferred tool in the catalogue
 _LATEST = 5  # sessions
 _KEY = "agent.disabled_toolsets"
 # The agent's hands and its learning stay, as do mere bundles of other toolsets.
@@ -38,7 +40,8 @@ def report(book: Book) -> Iterator[Draft]:
     # Disabling a toolset removes all its tools, also those that another one shares.
     unused = [n for n, tools in TOOLSETS.items() if n not in (*_KEPT, *off) and not tools & needed]
     unused.sort(key=lambda name: len(TOOLSETS[name]))
-    gone = tools_of(off)
+    # A deferred tool costs a line, which is not worth losing it for.
+    gone = tools_of(off) | deferred_tools(book.config, book.release)
 
     @cache
     def sizes(built_in: int, withheld: frozenset[str]) -> tuple[dict[str, int], int]:
@@ -48,6 +51,7 @@ def report(book: Book) -> Iterator[Draft]:
         ]
         sent = min(sets, key=lambda tools: abs(sum(tools.values()) - built_in), default={})
         whole = sum(sent.values())
+        sent = {tool: size for tool, size in sent.items() if size > _LONGEST_LINE}
         found = {n: sum(sent.pop(tool, 0) for tool in TOOLSETS[n] - gone) for n in unused}
         fits = abs(whole - built_in) <= _SAME_SET * built_in
         return {name: size for name, size in found.items() if size and fits}, whole

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 from ...hermes.schedule import runs_a_day
+from ...hermes.toolsets import known_name
 from . import reviews
 from .compaction import shown_windows, trigger, window_holding
 from .conversation import Conversation
@@ -76,7 +77,7 @@ def compare(
         if (nudges := reviews.nudges_of(rules, new_offer)) != reviews.nudges_of(now, offer):
             moved = reviews.moved_forks(conversation, forks, was_due, nudges, usual)
         windows = _Windows(conversation, now, lambda model: known_window(model, shown.get(model)))
-        more = fixed_change(conversation, offer, new_offer)
+        more = fixed_change(conversation, offer, new_offer, now)
         before, after = _both(
             partial(Rerun, conversation, World(now, now, market, windows.under(now)), 0, forks),
             partial(
@@ -92,7 +93,8 @@ def compare(
             found.new_window = windows.under(rules)(rules["model.default"])
         if gone := new_offer.tools - offer.tools:
             calls = conversation.trace.calls
-            found.missed.update(tool for call in calls for tool in call.tools if tool in gone)
+            used = (tool for call in calls for tool in call.tools)
+            found.missed.update(tool for tool in used if known_name(tool) in gone)
     return found
 
 

@@ -84,7 +84,8 @@ class Conversation:
         tools: dict[int, tuple[str, ...]] = {}
         for part, start, shift in zip(self.parts, self.starts, self.shifts, strict=True):
             calls = part.replay.trace.calls
-            tools = {start + at - shift: call.tools for at, call in enumerate(calls)} | tools
+            for at, call in enumerate(calls):
+                tools.setdefault(start + at - shift, call.tools)
         turns = accumulate(any(s.role == "user" for s in step.added) for step in self.steps)
         # A call that left no row was in the middle of its turn.
         calls = [Call(0, 0, 0, 0, n, tools.get(at, (UNKNOWN,)), 0) for at, n in enumerate(turns)]

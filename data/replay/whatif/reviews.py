@@ -59,7 +59,7 @@ def real_forks(conversation: Conversation, due: dict[int, bool]) -> dict[int, Fo
         groups = [([at], found) for at, found in bills.items()]
         # The usage table sums a session's reviews, so each due one takes an equal share.
         if recorded := [bill for bill in part.replay.session.side if bill.task == REVIEW_TASK]:
-            groups.append(([at for at in due if start <= at < end] or [end - 1], recorded))
+            groups.append(([at for at in range(start, end) if at in due] or [end - 1], recorded))
         for places, found in groups:
             calls, prompt = sum(b.calls for b in found) or 1, sum(b.prompt for b in found)
             context = sum(steps[at].slot.prompt / (steps[at].slot.count or 1) for at in places)

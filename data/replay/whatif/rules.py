@@ -9,6 +9,7 @@ from ...hermes.config import Config, Key
 from ...hermes.cron import Job
 from ...hermes.keys import KEYS, NAMES, Setting
 from ...hermes.lists import spellable
+from ...hermes.tool_sizes import deferred_tools, usual_sizes
 from ...hermes.variables import variables_in
 from ...hermes.version import Release
 from ...masking import masked_address
@@ -27,6 +28,8 @@ class Rules:
     written: Mapping[str, str] = field(default_factory=dict)
     # For the keys that use a variable which is not set: a sentence that says so.
     unresolved: Mapping[str, str] = field(default_factory=dict)
+    usual_sizes: Mapping[str, int] = field(default_factory=dict)  # of the built-in tools
+    deferred: frozenset[str] = frozenset()
 
     @classmethod
     def read(cls, release: Release, config: Config, jobs: Iterable[Job]) -> "Rules":
@@ -55,7 +58,8 @@ class Rules:
             if variables_in(config.get(key)) and isinstance(values.get(name, ""), str)
         }
         unresolved = {name: why for name, key in places.items() if (why := config.unresolved(key))}
-        return cls(release, values, config.text(_PROVIDER), written, unresolved)
+        tools = usual_sizes(config, release), deferred_tools(config, release)
+        return cls(release, values, config.text(_PROVIDER), written, unresolved, *tools)
 
     def shown(self, key: str) -> Any:
         """A value without what a variable put into it, or what an address holds after its host."""

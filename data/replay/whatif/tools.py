@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ...hermes import toolsets
-from ...hermes.toolsets import GUIDANCE, KNOWN_TOOLS, NO_MCP, USUAL_SIZES, is_bundle, tools_of
+from ...hermes.tool_sizes import GUIDANCE, LINE_TOKENS
+from ...hermes.toolsets import KNOWN_TOOLS, NO_MCP, is_bundle, tools_of
 from .. import categories
 from .conversation import Conversation
 from .rules import Rules
@@ -23,7 +24,7 @@ class Offer(NamedTuple):
 def withheld(conversation: Conversation, rules: Rules) -> Offer:
     session, disabled = conversation.session, rules["agent.disabled_toolsets"]
     own = rules.of_job(session.job, "enabled_toolsets")
-    listed = own or rules.values.get(f"platform_toolsets.{session.source}")
+    listed = own or rules.values.get(f"platform_toolsets.{toolsets.platform_of(session.source)}")
     tools = tools_of(disabled)
     if session.lineage == "delegate":
         tools |= toolsets.NOT_IN_DELEGATE
@@ -43,32 +44,53 @@ def withheld(conversation: Conversation, rules: Rules) -> Offer:
     return Offer(tools, frozenset(rules.servers.keys() - on))
 
 
-def fixed_change(conversation: Conversation, now: Offer, then: Offer) -> float:
-    """The provider's tokens that each call gains or loses."""
+def fixed_change(conversation: Conversation, now: Offer, then: Offer, rules: Rules) -> float:
+    """The provider's tokens that each call gains or loses. `rules` are those of `now`."""
     if now == then:
         return 0
     replay, scale = conversation.first, conversation.first.scale.plain
-    slot = replay.slots[0]
-    overhead = slot.overhead / (slot.count or 1)
-    fullest = conversation.tool_sets.largest_sizes
-    usual = {name: size for name, size in USUAL_SIZES.items() if name not in now.tools}
-    is_usual = overhead >= _LEAST_USUAL * scale * sum(usual.values())
-    tools, servers, unit = usual if is_usual else {}, {}, scale
-    if found := conversation.tool_sets.likeliest(overhead / scale):
-        sent, each = found
-        # The set nearest in size may be a delegate's, which lacks a few of the usual tools.
-        tools = {name: size for name, size in fullest[0].items() if name in tools}
-        tools, servers, unit = tools | dict(sent.built_in), dict(sent.servers), each * overhead
+    overhead = replay.slots[0].overhead / (replay.slots[0].count or 1)
+    tools, servers, unit = _sent(conversation, overhead, now, rules)
+    sizes, server_sizes = _sizes(conversation, rules), conversation.tool_sets.largest_sizes[1]
     gone = (then.tools - now.tools) & tools.keys()
-    back = {name for name in now.tools - then.tools if name in fullest[0] or name in USUAL_SIZES}
-    lost = sum([tools[name] for name in gone])
-    lost += sum([servers.get(name, 0) for name in then.servers - now.servers])
-    gained: float = sum([fullest[0].get(name) or USUAL_SIZES[name] for name in back])
-    gained += sum([fullest[1].get(name, 0) for name in now.servers - then.servers])
-    gained += sum([GUIDANCE.get(name, 0) for name in back])
-    gained -= sum([GUIDANCE.get(name, 0) for name in gone])
+    back = (now.tools - then.tools) & sizes.keys()
+    lost = sum(tools[name] for name in gone)
+    lost += sum(servers.get(name, 0) for name in then.servers - now.servers)
+    gained: float = sum(sizes[name] for name in back)
+    gained += sum(server_sizes.get(name, 0) for name in now.servers - then.servers)
+    # The system prompt says nothing of a deferred tool.
+    gained += sum(GUIDANCE.get(name, 0) for name in back - rules.deferred)
+    gained -= sum(GUIDANCE.get(name, 0) for name in gone - rules.deferred)
     if gone & _SKILL_TOOLS:
         trace = replay.trace
         index = [i for i in trace.fixed if trace.labels[i.label] == categories.SKILLS_INDEX]
         gained -= sum(map(replay.size, index))
     return gained * scale - min(overhead, lost * unit)
+
+
+def _sizes(conversation: Conversation, rules: Rules) -> dict[str, int]:
+    """Of each built-in tool that is usual or was revealed."""
+    return _as_today({**rules.usual_sizes, **conversation.tool_sets.largest_sizes[0]}, rules)
+
+
+def _as_today(sizes: dict[str, int], rules: Rules) -> dict[str, int]:
+    """A request from before an upgrade shows whole schemas of tools that are deferred now."""
+    return sizes | {name: min(sizes[name], LINE_TOKENS) for name in rules.deferred & sizes.keys()}
+
+
+def _sent(
+    conversation: Conversation, overhead: float, offer: Offer, rules: Rules
+) -> tuple[dict[str, int], dict[str, int], float]:
+    """The sizes of the tools and servers in its calls, and the billed tokens for one of ours."""
+    scale, sizes = conversation.first.scale.plain, _sizes(conversation, rules)
+    usual = rules.usual_sizes.keys() - offer.tools
+    if overhead < _LEAST_USUAL * scale * sum(rules.usual_sizes[name] for name in usual):
+        usual = set()
+    found = conversation.tool_sets.likeliest(overhead / scale)
+    if not found:
+        return {name: rules.usual_sizes[name] for name in usual}, {}, scale
+    revealed, each = found
+    # The set nearest in size may be a delegate's, which lacks a few of the usual tools.
+    seen = usual & conversation.tool_sets.largest_sizes[0].keys()
+    tools = {name: sizes[name] for name in seen} | _as_today(dict(revealed.built_in), rules)
+    return tools, dict(revealed.servers), each * overhead
