@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from ..hermes.access import size_of_file
 from ..hermes.config import Config
 from ..hermes.cron import JOBS_FILE, Job, read_jobs
 from ..hermes.home import Home, Profile
@@ -139,7 +140,7 @@ class Book:
 
     def running_jobs(self) -> Iterator["Runs"]:
         """A paused or removed job needs no advice. Without the file, none is known to be."""
-        has_file = (self.profile.path / JOBS_FILE).exists()
+        has_file = size_of_file(self.profile.path / JOBS_FILE) is not None
         history = _by_job(self.history)
         for id, sheets in _by_job(self.sheets).items():
             job = self.jobs.get(id)

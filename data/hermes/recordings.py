@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..errors import LensError
 from . import plugin
+from .access import is_missing, size_of_file
 from .connection import connect, explain
 from .home import DEFAULT_PROFILE, Profile
 from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, RecordedPart, Session
@@ -70,7 +71,7 @@ class Recordings:
         # By session: the profile, number and highest id of its rows in each table.
         self.marks: dict[str, list[tuple[str, str, int, int]]] = {}
         # Another store that `--home` names, such as a backup, has other sessions.
-        if self._path.exists() and profile.store.name == "state.db":
+        if not is_missing(self._path) and profile.store.name == "state.db":
             self._open()
 
     def __enter__(self) -> Self:
@@ -166,7 +167,7 @@ class Recordings:
         own = self._profile
         root = own.path if own.name == DEFAULT_PROFILE else own.path.parent.parent
         folder = root if name == DEFAULT_PROFILE else root / "profiles" / name
-        return name != own.name and (folder / plugin.DATABASE).exists()
+        return name != own.name and size_of_file(folder / plugin.DATABASE) is not None
 
 
 def _summed(bills: Iterable[Bill]) -> list[Bill]:
