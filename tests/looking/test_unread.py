@@ -221,6 +221,7 @@ def test_a_closed_folder_or_file_costs_only_itself(home, work):
 
 def test_findings_need_no_cron_folder(home, lens):
     """A name too long to look up fails as a closed folder does, and for root too."""
-    home.session("cron_0123456789ab_20261217_060000", source="cron").user().answer().end()
+    for day in range(10, 16):
+        home.session(f"cron_0123456789ab_202612{day}_060000", source="cron").user().answer().end()
     (home.path / "cron").symlink_to("x" * 300)
     assert "jobs.json" in " ".join(lens.json("findings")["warnings"])
