@@ -53,7 +53,8 @@ def test_the_reading_kinds_get_bounded_input_and_no_tool_that_writes(
     sessions = lens.json("sessions")["sessions"]
     assert [session["profile"] for session in sessions] == ["code-review"] * 3
     assert lens.json("lane", "list")["lanes"][0]["tokens"] == sum(s["tokens"] for s in sessions)
-    assert not lens.json("undo", "--yes")["applied"]  # it would take the sessions with it
+    kept = lens("undo", "--yes")  # it would take the sessions with it
+    assert kept.exit_code == 1 and (hermes.home / "profiles/code-review/state.db").exists()
 
     provider.script(Reply(f"{CHEAP} is not a valid model ID", status=400))
     refused = lens("lane", "run", "review", "--repo", repo.path)
