@@ -72,6 +72,7 @@ def _as_json(action: Action) -> dict[str, Any]:
     return {key: getattr(action, key) for key in keys} | {
         "at": iso_time(action.at),
         "changes": list(map(item_json, action.changes)),
+        "held": list(map(item_json, action.held)),
     }
 
 

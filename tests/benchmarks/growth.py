@@ -21,7 +21,7 @@ from tests.actions.helpers import job
 from tests.homes import MINI, NOW, NOW_ISO, HomeBuilder
 
 LENS = str(Path(sys.executable).with_name("hermes-lens"))
-SIZES = (1000, 20_000, 100_000)
+SIZES = (2000, 20_000, 100_000)
 OUTPUTS_FOR_EACH_SESSION = 10  # a chain is a tenth as long as the size
 
 
@@ -38,6 +38,7 @@ class Bench:
         """`strike` is a signal, sent as soon as `when()` holds."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         with subprocess.Popen([LENS, *words], env=self.env, stderr=subprocess.PIPE, **quiet) as run:
             while strike and run.poll() is None and not when():
                 time.sleep(0.001)
