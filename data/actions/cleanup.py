@@ -43,8 +43,8 @@ def plan_sessions(audit: Audit, choice: Choice, chats: bool = False) -> Plan:
             held.append(Held(session.profile, session.id, why))
         elif session.status == "held" or named:
             held.append(Held(session.profile, session.id, session.why))
-    plan = close_sessions(audit.profiles, due, audit.stale_hours)
-    plan.held = held
+    plan = close_sessions(audit.profiles, due, audit.stale_hours, choice.names)
+    plan.held += held
     return plan
 
 

@@ -123,6 +123,14 @@ def test_what_hermes_could_delete_at_once_is_held_unless_named(idle, schema, con
     assert apply(home.open(), named, []).applied and ended_at(home)
 
 
+def test_clean_says_why_it_holds_a_session_and_closes_it_by_name(idle, lens):
+    home = idle(22, ON)
+    (held,) = lens.json("clean", "sessions", "--chats", "--yes")["held"]
+    assert "may delete it at its next start" in held["why"] and not ended_at(home)
+    named = lens.json("clean", "sessions", "--only", "s", "--yes")
+    assert "at its next start" in named["notes"][0] and ended_at(home)
+
+
 def test_an_administrators_config_outranks_the_profiles(idle, managed):
     home = idle(31, "sessions: {auto_prune: false}")
     assert plan(home).notes == []
