@@ -12,6 +12,7 @@ from ..display import plural
 from ..errors import LensError
 from ..files import read_bytes
 from ..hermes import memory
+from ..hermes.access import is_open
 from ..hermes.cron import JOBS_FILE, OUTPUT_FOLDER, Job, outputs_in, read_jobs
 from ..hermes.home import Profile
 from ..hermes.storage import Part
@@ -137,8 +138,10 @@ def _outputs(profile: Profile) -> Iterator[DiskItem]:
     jobs = read_jobs(profile, faults)
     listed = size_of(profile.path / JOBS_FILE) or jobs
     sure = bool(listed) and not faults and all(job.has_id for job in jobs)
+    if not is_open(profile.path / OUTPUT_FOLDER):
+        return
     for folder in sorted((profile.path / OUTPUT_FOLDER).glob("[!.]*")):
-        if not os.path.isdir(folder):  # noqa: PTH112 (it does not raise)
+        if not is_open(folder):  # `closed_folders` warns of one that is closed
             continue
         owner = next((job for job in jobs if _owns(job, folder.name)), None)
         if owner is None:

@@ -36,6 +36,11 @@ def permits(path: Path, mode: int) -> bool:
     return os.access(path, mode, effective_ids=os.access in os.supports_effective_ids)
 
 
+def is_open(folder: Path) -> bool:
+    """A folder that can be listed, and whose files can be looked at."""
+    return os.path.isdir(folder) and not _is_closed(folder)  # noqa: PTH112  (it does not raise)
+
+
 def is_missing(path: Path) -> bool:
     """Known not to be there, unlike a file in a closed folder or a link that leads nowhere."""
     try:

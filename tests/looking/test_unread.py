@@ -211,7 +211,7 @@ def test_a_closed_folder_or_file_costs_only_itself(home, work):
     names += ["scripts/a", "cron/executions.db", "cron/output/0123456789ab/2026-06-01_00-00-00.md"]
     written = [home.write(name, "") for name in names]
     home.write("cron/jobs.json", {"jobs": []})
-    closed = [path.parent for path in written[:6]] + [written[0], written[2], written[6]]
+    closed = [path.parent for path in written] + [written[0], written[2], written[6]]
     closed += [home.path / "cron/output", work.path.parent, work.path, work.store]
     mortal = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
     command = [*(mortal if os.geteuid() == 0 else ()), sys.executable, "-c", CLOSING, *closed]
