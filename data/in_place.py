@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from . import paths
-from .files import read_record, write_record
+from .files import read_record, write_atomic, write_record
 
 # A mount point cannot be renamed over, and its folder may be read-only or another user's.
 _CANNOT_REPLACE = (errno.EBUSY, errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)
@@ -74,3 +74,13 @@ def _is_torn(data: bytes, rewrite: _Rewrite) -> bool:
         return False
     choices = zip_longest(old, new)
     return all(not byte or byte in pair for byte, pair in zip(data, choices, strict=False))
+
+
+def write_edited(path: Path, data: bytes) -> None:
+    """In one step where the file can be replaced, and else in place."""
+    try:
+        write_atomic(path, data)
+    except OSError as error:
+        if not cannot_be_replaced(path, error):
+            raise
+        rewrite(path, data)

@@ -10,9 +10,10 @@ from msgspec import Meta, Struct
 
 from . import paths
 from .errors import LensError
-from .files import YAML_LIMIT, parse_fault, read_bytes, read_yaml, write_atomic
+from .files import YAML_LIMIT, parse_fault, read_bytes, read_yaml
 from .hermes.config import Config
 from .hermes.home import Home
+from .in_place import write_edited
 
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 Positive = Annotated[int, Meta(ge=1, le=10**12)]
@@ -92,6 +93,7 @@ def _load(home: Home | None, faults: list[_Fault]) -> Settings:
         where = f"{_TOKEN_LENS} in {config.path}"
         if isinstance(entry := config.get(_TOKEN_LENS, {}), dict):
             # Token Lens has keys of its own, so an unknown one there is no misspelt limit.
+            entry = {key: config.expand(value) for key, value in entry.items()}
             values |= _checked(entry, where, faults, is_ours=False)
         else:
             faults.append(_Fault(f"{where} {_NO_KEYS}"))
@@ -131,7 +133,7 @@ def save_settings(**changes: str | float | bool | None) -> None:
         else:
             document[key] = value
     yaml.dump(document, text)
-    write_atomic(path, text.getvalue())
+    write_edited(path, text.getvalue())
 
 
 def _key(spelling: object) -> str:

@@ -12,9 +12,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import LensError
-from ..files import JSON_LIMIT, read_bytes, write_atomic
+from ..files import JSON_LIMIT, read_bytes
 from ..hermes.home import Profile
-from ..in_place import cannot_be_replaced, mend, rewrite
+from ..in_place import mend, write_edited
 from ..masking import masked
 from .locks import adopt, locked
 from .plan import Change, Changed, State
@@ -115,16 +115,6 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
         for name in self.new_folders:
             with suppress(OSError):  # one that holds something stays
                 (self.place.path / name).rmdir()
-
-
-def write_edited(path: Path, data: bytes) -> None:
-    """In one step where the file can be replaced, and else in place."""
-    try:
-        write_atomic(path, data)
-    except OSError as error:
-        if not cannot_be_replaced(path, error):
-            raise
-        rewrite(path, data)
 
 
 def write_file(

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ..clock import DAY, HOUR, now
 from ..display import duration
+from ..masking import masked
 from .connection import StoreError, columns
 from .home import Profile
 from .routes import is_local_key, read_routes
@@ -111,7 +112,7 @@ def judge(
             status, why = "held", hold
         else:
             status, why = "stale", f"idle for {duration(idle)}"
-        title = title if isinstance(title, str) else None
+        title = masked(title) if isinstance(title, str) else None
         started = started if _is_time(started, moment) else None
         sessions.append(
             OpenSession(profile.name, id, title, source, started, last, idle, status, why)

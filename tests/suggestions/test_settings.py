@@ -26,3 +26,9 @@ def test_a_wrong_key_or_value_is_named(home, lens):
     home.write("config.yaml", f"plugins: {{entries: {{token-lens: {entry}}}}}")
     unknown, wrong = lens.json("recorder", "status")["warnings"]
     assert "min_session is not a setting" in unknown and "score_threshold" in wrong
+
+
+def test_a_token_lens_value_may_come_from_a_variable(home, lens):
+    home.write("config.yaml", "plugins: {entries: {token-lens: {backfill_window_days: '${DAYS}'}}}")
+    home.write(".env", "DAYS=9\n")
+    assert lens.json("report")["window"] == "last 9 days"
