@@ -7,7 +7,8 @@ from ...data.hermes.config import Config
 from ...data.hermes.home import DEFAULT_PROFILE, Home, Profile
 from ...data.ledger.ledger import Ledger
 from ...data.ledger.views import Scope, Totals
-from ...data.replay.prices import NANO, Prices
+from ...data.model import NANO
+from ...data.replay.prices import Prices
 from ...data.settings import Settings
 from ..rows import row_json
 
@@ -35,6 +36,5 @@ def spend_of(ledger: Ledger, scope: Scope, home: Home, settings: Settings) -> Sp
     main = Config.read(Profile.at(DEFAULT_PROFILE, home.root), [])
     totals = ledger.totals(scope)
     rates = Prices(settings.prices).rates(main.model, main.text("model.provider"))
-    buckets = (totals.input, totals.cache_read, totals.cache_write, totals.output)
-    main_usd = sum(n * r for n, r in zip(buckets, rates, strict=True)) / NANO if rates else None
+    main_usd = rates.cost(totals.usage) / NANO if rates else None
     return Spend(lane.name, Config.read(lane, []).model, totals, main.model, main_usd)

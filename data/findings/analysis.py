@@ -11,6 +11,7 @@ from ..hermes.records import Bill
 from ..hermes.saved import Saved, read_saved
 from ..ledger.detail import message_rows
 from ..ledger.ledger import Ledger
+from ..ledger.measure import summed
 from ..ledger.replays import Context, Replayed
 from ..ledger.views import Row, Scope, SessionRef
 from ..replay import vocabulary
@@ -32,8 +33,6 @@ from .survey import survey
 _SAMPLED_ABOVE = 8_000_000  # bytes
 _FILES_TRIED = 20
 _PROMPTS = 4
-_COUNTED = ("calls", "input", "cache_read", "cache_write", "output", "reasoning")
-_COUNTED_TOO = ("unpriced_tokens", "included_tokens")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,10 +155,5 @@ def _estimated_bill(saved: Saved, trace: Trace, schemas: int, prices: Prices) ->
 
 
 def _summed(name: str, rows: Sequence[Row], is_billed: bool) -> Row:
-    total = Row(name=name, usd_basis="estimated")
-    for counter in (*_COUNTED, *_COUNTED_TOO):
-        setattr(total, counter, sum(getattr(row, counter) for row in rows))
-    priced = [row.usd for row in rows if row.usd is not None]
-    total.usd = sum(priced) if priced else None
-    total.basis = "billed" if is_billed and not any(row.estimated for row in rows) else "estimated"
-    return total
+    total = replace(summed(rows), name=name, usd_basis="estimated")
+    return total if is_billed else replace(total, basis="estimated")

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from .. import clock
 from ..clock import DAY, MONTH, Window
-from ..replay.prices import NANO
+from ..model import NANO
 from .book import Book, Draft, Stake, parts_of
 from .finding import Evidence, Finding, Saving, finding_id
 from .sheet import Key, Mark

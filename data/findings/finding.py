@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..ledger.views import Basis, Scope, SessionRef
+from ..ledger.views import BasisName, Scope, SessionRef
 
 SUGGESTED = "suggested"  # stands for the detector of a model-written finding
 
@@ -42,7 +42,7 @@ class Finding:
     tokens: int
     usd: float | None
     sized: bool = True  # False where the saving cannot be known; `tokens` is then 0
-    basis: Basis = "estimated"
+    basis: BasisName = "estimated"
     per_month: Saving = field(default_factory=Saving)
     # With no other finding acted on. None until it is worked out.
     alone: Saving | None = None

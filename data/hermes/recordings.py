@@ -10,11 +10,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..errors import LensError
+from ..model import COUNTERS
 from . import plugin
 from .access import is_missing, size_of_file
 from .connection import connect, explain
 from .home import DEFAULT_PROFILE, Profile
-from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, RecordedPart, Session
+from .records import MAIN_TASK, UNKNOWN, Bill, RecordedPart, Session
 from .sessions import job_of, unknown_job
 from .values import EARLIEST, LATEST, MAX_COUNT
 
@@ -22,7 +23,6 @@ Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 _Category = Literal["system_prompt", "skills", "memory", "history", "tool_results"]
 _Part = tuple[_Category, str, str, Count, Count]
 
-_COLUMNS = f"at, platform, model, provider, task, schemas, {', '.join(COUNTERS)}, parts"
 _decode_parts = msgspec.json.Decoder(list[_Part]).decode
 
 
@@ -46,12 +46,16 @@ class Recording(Struct, array_like=True, gc=False):
 
     @property
     def bill(self) -> Bill:
-        counts: Any = (getattr(self, counter) for counter in COUNTERS)
-        bill = Bill(self.model or UNKNOWN, self.provider, self.task, *counts)
+        counts = {name: getattr(self, name) for name in COUNTERS if name in self.__struct_fields__}
+        bill = Bill(self.model or UNKNOWN, self.provider, self.task, **counts)
         bill.reasoning = min(bill.reasoning, bill.output)
         bill.included = self.provider == "openai-codex"
         bill.first_seen = bill.last_seen = self.at
         return bill
+
+
+# The recorder's format is fixed, so its columns are named here and not taken from `Counters`.
+_COLUMNS = ", ".join(Recording.__struct_fields__[1:])
 
 
 def recordings_of(session: Session) -> list[Recording]:

@@ -1,10 +1,11 @@
 """The few types that every Hermes version becomes."""
 
 from enum import IntEnum
-from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from ..model import Counters
 
 MAIN_TASK = "main"
 REVIEW_TASK = "background_review"
@@ -18,18 +19,12 @@ Lineage = Literal["", "continuation", "branch", "delegate", "reset"]
 RecordedPart = tuple[str, str, str, int, int]
 
 
-class Bill(Struct, array_like=True, gc=False):
+class Bill(Counters):
     """What one model was billed for one task of a session."""
 
     model: str
     provider: str = ""
     task: str = MAIN_TASK
-    calls: int = 0
-    input: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    output: int = 0
-    reasoning: int = 0
     # None where Hermes could not price it. `invoiced` tells a provider's figure from an estimate.
     cost: float | None = None
     invoiced: bool = False
@@ -37,18 +32,6 @@ class Bill(Struct, array_like=True, gc=False):
     included: bool = False  # in a subscription
     first_seen: float | None = None
     last_seen: float | None = None
-
-    @property
-    def prompt(self) -> int:
-        return self.input + self.cache_read + self.cache_write
-
-    @property
-    def tokens(self) -> int:
-        return self.prompt + self.output
-
-
-COUNTERS = ("calls", "input", "cache_read", "cache_write", "output", "reasoning")
-counters_of = attrgetter(*COUNTERS)
 
 
 class Session(Struct, array_like=True, gc=False):

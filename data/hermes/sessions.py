@@ -8,9 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..masking import masked
+from ..model import COUNTERS, counters_of
 from ..shares import apportion
 from ..trees import top_down
-from .records import COUNTERS, MAIN_TASK, UNKNOWN, Bill, Lineage, Session, counters_of
+from .records import MAIN_TASK, UNKNOWN, Bill, Lineage, Session
 from .values import Cleaner, read_name, read_time
 
 Raw = tuple[Any, ...]
@@ -159,7 +160,7 @@ def read_session(
 def _bill(row: Raw, clean: Cleaner) -> Bill:
     *counters, model, provider, mode, estimate, actual, status = row[_BILL]
     counts = clean.counts(counters, _COUNTER_COLUMNS)
-    bill = Bill(read_name(model) or UNKNOWN, read_name(provider), MAIN_TASK, *counts)
+    bill = Bill(read_name(model) or UNKNOWN, read_name(provider)).with_counts(counts)
     bill.reasoning = min(bill.reasoning, bill.output)
     status = read_name(status).lower()
     invoice = clean.cost(actual, "actual_cost_usd")

@@ -1,9 +1,9 @@
 """One session, call by call and message by message. Replayed on demand, it sums to its facts."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from ..hermes.records import REVIEW_TASK
+from ..model import Basis, Counters, Usage
 from ..replay import categories
 from ..replay.cache import cache_loss
 from ..replay.categories import Label
@@ -13,8 +13,7 @@ from ..replay.spends import Spend, money_of
 from ..replay.trace import Item
 from ..shares import apportion
 from .replays import Replayed
-from .rows import figures_of
-from .selecting import figures, window_of
+from .selecting import Sum, window_of
 from .views import UNDATED, CallRow, MessageRow, Scope
 
 _FIXED_ROLE = "system"
@@ -64,13 +63,13 @@ def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRo
     for leg in replay.legs:
         bills = split_bill(leg.bill, [[slot] for slot in leg.slots])
         for slot, bill, money in zip(leg.slots, bills, money_of(leg.charge, bills), strict=True):
-            billed[id(slot)] = _sums(bill, leg.charge, sum(money), 0 if slot.metered else 2)
+            basis = Basis.BILLED if slot.metered else Basis.ESTIMATED
+            billed[id(slot)] = _sum(bill, leg.charge, sum(money), basis)
     rows = []
     for index, (slot, context) in enumerate(zip(replay.slots, _contexts(replayed), strict=True)):
         call = trace.calls[index] if slot.stored else None
-        row = figures(
+        row = billed[id(slot)].row(
             CallRow,
-            billed[id(slot)],
             name=f"call {index + 1}",
             index=index,
             at=slot.at,
@@ -114,26 +113,17 @@ def _contexts(replayed: Replayed) -> list[dict[str, float]]:
     return contexts
 
 
-def _sums(part: Any, charge: Charge, nano: int, basis: int) -> list[Any]:
-    pricing, *summed = figures_of(part, charge, nano)
-    return [*summed, basis, pricing]
+def _sum(part: Counters, charge: Charge, nano: int, basis: Basis) -> Sum:
+    return Sum(charge.book(part, nano), basis, charge.pricing if charge.spends else 0)
 
 
-def _sums_by_label(spends: Sequence[Spend]) -> dict[Label, list[Any]]:
-    found: dict[Label, list[list[Any]]] = {}
+def _sums_by_label(spends: Sequence[Spend]) -> dict[Label, Sum]:
+    found: dict[Label, Sum] = {}
     for spend in spends:
         for fact in spend.facts:
-            found.setdefault(fact.label, []).append(
-                _sums(fact, spend.charge, fact.nano, fact.basis)
-            )
-    totals = {}
-    for label, rows in found.items():
-        columns = [
-            [cell for cell in column if cell is not None] for column in zip(*rows, strict=True)
-        ]
-        totals[label] = [sum(cells) if cells else None for cells in columns[:-2]]
-        totals[label] += [max(cells, default=0) for cells in columns[-2:]]
-    return totals
+            part = _sum(fact, spend.charge, fact.nano, fact.basis)
+            found[fact.label] = found[fact.label].plus(part) if fact.label in found else part
+    return found
 
 
 def _groups(replay: Replay) -> dict[Label, list[Group]]:
@@ -145,7 +135,7 @@ def _groups(replay: Replay) -> dict[Label, list[Group]]:
 
 
 def _share_out(
-    replayed: Replayed, label: Label, sums: list[Any], groups: list[Group], span: tuple[int, int]
+    replayed: Replayed, label: Label, sums: Sum, groups: list[Group], span: tuple[int, int]
 ) -> list[MessageRow]:
     replay, (start, stop) = replayed.replay, span
     groups = [
@@ -158,23 +148,11 @@ def _share_out(
         Cost(*map(sum, zip(*(replay.carried(item, start, stop) for item in group), strict=True)))
         for group in groups
     ]
-    _, sent, read, written, _, _, nano, value, unpriced, included, *bases = sums
-    fresh = apportion(sent + written, [max(0, cost.tokens - cost.read) for cost in costs])
-    reads, writes = apportion(read, [cost.read for cost in costs]), apportion(written, fresh)
-    tokens = [a + b for a, b in zip(fresh, reads, strict=True)]
-    weights = [cost.nano for cost in costs] if nano else tokens
-    shared = [
-        [None] * len(groups) if total is None else apportion(total, by)
-        for total, by in ((nano, weights), (value, tokens), (unpriced, tokens), (included, tokens))
-    ]
     rows = []
-    for group, uncached, cached, write, *rest in zip(
-        groups, fresh, reads, writes, *shared, strict=True
-    ):
+    for group, usage in zip(groups, _split(sums.usage, costs), strict=True):
         first = group[0]
         carried = sum(max(0, min(stop, replay.leaves(i)) - max(start, i.enter)) for i in group)
-        own = [0, uncached - write, cached, write, 0, 0, *rest, *bases]
-        row = _row(replayed, label, own, first.message, first.role)
+        row = _row(replayed, label, sums._replace(usage=usage), first.message, first.role)
         row.at, row.chars, row.own_tokens = first.at or None, first.chars, replay.own_tokens(first)
         row.sent, row.first_call = carried, first.enter
         row.tool_call_id = first.use.call_id if first.use else None
@@ -182,7 +160,26 @@ def _share_out(
     return rows
 
 
-def _whole(replayed: Replayed, label: Label, sums: list[Any], span: tuple[int, int]) -> MessageRow:
+def _split(whole: Usage, costs: Sequence[Cost]) -> list[Usage]:
+    """A label's prompt tokens and money, in proportion to what each of its messages cost."""
+    uncached = [max(0, cost.tokens - cost.read) for cost in costs]
+    fresh = apportion(whole.input + whole.cache_write, uncached)
+    reads = apportion(whole.cache_read, [cost.read for cost in costs])
+    writes = apportion(whole.cache_write, fresh)
+    parts = [
+        Usage(input=sent - written, cache_read=read, cache_write=written)
+        for sent, read, written in zip(fresh, reads, writes, strict=True)
+    ]
+    tokens = [part.tokens for part in parts]
+    for name in ("nano", "included_nano", "unpriced_tokens", "included_tokens"):
+        if (total := getattr(whole, name)) is not None:
+            weights = [cost.nano for cost in costs] if name == "nano" and total else tokens
+            for part, share in zip(parts, apportion(total, weights), strict=True):
+                setattr(part, name, share)
+    return parts
+
+
+def _whole(replayed: Replayed, label: Label, sums: Sum, span: tuple[int, int]) -> MessageRow:
     """A label that no stored message stands behind."""
     replay = replayed.replay
     row = _row(replayed, label, sums, None, _FIXED_ROLE)
@@ -196,12 +193,9 @@ def _whole(replayed: Replayed, label: Label, sums: list[Any], span: tuple[int, i
     return row
 
 
-def _row(
-    replayed: Replayed, label: Label, sums: list[Any], message: int | None, role: str
-) -> MessageRow:
-    return figures(
+def _row(replayed: Replayed, label: Label, sums: Sum, message: int | None, role: str) -> MessageRow:
+    return sums.row(
         MessageRow,
-        sums,
         name=label.subject,
         session=replayed.ref,
         message=message,

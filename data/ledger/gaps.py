@@ -10,7 +10,7 @@ from ..hermes.home import Profile
 from ..hermes.records import REVIEW_TASK
 from ..hermes.version import release_of
 from .queries import totals
-from .selecting import Select, figures
+from .selecting import Select
 from .views import Gap, Row, Scope, SessionRef
 
 
@@ -30,7 +30,7 @@ def find_gaps(db: sqlite3.Connection, scope: Scope, profiles: Sequence[Profile])
         select = Select(within)
         select.tests.append(test)
         if sessions := select.run(db, "DISTINCT n.profile, n.id"):
-            row = figures(Row, select.run(db, select.sums)[0], name=name) if known else None
+            row = select.whole(db).row(Row, name=name) if known else None
             why = f"{plural(len(sessions), 'session')}. {why}"
             gaps.append(
                 Gap(name=name, why=why, row=row, sessions=[SessionRef(*s) for s in sessions])
@@ -65,7 +65,7 @@ def find_gaps(db: sqlite3.Connection, scope: Scope, profiles: Sequence[Profile])
         "Unpriced",
         "Their tokens are counted, but no price is known. Add one under `prices` in the settings.",
         scope,
-        "x.unpriced",
+        "x.unpriced_tokens",
     )
     add(
         "Unmetered",
@@ -78,7 +78,7 @@ def find_gaps(db: sqlite3.Connection, scope: Scope, profiles: Sequence[Profile])
         "Subscription",
         f"Not paid by the token. At list prices: {money(recorded.included_usd, True)}.",
         scope,
-        "x.included",
+        "x.included_tokens",
     )
     add(
         "Impossible stored cost",

@@ -13,33 +13,29 @@ from ..hermes.home import Profile
 from ..hermes.keys import Setting, why_ignored
 from ..hermes.records import TITLE_TASK
 from ..hermes.version import release_of
-from ..replay.prices import NANO, list_window
+from ..model import Usage
+from ..replay.prices import list_window
 from ..replay.scale import Scale
 from ..replay.whatif import assumptions
 from ..replay.whatif.compaction import UNKNOWN_WINDOW
 from ..replay.whatif.compare import compare, share_of_runs
 from ..replay.whatif.conversation import Conversation, Part
 from ..replay.whatif.rules import Rules
-from ..replay.whatif.tariffs import Market, Tally
+from ..replay.whatif.tariffs import Market
 from .database import recall
 from .ledger import Ledger
 from .replays import Replayed, Replays
 from .sampling import Census
 from .selecting import window_of
-from .views import Row, Scope
+from .views import Scope
 
 _MOST_KEPT = 3000  # families, between one question and the next
 
 
 class Effect(NamedTuple):
-    change: Tally
+    change: Usage
     assumptions: list[str]
     idle: dict[str, str | None]  # for each key, why it does nothing
-
-
-def tally_of(row: Row) -> Tally:
-    figures = {name: getattr(row, name) or 0 for name in Tally.__struct_fields__}
-    return Tally(**{name: n * NANO if name.endswith("usd") else n for name, n in figures.items()})
 
 
 class History:
@@ -67,12 +63,12 @@ class History:
         idle |= {s.key: assumptions.why_idle(s, rules, now) for s in settings if not idle[s.key]}
         active = [setting for setting in settings if not idle[setting.key]]
         if not active or not self._census.members:
-            return Effect(Tally(), [], idle)
+            return Effect(Usage(), [], idle)
         weighted, among, market = self._ledger.ask(lambda db: self._draw(db, active, rules))
         found = compare(weighted, rules, now, market, self._window)
         if floor := assumptions.floor_note(rules, now, found):
             idle["compression.threshold"] = floor
-        found.tally.add(self._not_run(rules))
+        found.usage += self._not_run(rules)
         said = list(assumptions.assumed([s for s in active if not idle[s.key]], rules, now, found))
         said += assumptions.unknowns(active, rules, market, [c for c, _ in weighted[:1]])
         if among:
@@ -80,7 +76,7 @@ class History:
                 f"{plural(len(weighted), 'conversation')} of {self.profile.name}, drawn by size,"
                 f" stand for {among:,} and are scaled to their exact bill."
             )
-        return Effect(found.tally, said, idle)
+        return Effect(found.usage, said, idle)
 
     @cached_property
     def _census(self) -> Census:
@@ -140,15 +136,15 @@ class History:
             lambda db: recall(db, "list windows", dict[str, int | None], {})
         )
 
-    def _not_run(self, rules: Rules) -> Tally:
+    def _not_run(self, rules: Rules) -> Usage:
         """Runs and titles that come or go whole need no replay."""
-        change, scope = Tally(), self._scope
+        change, scope = Usage(), self._scope
         for job in self.jobs if scope.job is None else self.jobs.keys() & {scope.job}:
             if more := share_of_runs(job, rules, self.rules) - 1:
                 for unrecorded in (False, True):
                     runs = self._ledger.totals(replace(scope, job=job, unrecorded=unrecorded))
-                    change.add(tally_of(runs), more)
+                    change += runs.usage * more
         key = "auxiliary.title_generation.enabled"
         if self.rules[key] and not rules[key]:
-            change.add(tally_of(self._ledger.totals(replace(scope, task=TITLE_TASK))), -1)
+            change -= self._ledger.totals(replace(scope, task=TITLE_TASK)).usage
         return change

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..hermes.cron import read_jobs
 from ..hermes.cron_runs import count_runs
 from ..hermes.home import Profile
-from .selecting import Select, figures, window_of
+from .selecting import Select, window_of
 from .views import JobRow, Scope
 
 
@@ -16,12 +16,11 @@ def job_rows(
     """A run's delegates and continuations count toward its job, but not as runs."""
     select = Select(scope)
     select.tests.append("n.job IS NOT NULL")
-    columns = f"{select.sums}, n.profile, n.job, count(DISTINCT iif(n.parent IS NULL, n.key, NULL))"
-    rows = {}
-    for *sums, owner, id, runs in select.run(db, columns, "GROUP BY n.profile, n.job"):
-        rows[owner, id] = figures(
-            JobRow, sums, name=id, id=id, profile=owner, runs=runs, removed=True
-        )
+    columns = "n.profile, n.job, count(DISTINCT iif(n.parent IS NULL, n.key, NULL))"
+    rows = {
+        (owner, id): spent.row(JobRow, name=id, id=id, profile=owner, runs=runs, removed=True)
+        for spent, (owner, id, runs) in select.sums(db, columns, "GROUP BY n.profile, n.job")
+    }
     for profile in profiles:
         jobs = read_jobs(profile, warnings)
         ran = count_runs(profile, window_of(scope)) if any(not job.agent for job in jobs) else {}

@@ -2,15 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from .. import display
+from ..model import Usage
 from .views import Row, SessionRow
-
-_COUNTS = (
-    *("calls", "input", "cache_read", "cache_write", "output", "reasoning"),
-    *("unpriced_tokens", "included_tokens"),
-)
 
 
 def tokens(row: Row) -> str:
@@ -37,13 +32,10 @@ def cost(row: Row) -> str:
 
 def summed(rows: Sequence[Row]) -> Row:
     """As certain as the least certain of the rows."""
-    counts: dict[str, Any] = {name: sum(getattr(row, name) for row in rows) for name in _COUNTS}
-    priced = [row.usd for row in rows if row.usd is not None]
-    return Row(
-        usd=sum(priced) if priced else None,
+    return Row.of(
+        sum((row.usage for row in rows), Usage()),
         basis="estimated" if any(row.estimated for row in rows) else "billed",
         usd_basis="estimated" if any(row.usd and row.usd_estimated for row in rows) else "stored",
-        **counts,
     )
 
 

@@ -10,8 +10,7 @@ from pathlib import PureWindowsPath
 from ..settings import ProjectRule
 from ..trees import top_down
 from .database import digest, encode, note_change, recall, remember
-
-NO_PROJECT = "no project"
+from .views import NO_PROJECT
 
 # Words of three letters or more, or pairs of characters where a script has no spaces.
 _WORD = re.compile(r"[\u3400-\u9fff]{2}|[\u30a1-\u30fc]{3,}|[^\W\d_\u3040-\u9fff][\w-]{2,}")

@@ -2,15 +2,17 @@
 
 import sqlite3
 from array import array
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from operator import attrgetter, itemgetter
 
 from ..hermes.records import MAIN_TASK
+from ..model import BUCKETS, NANO, Usage
 from ..replay import categories
-from ..replay.prices import NANO
+from ..replay.categories import Label
 from ..trees import sums_below
 from .measure import summed
-from .selecting import COLUMNS, SUMMED, TOKENS, WIDTH, Select, figures, window_of
+from .selecting import COLUMNS, TOKENS, Select, Sum, window_of
 from .views import (
     INDEXING,
     Dimension,
@@ -32,31 +34,37 @@ _ORDERS: dict[SessionSort, str] = {
 }
 
 
+# The session's own columns, under the names of their fields in a `SessionRow`.
+_DESCRIBED = {
+    **{name: f"n.{name}" for name in ("id", "profile", "title", "source", "model", "job")},
+    **{name: f"n.{name}" for name in ("parent", "started_at", "last_active", "absurd_usd")},
+    "project": COLUMNS["project"],
+}
+
+
 def totals(db: sqlite3.Connection, scope: Scope) -> Totals:
     select = Select(scope)
     buckets = "0, 0, 0" if select.facts else "sum(read_nano), sum(write_nano), sum(output_nano)"
-    (row,) = select.run(
+    ((whole, (count, unmetered, absurd, *money)),) = select.sums(
         db,
-        f"{select.sums}, count(DISTINCT x.session), count(DISTINCT iif(n.unmetered, n.key, NULL)),"
+        "count(DISTINCT x.session), count(DISTINCT iif(n.unmetered, n.key, NULL)),"
         f" count(DISTINCT iif(n.absurd_usd, n.key, NULL)), {buckets}",
     )
-    count, unmetered, absurd, *money = row[WIDTH:]
-    found = figures(Totals, row, name="total", sessions=count)
+    found = whole.row(Totals, name="total", sessions=count)
     found.unmetered_sessions, found.absurd_sessions = unmetered, absurd
-    if found.usd is not None and not select.facts:
-        names = ("input", "cache_read", "cache_write", "output")
-        nanos = row[SUMMED.index("nano")] - sum(money), *money
-        found.usd_by_bucket = {name: nano / NANO for name, nano in zip(names, nanos, strict=True)}
+    if whole.usage.nano is not None and not select.facts:
+        nanos = whole.usage.nano - sum(money), *money
+        found.usd_by_bucket = {name: n / NANO for name, n in zip(BUCKETS, nanos, strict=True)}
     return found
 
 
 def group(db: sqlite3.Connection, scope: Scope, by: Dimension) -> list[Row]:
     if by in COLUMNS:
-        select = Select(scope, by=by)
-        found = select.run(db, f"{select.sums}, {COLUMNS[by]} AS name", "GROUP BY name")
+        found = Select(scope, by=by).sums(db, f"{COLUMNS[by]} AS name", "GROUP BY name")
+        sums = {name: whole for whole, (name,) in found if name is not None}
     else:
-        found = _by_label(db, Select(scope, facts=True), by)
-    rows = [figures(Row, row, name=row[WIDTH]) for row in found if row[WIDTH] is not None]
+        sums = _by_label(db, Select(scope, facts=True), attrgetter(by))
+    rows = [whole.row(Row, name=name) for name, whole in sums.items()]
     rows = [row for row in rows if row.tokens or row.calls or row.usd or by == "job"]
     if by == "day":
         return rows
@@ -65,52 +73,50 @@ def group(db: sqlite3.Connection, scope: Scope, by: Dimension) -> list[Row]:
     return sorted(rows, key=lambda row: row.rank, reverse=True)
 
 
-def _by_label(db: sqlite3.Connection, select: Select, name: str) -> list[Any]:
-    inner = select.sql(f"x.label, {select.sums}", "GROUP BY x.label")
-    sums = ", ".join(f"sum({column})" for column in SUMMED)
-    return db.execute(
-        f"SELECT {sums}, max(basis), max(pricing), {name} FROM ({inner}) JOIN label ON id = label"
-        f" GROUP BY {name}",
-        select.values,
-    ).fetchall()
+def _labels(db: sqlite3.Connection) -> dict[int, Label]:
+    rows = db.execute("SELECT id, category, subject, tool FROM label")
+    return {id: Label(*names) for id, *names in rows}
+
+
+def _by_label(
+    db: sqlite3.Connection, select: Select, name_of: Callable[[Label], str]
+) -> dict[str, Sum]:
+    """In the order of the names. The facts are stored by label, so SQLite sorts none of them."""
+    labels, sums = _labels(db), dict[str, Sum]()
+    for part, (label,) in select.sums(db, "x.label", "GROUP BY x.label"):
+        name = name_of(labels[label])
+        sums[name] = sums[name].plus(part) if name in sums else part
+    return dict(sorted(sums.items(), key=itemgetter(0)))
 
 
 def _not_replayed(db: sqlite3.Connection, scope: Scope) -> list[Row]:
     select = Select(scope)
     select.tests.append("x.session IN (SELECT key FROM session WHERE derived IS NULL)")
-    row = figures(Row, select.run(db, select.sums)[0], name=INDEXING)
+    row = select.whole(db).row(Row, name=INDEXING)
     return [row] if row.tokens else []
 
 
 def sessions(
     db: sqlite3.Connection, scope: Scope, sort: SessionSort, limit: int | None
 ) -> list[SessionRow]:
-    select = Select(scope)
+    select, below, rows = Select(scope), _descendants(db, scope), []
     tool_calls = "total(length(x.sizes)) / 4" if select.facts else "sum(x.tool_calls)"
-    found = select.run(
+    for whole, (tools, is_open, unmetered, *described) in select.sums(
         db,
-        f"{select.sums}, {tool_calls} AS tool_calls, n.id, n.profile, n.title, n.source, n.model,"
-        f" {COLUMNS['project']}, n.job, n.parent, n.started_at, n.last_active, n.is_open,"
-        " n.unmetered, n.absurd_usd",
+        f"{tool_calls} AS tool_calls, n.is_open, n.unmetered, {', '.join(_DESCRIBED.values())}",
         f"GROUP BY x.session ORDER BY {_ORDERS[sort]}, {TOKENS} DESC, n.profile, n.id"
         f" LIMIT {-1 if limit is None else limit:d}",
-    )
-    below, rows = _descendants(db, scope), []
-    for sums in found:
-        tools, id, profile, title, source, model, project, job, parent, *rest = sums[WIDTH:]
-        row = figures(SessionRow, sums, name=title or id, id=id, profile=profile, title=title)
-        row.source, row.model, row.project = source, model, project
-        row.job, row.parent = job, parent
-        row.started_at, row.last_active, is_open, unmetered, row.absurd_usd = rest
-        row.tool_calls, row.is_open, row.unmetered = int(tools), bool(is_open), bool(unmetered)
-        tokens, nano = below.get((profile, id), (0, None))
-        row.tree_tokens = row.tokens + tokens
-        row.tree_usd = row.usd if nano is None else (row.usd or 0) + nano / NANO
+    ):
+        row = whole.row(SessionRow, **dict(zip(_DESCRIBED, described, strict=True)))
+        row.name, row.tool_calls = row.title or row.id, int(tools)
+        row.is_open, row.unmetered = bool(is_open), bool(unmetered)
+        tree = whole.usage + below[row.ref] if row.ref in below else whole.usage
+        row.tree_tokens, row.tree_usd = tree.tokens, tree.usd
         rows.append(row)
     return rows
 
 
-def _descendants(db: sqlite3.Connection, scope: Scope) -> dict[Any, tuple[int, int | None]]:
+def _descendants(db: sqlite3.Connection, scope: Scope) -> dict[tuple[str, str], Usage]:
     """What all the sessions below each one spent in the window, on whatever model or source."""
     select = Select(
         Scope(
@@ -126,27 +132,22 @@ def _descendants(db: sqlite3.Connection, scope: Scope) -> dict[Any, tuple[int, i
     parents = {(profile, id): (profile, parent) for profile, id, parent in links}
     if not parents:
         return {}
-    columns = f"n.profile, n.id, {TOKENS}, sum(x.nano)"
-    found = select.run(db, columns, "GROUP BY x.session")
-    tokens = sums_below(parents, {row[:2]: row[2] for row in found}, 0)
-    money = sums_below(parents, {row[:2]: row[3] or 0 for row in found}, 0)
-    return {ref: (tokens[ref], money[ref] or None) for ref in tokens}
+    found = select.sums(db, "n.profile, n.id", "GROUP BY x.session")
+    own = {(profile, id): whole.usage for whole, (profile, id) in found}
+    return sums_below(parents, own, Usage())
 
 
 def uses(db: sqlite3.Connection, scope: Scope, of_skills: bool) -> list[UseRow]:
-    select, name = Select(scope, facts=True), "subject" if of_skills else "tool"
+    select, name_of = Select(scope, facts=True), attrgetter("subject" if of_skills else "tool")
     select.labels += (
         " AND category = :skills AND subject != :index" if of_skills else " AND tool != ''"
     )
-    labels = {id: rest for id, *rest in db.execute(f"SELECT id, {name}, category FROM label")}
-    rows = {
-        sums[WIDTH]: figures(UseRow, sums, name=sums[WIDTH], category="")
-        for sums in _by_label(db, select, name)
-    }
+    labels, sums = _labels(db), _by_label(db, select, name_of)
+    rows = {name: whole.row(UseRow, name=name, category="") for name, whole in sums.items()}
     sizes = {name: array("I") for name in rows}
     for label, own_tokens, packed in select.run(db, "x.label, x.own_tokens, x.sizes"):
-        row = rows[labels[label][0]]
-        row.category = labels[label][1]
+        row = rows[name_of(labels[label])]
+        row.category = labels[label].category
         if packed:
             row.own_tokens += own_tokens
             sizes[row.name].frombytes(packed)
@@ -163,26 +164,25 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
     select.labels = f"category IN {categories.FIXED} AND (category != :skills OR subject = :index)"
     select.labels += " AND tool = ''"  # a mapping rule can make a tool's results memory
     calls = {row.name: row.calls for row in group(db, replace(scope, task=MAIN_TASK), "source")}
-    inner = select.sql(f"x.label, n.source, {select.sums}", "GROUP BY x.label, n.source")
-    sums = ", ".join(f"sum({column})" for column in SUMMED)
-    parts: dict[str, dict[str, Row]] = {}
-    for *row, source, category in db.execute(
-        f"SELECT {sums}, max(basis), max(pricing), source, category FROM ({inner})"
-        " JOIN label ON id = label GROUP BY source, category",
-        select.values,
-    ):
-        parts.setdefault(source, {})[category] = figures(Row, row)
+    labels, parts = _labels(db), dict[str, dict[str, list[Row]]]()
+    for whole, (id, source) in select.sums(db, "x.label, n.source", "GROUP BY x.label, n.source"):
+        parts.setdefault(source, {}).setdefault(labels[id].category, []).append(whole.row(Row))
     costs = [
-        FixedCost(
-            source=source,
-            calls=count,
-            per_call={c: round(own[c].tokens / count) for c in categories.FIXED if c in own},
-            total=replace(summed(list(own.values())), name=source),
-        )
-        for source, own in parts.items()
-        if (count := calls.get(source))
+        _fixed_cost(source, calls[source], own)
+        for source, own in sorted(parts.items())
+        if calls.get(source)
     ]
     return sorted(costs, key=lambda cost: cost.total.rank, reverse=True)
+
+
+def _fixed_cost(source: str, calls: int, by_category: dict[str, list[Row]]) -> FixedCost:
+    parts = {name: summed(by_category[name]) for name in categories.FIXED if name in by_category}
+    return FixedCost(
+        source=source,
+        calls=calls,
+        per_call={name: round(part.tokens / calls) for name, part in parts.items()},
+        total=replace(summed(list(parts.values())), name=source),
+    )
 
 
 def leading(db: sqlite3.Connection, scope: Scope, order: str, limit: int) -> list[int]:

@@ -8,29 +8,19 @@ from functools import cache
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
-from ..hermes.records import Bill
+from ..model import FIGURES
 from ..replay.categories import Label
-from ..replay.facts import Basis, Fact
-from ..replay.prices import Charge
 from ..replay.spends import Spend
 from .database import digest, encode
 
-_FIGURES = (
-    "session seq at basis recorded pricing calls input cache_read cache_write output reasoning"
-    " nano value unpriced included"
-)
+_SHARED = ("session", "seq", "at", "recorded", "pricing", "basis", *FIGURES)
 _SPEND = (
-    f"{_FIGURES} model task unrecorded model_guessed metered earliest latest tool_calls"
-    " read_nano write_nano output_nano"
+    *(*_SHARED, "model", "task", "unrecorded", "model_guessed", "metered", "earliest", "latest"),
+    *("tool_calls", "read_nano", "write_nano", "output_nano"),
 )
-# Most facts are an estimated part of a paid prompt and no more. Their other columns are defaults.
-_PLAIN_FACT = "session seq at basis recorded pricing label input cache_read cache_write nano"
-_FACT = f"{_FIGURES} label own_tokens largest sizes"
-# sqlite3 is several times slower to bind None, a bool or bytes than a number or a bytearray.
-_NULL = -1
-_NULLABLE = ("at", "pricing", "nano", "value", "earliest", "latest", "sizes")
-_ESTIMATED = Basis.ESTIMATED
+_FACT = (*_SHARED, "label", "own_tokens", "largest", "sizes")
 
 
 @cache
@@ -45,7 +35,6 @@ class Rows(Struct):
     keys: list[int] = []
     spends: list[tuple[Any, ...]] = []
     facts: list[tuple[Any, ...]] = []
-    plain_facts: list[tuple[Any, ...]] = []
     labels: dict[Label, int] = {}
     absurd: list[tuple[float | None, int]] = []
 
@@ -54,38 +43,34 @@ class Rows(Struct):
         set_aside = {id(spend.charge): spend.charge.absurd_usd or 0 for spend in spends}
         self.absurd.append((sum(set_aside.values()) or None, key))
         for seq, spend in enumerate(spends):
-            bill, charge, recorded = spend.bill, spend.charge, int(spend.recorded)
-            at, earliest, latest = [int(time or _NULL) for time in (spend.at, *spend.span)]
-            flags = int(spend.unrecorded), int(spend.model_guessed), int(spend.metered)
-            figures = figures_of(bill, charge, sum(spend.money), _NULL)
-            self.spends.append(
-                (
-                    *(key, seq, at, int(spend.basis), recorded, *figures, bill.model, bill.task),
-                    *(*flags, earliest, latest, spend.tool_calls),
-                    *(spend.money[1:] if charge.spends else (0, 0, 0)),
-                )
+            self._add_spend(key, seq, spend)
+
+    def _add_spend(self, key: int, seq: int, spend: Spend) -> None:
+        # As plain numbers, since sqlite3 is several times slower to bind a bool or an enum.
+        bill, charge = spend.bill, spend.charge
+        at, earliest, latest = [int(time) if time else None for time in (spend.at, *spend.span)]
+        head = key, seq, at, int(spend.recorded), int(charge.pricing) if charge.spends else None
+        self.spends.append(
+            (
+                *(*head, int(spend.basis), *astuple(charge.book(bill, sum(spend.money)))),
+                *(bill.model, bill.task, int(spend.unrecorded), int(spend.model_guessed)),
+                *(int(spend.metered), earliest, latest, spend.tool_calls),
+                *(spend.money[1:] if charge.spends else (0, 0, 0)),
             )
-            paid = charge.spends and (key, seq, at, int(_ESTIMATED), recorded, int(charge.pricing))
-            for fact in spend.facts:
-                if (label := self.labels.get(fact.label)) is None:
-                    label = self.labels[fact.label] = label_id(fact.label)
-                if paid and fact.basis is _ESTIMATED and not fact.sizes:
-                    own = label, fact.input, fact.cache_read, fact.cache_write, fact.nano
-                    self.plain_facts.append(paid + own)
-                    continue
-                sizes = fact.sizes
-                uses = (max(sizes), bytearray(array("I", sizes))) if sizes else (0, _NULL)
-                head = key, seq, at, int(fact.basis), recorded
-                figures = figures_of(fact, charge, fact.nano, _NULL)
-                self.facts.append((*head, *figures, label, fact.own_tokens, *uses))
+        )
+        for fact in spend.facts:
+            label = self.labels[fact.label] = label_id(fact.label)
+            sizes = bytearray(array("I", fact.sizes)) if fact.sizes else None
+            uses = fact.own_tokens, max(fact.sizes, default=0), sizes
+            usage = astuple(charge.book(fact, fact.nano))
+            self.facts.append((*head, int(fact.basis), *usage, label, *uses))
 
     def write(self, db: sqlite3.Connection) -> None:
         delete_figures(db, self.keys)
         _insert(db, "spend", _SPEND, self.spends)
         _insert(db, "fact", _FACT, self.facts)
-        _insert(db, "fact", _PLAIN_FACT, self.plain_facts)
         labels = [(id, *label) for label, id in self.labels.items()]
-        _insert(db, "label", "id category subject tool", labels)
+        _insert(db, "label", ("id", *Label._fields), labels)
         db.executemany("UPDATE session SET absurd_usd = ? WHERE key = ?", self.absurd)
 
 
@@ -99,20 +84,6 @@ def delete_figures(db: sqlite3.Connection, keys: Sequence[int]) -> None:
     )
 
 
-def figures_of(
-    part: Bill | Fact, charge: Charge, nano: int, null: int | None = None
-) -> tuple[int | None, ...]:
-    calls, sent, read, written = part.calls, part.input, part.cache_read, part.cache_write
-    output, thought = part.output, part.reasoning
-    if charge.spends:
-        return int(charge.pricing), calls, sent, read, written, output, thought, nano, null, 0, 0
-    counters, tokens = (calls, sent, read, written, output, thought), sent + read + written + output
-    if charge.included:
-        return null, *counters, null, null if charge.nano is None else nano, 0, tokens
-    return null, *counters, null, null, tokens, 0
-
-
-def _insert(db: sqlite3.Connection, table: str, columns: str, rows: list[Any]) -> None:
-    names = columns.split()
-    marks = (f"nullif(?, {_NULL})" if name in _NULLABLE else "?" for name in names)
-    db.executemany(f"REPLACE INTO {table} ({', '.join(names)}) VALUES ({', '.join(marks)})", rows)
+def _insert(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: list[Any]) -> None:
+    marks = ", ".join("?" * len(columns))
+    db.executemany(f"REPLACE INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)

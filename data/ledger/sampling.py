@@ -38,7 +38,7 @@ class Census:
 
     def __init__(self, db: sqlite3.Connection, scope: Scope) -> None:
         self._scope, select = scope, Select(scope)
-        select.tests[0] = "n.derived IS NOT NULL"  # recorded or not
+        select.tests[0] = "n.derived IS NOT NULL"  # in place of the test for recorded spend
         columns = (
             f"x.session, n.pool, n.job, n.parent IS NOT NULL, sum(x.calls), sum({_TOKENS}),"
             f" coalesce(sum(x.nano), 0), sum(iif(x.task = '{REVIEW_TASK}', {_TOKENS}, 0))"

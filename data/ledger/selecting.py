@@ -1,32 +1,18 @@
-"""A scope as SQL, and the sums that come back as a row."""
+"""A scope as SQL, and the sums that come back."""
 
 import math
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..clock import Window
+from ..model import BUCKETS, FIGURES, Basis, Usage
 from ..replay import categories
-from ..replay.prices import NANO
-from .projects import NO_PROJECT
-from .views import (
-    UNDATED,
-    Dimension,
-    Row,
-    Scope,
-)
+from .views import NO_PROJECT, UNDATED, Dimension, Row, Scope
 
 R = TypeVar("R", bound=Row)
-
-_BASES = ("billed", "measured", "estimated")
-_USD_BASES = ("billed", "stored", "estimated")
-SUMMED = (
-    *("calls", "input", "cache_read", "cache_write", "output", "reasoning"),
-    *("nano", "value", "unpriced", "included"),
-)
-WIDTH = len(SUMMED) + 2  # with the basis and the pricing
-TOKENS = "sum(x.input + x.cache_read + x.cache_write + x.output)"
+TOKENS = f"sum({' + '.join(f'x.{bucket}' for bucket in BUCKETS)})"
 _DAY = "date({}, 'unixepoch', 'localtime')"
 COLUMNS: dict[Dimension, str] = {
     "day": f"coalesce({_DAY.format('x.at')}, '{UNDATED}')",
@@ -37,82 +23,80 @@ COLUMNS: dict[Dimension, str] = {
     "profile": "n.profile",
     "job": "n.job",
 }
+_BASES = tuple(basis.name.lower() for basis in Basis)
+_PRICINGS = ("billed", "stored", "estimated")  # in the order of `Pricing`
 
 
-def figures(kind: type[R], sums: Sequence[Any], **more: Any) -> R:
-    """A row from the sums of `SUMMED`, the weakest basis and the weakest pricing."""
-    calls, sent, read, written, output, reasoning, nano, value, unpriced, included = sums[:10]
-    basis, pricing = sums[10] or 0, sums[11] or 0
-    return kind(
-        calls=calls or 0,
-        input=sent or 0,
-        cache_read=read or 0,
-        cache_write=written or 0,
-        output=output or 0,
-        reasoning=reasoning or 0,
-        usd=None if nano is None else nano / NANO,
-        basis=_BASES[basis],  # type: ignore[arg-type]
-        usd_basis=_USD_BASES[2 if basis == 2 or nano is None else pricing],  # type: ignore[arg-type]
-        unpriced_tokens=unpriced or 0,
-        included_tokens=included or 0,
-        included_usd=None if value is None else value / NANO,
-        **more,
-    )
+class Sum(NamedTuple):
+    """A usage, with the weakest `Basis` and the weakest `Pricing` among its parts."""
+
+    usage: Usage
+    basis: int = 0
+    pricing: int = 0
+
+    def row(self, kind: type[R], **more: Any) -> R:
+        is_guess = self.basis == Basis.ESTIMATED or self.usage.nano is None
+        usd_basis = "estimated" if is_guess else _PRICINGS[self.pricing]
+        return kind.of(self.usage, basis=_BASES[self.basis], usd_basis=usd_basis, **more)
+
+    def plus(self, other: "Sum") -> "Sum":
+        weakest = max(self.basis, other.basis), max(self.pricing, other.pricing)
+        return Sum(self.usage + other.usage, *weakest)
 
 
 def window_of(scope: Scope) -> Window:
-    if scope.day in (None, UNDATED):
+    if scope.day is None or scope.day == UNDATED:
         return scope.window
-    day, window = Window.of_day(date.fromisoformat(scope.day or "")), scope.window
+    day, window = Window.of_day(date.fromisoformat(scope.day)), scope.window
     return Window(max(day.since, window.since), min(day.until, window.until))
 
 
 class Select:
-    """A scope as SQL. `x` is the table of figures, `s` its spend and `n` its session."""
+    """A scope as SQL. `x` is the table of figures, `s` its spend and `n` its session.
+
+    It reads the facts if asked to, or if the scope names a label, and else the fewer spends.
+    """
 
     def __init__(self, scope: Scope, facts: bool = False, by: Dimension | None = None) -> None:
         self.facts = facts or scope.category is not None or scope.subject is not None
-        window = window_of(scope)
-        self.values: dict[str, Any] = {"since": window.since, "until": window.until}
-        self.tests = [] if self.facts else [f"x.unrecorded = {scope.unrecorded:d}"]
-        self.tests += ["0"] * (self.facts and scope.unrecorded)
-        doubts = ["x.model_guessed"] * (by == "model" or scope.model is not None)
-        if scope.day == UNDATED:
-            self.tests.append("x.at IS NULL")
-        if window.since > -math.inf or window.until < math.inf:
-            self.tests.append("x.at >= :since AND x.at < :until")
-            doubts.append("x.earliest < :since OR x.latest >= :until")
-        if by == "day":
-            days = map(_DAY.format, ("x.earliest", "x.latest"))
-            doubts.append(f"x.earliest / 900 < x.latest / 900 AND {' < '.join(days)}")
-        basis = (
-            f"iif({' OR '.join(doubts)}, 2, x.basis)" if doubts and not self.facts else "x.basis"
-        )
-        self.sums = ", ".join(f"sum(x.{name}) AS {name}" for name in SUMMED)
-        self.sums += f", max({basis}) AS basis, max(x.pricing) AS pricing"
-        for name, column in COLUMNS.items():
-            if name != "day" and (value := getattr(scope, name)) is not None:
-                self.tests.append(f"{column} = :{name}")
-                self.values[name] = value
-        self.tests += ["x.recorded"] * scope.recorded
-        if scope.parent:
-            self.tests.append("x.session IN (SELECT key FROM session WHERE parent = :parent)")
-            self.values["parent"] = scope.parent
-        if scope.session:
-            key = "SELECT key FROM session WHERE profile = :owner AND id = :id"
-            self.tests.append(f"x.session = ({key})")
-            self.values |= {"owner": scope.session.profile, "id": scope.session.id}
-        self.values |= {"category": scope.category, "subject": scope.subject}
-        self.values |= {"skills": categories.SKILLS, "index": categories.SKILLS_INDEX.subject}
+        self.values: dict[str, Any] = {
+            "category": scope.category,
+            "subject": scope.subject,
+            "skills": categories.SKILLS,
+            "index": categories.SKILLS_INDEX.subject,
+        }
         # `skill_view` is a tool, and its results stand under each skill's name.
         self.labels = (
             "category = coalesce(:category, category)"
             " AND (:subject IS NULL OR :subject IN (subject, tool))"
         )
+        self.tests = [*self._of_kind(scope), *self._of_time(scope), *self._of_sessions(scope)]
+        doubts = [] if self.facts else list(_doubts(scope, by))
+        self._basis = f"iif({' OR '.join(doubts)}, 2, x.basis)" if doubts else "x.basis"
 
-    def sql(self, columns: str, tail: str = "") -> str:
-        tests = self.tests + [f"x.label IN (SELECT id FROM label WHERE {self.labels})"] * self.facts
-        where = " AND ".join(tests)
+    def run(self, db: sqlite3.Connection, columns: str, tail: str = "") -> list[Any]:
+        return db.execute(self._sql(columns, tail), self.values).fetchall()
+
+    def sums(
+        self, db: sqlite3.Connection, columns: str, tail: str = ""
+    ) -> Iterator[tuple[Sum, Sequence[Any]]]:
+        """The sum of each group, and its cells of `columns`."""
+        sums = ", ".join(f"sum(x.{name})" for name in FIGURES)
+        selected = f"{sums}, max({self._basis}), max(x.pricing), {columns}"
+        width = len(FIGURES)
+        for cells in db.execute(self._sql(selected, tail), self.values):
+            # With no row to sum, SQL gives NULL for the counts too.
+            usage = Usage() if cells[0] is None else Usage.of(cells[:width])
+            yield Sum(usage, cells[width] or 0, cells[width + 1] or 0), cells[width + 2 :]
+
+    def whole(self, db: sqlite3.Connection) -> Sum:
+        ((whole, _),) = self.sums(db, "NULL")
+        return whole
+
+    def _sql(self, columns: str, tail: str) -> str:
+        where = " AND ".join(self.tests or ["1"])
+        if self.facts:
+            where += f" AND x.label IN (SELECT id FROM label WHERE {self.labels})"
         used = f" {columns} {where} {tail}".replace("(", " ")
         tables = "fact x" if self.facts else "spend x"
         if " n." in used:
@@ -122,5 +106,45 @@ class Select:
         sql = f"SELECT {columns} FROM {tables} WHERE {where} {tail}"
         return sql if self.facts else sql.replace(" s.", " x.")
 
-    def run(self, db: sqlite3.Connection, columns: str, tail: str = "") -> list[Any]:
-        return db.execute(self.sql(columns, tail), self.values).fetchall()
+    def _of_kind(self, scope: Scope) -> Iterator[str]:
+        if not self.facts:
+            yield f"x.unrecorded = {scope.unrecorded:d}"
+        elif scope.unrecorded:
+            yield "0"  # what the store lacks has no labels
+        if scope.recorded:
+            yield "x.recorded"
+        for name, column in COLUMNS.items():
+            if name != "day" and (value := getattr(scope, name)) is not None:
+                self.values[name] = value
+                yield f"{column} = :{name}"
+
+    def _of_time(self, scope: Scope) -> Iterator[str]:
+        window = window_of(scope)
+        self.values |= {"since": window.since, "until": window.until}
+        if scope.day == UNDATED:
+            yield "x.at IS NULL"
+        if _is_bounded(window):
+            yield "x.at >= :since AND x.at < :until"
+
+    def _of_sessions(self, scope: Scope) -> Iterator[str]:
+        if scope.parent:
+            self.values["parent"] = scope.parent
+            yield "x.session IN (SELECT key FROM session WHERE parent = :parent)"
+        if scope.session:
+            self.values |= {"owner": scope.session.profile, "id": scope.session.id}
+            yield "x.session = (SELECT key FROM session WHERE profile = :owner AND id = :id)"
+
+
+def _doubts(scope: Scope, by: Dimension | None) -> Iterator[str]:
+    """When a billed spend is only an estimate: the scope cuts through what was billed together."""
+    if by == "model" or scope.model is not None:
+        yield "x.model_guessed"
+    if _is_bounded(window_of(scope)):
+        yield "x.earliest < :since OR x.latest >= :until"
+    if by == "day":
+        first, last = _DAY.format("x.earliest"), _DAY.format("x.latest")
+        yield f"x.earliest / 900 < x.latest / 900 AND {first} < {last}"
+
+
+def _is_bounded(window: Window) -> bool:
+    return window.since > -math.inf or window.until < math.inf

@@ -6,7 +6,6 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from sqlmodel import Field, SQLModel
 
 _CLUSTERED = {"sqlite_with_rowid": False}
-_ZERO = {"server_default": text("0")}
 
 
 class LedgerTable(SQLModel):
@@ -94,19 +93,21 @@ class LoggedCall(LedgerTable, table=True):
 
 
 class Figures(LedgerTable):
+    """A `Usage`, when it was billed, and how sure it is."""
+
     at: int | None
     basis: int
     pricing: int | None
-    calls: int = Field(sa_column_kwargs=_ZERO)
+    calls: int
     input: int
     cache_read: int
     cache_write: int
-    output: int = Field(sa_column_kwargs=_ZERO)
-    reasoning: int = Field(sa_column_kwargs=_ZERO)
+    output: int
+    reasoning: int
     nano: int | None  # money spent
-    value: int | None  # the list value of subscription use
-    unpriced: int = Field(sa_column_kwargs=_ZERO)
-    included: int = Field(sa_column_kwargs=_ZERO)
+    unpriced_tokens: int
+    included_tokens: int
+    included_nano: int | None
     recorded: bool  # by the recorder
 
 
@@ -145,8 +146,8 @@ class Fact(Figures, table=True):
     label: int = Field(primary_key=True)
     session: int = Field(primary_key=True)
     seq: int = Field(primary_key=True)
-    own_tokens: int = Field(sa_column_kwargs=_ZERO)
-    largest: int = Field(sa_column_kwargs=_ZERO)
+    own_tokens: int
+    largest: int
     sizes: bytes | None
 
 

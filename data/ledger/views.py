@@ -1,26 +1,24 @@
 """What the ledger is asked, and what it answers. Commands and screens show these same types."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, Self
 
 from ..clock import Window
+from ..model import COUNTERS, Usage, to_nano
+from ..model import SessionRef as SessionRef
 
-Basis = Literal["billed", "measured", "estimated"]
+BasisName = Literal["billed", "measured", "estimated"]
 Dimension = Literal[
     "day", "source", "model", "task", "project", "profile", "job", "category", "subject"
 ]
 SessionSort = Literal["cost", "tokens", "uncached", "calls", "tool-calls"]
 
 UNDATED = "undated"
+NO_PROJECT = "no project"
 # Stands in for the categories of sessions whose totals are known but that are not replayed yet.
 INDEXING = "indexing"
-
-
-class SessionRef(NamedTuple):
-    """Ids can collide between profiles."""
-
-    profile: str
-    id: str
+_COUNTS = (*COUNTERS, "unpriced_tokens", "included_tokens")
+_OF_USAGE = (*_COUNTS, "usd", "included_usd")
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,8 @@ class Scope:
 
 @dataclass(kw_only=True, slots=True)
 class Row:
+    """A named `Usage`, spread out as commands print it, and how sure its figures are."""
+
     name: str = ""
     calls: int = 0
     input: int = 0
@@ -54,7 +54,7 @@ class Row:
     output: int = 0
     reasoning: int = 0  # a part of output
     usd: float | None = None  # money spent; None where nothing could be priced
-    basis: Basis = "billed"  # of the tokens
+    basis: BasisName = "billed"  # of the tokens
     # "billed" by the provider, "stored" as Hermes's own estimate, or "estimated" by us.
     usd_basis: Literal["billed", "stored", "estimated"] = "stored"
     unpriced_tokens: int = 0
@@ -62,6 +62,15 @@ class Row:
     included_usd: float | None = None  # their value at list prices; no part of `usd`
     # The tokens that the recorder saw; the rest is backfilled. Totals and groups tell it.
     recorded_tokens: int | None = None
+
+    @classmethod
+    def of(cls, usage: Usage, **more: Any) -> Self:
+        return cls(**{name: getattr(usage, name) for name in _OF_USAGE}, **more)
+
+    @property
+    def usage(self) -> Usage:
+        counts = {name: getattr(self, name) for name in _COUNTS}
+        return Usage(nano=to_nano(self.usd), included_nano=to_nano(self.included_usd), **counts)
 
     @property
     def prompt(self) -> int:

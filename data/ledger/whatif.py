@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ..display import count, money, percent
 from ..hermes.keys import BadSetting, Setting, read_setting, why_ignored
-from ..replay.prices import NANO
+from ..model import FIGURES, Usage
 from ..replay.whatif.assumptions import (
     SAME_WORK,
     listed_models,
@@ -14,8 +14,7 @@ from ..replay.whatif.assumptions import (
     toolset_faults,
     unknown_model,
 )
-from ..replay.whatif.tariffs import Tally
-from .history import History, tally_of
+from .history import History
 from .ledger import Ledger
 from .replays import prices_of
 from .views import Row, Scope
@@ -72,7 +71,7 @@ class WhatIfs:
         self._ledger = ledger
         self.histories = [History(ledger, replace(scope, profile=p.name), p) for p in profiles]
         recorded, unrecorded = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
-        self._before = _moved(recorded, tally_of(unrecorded), "before")
+        self._before = _moved(recorded, unrecorded.usage, "before")
         if unrecorded.tokens:
             self._before.basis = unrecorded.basis if not recorded.estimated else "estimated"
         if unrecorded.usd:
@@ -87,7 +86,7 @@ class WhatIfs:
 
     def ask(self, changes: Sequence[str]) -> WhatIf:
         settings = self.settings_of(changes)
-        change, assumed = Tally(), []
+        change, assumed = Usage(), []
         reasons: dict[str, list[str | None]] = {}
         for history in self.histories:
             own = [setting for setting in settings if history.owns(setting)]
@@ -96,14 +95,14 @@ class WhatIfs:
             faults |= effect.idle
             for setting in own:
                 faults |= toolset_faults(setting, history.rules)
-            change.add(effect.change)
+            change += effect.change
             assumed += effect.assumptions
             for key, why in faults.items():
                 reasons.setdefault(key, []).append(why)
         # A change counts as ignored only if it is in every profile.
         ignored = list(dict.fromkeys(why[0] or "" for why in reasons.values() if all(why)))
         after = _moved(self._before, change, "after")
-        if change != Tally():
+        if change:
             after.basis, after.usd_basis, assumed = "estimated", "estimated", [SAME_WORK, *assumed]
         elif not all(map(all, reasons.values())):
             assumed.insert(0, "No call in this window would have been different.")
@@ -166,17 +165,12 @@ class WhatIfs:
         raise BadSetting(f"No {what} {setting.name!r}. {there}")
 
 
-def _moved(row: Row, change: Tally, name: str) -> Row:
-    def spent(usd: float | None, nano: float) -> float | None:
-        return usd if not nano else max(0, round((usd or 0) * NANO + nano)) / NANO
-
-    moved = Row(name=name, basis=row.basis, usd_basis=row.usd_basis)
-    for counter in Tally.__struct_fields__:
-        old, more = getattr(row, counter), getattr(change, counter)
-        new = spent(old, more) if counter.endswith("usd") else max(0, old + round(more))
-        setattr(moved, counter, new)
+def _moved(row: Row, change: Usage, name: str) -> Row:
+    usage, step = row.usage, round(change)
+    for figure in FIGURES:
+        if getattr(change, figure):  # else what has no price keeps none
+            setattr(usage, figure, max(0, (getattr(usage, figure) or 0) + getattr(step, figure)))
     # Tokens that only move between the buckets must not round to a saving.
-    more = change.input + change.cache_read + change.cache_write + change.output
-    if moved.cache_read:
-        moved.cache_read += max(-1, min(1, row.tokens + round(more) - moved.tokens))
-    return moved
+    if usage.cache_read:
+        usage.cache_read += max(-1, min(1, row.tokens + round(change.tokens) - usage.tokens))
+    return Row.of(usage, name=name, basis=row.basis, usd_basis=row.usd_basis)

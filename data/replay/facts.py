@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 from math import floor
 from operator import attrgetter
 
-from msgspec import Struct
+from msgspec import field
 from msgspec.structs import replace
 
 from ..hermes.records import Bill
+from ..model import Basis, Counters
 from ..shares import apportion
 from . import categories, measuring
 from .categories import Label
@@ -23,29 +23,14 @@ FixedShares = tuple[Shares, Shares]
 _enter, _leave = attrgetter("enter"), attrgetter("leave")
 
 
-class Basis(IntEnum):
-    BILLED = 0
-    MEASURED = 1
-    ESTIMATED = 2
-
-
-_BILLED, _MEASURED, _ESTIMATED = Basis  # quicker to look up than through the class
-
-
-class Fact(Struct, gc=False):
+class Fact(Counters):
     """One label's part of a spend. `sizes` are the characters of each use that began in it."""
 
     label: Label
-    basis: Basis
-    calls: int = 0
-    input: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    output: int = 0
-    reasoning: int = 0
-    nano: int = 0
+    basis: Basis = Basis.ESTIMATED
+    nano: int = 0  # its share of the spend's charge
     own_tokens: int = 0
-    sizes: list[int] = []
+    sizes: list[int] = field(default_factory=list)
 
 
 Part = tuple[Fact, float, float]  # a fact to fill in, its tokens, and the cached ones among them
@@ -72,10 +57,10 @@ def facts_of(
 
 def _measured_parts(run: list[Slot], replayed: list[Part]) -> list[Part]:
     """The recorder's sizes. The transcript adds only the uses that began in the run."""
-    facts = {fact.label: replace(fact, basis=_MEASURED) for fact, _, _ in replayed}
+    facts = {fact.label: replace(fact, basis=Basis.MEASURED) for fact, _, _ in replayed}
     sums = {label: [0.0, 0.0] for label in facts} | measuring.carried(run)
     return [
-        (facts.get(label) or Fact(label, _MEASURED), tokens, read)
+        (facts.get(label) or Fact(label, Basis.MEASURED), tokens, read)
         for label, (tokens, read) in sums.items()
     ]
 
@@ -92,7 +77,7 @@ def _fixed_parts(run: list[Slot], overhead: Shares, system: Shares) -> list[Part
             before = slot.prompt - slot.unexplained - slot.new * slot.unit
             cached_rest += min(slot.unexplained, max(0, slot.read - before))
     return [
-        (Fact(label, _ESTIMATED), tokens * share, cached * share)
+        (Fact(label), tokens * share, cached * share)
         for shares, tokens, cached in (
             (overhead, schemas, cached_schemas),
             (system, prompt, cached_prompt),
@@ -130,7 +115,7 @@ def carried_parts(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]
                 cached[label] += size * (all_reads - reads[at] - colder[at])
             if is_used[label] and not item.origin:
                 if (fact := facts.get(label)) is None:
-                    fact = facts[label] = Fact(labels[label], _ESTIMATED)
+                    fact = facts[label] = Fact(labels[label])
                 fact.own_tokens += floor(size * plain + 0.5)
                 fact.sizes.append(item.chars)
         entered, gone = upto, bisect_left(leaving, stop, left, key=_leave)
@@ -140,7 +125,7 @@ def carried_parts(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]
             tokens[label] -= size * (all_units - units[at])
             cached[label] -= size * (all_reads - reads[at])
         yield [
-            (facts.get(label) or Fact(labels[label], _ESTIMATED), sent, cached[label])
+            (facts.get(label) or Fact(labels[label]), sent, cached[label])
             for label, sent in enumerate(tokens)
             if sent or label in facts
         ]
@@ -150,7 +135,7 @@ def carried_parts(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]
 def _prompt_facts(bill: Bill, money: Sequence[int], parts: list[Part]) -> list[Fact]:
     input_money, read_money, write_money, _ = money
     # Last, so that it takes whatever no other part has weight for.
-    parts.append((Fact(categories.UNEXPLAINED, _ESTIMATED), 0, 0))
+    parts.append((Fact(categories.UNEXPLAINED), 0, 0))
     cached = [read if read > 0 else 0 for _, _, read in parts]
     uncached = [tokens - read if tokens > read else 0 for _, tokens, read in parts]
     if sum(cached) < 0.5 or sum(uncached) < 0.5:
@@ -181,9 +166,10 @@ def _output_facts(bill: Bill, nano: int) -> list[Fact]:
     facts = []
     if bill.calls or written or for_written:
         facts.append(
-            Fact(categories.WRITTEN, _BILLED, bill.calls, output=written, nano=for_written)
+            Fact(categories.WRITTEN, Basis.BILLED, for_written, calls=bill.calls, output=written)
         )
-    if bill.reasoning:
-        thought = bill.reasoning
-        facts.append(Fact(categories.THOUGHT, _BILLED, 0, 0, 0, 0, thought, thought, for_thought))
+    if thought := bill.reasoning:
+        facts.append(
+            Fact(categories.THOUGHT, Basis.BILLED, for_thought, output=thought, reasoning=thought)
+        )
     return facts

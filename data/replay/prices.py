@@ -11,9 +11,9 @@ from msgspec import Struct
 from .. import clock
 from ..hermes.records import Bill
 from ..hermes.values import DEAREST_CALL, DEAREST_TOKEN
+from ..model import COUNTERS, NANO, Counters, Usage, counters_of
 from ..settings import Price
 
-NANO = 10**9  # money is whole nano-dollars, so that parts sum exactly
 _PER_MILLION = NANO / 1e6
 # A stored cost this many times the price, and not just cents above it, is a slip of units.
 _ABSURD_FACTOR, _ABSURD_MARGIN = 50, 0.05 * NANO
@@ -32,7 +32,7 @@ class Rates(NamedTuple):
         cached = (price.input if r is None else r for r in (price.cache_read, price.cache_write))
         return cls(*(rate * _PER_MILLION for rate in (price.input, *cached, price.output)))
 
-    def cost(self, bill: Bill) -> float:
+    def cost(self, bill: Counters) -> float:
         return (
             self.input * bill.input
             + self.cache_read * bill.cache_read
@@ -67,6 +67,18 @@ class Charge(Struct, gc=False):
     @property
     def spends(self) -> bool:
         return self.nano is not None and not self.included
+
+    def book(self, part: Counters, nano: int) -> Usage:
+        """A part of the bill and its share of this charge: spent, included or unpriced."""
+        usage = Usage(**dict(zip(COUNTERS, counters_of(part), strict=True)))
+        if self.spends:
+            usage.nano = nano
+        elif self.included:
+            usage.included_tokens = part.tokens
+            usage.included_nano = None if self.nano is None else nano
+        else:
+            usage.unpriced_tokens = part.tokens
+        return usage
 
 
 class Prices:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from ..clock import BUCKET
 from ..hermes.recordings import Recording, recordings_of
-from ..hermes.records import COUNTERS, MAIN_TASK, REVIEW_TASK, Bill, MeteredCall, Session
+from ..hermes.records import MAIN_TASK, REVIEW_TASK, Bill, MeteredCall, Session
+from ..model import counters_of
 from ..shares import apportion
 from . import categories
 from .toolsets import ToolSet
@@ -64,9 +65,9 @@ def _each_call(bill: Bill) -> Iterator[Bill]:
     if bill.calls == 1:
         yield bill
         return
-    columns = [apportion(getattr(bill, counter), [1] * bill.calls) for counter in COUNTERS]
+    columns = [apportion(count, [1] * bill.calls) for count in counters_of(bill)]
     for counts in zip(*columns, strict=True):
-        one = replace(bill, **dict(zip(COUNTERS, counts, strict=True)))
+        one = bill.with_counts(counts)
         one.reasoning = min(one.reasoning, one.output)
         yield one
 

@@ -108,15 +108,14 @@ def estimate_review(replay: Replay, after: int, of_skills: bool) -> Review:
 def _bill(replay: Replay, slot: Slot, prompt: int, read: int, output: int) -> Bill:
     main = replay.legs[slot.leg].bill
     written = (prompt - read) * main.cache_write // ((main.input + main.cache_write) or 1)
-    fresh = prompt - read - written
     return Bill(
         main.model,
         main.provider,
         REVIEW_TASK,
-        1,
-        fresh,
-        read,
-        written,
-        output,
         included=main.included,
+        calls=1,
+        input=prompt - read - written,
+        cache_read=read,
+        cache_write=written,
+        output=output,
     )

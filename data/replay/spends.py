@@ -6,11 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..clock import BUCKET
-from ..hermes.records import Bill, Session, counters_of
+from ..hermes.records import Bill, Session
+from ..model import Basis, counters_of
 from ..shares import apportion
 from . import categories
 from .categories import Label
-from .facts import Basis, Fact, FixedShares, carried_parts, facts_of
+from .facts import Fact, FixedShares, carried_parts, facts_of
 from .prices import Charge, Prices
 from .recorded import unstored_side_calls
 from .replay import Replay, split_bill
@@ -139,8 +140,7 @@ def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:
     even = [[Slot(at, 1 / len(times), prompt=2, read=1, output=1)] for at in times]
     parts, label = split_bill(bill, even), Label(categories.SIDE_TASKS, bill.task)
     for at, part, money in zip(times, parts, money_of(charge, parts), strict=True):
-        fact = Fact(label, Basis.BILLED, *counters_of(part))
-        fact.nano = sum(money)
+        fact = Fact(label, Basis.BILLED, sum(money)).with_counts(counters_of(part))
         yield Spend(part, charge, money, at, (first, last), facts=[fact])
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 from ...display import money, percent, plural
 from ...hermes.records import REVIEW_TASK, Bill
 from ...ledger.views import Scope
-from ...replay.prices import NANO
+from ...model import NANO
 from ...replay.reviews import Nudges, reviews_due
 from ...replay.spends import review_charge
 from ..book import Book, Draft, Stake, parts_of

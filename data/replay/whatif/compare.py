@@ -11,12 +11,13 @@ from functools import cache, partial
 
 from ...hermes.schedule import runs_a_day
 from ...hermes.toolsets import known_name
+from ...model import Usage
 from . import reviews
 from .compaction import shown_windows, trigger, window_holding
 from .conversation import Conversation
 from .rerun import Rerun, World
 from .rules import Rules
-from .tariffs import Market, Tally
+from .tariffs import Market
 from .tools import fixed_change, withheld
 
 # A real compaction this far under the trigger was asked for, so no setting moves it.
@@ -28,7 +29,7 @@ _Run = Callable[[Collection[int], bool], Rerun]
 class Difference:
     """Counts stand for all the conversations that the given ones represent."""
 
-    tally: Tally = field(default_factory=Tally)
+    usage: Usage = field(default_factory=Usage)
     compactions: list[float] = field(default_factory=lambda: [0, 0])  # before and after
     review_calls: list[float] = field(default_factory=lambda: [0, 0])
     overflows: float = 0
@@ -37,9 +38,7 @@ class Difference:
     missed: Counter[str] = field(default_factory=Counter)  # uses of tools that would be gone
 
     def add(self, before: Rerun, after: Rerun, weight: float) -> None:
-        change = after.tally()
-        change.add(before.tally(), -1)
-        self.tally.add(change, weight)
+        self.usage += (after.usage() - before.usage()) * weight
         self.overflows += weight * (after.overflows and not before.overflows)
         for side, rerun in enumerate((before, after)):
             self.compactions[side] += weight * rerun.summaries

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from ...model import Usage
 from ..replay import Leg
 from .compaction import Compactor, trigger
 from .conversation import Conversation, Said, Step
 from .messages import Limits
 from .reviews import Fork, digest_tokens, routed_model
 from .rules import Rules
-from .tariffs import TTL_SECONDS, Market, Tally, Tariff, model_for, obeys_ttl, with_ttl
+from .tariffs import TTL_SECONDS, Market, Tariff, model_for, obeys_ttl, with_ttl
 
 _MESSAGE_CHARS = 90  # the keys and ids that Hermes's rough count includes
 
@@ -101,11 +102,9 @@ class Rerun:
                 if fork := forks.get(index):
                     self._review(fork, step, fixed, context)
 
-    def tally(self) -> Tally:
-        total = Tally()
-        for route in self._routes.values():
-            total.add(route.tariff.tally(route.calls, route.prompt, route.read, route.output))
-        return total
+    def usage(self) -> Usage:
+        routes = self._routes.values()
+        return sum((r.tariff.usage(r.calls, r.prompt, r.read, r.output) for r in routes), Usage())
 
     def _route(self, leg: Leg, aside: str | None = None) -> Route:
         """The main loop's route, or that of a side task with its model ("" for the main one)."""

@@ -1,36 +1,16 @@
 """The models and `prompt_caching.cache_ttl`: what a call's tokens cost."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
-
-from msgspec import Struct
+from typing import Any, NamedTuple
 
 from ...hermes.records import Bill, Session
+from ...model import Counters, Usage
 from ..prices import Charge, Prices, Rates
 from ..scale import Scale
 from .rules import Rules
 
 TTL_SECONDS = {"5m": 300, "1h": 3600}
 _WRITE_PREMIUM = {"5m": 1.25, "1h": 2.0}
-
-
-class Tally(Struct, gc=False):
-    """A bill in fractions, or the difference of two. Money is in nano-dollars."""
-
-    calls: float = 0
-    input: float = 0
-    cache_read: float = 0
-    cache_write: float = 0
-    output: float = 0
-    reasoning: float = 0
-    unpriced_tokens: float = 0
-    included_tokens: float = 0
-    usd: float = 0
-    included_usd: float = 0
-
-    def add(self, other: "Tally", times: float = 1) -> None:
-        for name in self.__struct_fields__:
-            setattr(self, name, getattr(self, name) + getattr(other, name) * times)
 
 
 class Tariff(NamedTuple):
@@ -47,19 +27,22 @@ class Tariff(NamedTuple):
         thought = bill.reasoning / (bill.output or 1)
         return cls(charge.rates, charge.nano is not None, charge.included, written, thought)
 
-    def tally(self, calls: float, prompt: float, read: float, output: float) -> Tally:
+    def usage(self, calls: float, prompt: float, read: float, output: float) -> Usage:
+        """In fractions of tokens and of nano-dollars."""
         fresh, read, output = (n * self.stretch for n in (prompt - read, read, output))
-        written, rates = fresh * self.written, self.rates
-        found = Tally(calls, fresh - written, read, written, output, output * self.thought)
-        money = rates.input * found.input + rates.cache_read * read
-        money += rates.cache_write * written + rates.output * output
-        if self.included:
-            found.included_tokens, found.included_usd = fresh + read + output, money
-        elif self.priced:
-            found.usd = money
-        else:
-            found.unpriced_tokens = fresh + read + output
-        return found
+        written = fresh * self.written
+        counts: dict[str, Any] = {
+            "calls": calls,
+            "input": fresh - written,
+            "cache_read": read,
+            "cache_write": written,
+            "output": output,
+            "reasoning": output * self.thought,
+        }
+        counters = Counters(**counts)
+        nano: Any = self.rates.cost(counters)
+        charge = Charge(nano if self.priced else None, self.rates, included=self.included)
+        return charge.book(counters, nano)
 
 
 class Market(NamedTuple):
