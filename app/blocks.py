@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Column(Generic[T]):
+class TextColumn(Generic[T]):
     """`show` spells a cell for people; `value`, if given, is the bare figure for CSV."""
 
     heading: str
@@ -20,9 +20,9 @@ class Column(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Table(Generic[T]):
+class TextTable(Generic[T]):
     title: str
-    columns: Sequence[Column[T]]
+    columns: Sequence[TextColumn[T]]
     rows: Sequence[T]
     empty: str = "None."
 
@@ -34,4 +34,4 @@ class Verbatim(str):
     """A paragraph that is never wrapped, such as a diff or a prompt to copy."""
 
 
-Block = str | Table[Any]
+Block = str | TextTable[Any]

@@ -14,7 +14,7 @@ from ..data.actions.plan import Change, Held, Plan
 from ..data.actions.quarantine import Quarantine
 from ..data.display import plural
 from ..data.errors import LensError
-from .blocks import Block, Column, Table, Verbatim
+from .blocks import Block, TextColumn, TextTable, Verbatim
 from .layout import as_text
 from .options import F, RunOption
 from .output import emit
@@ -139,19 +139,21 @@ def payload(outcome: Outcome) -> dict[str, Any]:
 def listing(
     run: Run, title: str, changes: Sequence[Change], held: Sequence[Held], details: bool = True
 ) -> Iterator[Block]:
-    columns: list[Column[Change | Held]] = [
-        Column("profile", lambda item: item.profile),
-        Column("target", lambda item: item.target),
-        Column("why", lambda item: item.why),
+    columns: list[TextColumn[Change | Held]] = [
+        TextColumn("profile", lambda item: item.profile),
+        TextColumn("target", lambda item: item.target),
+        TextColumn("why", lambda item: item.why),
     ]
     if changes:
         items = changes if run.csv else list(_folded(changes))
         writes = list(map(_detail, items)) if details else []
-        brief = Column[Any]("write", lambda c: "see below" if "\n" in _detail(c) else _detail(c))
-        yield Table(title, columns + [brief] * any("\n" not in text for text in writes), items)
+        brief = TextColumn[Any](
+            "write", lambda c: "see below" if "\n" in _detail(c) else _detail(c)
+        )
+        yield TextTable(title, columns + [brief] * any("\n" not in text for text in writes), items)
         yield from (Verbatim(text) for text in writes if "\n" in text)
     if held:
-        yield Table("Held back", columns, held if run.csv else list(_folded(held)))
+        yield TextTable("Held back", columns, held if run.csv else list(_folded(held)))
 
 
 def _detail(item: Change | Held) -> str:

@@ -25,7 +25,7 @@ from ..screens.base import LensScreen
 from ..screens.changing import ChangingScreen
 from ..screens.help import Help
 from ..screens.registry import QUESTIONS, TABS, Opener
-from ..screens.view import Setting, View
+from ..screens.view import Facet, View
 from ..widgets.chrome import Place, clickable
 from ..widgets.dialogs import Confirm, Menu
 from ..widgets.theme import DARK, LIGHT
@@ -147,7 +147,7 @@ class Explorer(App[None]):
     def fault(self) -> str:
         return self.feed.fault
 
-    def place(self, heeds: Callable[[Setting], bool], profile: str | None, doing: str) -> Place:
+    def place(self, heeds: Callable[[Facet], bool], profile: str | None, doing: str) -> Place:
         view, several = self.view, len(self.view.home.profiles) > 1
         whose = (profile or "") * several or view.profile or "all profiles" * several
         selection = [

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..data.errors import LensError
-from ..data.ledger.follow import Follower
+from ..data.ledger.indexing.follower import Follower
 from ..data.ledger.ledger import Ledger
 from ..data.ledger.views import Progress
 

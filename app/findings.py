@@ -10,7 +10,7 @@ from ..data.findings.detectors import NAMES
 from ..data.findings.finding import Evidence, Finding, Findings, Saving
 from ..data.findings.sheets import summarize
 from ..data.ledger.ledger import Ledger
-from .blocks import Column, Table
+from .blocks import TextColumn, TextTable
 from .run import Run
 
 _WIDTH = 78
@@ -74,26 +74,28 @@ def avoidable_share(found: Findings) -> str:
     return percent(found.share, 1, True)
 
 
-def findings_table(title: str, found: Findings, monthly: bool, profiles: bool) -> Table[Finding]:
-    def figure(heading: str, field: str, of_month: bool = False) -> Column[Finding]:
+def findings_table(
+    title: str, found: Findings, monthly: bool, profiles: bool
+) -> TextTable[Finding]:
+    def figure(heading: str, field: str, of_month: bool = False) -> TextColumn[Finding]:
         def value(finding: Finding) -> float | None:
             saving = finding.per_month if of_month else finding.saving
             return getattr(saving, field) if finding.sized else None
 
         spell = money if field == "usd" else count
-        return Column(heading, lambda f: spell(value(f), True) if f.sized else UNKNOWN, value)
+        return TextColumn(heading, lambda f: spell(value(f), True) if f.sized else UNKNOWN, value)
 
     priced = found.bill.usd is not None
-    columns: list[Column[Finding]] = [
-        Column("id", lambda finding: finding.id),
+    columns: list[TextColumn[Finding]] = [
+        TextColumn("id", lambda finding: finding.id),
         *[figure("saves", "usd")] * priced,
         figure("tokens", "tokens"),
         *[figure("a month", "usd" if priced else "tokens", of_month=True)] * monthly,
-        Column("risk", lambda finding: finding.risk),
+        TextColumn("risk", lambda finding: finding.risk),
     ]
-    columns += [Column("profile", lambda finding: finding.profile)] if profiles else []
-    columns += [Column("finding", lambda finding: finding.title)]
-    return Table(title, columns, found.findings, "Nothing worth changing was found.")
+    columns += [TextColumn("profile", lambda finding: finding.profile)] if profiles else []
+    columns += [TextColumn("finding", lambda finding: finding.title)]
+    return TextTable(title, columns, found.findings, "Nothing worth changing was found.")
 
 
 def described(finding: Finding, wrap: bool) -> str:
@@ -138,12 +140,12 @@ def _labelled(label: str, text: str, wrap: bool, first: bool) -> str:
     )
 
 
-def evidence_table(finding: Finding) -> Table[Evidence]:
-    columns: list[Column[Evidence]] = [
-        Column("session", lambda e: e.session.id),
-        Column("message", lambda e: str(e.message or UNKNOWN), lambda e: e.message),
-        Column("saves", lambda e: money(e.saving.usd, True), lambda e: e.saving.usd),
-        Column("tokens", lambda e: count(e.saving.tokens, True), lambda e: e.saving.tokens),
-        Column("what happened", lambda e: e.note),
+def evidence_table(finding: Finding) -> TextTable[Evidence]:
+    columns: list[TextColumn[Evidence]] = [
+        TextColumn("session", lambda e: e.session.id),
+        TextColumn("message", lambda e: str(e.message or UNKNOWN), lambda e: e.message),
+        TextColumn("saves", lambda e: money(e.saving.usd, True), lambda e: e.saving.usd),
+        TextColumn("tokens", lambda e: count(e.saving.tokens, True), lambda e: e.saving.tokens),
+        TextColumn("what happened", lambda e: e.note),
     ]
-    return Table("Evidence", columns, finding.evidence)
+    return TextTable("Evidence", columns, finding.evidence)

@@ -11,7 +11,7 @@ import click
 from rich.cells import cell_len, chop_cells
 
 from ..data.display import one_line, plain
-from .blocks import Block, Column, Table, Verbatim
+from .blocks import Block, TextColumn, TextTable, Verbatim
 
 _GAP = "  "
 _NARROWEST_PROSE = 28
@@ -33,7 +33,7 @@ def as_text(block: Block) -> str:
 class _Strip:
     """A column's cells, from its heading down."""
 
-    column: Column[Any]
+    column: TextColumn[Any]
     cells: list[str]
     width: int
 
@@ -46,7 +46,7 @@ class _Strip:
         return space + text if self.column.value else text + space
 
 
-def _table(table: Table[Any], width: int) -> list[str]:
+def _table(table: TextTable[Any], width: int) -> list[str]:
     strips = [
         _Strip(column, cells, min(_WIDEST, max(map(cell_len, cells))))
         for column, *shown in zip(table.columns, *table.cells(), strict=True)

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ..data.display import one_line, plain
-from .blocks import Block, Table
+from .blocks import Block, TextTable
 from .run import Run
 
 FORMAT = 1
@@ -29,14 +29,14 @@ def emit(
         indent = 1 if sys.stdout.isatty() else None  # indenting is several times slower
         click.echo(json.dumps(whole, indent=indent))
     elif run.csv:
-        _print_csv([block for block in blocks if isinstance(block, Table)])
+        _print_csv([block for block in blocks if isinstance(block, TextTable)])
     elif shown := list(attention if run.quiet else blocks):
         from .layout import as_text
 
         click.echo("\n\n".join(map(_markdown if run.markdown else as_text, shown)))
 
 
-def _print_csv(tables: list[Table[Any]]) -> None:
+def _print_csv(tables: list[TextTable[Any]]) -> None:
     """Tables with like columns share one header, and a first column tells them apart."""
     writer, header = csv.writer(sys.stdout, lineterminator="\n"), None
     for table in tables:

@@ -7,7 +7,7 @@ from typing import Any
 from ..data import display
 from ..data.ledger.measure import cost
 from ..data.ledger.views import Row
-from .blocks import Column
+from .blocks import TextColumn
 from .run import Run
 
 
@@ -19,37 +19,37 @@ def row_json(row: Row, *properties: str) -> dict[str, Any]:
     return cells
 
 
-def text(heading: str, attribute: str) -> Column[Any]:
-    return Column(heading, lambda row: str(getattr(row, attribute) or ""))
+def text(heading: str, attribute: str) -> TextColumn[Any]:
+    return TextColumn(heading, lambda row: str(getattr(row, attribute) or ""))
 
 
-def number(heading: str, attribute: str, spare: bool = False) -> Column[Any]:
+def number(heading: str, attribute: str, spare: bool = False) -> TextColumn[Any]:
     value = attrgetter(attribute)
-    return Column(heading, lambda row: f"{value(row):,}", value, spare)
+    return TextColumn(heading, lambda row: f"{value(row):,}", value, spare)
 
 
-def tokens(heading: str, attribute: str = "tokens", spare: bool = False) -> Column[Any]:
+def tokens(heading: str, attribute: str = "tokens", spare: bool = False) -> TextColumn[Any]:
     def value(row: Row) -> int | None:
         return (
             None if getattr(row, "unmetered", False) and not row.tokens else getattr(row, attribute)
         )
 
-    return Column(heading, lambda row: display.count(value(row), row.estimated), value, spare)
+    return TextColumn(heading, lambda row: display.count(value(row), row.estimated), value, spare)
 
 
-def share(whole: Row) -> Column[Row]:
+def share(whole: Row) -> TextColumn[Row]:
     """Of the tokens, since money can be unknown."""
-    return Column(
+    return TextColumn(
         "share",
         lambda row: display.percent(row.tokens, whole.tokens, row.estimated),
         lambda row: round(row.tokens / whole.tokens, 4) if whole.tokens else None,
     )
 
 
-COST: Column[Row] = Column("cost", cost, lambda row: row.usd)
+COST: TextColumn[Row] = TextColumn("cost", cost, lambda row: row.usd)
 
 
-def basis(run: Run) -> list[Column[Any]]:
+def basis(run: Run) -> list[TextColumn[Any]]:
     """CSV has bare figures, with no `~` to mark an estimate."""
     return [text("basis", "basis")] * run.csv
 

@@ -11,7 +11,7 @@ from ..data.display import one_line
 from ..data.errors import LensError
 from ..data.hermes.access import closed_folders
 from ..data.hermes.home import Home, Profile, find_home
-from ..data.homes.follow import follow
+from ..data.homes.relocating import follow
 from ..data.ledger.ledger import Ledger, Summarize
 from ..data.ledger.views import Scope
 from ..data.paths import under_way_file

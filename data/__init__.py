@@ -1,1 +1,5 @@
 """Everything that is not presentation. Never imports Textual, Rich or click."""
+
+from . import aliases
+
+aliases.install()

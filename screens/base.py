@@ -15,7 +15,7 @@ from ..widgets.chrome import KeyBar, Masthead, footer_keys
 from ..widgets.filter_bar import FilterBar
 from ..widgets.pane import Pane
 from .loading import LoadingScreen
-from .view import Setting, has_own_window
+from .view import Facet, has_own_window
 
 _SMALLEST = (60, 16)
 _WIDE, _TALL = 140, 40
@@ -61,7 +61,7 @@ class LensScreen(LoadingScreen):
     ]
 
     ABOUT: ClassVar[str] = ""  # opens this screen's help
-    IGNORES: ClassVar[tuple[Setting, ...]] = ()
+    IGNORES: ClassVar[tuple[Facet, ...]] = ()
     crumb = ""
     part = Scope()  # the part of the bill that is shown, whatever the window
 
@@ -72,7 +72,7 @@ class LensScreen(LoadingScreen):
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
-    def heeds(self, setting: Setting) -> bool:
+    def heeds(self, setting: Facet) -> bool:
         """Whether it bears on this screen. If not, neither its key nor its value is shown."""
         own = {
             "window": has_own_window(self.part),

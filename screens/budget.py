@@ -23,9 +23,9 @@ from ..data.ledger.budget import (
 from ..data.ledger.measure import MONEY, TOKENS
 from ..data.ledger.views import Scope
 from ..data.settings import load_settings, save_settings
+from ..widgets.captions import Caption, stat, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
-from ..widgets.facts import Facts, stat, weighed
 from ..widgets.figures import Columns
 from ..widgets.paint import text
 from ..widgets.pane import Pane
@@ -109,7 +109,7 @@ class BudgetScreen(LensScreen):
         self.below = sessions_below()
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(id="headline")
+        yield Caption(id="headline")
         yield self.limits
         yield self.days
         yield self.below
@@ -118,7 +118,7 @@ class BudgetScreen(LensScreen):
         budget = await self.ask(budget_of, view.ledger, view.settings, view.profile)
         measure = view.measure.suited_to(budget.month)
         spans = {"today": budget.today, "this month": budget.month, "by its end": budget.forecast}
-        self.query_one("#headline", Facts).show(
+        self.query_one("#headline", Caption).show(
             [weighed(measure, row, word) for word, row in spans.items()],
             [_caveat(budget)],
         )

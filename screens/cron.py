@@ -5,8 +5,8 @@ from textual.content import Content
 
 from ..data.ledger.measure import MONEY, Measure, summed
 from ..data.ledger.views import JobRow, Scope, Totals
+from ..widgets.captions import Caption, counted, stat, stats_of
 from ..widgets.columns import Bar, Column
-from ..widgets.facts import Facts, counted, stat, stats_of
 from ..widgets.figures import Columns, cached, job_kind, job_status, number, schedule, weights
 from ..widgets.paint import text
 from ..widgets.pane import Pane
@@ -73,7 +73,7 @@ class CronScreen(ListScreen):
 
     def compose_panels(self) -> ComposeResult:
         yield self.jobs
-        yield Facts(id="job")
+        yield Caption(id="job")
         yield from self.panels[1:]
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
@@ -91,4 +91,4 @@ class CronScreen(ListScreen):
             facts = (schedule(job.schedule), kind, f"{job.profile}/{job.id}")
             lines = [[text(job.name, "bold"), *(text(fact, "$muted") for fact in facts)]]
             lines.append([text(job.last_error or "", "$error")])
-        self.query_one("#job", Facts).show(*lines)
+        self.query_one("#job", Caption).show(*lines)

@@ -6,8 +6,8 @@ from textual.content import Content
 from ..data.display import count
 from ..data.ledger.naming import name_of
 from ..data.ledger.views import FixedCost, Scope, Totals
+from ..widgets.captions import swatch
 from ..widgets.columns import Bar, Column
-from ..widgets.facts import swatch
 from ..widgets.figures import Columns, number
 from ..widgets.paint import stacked, text
 from ..widgets.pane import Pane

@@ -11,8 +11,8 @@ from ..data.errors import LensError
 from ..data.ledger.flame import BY_CATEGORY, BY_SOURCE, Frame, Level, Tree
 from ..data.ledger.measure import MONEY, TOKENS
 from ..data.ledger.views import MessageRow, SessionRow
+from ..widgets.captions import Caption, stat, stats_of
 from ..widgets.columns import Bar, Column
-from ..widgets.facts import Facts, stat, stats_of
 from ..widgets.figures import Columns
 from ..widgets.flame import Flame
 from ..widgets.icicle import growth
@@ -24,7 +24,7 @@ from .base import LensScreen
 from .breakdown import screen_for
 from .message import MessageScreen
 from .session import SessionScreen
-from .view import Setting, View
+from .view import Facet, View
 
 
 class FlameScreen(LensScreen):
@@ -55,13 +55,13 @@ class FlameScreen(LensScreen):
         self.parts: Table[Frame] = Table(lambda frame: frame.path, self._choose)
         self._reading = False
 
-    def heeds(self, setting: Setting) -> bool:
+    def heeds(self, setting: Facet) -> bool:
         return True  # also while the cursor is on a session
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(id="levels")
+        yield Caption(id="levels")
         yield self.flame
-        yield Facts(id="frame")
+        yield Caption(id="frame")
         yield self.parts
 
     async def load(self, view: View) -> None:
@@ -78,7 +78,7 @@ class FlameScreen(LensScreen):
             "against the window before" if self.app.no_color else "red has grown, green has shrunk"
         )
         compared = key if tree.earlier else ""
-        self.query_one("#levels", Facts).show(
+        self.query_one("#levels", Caption).show(
             [text(" › ".join(self.levels)), text(compared or hint, "$muted")]
             if tree.root.row.tokens
             else [text(view.nothing, "$muted")]
@@ -109,7 +109,9 @@ class FlameScreen(LensScreen):
             was = measure.show(frame.before) if frame.before.tokens else "nothing"
             facts.append(text(*growth(tree, frame)) + text(f"from {was}", "$muted").pad_left(1))
         trail = " › ".join(step.name[:60] for step in frame.lineage[1:] or [frame])
-        self.query_one("#frame", Facts).show(*([text(trail, "bold")], facts) if row.tokens else ())
+        self.query_one("#frame", Caption).show(
+            *([text(trail, "bold")], facts) if row.tokens else ()
+        )
 
         def figure(heading: str, show: Callable[[Frame], str], width: int) -> Column[Frame]:
             return Column(heading, show, lambda part: measure.rank(part.row), width)

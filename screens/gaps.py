@@ -10,8 +10,8 @@ from textual.widgets import Static
 from ..data.display import UNKNOWN, plain
 from ..data.ledger.measure import MONEY, TOKENS
 from ..data.ledger.views import Gap, Row, Scope, Totals
+from ..widgets.captions import weighed
 from ..widgets.columns import Bar, Column
-from ..widgets.facts import weighed
 from ..widgets.figures import Columns
 from ..widgets.pane import Pane
 from .panel import ListScreen, Panel

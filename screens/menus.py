@@ -6,7 +6,7 @@ from functools import partial
 
 from ..data.clock import Window
 from ..data.ledger.views import Dimension
-from ..widgets.dialogs import Choice, Menu, Prompt
+from ..widgets.dialogs import Menu, MenuChoice, Prompt
 from .base import LensScreen
 from .breakdown import BreakdownScreen
 from .messages import MessagesScreen
@@ -37,8 +37,10 @@ def choose_window(screen: LensScreen) -> None:
             take(window)
 
     windows = {key: Window.parse(since) for key, since in _WINDOWS.items()}
-    choices = [Choice[Window | str](key, window.label, window) for key, window in windows.items()]
-    choices.append(Choice("o", "another…", "other"))
+    choices = [
+        MenuChoice[Window | str](key, window.label, window) for key, window in windows.items()
+    ]
+    choices.append(MenuChoice("o", "another…", "other"))
     screen.app.push_screen(Menu("Window", choices, screen.view.window), chosen)
 
 
@@ -52,8 +54,8 @@ def choose_profile(screen: LensScreen) -> None:
         if name is not None:
             screen.shell.change_view(replace(screen.view, profile=name or None))
 
-    choices = [Choice("a", "all profiles", "")] + [
-        Choice(str(number) if number < 10 else "", profile.name, profile.name)
+    choices = [MenuChoice("a", "all profiles", "")] + [
+        MenuChoice(str(number) if number < 10 else "", profile.name, profile.name)
         for number, profile in enumerate(screen.view.home.profiles, 1)
     ]
     screen.app.push_screen(Menu("Profile", choices, screen.view.profile), chosen)
@@ -61,13 +63,13 @@ def choose_profile(screen: LensScreen) -> None:
 
 def view_by(screen: LensScreen) -> None:
     part = screen.part
-    choices: list[Choice[Callable[[], LensScreen]]] = [
-        Choice(key, by, partial(BreakdownScreen, by, part))
+    choices: list[MenuChoice[Callable[[], LensScreen]]] = [
+        MenuChoice(key, by, partial(BreakdownScreen, by, part))
         for key, by in _DIMENSIONS.items()
         if getattr(part, by) is None
     ]
-    choices.append(Choice("s", "session", partial(SessionsScreen, "by session", part)))
-    choices.append(Choice("e", "message", partial(MessagesScreen, "by message", part)))
+    choices.append(MenuChoice("s", "session", partial(SessionsScreen, "by session", part)))
+    choices.append(MenuChoice("e", "message", partial(MessagesScreen, "by message", part)))
 
     def chosen(opener: Callable[[], LensScreen] | None) -> None:
         if opener:

@@ -10,7 +10,7 @@ from ..data.display import count, moment, plural
 from ..data.ledger.measure import cost, tokens
 from ..data.ledger.naming import message_name, name_of
 from ..data.ledger.views import MessageRow, MessageText, Scope
-from ..widgets.facts import Facts, counted, stat, swatch
+from ..widgets.captions import Caption, counted, stat, swatch
 from ..widgets.pager import Pager
 from ..widgets.paint import text
 from .base import LensScreen
@@ -31,7 +31,7 @@ class MessageScreen(LensScreen):
         "One message as Hermes stored it. Every later call sends it again, so its cost is its size "
         "times the calls that carried it. For a tool's result, the request stands first."
     )
-    DEFAULT_CSS = "MessageScreen Facts { height: 2; margin-bottom: 1; }"
+    DEFAULT_CSS = "MessageScreen Caption { height: 2; margin-bottom: 1; }"
     IGNORES = ("measure",)
     BINDINGS = [
         Binding("n", "turn(1)", "next", tooltip="The next message of the list"),
@@ -49,7 +49,7 @@ class MessageScreen(LensScreen):
         self.row, self.crumb, self.part = row, message_name(row), Scope(session=row.session)
 
     def compose_body(self) -> ComposeResult:
-        yield Facts()
+        yield Caption()
         yield Pager()
 
     async def load(self, view: View) -> None:
@@ -62,7 +62,7 @@ class MessageScreen(LensScreen):
             stat(cost(row), style="bold $accent"),
             text(f"from call {row.first_call + 1}", "$muted"),
         ]
-        self.query_one(Facts).show(
+        self.query_one(Caption).show(
             [
                 stat(count(row.own_tokens, True), "own tokens"),
                 *(carried if row.sent else [text("no call has carried it", "$muted")]),

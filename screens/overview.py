@@ -14,8 +14,8 @@ from ..data.hermes.glance import glance
 from ..data.ledger.days import calendar, day_totals
 from ..data.ledger.measure import Measure
 from ..data.ledger.views import Scope, Totals
+from ..widgets.captions import Caption, counted, stat, stats_of, weighed
 from ..widgets.chart import sparkline
-from ..widgets.facts import Facts, counted, stat, stats_of, weighed
 from ..widgets.paint import text
 from .base import LensScreen
 from .breakdown import BreakdownPanel
@@ -87,7 +87,7 @@ class OverviewScreen(LensScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.headline = Facts(id="headline")
+        self.headline = Caption(id="headline")
         self.chart = DayChart()
         self._lines: list[list[Content]] = [[], [], [], []]
         self._avoidable = self._stale = Content()

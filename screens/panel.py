@@ -9,7 +9,7 @@ from textual.content import Content
 
 from ..data.errors import LensError
 from ..data.ledger.views import Scope, Totals
-from ..widgets.facts import Facts, Legend, counted, stats_of
+from ..widgets.captions import Caption, Legend, counted, stats_of
 from ..widgets.table import Table
 from .base import Hosted, LensScreen
 from .days import DayChart
@@ -66,7 +66,7 @@ class ListScreen(LensScreen):
     def __init__(self, crumb: str, part: Scope, *panels: Panel[Any]) -> None:
         super().__init__()
         self.crumb, self.part, self.panels = crumb, part, panels
-        self.headline = Facts(id="headline")
+        self.headline = Caption(id="headline")
 
     def compose_body(self) -> ComposeResult:
         yield self.headline

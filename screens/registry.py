@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import cast
 
-from ..widgets.dialogs import Choice
+from ..widgets.dialogs import MenuChoice
 from .base import LensScreen
 from .breakdown import BreakdownScreen
 from .budget import BudgetScreen
@@ -52,25 +52,25 @@ def _sessions(crumb: str, sort: str) -> Opener:
 
 
 # An answer is a screen to open, or the title of a tab.
-QUESTIONS: list[Choice[Opener | str]] = [
-    Choice("b", "Why is my bill higher?", GapsScreen),
-    Choice("d", "What did I spend today, yesterday, each day?", lambda: BreakdownScreen("day")),
-    Choice("f", "What fills each call before I type?", FixedScreen),
-    Choice("r", "What ran while I was away?", _sessions("latest", "last active")),
-    Choice("j", "What does each cron job cost?", "Cron"),
-    Choice("c", "Is the cache working, and when did it break?", CacheScreen),
-    Choice("t", "What do reviews and other side tasks cost?", TasksScreen),
-    Choice("l", "Which long sessions should have been cut?", _sessions("longest", "calls")),
-    Choice("m", "Which model took the money?", lambda: BreakdownScreen("model")),
-    Choice(
+QUESTIONS: list[MenuChoice[Opener | str]] = [
+    MenuChoice("b", "Why is my bill higher?", GapsScreen),
+    MenuChoice("d", "What did I spend today, yesterday, each day?", lambda: BreakdownScreen("day")),
+    MenuChoice("f", "What fills each call before I type?", FixedScreen),
+    MenuChoice("r", "What ran while I was away?", _sessions("latest", "last active")),
+    MenuChoice("j", "What does each cron job cost?", "Cron"),
+    MenuChoice("c", "Is the cache working, and when did it break?", CacheScreen),
+    MenuChoice("t", "What do reviews and other side tasks cost?", TasksScreen),
+    MenuChoice("l", "Which long sessions should have been cut?", _sessions("longest", "calls")),
+    MenuChoice("m", "Which model took the money?", lambda: BreakdownScreen("model")),
+    MenuChoice(
         "s",
         "What did a session cost with its subagents?",
         _sessions("with children", "with children"),
     ),
-    Choice("x", "What should I change, and did it work?", "Findings"),
-    Choice("i", "What if I changed a setting?", Later(".findings.whatif", "WhatIfScreen")),
-    Choice("u", "Am I within my budget?", BudgetScreen),
-    Choice(
+    MenuChoice("x", "What should I change, and did it work?", "Findings"),
+    MenuChoice("i", "What if I changed a setting?", Later(".findings.whatif", "WhatIfScreen")),
+    MenuChoice("u", "Am I within my budget?", BudgetScreen),
+    MenuChoice(
         "g", "Why is the home so large, and what can go?", Later(".cleanup.screen", "SpaceScreen")
     ),
 ]

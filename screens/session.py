@@ -22,8 +22,8 @@ from ..data.ledger.views import (
     SessionRef,
     SessionRow,
 )
+from ..widgets.captions import Caption, Legend, counted, stat, stats_of, swatch, weighed
 from ..widgets.chart import Chart, Stack
-from ..widgets.facts import Facts, Legend, counted, stat, stats_of, swatch, weighed
 from ..widgets.figures import group_columns, message_columns, opening_column, session_columns
 from ..widgets.paint import text
 from ..widgets.pane import Pane
@@ -85,11 +85,11 @@ class SessionScreen(LensScreen):
         )
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(id="about")
+        yield Caption(id="about")
         yield Legend()
         yield self.chart
-        yield Facts(id="cut")
-        yield Facts(gap=2, id="call")
+        yield Caption(id="cut")
+        yield Caption(gap=2, id="call")
         with Horizontal(id="lists"):
             yield self.dearest
             with Vertical(classes="wide"):
@@ -102,12 +102,12 @@ class SessionScreen(LensScreen):
         self._cuts = await self.ask(_cuts, view, self.ref)
         session, no_color = detail.session, self.app.no_color
         self.crumb, measure = session.name, view.measure.suited_to(session)
-        self.query_one("#about", Facts).show(_figures(detail), _particulars(detail))
+        self.query_one("#about", Caption).show(_figures(detail), _particulars(detail))
         stacks = [
             Stack(c.context, f"call {c.index + 1}", CUT if c.index in self._cuts else _marks(c)[:1])
             for c in detail.calls
         ]
-        advice = self.query_one("#cut", Facts)
+        advice = self.query_one("#cut", Caption)
         advice.display = bool(self._cuts)
         advice.show(_cut_facts(self._cuts))
         self.chart.show(stacks, lambda top: count(top, True), "No call of it can be replayed.")
@@ -135,7 +135,7 @@ class SessionScreen(LensScreen):
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.chart and self.detail and self.detail.calls:
             call, *later = self.detail.calls[self.chart.cursor :]
-            self.query_one("#call", Facts).show(_call_facts(call, later), self._added(call))
+            self.query_one("#call", Caption).show(_call_facts(call, later), self._added(call))
 
     def _added(self, call: CallRow) -> Iterator[Content]:
         if call.index in self._cuts:

@@ -9,8 +9,8 @@ from ..data.display import count
 from ..data.ledger.naming import name_of
 from ..data.ledger.views import Scope, Totals, UseRow
 from ..data.replay.categories import MCP_SCHEMAS, SKILLS, TOOL_RESULTS, TOOL_SCHEMAS
+from ..widgets.captions import stat, swatch
 from ..widgets.columns import Bar, Column
-from ..widgets.facts import stat, swatch
 from ..widgets.figures import Columns, number, share, weights
 from ..widgets.theme import colour_of
 from .messages import MessagesPanel, MessagesScreen

@@ -12,7 +12,7 @@ from ..data.ledger.views import Scope
 from ..data.settings import Settings
 from ..widgets.chrome import Place
 
-Setting = Literal["window", "profile", "measure"]
+Facet = Literal["window", "profile", "measure"]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Shell(Protocol):
     def fault(self) -> str:
         """Why the ledger cannot be kept up to date, if it cannot."""
 
-    def place(self, heeds: Callable[[Setting], bool], profile: str | None, doing: str) -> Place:
+    def place(self, heeds: Callable[[Facet], bool], profile: str | None, doing: str) -> Place:
         """What the masthead shows now. `profile` is the screen's own, if it keeps to one."""
 
     def change_view(self, view: View) -> None:

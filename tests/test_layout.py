@@ -6,7 +6,7 @@ import click
 import pytest
 from rich.cells import cell_len
 
-from hermes_lens.app.blocks import Column, Table, Verbatim
+from hermes_lens.app.blocks import TextColumn, TextTable, Verbatim
 from hermes_lens.app.layout import as_text
 
 ID = "20261215_081440_8a2b06"
@@ -25,13 +25,13 @@ def shown(monkeypatch):
 
 def table(title=TITLE):
     columns = [
-        Column("id", lambda _: ID),
-        Column("title", lambda _: title),
-        Column("note", lambda _: ""),
-        Column("calls", lambda _: "112", lambda _: 112, spare=True),
-        Column("cost", lambda _: "$3.06", lambda _: 3.06),
+        TextColumn("id", lambda _: ID),
+        TextColumn("title", lambda _: title),
+        TextColumn("note", lambda _: ""),
+        TextColumn("calls", lambda _: "112", lambda _: 112, spare=True),
+        TextColumn("cost", lambda _: "$3.06", lambda _: 3.06),
     ]
-    return Table("", columns, [None])
+    return TextTable("", columns, [None])
 
 
 @pytest.mark.parametrize("title", [TITLE, "修复 " + "测试" * 40])

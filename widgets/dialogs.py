@@ -66,7 +66,7 @@ class Dialog(ModalScreen[T | None]):
             self.dismiss(None)
 
 
-class Choice(NamedTuple, Generic[T]):
+class MenuChoice(NamedTuple, Generic[T]):
     key: str
     label: str
     value: T
@@ -83,7 +83,9 @@ class Menu(Dialog[T]):
     }
     """
 
-    def __init__(self, title: str, choices: Sequence[Choice[T]], current: T | None = None) -> None:
+    def __init__(
+        self, title: str, choices: Sequence[MenuChoice[T]], current: T | None = None
+    ) -> None:
         super().__init__(title)
         self.choices, self.current = choices, current
 

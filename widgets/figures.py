@@ -10,8 +10,8 @@ from ..data.display import count, job_state, moment, percent
 from ..data.ledger.measure import MONEY, TOKENS, Measure
 from ..data.ledger.naming import message_name, name_of
 from ..data.ledger.views import Dimension, MessageRow, Row, SessionRow
+from .captions import swatch
 from .columns import AnyColumn, Bar, Column
-from .facts import swatch
 from .paint import text
 from .theme import colour_of
 

@@ -14,7 +14,7 @@ from ...data.hermes.saved import saved_files
 from ...data.ledger.measure import cost
 from ...data.settings import load_settings
 from .. import rows
-from ..blocks import Block, Table, Verbatim
+from ..blocks import Block, TextTable, Verbatim
 from ..findings import avoidable_share, detectors_option, findings_json, findings_table, surveyed
 from ..options import Command, pass_run
 from ..output import emit
@@ -100,7 +100,7 @@ def _blocks(analysis: Analysis) -> Iterator[Block]:
         lines.append(rows.unrecorded_line(unrecorded, totals))
     yield "\n".join(lines)
     columns = [rows.text("category", "name"), rows.tokens("tokens"), rows.share(totals), rows.COST]
-    yield Table("Where it went", columns, analysis.categories, "Nothing was billed.")
+    yield TextTable("Where it went", columns, analysis.categories, "Nothing was billed.")
     yield findings_table("Top wastes", found, monthly=False, profiles=False)
     if analysis.prompt:
         yield Verbatim(f"Send to your agent:\n{analysis.prompt}")

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from ...data.audit.audit import Audit, Usage
+from ...data.audit.audit import Audit, DiskUse
 from ...data.audit.carrying import Bills, Carried, carried, monthly_bills
 from ...data.audit.disk import heaps
-from ...data.audit.item import Item
+from ...data.audit.item import AuditItem
 from ...data.display import count, money, percent, shortened, size
 from ...data.errors import LensError
 from ...data.hermes.access import closed_folders, is_missing
 from ...data.hermes.connection import StoreError, status_of
-from ..blocks import Block, Column, Table
+from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -90,20 +90,20 @@ def _bills(run: Run) -> Bills:
         return {}
 
 
-def _as_json(item: Item) -> dict[str, Any]:
+def _as_json(item: AuditItem) -> dict[str, Any]:
     keys = ("kind", "profile", "target", "why", "entries", "proposal", "size", "verdict")
     return {key: getattr(item, key) for key in keys if hasattr(item, key)}
 
 
-def _faults(found: Audit, unread: list[str]) -> Iterator[Table[Any]]:
-    def table(title: str, items: Sequence[Item], all_clear: str) -> Table[Any]:
-        return Table(title, columns, items, _PARTLY if unread else all_clear)
+def _faults(found: Audit, unread: list[str]) -> Iterator[TextTable[Any]]:
+    def table(title: str, items: Sequence[AuditItem], all_clear: str) -> TextTable[Any]:
+        return TextTable(title, columns, items, _PARTLY if unread else all_clear)
 
-    columns: list[Column[Item]] = [
-        Column("profile", lambda item: item.profile),
-        Column("kind", lambda item: item.kind.replace("_", " ")),
-        Column("target", lambda item: item.target),
-        Column("why", lambda item: item.why),
+    columns: list[TextColumn[AuditItem]] = [
+        TextColumn("profile", lambda item: item.profile),
+        TextColumn("kind", lambda item: item.kind.replace("_", " ")),
+        TextColumn("target", lambda item: item.target),
+        TextColumn("why", lambda item: item.why),
     ]
     yield table("Sessions and chats", found.sessions, "Nothing is stale.")
     yield table("Memory", found.memory, "No fault found.")
@@ -116,19 +116,19 @@ def _faults(found: Audit, unread: list[str]) -> Iterator[Table[Any]]:
     yield table("Export script", found.script, "This home has none.")
 
 
-def _entries(entries: list[Carried], empty: str) -> Table[Any]:
-    columns: list[Column[Carried]] = [
-        Column("profile", lambda e: e.file.profile.name),
-        Column("file", lambda e: e.file.name),
-        Column("of limit", lambda e: percent(e.share, 1), lambda e: e.share),
-        Column("tokens/month", lambda e: count(e.tokens, True), lambda e: e.tokens),
-        Column("cost/month", lambda e: money(e.usd, True), lambda e: e.usd),
-        Column("entry", lambda e: shortened(e.text, 100)),
+def _entries(entries: list[Carried], empty: str) -> TextTable[Any]:
+    columns: list[TextColumn[Carried]] = [
+        TextColumn("profile", lambda e: e.file.profile.name),
+        TextColumn("file", lambda e: e.file.name),
+        TextColumn("of limit", lambda e: percent(e.share, 1), lambda e: e.share),
+        TextColumn("tokens/month", lambda e: count(e.tokens, True), lambda e: e.tokens),
+        TextColumn("cost/month", lambda e: money(e.usd, True), lambda e: e.usd),
+        TextColumn("entry", lambda e: shortened(e.text, 100)),
     ]
-    return Table("What memory costs", columns, entries, empty)
+    return TextTable("What memory costs", columns, entries, empty)
 
 
-def _largest(usage: list[Usage]) -> list[Usage]:
+def _largest(usage: list[DiskUse]) -> list[DiskUse]:
     """Each profile's largest parts, and the rest as one."""
     shown = []
     for profile in dict.fromkeys(u.profile for u in usage):
@@ -140,11 +140,11 @@ def _largest(usage: list[Usage]) -> list[Usage]:
     return shown
 
 
-def _usage(title: str, usage: list[Usage]) -> Table[Any]:
-    columns: list[Column[Usage]] = [
-        Column("profile", lambda u: u.profile),
-        Column("part", lambda u: u.part.name),
-        Column("size", lambda u: u.shown_size, lambda u: u.part.size),
-        Column("advice", lambda u: u.part.advice),
+def _usage(title: str, usage: list[DiskUse]) -> TextTable[Any]:
+    columns: list[TextColumn[DiskUse]] = [
+        TextColumn("profile", lambda u: u.profile),
+        TextColumn("part", lambda u: u.part.name),
+        TextColumn("size", lambda u: u.shown_size, lambda u: u.part.size),
+        TextColumn("advice", lambda u: u.part.advice),
     ]
-    return Table(title, columns, usage)
+    return TextTable(title, columns, usage)

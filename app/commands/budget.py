@@ -11,7 +11,7 @@ from ...data.ledger.budget import Budget, Limit, UnusualDay, budget_of, read_amo
 from ...data.ledger.measure import MONEY, TOKENS, cost, tokens
 from ...data.settings import save_settings
 from .. import rows
-from ..blocks import Block, Column, Table
+from ..blocks import Block, TextColumn, TextTable
 from ..options import Group, pass_run
 from ..output import OVER_LIMIT, emit
 from ..run import Run
@@ -113,25 +113,33 @@ def _blocks(found: Budget) -> Iterator[Block]:
         f"{name:17}" + (f"{cost(row):>9}  {tokens(row):>6} tokens" if row.tokens else "  nothing")
         for name, row in spans.items()
     )
-    limits: list[Column[Limit]] = [
-        Column("limit", lambda limit: limit.name),
-        Column("spent", lambda limit: limit.shown, lambda limit: limit.spent),
-        Column("used", lambda limit: limit.used, lambda limit: limit.spent / limit.limit),
-        Column("time gone", lambda limit: percent(limit.elapsed, 1), lambda limit: limit.elapsed),
-        Column("forecast", lambda it: it.measure.spell(it.forecast, True), lambda it: it.forecast),
-        Column("state", lambda limit: limit.state),
+    limits: list[TextColumn[Limit]] = [
+        TextColumn("limit", lambda limit: limit.name),
+        TextColumn("spent", lambda limit: limit.shown, lambda limit: limit.spent),
+        TextColumn("used", lambda limit: limit.used, lambda limit: limit.spent / limit.limit),
+        TextColumn(
+            "time gone", lambda limit: percent(limit.elapsed, 1), lambda limit: limit.elapsed
+        ),
+        TextColumn(
+            "forecast", lambda it: it.measure.spell(it.forecast, True), lambda it: it.forecast
+        ),
+        TextColumn("state", lambda limit: limit.state),
     ]
     none = "None is set. Try `hermes-lens budget set daily 5`, or `… set monthly 200M` in tokens."
-    yield Table("Limits", limits, found.limits, "None could be read." if found.ignored else none)
+    yield TextTable(
+        "Limits", limits, found.limits, "None could be read." if found.ignored else none
+    )
     if found.limits:
         yield "These limits hold for whichever home is looked at."
 
-    days: list[Column[UnusualDay]] = [
-        Column("day", lambda day: day.row.name),
-        Column("tokens", lambda day: tokens(day.row), lambda day: day.row.tokens),
-        Column("cost", lambda day: cost(day.row), lambda day: day.row.usd),
-        Column("usual then", lambda day: found.measure.spell(found.usual(day), True), found.usual),
-        Column("of usual", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
+    days: list[TextColumn[UnusualDay]] = [
+        TextColumn("day", lambda day: day.row.name),
+        TextColumn("tokens", lambda day: tokens(day.row), lambda day: day.row.tokens),
+        TextColumn("cost", lambda day: cost(day.row), lambda day: day.row.usd),
+        TextColumn(
+            "usual then", lambda day: found.measure.spell(found.usual(day), True), found.usual
+        ),
+        TextColumn("of usual", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
     ]
-    yield Table("Unusual days", days, found.unusual, "None in the last 30 days.")
+    yield TextTable("Unusual days", days, found.unusual, "None in the last 30 days.")
     yield from _alarms(found)

@@ -6,7 +6,7 @@ import click
 
 from ...data.actions.areas import AREAS, Request, plan_cleanup
 from ...data.audit.audit import Audit, Figure
-from ..blocks import Column, Table
+from ..blocks import TextColumn, TextTable
 from ..confirm import asks, carry_out, confirm_options, report
 from ..options import Command, pass_run
 from ..run import Run
@@ -83,15 +83,15 @@ def clean(
     report(run, plan, outcome, {"report": figures}, [_comparison(lines)])
 
 
-def _comparison(lines: list[tuple[Figure, Figure]]) -> Table[Any]:
-    def side(heading: str, index: int) -> Column[tuple[Figure, Figure]]:
+def _comparison(lines: list[tuple[Figure, Figure]]) -> TextTable[Any]:
+    def side(heading: str, index: int) -> TextColumn[tuple[Figure, Figure]]:
         def bare(line: tuple[Figure, Figure]) -> Any:
             return line[index].value
 
-        return Column(heading, lambda line: str(line[index]), bare)
+        return TextColumn(heading, lambda line: str(line[index]), bare)
 
-    names: list[Column[Any]] = [
-        Column("area", lambda line: line[0].area),
-        Column("what", lambda line: line[0].name),
+    names: list[TextColumn[Any]] = [
+        TextColumn("area", lambda line: line[0].area),
+        TextColumn("what", lambda line: line[0].name),
     ]
-    return Table("Self-audit report", [*names, side("before", 0), side("after", 1)], lines)
+    return TextTable("Self-audit report", [*names, side("before", 0), side("after", 1)], lines)

@@ -10,7 +10,7 @@ from ...data.hermes.access import closed_folders
 from ...data.ledger.health import Health, check_health
 from ...data.pipeline_savings import Savings, total_savings
 from .. import rows
-from ..blocks import Block, Column, Table
+from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -39,12 +39,12 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
     def share(value: float | None) -> str:
         return UNKNOWN if value is None else f"{value:.1%}"
 
-    yield Table(
+    yield TextTable(
         "Profiles",
         [
             rows.text("name", "name"),
             rows.text("Hermes", "hermes"),
-            Column(
+            TextColumn(
                 "store",
                 lambda p: size(p.store_bytes) if p.store_bytes else UNKNOWN,
                 lambda p: p.store_bytes,
@@ -52,7 +52,7 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
             rows.number("sessions", "sessions"),
             rows.number("logs", "log_files"),
             rows.number("tool sets", "tool_sets"),
-            Column("where", lambda profile: profile.error or profile.path),
+            TextColumn("where", lambda profile: profile.error or profile.path),
         ],
         found.profiles,
     )
@@ -68,8 +68,8 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
         ("cache", f"{size(found.cache_bytes)} in {found.cache}"),
         *[("pipeline client", f"{saved}, in all")] * bool(saved),
     ]
-    columns: list[Column[tuple[str, str]]] = [
-        Column("check", lambda check: check[0]),
-        Column("result", lambda check: check[1]),
+    columns: list[TextColumn[tuple[str, str]]] = [
+        TextColumn("check", lambda check: check[0]),
+        TextColumn("result", lambda check: check[1]),
     ]
-    yield Table(f"Figures ({run.window.label})", columns, checks)
+    yield TextTable(f"Figures ({run.window.label})", columns, checks)

@@ -11,8 +11,8 @@ from ...data.actions.journal import Action, nothing_changed
 from ...data.actions.undoing import undo_result
 from ...data.display import iso_time, moment
 from ...data.errors import LensError
-from ...data.homes.follow import adopt, strays
-from ..blocks import Block, Column, Table
+from ...data.homes.relocating import adopt, strays
+from ..blocks import Block, TextColumn, TextTable
 from ..confirm import (
     agreed,
     asks,
@@ -49,21 +49,21 @@ def history(run: Run, id: int | None, moved_from: Path | None = None) -> None:
     _mention_strays(run)
     if id is not None and not actions:
         raise LensError(f"There is no action {id} to show.")
-    columns: list[Column[Action]] = [
-        Column("action", lambda a: str(a.id), lambda a: a.id),
-        Column("when", lambda a: moment(a.at)),
-        Column("what", lambda a: a.title),
-        Column("changes", lambda a: f"{len(a.changes):,}", lambda a: len(a.changes)),
-        Column("status", lambda a: a.standing),
+    columns: list[TextColumn[Action]] = [
+        TextColumn("action", lambda a: str(a.id), lambda a: a.id),
+        TextColumn("when", lambda a: moment(a.at)),
+        TextColumn("what", lambda a: a.title),
+        TextColumn("changes", lambda a: f"{len(a.changes):,}", lambda a: len(a.changes)),
+        TextColumn("status", lambda a: a.standing),
     ]
 
     def blocks() -> Iterator[Block]:
-        yield Table("History", columns, actions, nothing_changed(run.home, profile))
+        yield TextTable("History", columns, actions, nothing_changed(run.home, profile))
         if id is not None:
             yield from listing(run, "Changes", list(actions[0].changes), actions[0].held)
 
     partial = [action for action in actions if action.status == "partial"]
-    attention = [Table("Partly made or undone", columns, partial)] * bool(partial)
+    attention = [TextTable("Partly made or undone", columns, partial)] * bool(partial)
     emit(run, {"actions": list(map(_as_json, actions))}, blocks(), attention)
 
 

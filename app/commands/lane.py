@@ -10,12 +10,12 @@ from ...data.display import money
 from ...data.errors import LensError
 from ...data.ledger.measure import cost, tokens
 from ...data.ledger.views import Scope, SessionRef
-from ..blocks import Block, Column, Table, Verbatim
+from ..blocks import Block, TextColumn, TextTable, Verbatim
 from ..confirm import confirm, confirm_options
 from ..lanes import LANE_OF, LANES
 from ..lanes.create import lane_plan
-from ..lanes.job import EDITING_TURNS, READING_TURNS, Job, prepared
-from ..lanes.spend import Spend, spend_of
+from ..lanes.errand import EDITING_TURNS, READING_TURNS, Errand, prepared
+from ..lanes.spend import LaneSpend, spend_of
 from ..options import Group, pass_run, timeout_option
 from ..output import emit
 from ..run import Run
@@ -105,7 +105,7 @@ def run_lane(
         )
     if run.read_only and not run.dry_run:
         raise LensError("--read-only allows no run: Hermes would store its session.")
-    with prepared(run.home, Job(kind, task.strip(), repo, log, base)) as work:
+    with prepared(run.home, Errand(kind, task.strip(), repo, log, base)) as work:
         payload: dict[str, Any] = {"lane": work.lane.name, "cut": work.brief.cuts}
         if run.dry_run:
             prompt = work.brief.prompt
@@ -132,17 +132,17 @@ def run_lane(
         confirm(run, plan, extra=payload)
 
 
-def _spend(run: Run, scope: Scope) -> Spend:
+def _spend(run: Run, scope: Scope) -> LaneSpend:
     return spend_of(run.ledger, scope, run.home, run.settings)
 
 
-def _table(title: str, spends: list[Spend]) -> Table[Spend]:
-    columns: list[Column[Spend]] = [
-        Column("lane", lambda s: s.lane),
-        Column("model", lambda s: s.model),
-        Column("runs", lambda s: f"{s.totals.sessions:,}", lambda s: s.totals.sessions),
-        Column("tokens", lambda s: tokens(s.totals), lambda s: s.totals.tokens),
-        Column("cost", lambda s: cost(s.totals), lambda s: s.totals.usd),
-        Column("on the main model", lambda s: money(s.main_usd, True), lambda s: s.main_usd),
+def _table(title: str, spends: list[LaneSpend]) -> TextTable[LaneSpend]:
+    columns: list[TextColumn[LaneSpend]] = [
+        TextColumn("lane", lambda s: s.lane),
+        TextColumn("model", lambda s: s.model),
+        TextColumn("runs", lambda s: f"{s.totals.sessions:,}", lambda s: s.totals.sessions),
+        TextColumn("tokens", lambda s: tokens(s.totals), lambda s: s.totals.tokens),
+        TextColumn("cost", lambda s: cost(s.totals), lambda s: s.totals.usd),
+        TextColumn("on the main model", lambda s: money(s.main_usd, True), lambda s: s.main_usd),
     ]
-    return Table(title, columns, spends)
+    return TextTable(title, columns, spends)

@@ -11,7 +11,7 @@ from ...data.hermes.connection import StoreError
 from ...data.hermes.lifecycle import OpenSession, read_open_sessions
 from ...data.ledger.views import JobRow, SessionRow, SessionSort, UseRow
 from .. import rows
-from ..blocks import Block, Column, Table
+from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -57,13 +57,13 @@ def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> Non
         tree = money(row.tree_usd, row.usd_estimated) if row.tree_usd else count(row.tree_tokens)
         return tree if row.tree_tokens != row.tokens else ""
 
-    standings: list[Column[SessionRow]] = [
-        Column("state", lambda row: standing(row)["state"]),
-        Column("why", lambda row: standing(row)["why"]),
+    standings: list[TextColumn[SessionRow]] = [
+        TextColumn("state", lambda row: standing(row)["state"]),
+        TextColumn("why", lambda row: standing(row)["why"]),
     ]
     columns = [
         rows.text("id", "id"),
-        Column("title", title),
+        TextColumn("title", title),
         rows.text("source", "source"),
         *standings * stale,
         *[rows.text("profile", "profile"), rows.text("model", "model")] * run.csv,
@@ -72,14 +72,14 @@ def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> Non
         rows.tokens("uncached", "uncached", spare=sort != "uncached"),
         rows.tokens("tokens"),
         rows.COST,
-        Column("with children", with_children, lambda row: row.tree_usd),
+        TextColumn("with children", with_children, lambda row: row.tree_usd),
         *rows.basis(run),
     ]
     if unread:
         none = "None was found in what could be read."
     else:
         none = "No stale sessions." if stale else _none("sessions", run)
-    table = Table("", columns, found, none)
+    table = TextTable("", columns, found, none)
     listed = [rows.row_json(row, "uncached") | standing(row) for row in found]
     attention: list[Block] = [table] if found else []
     attention += [f"Not checked: {cause}" for cause in unread]
@@ -126,7 +126,7 @@ def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
         rows.COST,
         *rows.basis(run),
     ]
-    table = Table("", columns, found, _none(f"{uses} of {key}", run))
+    table = TextTable("", columns, found, _none(f"{uses} of {key}", run))
     emit(run, {key: [rows.row_json(row) for row in found]}, [table])
 
 
@@ -144,11 +144,11 @@ def cron(run: Run) -> None:
         columns = [
             rows.text("id", "id"),
             rows.text("name", "name"),
-            Column("kind", lambda job: "agent" if job.agent else "script"),
-            Column("state", state),
+            TextColumn("kind", lambda job: "agent" if job.agent else "script"),
+            TextColumn("state", state),
             rows.number("runs", "runs"),
             rows.tokens("tokens a run", "tokens_per_run", spare=True),
-            Column(
+            TextColumn(
                 "a run", lambda j: money(j.usd_per_run, j.usd_estimated), lambda j: j.usd_per_run
             ),
             rows.tokens("tokens"),
@@ -157,7 +157,10 @@ def cron(run: Run) -> None:
         ]
         of_money = f" and {percent(usd, whole.usd)} of the money" if whole.usd else ""
         share = f"Cron took {percent(tokens, whole.tokens)} of the tokens{of_money}."
-        return [Table("", columns, jobs, "No cron jobs."), *[share] * bool(jobs and whole.tokens)]
+        return [
+            TextTable("", columns, jobs, "No cron jobs."),
+            *[share] * bool(jobs and whole.tokens),
+        ]
 
     payload = {
         "jobs": [rows.row_json(job, "usd_per_run", "tokens_per_run") for job in jobs],

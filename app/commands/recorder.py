@@ -10,7 +10,7 @@ from ...data.display import UNKNOWN, moment, size
 from ...data.errors import LensError
 from ...data.hermes.plugin import DATABASE
 from ...data.hermes.recorder_status import RecorderStatus, recorder_status
-from ..blocks import Block, Column, Table
+from ..blocks import Block, TextColumn, TextTable
 from ..confirm import asks, confirm, confirm_options
 from ..options import Group, pass_run
 from ..output import emit
@@ -58,17 +58,17 @@ def uninstall(run: Run, remove_data: bool) -> None:
 def status(run: Run) -> None:
     """Say whether the recorder is at work in each profile."""
     found = [recorder_status(p, run.settings.recorder_enabled) for p in run.profiles]
-    columns: list[Column[RecorderStatus]] = [
-        Column("profile", lambda s: s.profile),
-        Column("state", lambda s: s.state),
-        Column("calls", lambda s: f"{s.calls:,}", lambda s: s.calls),
-        Column("last call", lambda s: moment(s.last_call_at)),
-        Column(
+    columns: list[TextColumn[RecorderStatus]] = [
+        TextColumn("profile", lambda s: s.profile),
+        TextColumn("state", lambda s: s.state),
+        TextColumn("calls", lambda s: f"{s.calls:,}", lambda s: s.calls),
+        TextColumn("last call", lambda s: moment(s.last_call_at)),
+        TextColumn(
             "drift", lambda s: UNKNOWN if s.drift is None else f"{s.drift:+.1%}", lambda s: s.drift
         ),
-        Column("size", lambda s: size(s.bytes), lambda s: s.bytes),
+        TextColumn("size", lambda s: size(s.bytes), lambda s: s.bytes),
     ]
 
     problems = [f"{s.profile}: {s.problem}" for s in found if s.problem]
-    blocks: list[Block] = [Table("Recorder", columns, found), *problems]
+    blocks: list[Block] = [TextTable("Recorder", columns, found), *problems]
     emit(run, {"profiles": list(map(asdict, found))}, blocks, attention=problems)

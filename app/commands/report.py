@@ -11,7 +11,7 @@ from ...data.display import count, money, percent, plural
 from ...data.ledger.measure import cost
 from ...data.ledger.views import Dimension, Row, Totals
 from .. import rows
-from ..blocks import Block, Column, Table
+from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -93,16 +93,16 @@ def _blocks(
     yield "\n".join(lines)
     buckets = ("input", "cache_read", "cache_write", "output")
     estimated, spent = totals.usd_estimated, totals.usd_by_bucket
-    yield Table(
+    yield TextTable(
         "Cached and uncached",
         [
-            Column("bucket", lambda bucket: bucket.replace("_", " ")),
-            Column(
+            TextColumn("bucket", lambda bucket: bucket.replace("_", " ")),
+            TextColumn(
                 "tokens",
                 lambda b: count(getattr(totals, b), totals.estimated),
                 lambda b: getattr(totals, b),
             ),
-            Column("cost", lambda bucket: money(spent.get(bucket), estimated), spent.get),
+            TextColumn("cost", lambda bucket: money(spent.get(bucket), estimated), spent.get),
         ],
         buckets,
     )
@@ -119,7 +119,7 @@ def _blocks(
     for key, (by, title) in _LISTS.items():
         # Every call carries every category, so their calls say nothing.
         shown = columns if by != "category" or run.csv else columns[:1] + columns[2:]
-        yield Table(title, shown, lists[key])
+        yield TextTable(title, shown, lists[key])
     yield (
         "Tokens are the provider's counts, and shares are of them.\n"
         "Money comes from price lists, not an invoice.\n"

@@ -10,11 +10,11 @@ from ...data.display import moment
 from ...data.errors import LensError
 from ...data.findings.board import board_of
 from ...data.findings.find import find
-from ...data.replay.rules import Entry, read_rules
+from ...data.replay.rules import RuleEntry, read_rules
 from ...data.suggestions import evolution
 from ...data.suggestions.asking import SECONDS
 from ...data.suggestions.round import carry_out, gate_of, prepare
-from ..blocks import Block, Column, Table, Verbatim
+from ..blocks import Block, TextColumn, TextTable, Verbatim
 from ..confirm import agreed, confirm_options, declined
 from ..findings import described, finding_json, surveyed
 from ..options import Command, pass_run, timeout_option
@@ -75,18 +75,18 @@ def rules(run: Run, revert: int | None) -> None:
             )
         evolution.revert(run.home, revert)
     entries = list(enumerate(read_rules(run.home).entries, 1))
-    columns: list[Column[tuple[int, Entry]]] = [
-        Column("number", lambda row: str(row[0]), lambda row: row[0]),
-        Column("kind", lambda row: row[1].rule.kind),
-        Column("name", lambda row: row[1].rule.name),
-        Column("counts as", lambda row: row[1].rule.category),
-        Column("added", lambda row: moment(row[1].at)),
-        Column("reverted", lambda row: moment(row[1].reverted_at)),
+    columns: list[TextColumn[tuple[int, RuleEntry]]] = [
+        TextColumn("number", lambda row: str(row[0]), lambda row: row[0]),
+        TextColumn("kind", lambda row: row[1].rule.kind),
+        TextColumn("name", lambda row: row[1].rule.name),
+        TextColumn("counts as", lambda row: row[1].rule.category),
+        TextColumn("added", lambda row: moment(row[1].at)),
+        TextColumn("reverted", lambda row: moment(row[1].reverted_at)),
     ]
     listed = [
         {"number": number, **to_builtins(entry.rule), "reverted": entry.reverted_at is not None}
         for number, entry in entries
     ]
     log = str(evolution.log_file(run.home))
-    table = Table("Mapping rules", columns, entries, "None. `suggest` proposes them.")
+    table = TextTable("Mapping rules", columns, entries, "None. `suggest` proposes them.")
     emit(run, {"rules": listed, "log": log}, [table, *[f"Their log: {log}"] * bool(entries)])

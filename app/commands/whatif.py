@@ -2,10 +2,10 @@
 
 import click
 
-from ...data.hermes.keys import BadSetting, spell
-from ...data.ledger.whatif import WhatIfs
+from ...data.whatif.answers import WhatIfs
+from ...data.whatif.keys import BadSetting, spell
 from .. import rows
-from ..blocks import Block, Column, Table
+from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -42,7 +42,7 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         return [
             *answer.ignored,
             f"{answer.verdict} ({run.window.label}).",
-            Table("", columns, [answer.before, answer.after]),
+            TextTable("", columns, [answer.before, answer.after]),
             *[f"Assumptions\n{notes}"] * bool(notes),
         ]
 
@@ -58,8 +58,8 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
 
 
 def _keys(what_ifs: WhatIfs) -> Block:
-    columns: list[Column[tuple[str, object]]] = [
-        Column("key", lambda entry: entry[0]),
-        Column("now", lambda entry: spell(entry[1])),
+    columns: list[TextColumn[tuple[str, object]]] = [
+        TextColumn("key", lambda entry: entry[0]),
+        TextColumn("now", lambda entry: spell(entry[1])),
     ]
-    return Table("Name one or more as KEY=VALUE", columns, list(what_ifs.current().items()))
+    return TextTable("Name one or more as KEY=VALUE", columns, list(what_ifs.current().items()))

@@ -14,7 +14,7 @@ from ..rows import row_json
 
 
 @dataclass(frozen=True)
-class Spend:
+class LaneSpend:
     lane: str
     model: str
     totals: Totals
@@ -30,11 +30,11 @@ class Spend:
         )
 
 
-def spend_of(ledger: Ledger, scope: Scope, home: Home, settings: Settings) -> Spend:
+def spend_of(ledger: Ledger, scope: Scope, home: Home, settings: Settings) -> LaneSpend:
     """`scope` names the lane's profile. The main model is that of the default profile."""
     lane = home.profile(scope.profile or "")
     main = Config.read(Profile.at(DEFAULT_PROFILE, home.root), [])
     totals = ledger.totals(scope)
     rates = Prices(settings.prices).rates(main.model, main.text("model.provider"))
     main_usd = rates.cost(totals.usage) / NANO if rates else None
-    return Spend(lane.name, Config.read(lane, []).model, totals, main.model, main_usd)
+    return LaneSpend(lane.name, Config.read(lane, []).model, totals, main.model, main_usd)

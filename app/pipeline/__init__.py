@@ -7,6 +7,6 @@ if not find_spec("openai"):
 
 from ...data.pipeline_savings import Savings
 from .client import AsyncOpenAI, OpenAI
-from .steps import Pipeline
+from .completion import Pipeline
 
 __all__ = ["AsyncOpenAI", "OpenAI", "Pipeline", "Savings"]

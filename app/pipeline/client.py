@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 import openai
 
 from ...data.pipeline_savings import Savings
+from .completion import Pipeline
 from .sending import AsyncSender, HttpClient, Sender, SyncSender
-from .steps import Pipeline
 
 
 # The SDK closes an HTTP client of its own making once that is dropped, and so do these.

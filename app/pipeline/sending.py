@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeAlias
 
 from anyio.to_thread import run_sync
 
-from .steps import Exchange, Pipeline
+from .completion import Exchange, Pipeline
 
 # The SDK works with httpx and with httpx2, whose types are alike but distinct.
 HttpClient: TypeAlias = Any

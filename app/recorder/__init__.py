@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .writer import Call, Writer
+from .writer import RecordedCall, Writer
 
 _REVIEW_THREAD = "bg-review"
 _REQUESTS_KEPT = 64  # a request that fails is never collected
@@ -60,7 +60,7 @@ class Hooks:
         if event.get("usage") and self._writer.serves(_current_home()):
             names = (event.get(key) for key in ("session_id", "platform", "model", "provider"))
             about = (*(str(name or "") for name in names), str(task))
-            self._writer.put(Call(time.time(), about, dict(event["usage"]), request))
+            self._writer.put(RecordedCall(time.time(), about, dict(event["usage"]), request))
 
 
 def _key(event: dict[str, Any]) -> tuple[object, object]:

@@ -48,7 +48,7 @@ def schemas_of(request: dict[str, Any]) -> str:
     return json.dumps(tools, separators=(",", ":"), ensure_ascii=False, default=str)
 
 
-class Sizer:
+class RequestSizer:
     """Remembers the size of each text by its hash, since a call repeats the one before."""
 
     def __init__(self) -> None:

@@ -34,7 +34,7 @@ _SCHEMA = (
 )
 
 
-class Row(NamedTuple):
+class CallRecord(NamedTuple):
     at: float
     about: tuple[str, ...]  # profile, session, platform, model, provider, task
     counters: tuple[int, ...]
@@ -42,7 +42,7 @@ class Row(NamedTuple):
     parts: Parts
 
 
-def save(path: Path, rows: Iterable[Row], keep_since: float) -> None:
+def save(path: Path, rows: Iterable[CallRecord], keep_since: float) -> None:
     """Add calls, and roll up those from before `keep_since`, in one transaction."""
     if not path.exists():
         path.touch(0o600)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import store
-from .sizes import Sizer, schemas_of
+from .sizes import RequestSizer, schemas_of
 from .switches import read_switches
 
 DATABASE, BREAKER = "hermes_lens.db", "breaker.json"
@@ -23,7 +23,7 @@ _NOTE_BYTES = 512
 log = logging.getLogger(__name__)
 
 
-class Call(NamedTuple):
+class RecordedCall(NamedTuple):
     at: float
     about: tuple[str, ...]  # session, platform, model, provider, task
     usage: dict[str, Any]
@@ -36,9 +36,9 @@ class Writer:
         named = self._home.parent.name == "profiles"
         self._root = self._home.parents[1] if named else self._home
         self._profile = self._home.name if named else "default"
-        self._inbox: queue.SimpleQueue[Call | threading.Event] = queue.SimpleQueue()
-        self._backlog: deque[store.Row] = deque(maxlen=BACKLOG)
-        self._sizer = Sizer()
+        self._inbox: queue.SimpleQueue[RecordedCall | threading.Event] = queue.SimpleQueue()
+        self._backlog: deque[store.CallRecord] = deque(maxlen=BACKLOG)
+        self._sizer = RequestSizer()
         self._pause = self._open_until = 0.0
         threading.Thread(target=self._work, name="hermes-lens", daemon=True).start()
         atexit.register(self.flush, EXIT_WAIT)
@@ -46,7 +46,7 @@ class Writer:
     def serves(self, home: Path | None) -> bool:
         return home in (None, self._home) or (home is not None and home.samefile(self._home))
 
-    def put(self, call: Call) -> None:
+    def put(self, call: RecordedCall) -> None:
         if self._inbox.qsize() < BACKLOG:  # a hung disk must not fill the memory
             self._inbox.put(call)
 
@@ -63,7 +63,7 @@ class Writer:
                 task = self._inbox.get(timeout=wait)
             except queue.Empty:
                 task = None
-            if isinstance(task, Call):
+            if isinstance(task, RecordedCall):
                 with suppress(Exception):
                     self._backlog.append(self._measured(task))
                 task = None  # lets go of the request
@@ -72,12 +72,12 @@ class Writer:
             if task:
                 task.set()
 
-    def _measured(self, call: Call) -> store.Row:
+    def _measured(self, call: RecordedCall) -> store.CallRecord:
         """A value that SQLite refuses would hold up every call behind it, so none gets in."""
         counts = (int(call.usage.get(f"{name}_tokens") or 0) for name in store.COUNTERS)
         counters = tuple(count if 0 <= count < 10**11 else 0 for count in counts)
         about = tuple(map(_storable, (self._profile, *call.about)))
-        row = store.Row(call.at, about, counters, "[]", {})
+        row = store.CallRecord(call.at, about, counters, "[]", {})
         with suppress(Exception):  # a request of an unknown layout still has its bill
             schemas, parts = _storable(schemas_of(call.request)), self._sizer.parts(call.request)
             if self._backlog and self._backlog[-1].schemas == schemas:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..audit.audit import Audit
 from ..audit.item import quoted
-from ..audit.memory import Entry
+from ..audit.memory import MemoryEntry
 from ..display import plural, size
 from ..errors import LensError
 from ..hermes.cron import paused_fields, resumed_fields
@@ -74,11 +74,15 @@ def plan_memory(audit: Audit, choice: Choice) -> Plan:
     return plan
 
 
-def plan_rewrite(audit: Audit, profile: str, old: Sequence[Entry], new: Sequence[str]) -> Plan:
+def plan_rewrite(
+    audit: Audit, profile: str, old: Sequence[MemoryEntry], new: Sequence[str]
+) -> Plan:
     """Put `new` where the first of `old` stands. A text that stays, stays where it is."""
     verb = "Drop" if not new else "Merge" if len(new) < len(old) else "Rewrite"
     plan = Plan(f"{verb} {plural(len(old), 'memory entry', 'memory entries')}")
-    there = {Entry(file.target, text) for file in audit.files[profile] for text in file.entries}
+    there = {
+        MemoryEntry(file.target, text) for file in audit.files[profile] for text in file.entries
+    }
     if not there.issuperset(old):
         raise LensError("The entry has changed in the meantime, so nothing was changed.")
     staying = {text: next((e for e in old if e.text == text), None) for text in new}
@@ -86,7 +90,7 @@ def plan_rewrite(audit: Audit, profile: str, old: Sequence[Entry], new: Sequence
     anchor = next((entry for entry in old if entry not in staying.values()), old[0])
     for file in audit.files[profile]:
         entries: list[str] = []
-        for entry in (Entry(file.target, text) for text in file.entries):
+        for entry in (MemoryEntry(file.target, text) for text in file.entries):
             if entry == anchor:
                 entries, fresh = entries + fresh, []
             if entry not in old or (entry in staying.values() and entry.text not in entries):

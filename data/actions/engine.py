@@ -6,7 +6,7 @@ from ..clock import now
 from ..errors import LensError
 from ..hermes.home import Home
 from ..homes.record import remember
-from . import steps
+from . import shifting
 from .journal import Action, Journal, Kind
 from .places import Places
 from .plan import Change, Held, Outcome, Plan, runs
@@ -37,7 +37,7 @@ def apply(home: Home, plan: Plan, warnings: list[str], *, quiet: bool = False) -
         journal.begin(action)
         try:
             made = []
-            for change, refusal in steps.shift(due, journal.vault(id), forward=True):
+            for change, refusal in shifting.shift(due, journal.vault(id), forward=True):
                 if refusal is None:
                     made.append(change)
                 elif plan.independent:
@@ -51,7 +51,7 @@ def apply(home: Home, plan: Plan, warnings: list[str], *, quiet: bool = False) -
             if made:
                 journal.save(action)
         except (LensError, OSError) as error:
-            raise LensError(f"{steps.cause(error)} {_abandon(journal, action)}") from error
+            raise LensError(f"{shifting.cause(error)} {_abandon(journal, action)}") from error
         journal.under_way.unlink()
         return Outcome(id if made else None, made, skipped + plan.held)
 
@@ -65,7 +65,7 @@ def _still_due(journal: Journal, id: int, plan: Plan) -> tuple[list[Change], lis
                 raise LensError(f"{run[0].target}: {absence} Nothing was changed.")
             skipped += [change.held(absence) for change in run]
             continue
-        for change, state in steps.states(run, journal.vault(id)):
+        for change, state in shifting.states(run, journal.vault(id)):
             if state == "applied":
                 skipped.append(change.held("It has been done already."))
             else:
@@ -75,8 +75,8 @@ def _still_due(journal: Journal, id: int, plan: Plan) -> tuple[list[Change], lis
 
 def _abandon(journal: Journal, action: Action) -> str:
     try:
-        steps.tidy(journal, action)
-        steps.roll_back(journal, action)
+        shifting.tidy(journal, action)
+        shifting.roll_back(journal, action)
         journal.under_way.unlink()
     except (LensError, OSError):
         return "A part was made. Once the cause is gone, the next start rolls it back."

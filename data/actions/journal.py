@@ -15,8 +15,8 @@ from .. import paths
 from ..errors import LensError
 from ..files import MB, read_json, write_atomic
 from ..hermes.home import Home
-from ..homes.follow import follow
 from ..homes.record import sole_profile
+from ..homes.relocating import follow
 from .config import SetConfig
 from .file import WriteFile
 from .job import AddJob, SetJob

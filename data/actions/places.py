@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from .. import paths
 from ..hermes.home import Home
-from ..homes.record import Place, folder_of, record_in, sole_profile
+from ..homes.record import Location, folder_of, record_in, sole_profile
 from .plan import C, Change, runs
 from .profile import CreateProfile
 from .repo_file import RepoFile
@@ -76,7 +76,7 @@ class Places:
         place = self._place_of(change)
         return bool(place and place.is_gone and place.folder in self._present)
 
-    def _place_of(self, change: Change) -> Place | None:
+    def _place_of(self, change: Change) -> Location | None:
         if isinstance(change, RepoFile):
             return None
         if change.place_id is not None:

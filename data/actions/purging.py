@@ -10,7 +10,7 @@ from ..display import plural, size
 from ..errors import LensError
 from ..hermes.home import Home
 from ..homes.record import sole_profile
-from . import steps
+from . import shifting
 from .journal import Action, Journal, open_journal
 from .moving import listing
 from .quarantine import Quarantine, shelf_name
@@ -86,7 +86,7 @@ def purge(home: Home, warnings: list[str], shown: Stock | None = None) -> Stock:
                     Path(folder).rmdir()
             _record(journal, deleted, warnings)
         if failure:
-            cause = steps.cause(failure, "delete")
+            cause = shifting.cause(failure, "delete")
             raise LensError(f"{cause} Deleted {deleted.amount} of {shown.amount}.") from failure
         return deleted
 

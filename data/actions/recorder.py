@@ -13,7 +13,7 @@ from ..hermes.home import Profile
 from ..hermes.variables import spell_variables, variables_in
 from .config import CONFIG_FILE, set_config
 from .file import WriteFile, about
-from .lists import edited_list
+from .list_edit import edited_list
 from .plan import Change, Held, Plan
 from .quarantine import quarantine
 

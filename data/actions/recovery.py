@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 
 from ..errors import LensError
 from ..hermes.home import Home
-from ..homes.follow import follow
 from ..homes.record import remember
-from . import steps
+from ..homes.relocating import follow
+from . import shifting
 from .journal import Action, Journal
 from .locks import Busy
 
@@ -32,7 +32,7 @@ def turn(home: Home, warnings: list[str]) -> Iterator[Journal]:
             with suppress(OSError):
                 remember(home)
     except OSError as error:
-        raise LensError(steps.cause(error)) from error
+        raise LensError(shifting.cause(error)) from error
 
 
 def recover(home: Home, warnings: list[str]) -> None:
@@ -46,7 +46,9 @@ def recover(home: Home, warnings: list[str]) -> None:
     except Busy:
         pass  # it was not cut short: another copy is at work
     except OSError as error:
-        warnings.append(f"An action was cut short, and cannot be settled yet. {steps.cause(error)}")
+        warnings.append(
+            f"An action was cut short, and cannot be settled yet. {shifting.cause(error)}"
+        )
 
 
 def settle(journal: Journal, warnings: list[str], run: str = "The last run") -> None:
@@ -73,18 +75,18 @@ def settle(journal: Journal, warnings: list[str], run: str = "The last run") -> 
 
 def _roll_back(journal: Journal, action: Action) -> str:
     try:
-        steps.tidy(journal, action)
-        steps.roll_back(journal, action)
+        shifting.tidy(journal, action)
+        shifting.roll_back(journal, action)
         action.status = "rolled back"
         journal.finish(action)
     except (LensError, OSError) as error:
         # What does not stand leaves the record, or its undo could take back a later action's work.
-        unmade = set(steps.review(journal, action, range(len(action.changes))).as_before)
+        unmade = set(shifting.review(journal, action, range(len(action.changes))).as_before)
         action.changes = [it for at, it in enumerate(action.changes) if at not in unmade]
         action.status = "partial"
         with suppress(OSError):  # else the next start tries again
             journal.finish(action)
-        return _stands(action, steps.cause(error))
+        return _stands(action, shifting.cause(error))
     return "It is rolled back now."
 
 
@@ -92,15 +94,15 @@ def _complete(journal: Journal, action: Action) -> str:
     """Only what that undo had set out to take back."""
     positions = range(len(action.changes)) if action.undoing is None else action.undoing
     try:
-        steps.tidy(journal, action)
-        steps.note_review(action, steps.review(journal, action, positions))
-        steps.take_back(journal, action, [])
-        steps.finish_undo(journal, action)
+        shifting.tidy(journal, action)
+        shifting.note_review(action, shifting.review(journal, action, positions))
+        shifting.take_back(journal, action, [])
+        shifting.finish_undo(journal, action)
     except (LensError, OSError) as error:
-        action.taken_back += steps.review(journal, action, positions).as_before
+        action.taken_back += shifting.review(journal, action, positions).as_before
         with suppress(OSError):  # else the next start tries again
-            steps.finish_undo(journal, action, was_partial=True)
-        return _stands(action, steps.cause(error))
+            shifting.finish_undo(journal, action, was_partial=True)
+        return _stands(action, shifting.cause(error))
     return _stands(action, action.held[0].why) if action.held else "It is completed now."
 
 

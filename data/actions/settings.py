@@ -7,15 +7,15 @@ from ..errors import LensError
 from ..hermes import cron
 from ..hermes.config import Config
 from ..hermes.home import Profile
-from ..hermes.keys import KEYS, NAMES, Setting, is_unreplayable, read_setting, spell, why_ignored
 from ..hermes.lists import entries_of, is_list_text, spellable
 from ..hermes.variables import ENV_FILE, spell_variables, variables_in
 from ..hermes.version import release_of
-from ..ledger.whatif import WhatIfs
 from ..masking import masked
+from ..whatif.answers import WhatIfs
+from ..whatif.keys import KEYS, NAMES, Setting, is_unreplayable, read_setting, spell, why_ignored
 from .config import set_config
 from .job import set_job
-from .lists import edited_list
+from .list_edit import edited_list
 from .plan import Change, Held, Plan
 from .yaml_diff import shown_value
 

@@ -9,7 +9,7 @@ from ..display import plural
 from ..errors import LensError
 from ..hermes.home import Home
 from ..homes.record import sole_profile
-from . import steps
+from . import shifting
 from .journal import Action, Journal, open_journal
 from .plan import Change, Outcome, Plan
 from .recovery import turn
@@ -42,7 +42,7 @@ def undo_plan(home: Home, action: Action, profile: str | None = None) -> UndoPla
     """What undoing would take back, and what it would not. `undo` takes it as `shown`."""
     journal = Journal(home)
     own = _standing(journal, action, profile)
-    found = steps.review(journal, action, own)
+    found = shifting.review(journal, action, own)
     plan = UndoPlan(f"Undo action {action.id}: {action.title}", positions=frozenset(found.due))
     plan.changes = [action.changes[position] for position in found.due]
     plan.held = [action.changes[position].held(why) for position, why in found.held.items()]
@@ -67,26 +67,26 @@ def undo(
     with turn(home, warnings) as journal:
         recorded = find_action(home, id, warnings, profile)
         assert recorded
-        found = steps.review(journal, recorded, _standing(journal, recorded, profile))
+        found = shifting.review(journal, recorded, _standing(journal, recorded, profile))
         if shown:
             found.blocked |= {at: _UNSHOWN for at in found.due if at not in shown.positions}
             found.due = [at for at in found.due if at in shown.positions]
         action = copy(recorded)
         action.status, action.held = "undoing", []
         action.taken_back, action.refused = [*recorded.taken_back], [*recorded.refused]
-        steps.note_review(action, found)
+        shifting.note_review(action, found)
         journal.begin(action)
         taken: list[Change] = []
         try:
-            steps.take_back(journal, action, taken)
-            steps.finish_undo(journal, action, recorded.status == "partial")
+            shifting.take_back(journal, action, taken)
+            shifting.finish_undo(journal, action, recorded.status == "partial")
         except (LensError, OSError) as error:
             result = "A part was undone. Once the cause is gone, the next start does the rest."
             if not taken:
                 result = "Nothing was undone."
                 with suppress(OSError):  # else the next start goes on with it
                     journal.finish(recorded)
-            raise LensError(f"{steps.cause(error)} {result}") from error
+            raise LensError(f"{shifting.cause(error)} {result}") from error
         return Outcome(id if taken else None, taken[::-1], action.held)
 
 
@@ -129,7 +129,7 @@ def _is_meant(journal: Journal, action: Action, profile: str | None) -> bool:
     own = _standing(journal, action, profile)
     # An undo that noted no positions had tried them all.
     tried = own if action.undone_at and not action.taken_back else action.refused
-    return not set(tried).issuperset(own) or bool(steps.review(journal, action, own).due)
+    return not set(tried).issuperset(own) or bool(shifting.review(journal, action, own).due)
 
 
 def _nothing_to_undo(journal: Journal, action: Action, profile: str | None) -> str | None:

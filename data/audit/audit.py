@@ -13,11 +13,11 @@ from ..hermes.home import Profile
 from ..hermes.lifecycle import OpenSession, open_sessions
 from ..hermes.memory import MemoryFile, read_memory
 from ..hermes.routes import current_routes
-from ..hermes.storage import Part, session_count, store_parts
+from ..hermes.storage import StorePart, session_count, store_parts
 from .chats import audit_chats
 from .cron import audit_cron
 from .disk import DiskItem, audit_disk, home_parts, size_of
-from .item import Item
+from .item import AuditItem
 from .memory import MemoryItem, audit_memory
 from .script import audit_script
 
@@ -37,10 +37,10 @@ class Figure(NamedTuple):
         return self.value or UNKNOWN
 
 
-class Usage(NamedTuple):
+class DiskUse(NamedTuple):
     profile: str
     within: str  # "home" or "state.db"
-    part: Part
+    part: StorePart
 
     @property
     def shown_size(self) -> str:
@@ -72,7 +72,7 @@ class Audit:
         return {profile.name: read_jobs(profile, self.warnings) for profile in self.profiles}
 
     @cached_property
-    def chats(self) -> list[Item]:
+    def chats(self) -> list[AuditItem]:
         return [
             item
             for p in self.profiles
@@ -82,10 +82,10 @@ class Audit:
         ]
 
     @cached_property
-    def sessions(self) -> list[Item]:
+    def sessions(self) -> list[AuditItem]:
         routed = {(item.profile, item.target) for item in self.chats}
         return self.chats + [
-            Item(kind=s.status, profile=s.profile, target=s.id, why=s.why)
+            AuditItem(kind=s.status, profile=s.profile, target=s.id, why=s.why)
             for s in self.open
             if s.status != "live" and (s.profile, s.id) not in routed
         ]
@@ -99,7 +99,7 @@ class Audit:
         ]
 
     @cached_property
-    def cron(self) -> list[Item]:
+    def cron(self) -> list[AuditItem]:
         return [
             i for p in self.profiles for i in audit_cron(p, self.jobs[p.name], self.files[p.name])
         ]
@@ -109,18 +109,18 @@ class Audit:
         return [item for p in self.profiles for item in audit_disk(p, self.files[p.name])]
 
     @cached_property
-    def script(self) -> list[Item]:
+    def script(self) -> list[AuditItem]:
         return [item for profile in self.profiles for item in audit_script(profile)]
 
     @cached_property
-    def usage(self) -> list[Usage]:
+    def usage(self) -> list[DiskUse]:
         """What fills each home and each store. This one takes seconds on a large home."""
         found = []
         for profile in self.profiles:
-            found += [Usage(profile.name, "home", part) for part in home_parts(profile)]
+            found += [DiskUse(profile.name, "home", part) for part in home_parts(profile)]
             try:
                 parts = store_parts(profile) if profile.store.exists() else []
-                found += [Usage(profile.name, "state.db", part) for part in parts]
+                found += [DiskUse(profile.name, "state.db", part) for part in parts]
             except LensError as error:
                 self.warnings.append(str(error))
         return found

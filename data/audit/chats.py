@@ -6,13 +6,13 @@ from ..clock import HOUR, now
 from ..display import count, duration
 from ..hermes.home import Profile
 from ..hermes.lifecycle import OpenSession
-from ..hermes.routes import Route
-from .item import Item
+from ..hermes.routes import ChatRoute
+from .item import AuditItem
 
 
 def audit_chats(
-    profile: Profile, routes: Sequence[Route], sessions: Sequence[OpenSession], hours: float
-) -> Iterator[Item]:
+    profile: Profile, routes: Sequence[ChatRoute], sessions: Sequence[OpenSession], hours: float
+) -> Iterator[AuditItem]:
     """Closing a row cures none of these: only the chat itself can start afresh."""
     by_id = {session.id: session for session in sessions if session.profile == profile.name}
     for route in routes:
@@ -30,4 +30,4 @@ def audit_chats(
         else:
             continue
         why = f"The chat {route.chat} {why}. Send /new there to start afresh."
-        yield Item(kind=kind, profile=profile.name, target=route.session_id, why=why)
+        yield AuditItem(kind=kind, profile=profile.name, target=route.session_id, why=why)

@@ -9,9 +9,9 @@ from ..display import duration, one_line
 from ..hermes.cron import OUTPUT_FOLDER, Job, outputs_in
 from ..hermes.home import Profile
 from ..hermes.memory import MemoryFile
-from .item import Item, quoted
+from .item import AuditItem, quoted
 from .memory import MOST_STATEMENTS
-from .statements import Statement, forbids, repeats, statements
+from .sentences import Statement, forbids, repeats, statements
 
 _ENVIRONMENTAL = re.compile(
     r"connection (?:refused|reset|error|aborted)|connect(?:ion)?error|econn|"
@@ -23,7 +23,9 @@ _ENVIRONMENTAL = re.compile(
 )
 
 
-def audit_cron(profile: Profile, jobs: Sequence[Job], memory: Sequence[MemoryFile]) -> list[Item]:
+def audit_cron(
+    profile: Profile, jobs: Sequence[Job], memory: Sequence[MemoryFile]
+) -> list[AuditItem]:
     """A paused job does no harm, so only those that run are named."""
     running = [job for job in jobs if job.enabled]
     said = ((e, s) for file in memory for e in file.entries for s in statements(e))
@@ -32,7 +34,9 @@ def audit_cron(profile: Profile, jobs: Sequence[Job], memory: Sequence[MemoryFil
 
     def add(kind: str, job: Job, why: str, *entries: str) -> None:
         why = f"{quoted(job.name, 40)} {why}"
-        items.append(Item(kind=kind, profile=profile.name, target=job.id, why=why, entries=entries))
+        items.append(
+            AuditItem(kind=kind, profile=profile.name, target=job.id, why=why, entries=entries)
+        )
 
     for job in running:
         if job.last_status == "error":

@@ -15,8 +15,8 @@ from ..hermes import memory
 from ..hermes.access import is_open
 from ..hermes.cron import JOBS_FILE, OUTPUT_FOLDER, Job, outputs_in, read_jobs
 from ..hermes.home import Profile
-from ..hermes.storage import Part
-from .item import Item, quoted
+from ..hermes.storage import StorePart
+from .item import AuditItem, quoted
 
 KEPT_OUTPUTS = 10
 _UNREAD_SECONDS = 7 * DAY
@@ -26,7 +26,7 @@ Verdict = Literal["cruft", "doubtful", "protected"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiskItem(Item):
+class DiskItem(AuditItem):
     size: int
     verdict: Verdict = "cruft"
 
@@ -64,10 +64,10 @@ def audit_disk(profile: Profile, files: Sequence[memory.MemoryFile]) -> list[Dis
     return [*_backups(profile, files), *_outputs(profile)]
 
 
-def home_parts(profile: Profile) -> list[Part]:
+def home_parts(profile: Profile) -> list[StorePart]:
     """The profile's top level by size. Other profiles count for themselves."""
     paths = (path for path in profile.path.glob("*") if path.name != "profiles")
-    parts = [Part(path.name + "/" * path.is_dir(), size_of(path)) for path in paths]
+    parts = [StorePart(path.name + "/" * path.is_dir(), size_of(path)) for path in paths]
     return sorted((part for part in parts if part.size), key=lambda part: -part.size)
 
 

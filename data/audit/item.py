@@ -6,7 +6,7 @@ from ..display import shortened
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class AuditItem:
     kind: str
     profile: str
     target: str  # a session id, a job id, or a path in the profile's home

@@ -8,10 +8,10 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from ..hermes.memory import MemoryFile
-from .item import Item, quoted
+from .item import AuditItem, quoted
 from .lexicon import CJK
+from .sentences import Statement, contradicts, repeats, statements, weight
 from .staleness import is_protected, why_stale
-from .statements import Statement, contradicts, repeats, statements, weight
 
 MOST_STATEMENTS = 500  # ten times what fits in the two files
 _MOST_PAIRS = 200
@@ -19,21 +19,21 @@ _VERBOSE = 350  # characters in one paragraph
 _WIDE = re.compile(f"[{CJK}]")
 
 
-class Entry(NamedTuple):
+class MemoryEntry(NamedTuple):
     target: str
     text: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class MemoryItem(Item):
-    places: tuple[Entry, ...] = ()
+class MemoryItem(AuditItem):
+    places: tuple[MemoryEntry, ...] = ()
     # What could stand in place of the entries. None leaves that to the user.
     proposal: tuple[str, ...] | None = None
     exact: bool = False  # identical entries of one file: removing the copies needs no judgement
 
 
 class _Said(NamedTuple):
-    entry: Entry
+    entry: MemoryEntry
     statement: Statement
     alone: bool  # it is all that its entry says
 
@@ -45,7 +45,7 @@ def audit_memory(
     if not files:
         return []
     profile = files[0].profile.name
-    counts = Counter(Entry(file.target, text) for file in files for text in file.entries)
+    counts = Counter(MemoryEntry(file.target, text) for file in files for text in file.entries)
     items = [_drift(file) for file in files if file.drift]
     for entry, count in counts.items():
         if count > 1:
@@ -65,7 +65,7 @@ def audit_memory(
 def _item(
     kind: str,
     profile: str,
-    entries: Sequence[Entry],
+    entries: Sequence[MemoryEntry],
     why: str,
     proposal: tuple[str, ...] | None = None,
     exact: bool = False,
@@ -94,12 +94,12 @@ def _drift(file: MemoryFile) -> MemoryItem:
         profile=file.profile.name,
         target=file.target,
         why=file.drift or "",
-        places=tuple(Entry(file.target, text) for text in file.entries),
+        places=tuple(MemoryEntry(file.target, text) for text in file.entries),
         proposal=tuple(filter(None, map(str.strip, parts))) if file.readable else None,
     )
 
 
-def _said(entries: Collection[Entry]) -> Iterator[_Said]:
+def _said(entries: Collection[MemoryEntry]) -> Iterator[_Said]:
     for entry in entries:
         own = list(islice(statements(entry.text), MOST_STATEMENTS + 1))
         yield from (
@@ -108,7 +108,7 @@ def _said(entries: Collection[Entry]) -> Iterator[_Said]:
 
 
 def _pairs(profile: str, said: list[_Said]) -> Iterator[MemoryItem]:
-    found: dict[tuple[str, Entry, Entry], MemoryItem] = {}
+    found: dict[tuple[str, MemoryEntry, MemoryEntry], MemoryItem] = {}
     for a, b in combinations(said, 2):
         one, other = a.statement, b.statement
         if not (one.heading and other.heading):  # a heading tells apart only from another
@@ -160,7 +160,7 @@ def _merged(a: _Said, b: _Said) -> tuple[str, ...] | None:
     )
 
 
-def _stale(profile: str, entry: Entry, job_ids: Collection[str]) -> list[MemoryItem]:
+def _stale(profile: str, entry: MemoryEntry, job_ids: Collection[str]) -> list[MemoryItem]:
     lines = entry.text.split("\n")
     # A line under a heading such as "Household:" is protected by it.
     stale, heading = {}, ""
@@ -182,7 +182,7 @@ def _without_stale(line: str) -> str | None:
     return " ".join(sound) or None
 
 
-def _verbose(profile: str, entry: Entry) -> list[MemoryItem]:
+def _verbose(profile: str, entry: MemoryEntry) -> list[MemoryItem]:
     paragraph = max(entry.text.split("\n"), key=len)
     if len(paragraph) + 1.5 * len(_WIDE.findall(paragraph)) < _VERBOSE:
         return []

@@ -5,7 +5,7 @@ import re
 from ..errors import LensError
 from ..files import MB, read_bytes
 from ..hermes.home import Profile
-from .item import Item
+from .item import AuditItem
 
 EXPORT_SCRIPT = "scripts/hermes-session-export.py"
 
@@ -17,7 +17,7 @@ _BY_START = re.compile(r"started_at\W{0,4}<|>=?\W{0,4}started_at")
 _BY_ACTIVITY = re.compile(r"max\(\s*(?:\w+\.)?timestamp|timestamp\s*[<>]|last_activ")
 
 
-def audit_script(profile: Profile) -> list[Item]:
+def audit_script(profile: Profile) -> list[AuditItem]:
     """It is read, never run."""
     try:
         data = read_bytes(profile.path / EXPORT_SCRIPT, 1 * MB)
@@ -26,7 +26,7 @@ def audit_script(profile: Profile) -> list[Item]:
         kind, why = _verdict(_COMMENT.sub("", data.decode(errors="replace").lower()))
     except LensError as error:
         kind, why = "unreadable", str(error)
-    return [Item(kind=kind, profile=profile.name, target=EXPORT_SCRIPT, why=why)]
+    return [AuditItem(kind=kind, profile=profile.name, target=EXPORT_SCRIPT, why=why)]
 
 
 def _verdict(code: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from .lexicon import pattern
-from .statements import fold
+from .sentences import fold
 
 _DONE = pattern(
     r"""done completed? finished fixed resolved shipped merged closed migrated released

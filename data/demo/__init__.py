@@ -9,10 +9,10 @@ from pathlib import Path
 
 from .. import clock
 from ..hermes.home import Home, find_home
+from .belongings import write_files
 from .chats import chat
-from .files import write_files
 from .jobs import run_jobs
-from .store import Store
+from .store import DemoStore
 from .work import review_code, work
 
 _SEED = 19
@@ -38,7 +38,10 @@ def demo_home() -> Iterator[Home]:
 
 def _generate(root: Path) -> None:
     chance, now = random.Random(_SEED), clock.now()
-    main, reviewer = Store(root, now, chance), Store(root / "profiles" / "review", now, chance)
+    main, reviewer = (
+        DemoStore(root, now, chance),
+        DemoStore(root / "profiles" / "review", now, chance),
+    )
     work(main)
     chat(main)
     review_code(reviewer)

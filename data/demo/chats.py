@@ -5,14 +5,14 @@ from datetime import datetime
 
 from ..clock import DAY, HOUR
 from . import material
-from .session import Session
-from .store import Store
-from .tasks import QUESTIONS
+from .chores import QUESTIONS
+from .session import DemoSession
+from .store import DemoStore
 
 _TOPICS = ("card network fees", "EU e-invoicing rules", "instant payouts", "3-D Secure exemptions")
 
 
-def chat(store: Store) -> None:
+def chat(store: DemoStore) -> None:
     for number, (question, answer) in enumerate(QUESTIONS[:-1]):
         at = store.moment(29 - 2 * number, store.chance.uniform(8, 21))
         session = _chat(store, at, question, "telegram", "dm:1001")
@@ -42,11 +42,13 @@ def chat(store: Store) -> None:
     _route(session)
 
 
-def _chat(store: Store, at: float, title: str, platform: str, place: str) -> Session:
-    return Session(store, at, title, source=platform, session_key=f"agent:main:{platform}:{place}")
+def _chat(store: DemoStore, at: float, title: str, platform: str, place: str) -> DemoSession:
+    return DemoSession(
+        store, at, title, source=platform, session_key=f"agent:main:{platform}:{place}"
+    )
 
 
-def _research(session: Session, topic: str) -> None:
+def _research(session: DemoSession, topic: str) -> None:
     session.user(f"Read up on {topic}, and tell me what matters for us.")
     links = [f"https://example.com/{topic.replace(' ', '-')}/{page}" for page in range(1, 4)]
     found = material.untrusted("web_search", {"results": [{"url": link} for link in links]})
@@ -60,7 +62,7 @@ def _research(session: Session, topic: str) -> None:
     )
 
 
-def _route(session: Session, resume_pending: bool = False) -> None:
+def _route(session: DemoSession, resume_pending: bool = False) -> None:
     key = session.row["session_key"]
     entry = {
         "session_key": key,

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from ..clock import DAY, HOUR
 from .material import terminal
 from .prompt import invoking
-from .provider import MINI, OPUS, SONNET, Model
-from .session import Session
-from .store import Record, Store
+from .provider import MINI, OPUS, SONNET, DemoModel
+from .session import DemoSession
+from .store import DemoStore, Record
 from .tools import TOOLSETS
 
 KEPT_OUTPUTS = 16
@@ -20,14 +20,14 @@ _DIGEST = "Sum up yesterday's orders, errors and open pull requests in five line
 
 
 @dataclass(frozen=True)
-class Job:
+class DemoJob:
     id: str
     name: str
     every_hours: int
     prompt: str = ""
     commands: tuple[str, ...] = ()
     says: str = ""  # `{n}` is a figure that changes from run to run
-    model: Model | None = None  # None for a script that calls no model
+    model: DemoModel | None = None  # None for a script that calls no model
     script: str | None = None
     skill: str | None = None
     toolsets: tuple[str, ...] | None = None
@@ -36,9 +36,9 @@ class Job:
     error: str | None = None
 
 
-_ORPHAN = Job("5be0c1d7a942", "uptime ping", 24, says="Up.", script="ping.sh", days=(30, 25))
+_ORPHAN = DemoJob("5be0c1d7a942", "uptime ping", 24, says="Up.", script="ping.sh", days=(30, 25))
 _JOBS = (
-    Job(
+    DemoJob(
         "3f9a1c7e52b0",
         "inbox check",
         2,
@@ -47,7 +47,7 @@ _JOBS = (
         "[SILENT]",
         OPUS,
     ),
-    Job(
+    DemoJob(
         "b81d44f09c6e",
         "morning digest",
         24,
@@ -57,7 +57,7 @@ _JOBS = (
         SONNET,
         skill="digest-style",
     ),
-    Job(
+    DemoJob(
         "c47e9b2a6d13",
         "morning summary",
         24,
@@ -69,7 +69,7 @@ _JOBS = (
         toolsets=("terminal",),
         days=(9, 0),
     ),
-    Job(
+    DemoJob(
         "7c20e5ab31f8",
         "disk space",
         12,
@@ -78,7 +78,7 @@ _JOBS = (
         "/var/lib/postgresql has {n} GB free.",
         SONNET,
     ),
-    Job(
+    DemoJob(
         "e6053d8f74a1",
         "dependency report",
         24,
@@ -89,7 +89,7 @@ _JOBS = (
         days=(20, 0),
         error="ConnectionError: Connection refused (localhost:4873)",
     ),
-    Job(
+    DemoJob(
         "92ab6f10de57",
         "release notes",
         168,
@@ -100,18 +100,22 @@ _JOBS = (
         toolsets=("terminal",),
         context_from="1d8c37b9e0f4",
     ),
-    Job("1d8c37b9e0f4", "sales figures", 24, says="{n} sales.", script="sales.sh", days=(33, 21)),
-    Job("a05f82c4197d", "session export", 1, says="Exported.", script="hermes-session-export.py"),
+    DemoJob(
+        "1d8c37b9e0f4", "sales figures", 24, says="{n} sales.", script="sales.sh", days=(33, 21)
+    ),
+    DemoJob(
+        "a05f82c4197d", "session export", 1, says="Exported.", script="hermes-session-export.py"
+    ),
 )
 
 
-def run_jobs(store: Store) -> None:
+def run_jobs(store: DemoStore) -> None:
     _run_all(store, _ORPHAN)
     jobs = [_entry(job, _run_all(store, job)) for job in _JOBS]
     store.write("cron/jobs.json", {"jobs": jobs, "updated_at": _iso(store.now)})
 
 
-def _run_all(store: Store, job: Job) -> list[float]:
+def _run_all(store: DemoStore, job: DemoJob) -> list[float]:
     first, last = store.moment(job.days[0], 7), store.now - job.days[1] * DAY - 120
     first += store.chance.randrange(1800)
     times = [float(at) for at in range(int(first), int(last), job.every_hours * HOUR)]
@@ -132,9 +136,11 @@ def _run_all(store: Store, job: Job) -> list[float]:
     return times
 
 
-def _run_agent(store: Store, job: Job, model: Model, at: float, answer: str | None) -> None:
+def _run_agent(
+    store: DemoStore, job: DemoJob, model: DemoModel, at: float, answer: str | None
+) -> None:
     moment = datetime.fromtimestamp(at)
-    session = Session(
+    session = DemoSession(
         store,
         at,
         f"{job.name} · {moment:%b %d %H:%M}",
@@ -156,7 +162,7 @@ def _run_agent(store: Store, job: Job, model: Model, at: float, answer: str | No
     session.end("cron_complete")
 
 
-def _entry(job: Job, times: list[float]) -> Record:
+def _entry(job: DemoJob, times: list[float]) -> Record:
     minutes, paused = job.every_hours * 60, job.days[1] > 0
     return {
         "id": job.id,

@@ -3,9 +3,9 @@
 from datetime import datetime
 from functools import cache
 
+from .chores import BILLING
 from .material import handbook
-from .provider import Model
-from .tasks import BILLING
+from .provider import DemoModel
 
 SOUL = (
     "You are Robin's engineering assistant. Be brief and exact. Read the code before you change"
@@ -67,7 +67,7 @@ def invoking(skill: str, request: str) -> str:
 
 
 def system_prompt(
-    at: float, model: Model, source: str, folder: str | None, toolsets: tuple[str, ...]
+    at: float, model: DemoModel, source: str, folder: str | None, toolsets: tuple[str, ...]
 ) -> str:
     parts = [SOUL, handbook("working habits", 9)]
     if "skills" in toolsets:

@@ -22,7 +22,7 @@ class Usage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class DemoModel:
     name: str
     # Dollars per million: input, cache read, cache write, output.
     rates: tuple[float, float, float, float] = (0, 0, 0, 0)
@@ -46,20 +46,22 @@ class Model:
         return sum(tokens * rate for tokens, rate in zip(usage, self.rates, strict=False)) / 1e6
 
 
-OPUS = Model("anthropic/claude-opus-4.6", (5, 0.5, 6.25, 25))
-SONNET = Model("anthropic/claude-sonnet-4.6", (3, 0.3, 3.75, 15))
-MINI = Model("openai/gpt-5.4-mini", (0.75, 0.075, 0, 4.5))
-CODEX = Model(
+OPUS = DemoModel("anthropic/claude-opus-4.6", (5, 0.5, 6.25, 25))
+SONNET = DemoModel("anthropic/claude-sonnet-4.6", (3, 0.3, 3.75, 15))
+MINI = DemoModel("openai/gpt-5.4-mini", (0.75, 0.075, 0, 4.5))
+CODEX = DemoModel(
     "gpt-5.3-codex",
     provider="openai-codex",
     base_url="https://chatgpt.com/backend-api/codex",
     cost_status="included",
 )
-HOSTED = Model(
+HOSTED = DemoModel(
     "office-coder-32b",
     provider="custom",
     base_url="https://llm.example.com/v1",
     cost_status="unknown",
     caches=False,
 )
-LAPTOP = Model("laptop-8b", provider="custom", base_url="http://localhost:8080/v1", metered=False)
+LAPTOP = DemoModel(
+    "laptop-8b", provider="custom", base_url="http://localhost:8080/v1", metered=False
+)

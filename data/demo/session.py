@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, Self
 
 from .prompt import system_prompt
-from .provider import CACHE_SECONDS, CODE, MINI, OPUS, PROSE, Model, Usage
-from .store import COUNTERS, Record, Store
+from .provider import CACHE_SECONDS, CODE, MINI, OPUS, PROSE, DemoModel, Usage
+from .store import COUNTERS, DemoStore, Record
 from .tools import TOOLSETS, schema_chars, schemas
 
 CONTEXT_LENGTH = 200_000
@@ -21,15 +21,15 @@ def _tokens(row: Record) -> int:
     return 4 + len(row["content"]) // density + len(row.get("function", "")) // CODE
 
 
-class Session:
+class DemoSession:
     def __init__(
         self,
-        store: Store,
+        store: DemoStore,
         at: float,
         title: str | None,
         *,
         source: str = "cli",
-        model: Model = OPUS,
+        model: DemoModel = OPUS,
         folder: str | None = None,
         toolsets: tuple[str, ...] = tuple(TOOLSETS),
         **columns: str,
@@ -47,7 +47,7 @@ class Session:
         self.fixed = (schema_chars(toolsets) + len(prompt)) // PROSE + 4
         self.size = self.fixed
         self.context: list[tuple[Record, int]] = []
-        self.usage: dict[tuple[Model, str], Record] = {}
+        self.usage: dict[tuple[DemoModel, str], Record] = {}
         self.cached, self.cached_at = 0, at
         self.calls = self.turns = self.turn_calls = self.unreviewed_calls = 0
 
@@ -83,7 +83,7 @@ class Session:
             self.unreviewed_calls = 0
         return self
 
-    def switch(self, model: Model) -> Self:
+    def switch(self, model: DemoModel) -> Self:
         self.model, self.cached = model, 0
         return self
 
@@ -131,7 +131,7 @@ class Session:
             self._record(self.model, "", usage)
             self._log_call(self.calls, usage)
 
-    def _record(self, model: Model, task: str, usage: Usage) -> None:
+    def _record(self, model: DemoModel, task: str, usage: Usage) -> None:
         if (model, task) not in self.usage:
             row: Record = {"session_id": self.id, "model": model.name, "task": task}
             row["first_seen"] = self.at

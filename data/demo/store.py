@@ -50,7 +50,7 @@ Record = dict[str, Any]
 
 
 @dataclass
-class Store:
+class DemoStore:
     path: Path
     now: float
     chance: random.Random

@@ -5,12 +5,12 @@ import json
 
 from ..clock import HOUR
 from . import material
+from .chores import LIVE, PULL_REQUESTS, SHOP, TASKS, Chore
 from .material import NOUNS, terminal
 from .prompt import invoking, skill_text
 from .provider import MINI, SONNET
-from .session import Session
-from .store import Store
-from .tasks import LIVE, PULL_REQUESTS, SHOP, TASKS, Task
+from .session import DemoSession
+from .store import DemoStore
 
 _CODE = "/home/robin/code"
 _LAYERS = ("models", "services", "api", "workers", "admin")
@@ -28,17 +28,17 @@ _REMARKS = (
 )
 
 
-def work(store: Store) -> None:
+def work(store: DemoStore) -> None:
     for task in TASKS:
         Coding(store, task, store.moment(task.days_ago, store.chance.uniform(8.5, 14))).run()
     Coding(store, LIVE, store.now - HOUR / 3).run()
 
 
-def review_code(store: Store) -> None:
+def review_code(store: DemoStore) -> None:
     """A frugal second profile: a cheap model with few tools."""
     for days_ago, title in PULL_REQUESTS:
         at, folder = store.moment(days_ago, 16), f"{_CODE}/{SHOP}"
-        session = Session(store, at, title, model=MINI, folder=folder, toolsets=("file",))
+        session = DemoSession(store, at, title, model=MINI, folder=folder, toolsets=("file",))
         session.user(f"{title}. List real defects only.")
         for noun in store.chance.sample(NOUNS, 2):
             session.tool("read_file", material.source_file(noun, 120), path=f"{folder}/{noun}.py")
@@ -49,11 +49,11 @@ def review_code(store: Store) -> None:
 class Coding:
     """One task: search, read, edit and test, file after file."""
 
-    def __init__(self, store: Store, task: Task, at: float) -> None:
+    def __init__(self, store: DemoStore, task: Chore, at: float) -> None:
         self.store, self.task, self.chance = store, task, store.chance
         self.habits, self.folder = task.habits.split(), f"{_CODE}/{task.project}"
         source = "tui" if task.days_ago % 3 == 1 else "cli"
-        self.session = Session(
+        self.session = DemoSession(
             store, at, task.title, source=source, model=task.model, folder=self.folder
         )
         self.files = list(itertools.product(_LAYERS, NOUNS))
@@ -146,7 +146,7 @@ class Coding:
         parent, nouns = self.session, self.chance.sample(NOUNS, 3)
         goals = [f"Check how the {noun} code handles errors" for noun in nouns]
         for noun, goal in zip(nouns, goals, strict=True):
-            child = Session(
+            child = DemoSession(
                 self.store,
                 parent.at + 20,
                 None,

@@ -9,21 +9,21 @@ from ..errors import LensError
 from ..hermes.home import Profile
 from ..hermes.records import Bill
 from ..hermes.saved import Saved, read_saved
-from ..ledger.detail import message_rows
+from ..ledger.itemizing import message_rows
 from ..ledger.ledger import Ledger
 from ..ledger.measure import summed
 from ..ledger.replays import Context, Replayed
 from ..ledger.views import Row, Scope, SessionRef
 from ..replay import vocabulary
-from ..replay.calibration import Fit
+from ..replay.calibration import Calibration
 from ..replay.counting import Counting
+from ..replay.overhead import ToolSet
 from ..replay.prices import Prices
 from ..replay.replay import Replay
 from ..replay.reviews import Nudges
 from ..replay.slots import slots_of
-from ..replay.toolsets import ToolSet
-from ..replay.trace import Trace
-from ..replay.tracing import trace_session
+from ..replay.transcribing import transcribe
+from ..replay.transcript import Transcript
 from ..settings import Settings
 from .book import Book
 from .find import find, judge, with_alone
@@ -99,19 +99,21 @@ def _analyze_saved(
     is_large = sum(len(message.text) for message in saved.messages) > _SAMPLED_ABOVE
     counting = Counting(vocabulary.location() if usable else None, is_large)
     session, prices = saved.session, Prices(settings.prices)
-    trace = trace_session(session, saved.system_prompt, saved.messages, counting)
+    transcript = transcribe(session, saved.system_prompt, saved.messages, counting)
     tools = ToolSet.measure(saved.schemas, counting)
     schemas = sum(size for _, size in (*tools.built_in, *tools.servers))
     is_billed = any(bill.tokens for bill in session.main)
     if not is_billed:
-        session.main = [_estimated_bill(saved, trace, schemas, prices)]
+        session.main = [_estimated_bill(saved, transcript, schemas, prices)]
         warnings.append(
             f"This {saved.kind} holds no usage, so every figure is estimated from its text,"
             " with a cache that stayed warm."
         )
-    fit = Fit(overhead=schemas if schemas or not is_billed else None)
+    calibration = Calibration(overhead=schemas if schemas or not is_billed else None)
     ref, context = SessionRef(path.name, session.id), Context((tools,) if schemas else ())
-    replayed = Replayed(0, ref, Replay(session, trace, [], fit, prices), context, Nudges())
+    replayed = Replayed(
+        0, ref, Replay(session, transcript, [], calibration, prices), context, Nudges()
+    )
     by_category: dict[str, list[Row]] = {}
     for message in message_rows(replayed, Scope()):
         by_category.setdefault(message.category, []).append(message)
@@ -133,15 +135,15 @@ def _analyze_saved(
     )
 
 
-def _estimated_bill(saved: Saved, trace: Trace, schemas: int, prices: Prices) -> Bill:
+def _estimated_bill(saved: Saved, transcript: Transcript, schemas: int, prices: Prices) -> Bill:
     """Each call sent all that came before it, and found cached what the one before had sent."""
-    bill = Bill(saved.session.model, saved.session.main[0].provider, calls=len(trace.calls))
+    bill = Bill(saved.session.model, saved.session.main[0].provider, calls=len(transcript.calls))
     rates, fixed = (
         prices.rates(bill.model, bill.provider),
-        schemas + sum(i.tokens for i in trace.fixed),
+        schemas + sum(i.tokens for i in transcript.fixed),
     )
     fresh = 0
-    for k, slot in enumerate(slots_of(saved.session, trace, [])[: bill.calls]):
+    for k, slot in enumerate(slots_of(saved.session, transcript, [])[: bill.calls]):
         is_warm = k and rates and rates.cache_read < rates.input
         read = round(fixed + slot.size - slot.new) if is_warm else 0
         bill.cache_read += read
@@ -150,7 +152,7 @@ def _estimated_bill(saved: Saved, trace: Trace, schemas: int, prices: Prices) ->
         bill.cache_write = fresh
     else:
         bill.input = fresh
-    bill.output = sum(call.tokens for call in trace.calls)
+    bill.output = sum(call.tokens for call in transcript.calls)
     return bill
 
 

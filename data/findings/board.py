@@ -10,14 +10,14 @@ from ..homes.record import sole_profile
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
 from .finding import Finding, Findings, Saving
-from .marks import Amount, Mark, State, read_marks, set_mark
+from .marks import Mark, PerUnit, State, read_marks, set_mark
 from .tracking import Tracked, track, watch_of
 
 _RETURNS_AT = 2  # times the saving that it had when it was dismissed
 
 
 @dataclass(frozen=True)
-class Entry:
+class BoardEntry:
     """A finding, or what is left of one that was acted on and that the window no longer shows."""
 
     id: str
@@ -35,14 +35,14 @@ class Entry:
 @dataclass(frozen=True)
 class Board:
     open: Findings
-    entries: list[Entry]  # the open ones by saving, then those acted on, then the dismissed
+    entries: list[BoardEntry]  # the open ones by saving, then those acted on, then the dismissed
 
     @property
     def tracked(self) -> list[Tracked]:
         return [entry.tracked for entry in self.entries if entry.tracked]
 
     @property
-    def dismissed(self) -> list[Entry]:
+    def dismissed(self) -> list[BoardEntry]:
         return [entry for entry in self.entries if entry.state == "dismissed"]
 
 
@@ -55,20 +55,20 @@ def board_of(ledger: Ledger, scope: Scope, found: Findings) -> Board:
         for id, mark in reversed(marks.items())
         if mark.watch and mark.profile in profiles
     }
-    entries = {id: Entry(id, t.mark.title, t.mark.state, None, t) for id, t in tracked.items()}
+    entries = {id: BoardEntry(id, t.mark.title, t.mark.state, None, t) for id, t in tracked.items()}
     still_open = []
     for finding in found.findings:
         id, mark = finding.id, marks.get(finding.id)
         if mark and _hides(mark, finding, scope.window):
             shown = finding if mark.state == "dismissed" else _as_promised(finding, mark)
-            entries[id] = Entry(id, finding.title, mark.state, shown, tracked.get(id))
+            entries[id] = BoardEntry(id, finding.title, mark.state, shown, tracked.get(id))
         else:
             entries.pop(id, None)
             still_open.append(finding)
     return Board(
         replace(found, findings=tuple(still_open), warnings=tuple(warnings)),
         [
-            *(Entry(f.id, f.title, "open", f, tracked.get(f.id)) for f in still_open),
+            *(BoardEntry(f.id, f.title, "open", f, tracked.get(f.id)) for f in still_open),
             *entries.values(),
         ],
     )
@@ -102,7 +102,7 @@ def mark_finding(
         at=clock.now(),
         profile=finding.profile,
         title=finding.title,
-        per_month=Amount(*finding.per_month),
+        per_month=PerUnit(*finding.per_month),
         action=action,
         watch=None if state == "dismissed" else watch_of(ledger, finding, window),
     )

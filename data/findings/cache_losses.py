@@ -26,7 +26,8 @@ def cache_losses(ledger: Ledger, scope: Scope) -> list[Loss]:
         losses = [
             (round(slot.prompt - slot.read), call, slot.at, cause)
             for call, slot in enumerate(replay.slots)
-            if window.holds(slot.at) and (cause := cache_loss(replay.trace, replay.slots, call))
+            if window.holds(slot.at)
+            and (cause := cache_loss(replay.transcript, replay.slots, call))
         ]
         if losses:
             found.append(Loss(session, len(losses), *max(losses)))

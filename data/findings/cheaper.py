@@ -18,7 +18,7 @@ _SIBLINGS = {
 }
 
 
-class Model(NamedTuple):
+class Alternative(NamedTuple):
     name: str
     provider: str
     rates: Rates
@@ -30,7 +30,7 @@ def is_dear(book: Book, bill: Bill) -> bool:
     return rates is not None and rates.input >= _DEAR
 
 
-def cheaper_than(book: Book, bill: Bill) -> Model | None:
+def cheaper_than(book: Book, bill: Bill) -> Alternative | None:
     """The most used of the far cheaper models. One that a job's last error names is left out."""
     dear = book.prices.rates(bill.model, bill.provider)
     if dear is None:
@@ -45,5 +45,5 @@ def cheaper_than(book: Book, bill: Bill) -> Model | None:
         provider = book.models.get(name) or bill.provider
         rates = book.prices.rates(name, provider) if name not in errors else None
         if rates and rates.cost(_TYPICAL) <= _MOST_OF_PRICE * dear.cost(_TYPICAL):
-            return Model(name, provider, rates, name in book.models)
+            return Alternative(name, provider, rates, name in book.models)
     return None

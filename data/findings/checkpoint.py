@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ..replay.categories import HISTORY, TOOL_RESULTS
-from ..replay.trace import Item
+from ..replay.transcript import Item
 from .steps import Steps
 
 # Of what a summary replaces, this share is kept or read again. It is Hermes's own target.
@@ -45,10 +45,10 @@ def _contexts(steps: Steps, categories: Collection[str], least: int) -> dict[int
     calls = steps.calls
     if len(calls) <= _FEWEST_CALLS or max([slot.size for slot in steps.replay.slots]) < least:
         return {}
-    wanted = [label.category in categories for label in steps.trace.labels]
+    wanted = [label.category in categories for label in steps.transcript.labels]
     contexts: dict[int, list[Item]] = {k: [] for k, call in enumerate(calls) if call.compacted}
     contexts[len(calls) + 1] = []
-    for item in steps.trace.items:
+    for item in steps.transcript.items:
         if wanted[item.label] and item.leave in contexts:
             contexts[item.leave].append(item)
     return {min(leave, len(calls)): items for leave, items in contexts.items() if items}

@@ -12,7 +12,7 @@ from ..clock import DAY, MONTH, Window
 from ..model import NANO
 from .book import Book, Draft, Stake, parts_of
 from .finding import Evidence, Finding, Saving, finding_id
-from .sheet import Key, Mark
+from .sheet import Key, Pointer
 
 # A finding is worth saying from this much money or this many tokens, and this share of the bill.
 LEAST_USD, LEAST_USD_SHARE = 0.01, 0.002
@@ -124,9 +124,9 @@ def _evidence(stakes: Sequence[Stake]) -> tuple[Evidence, ...]:
     for stake in stakes:
         sheet, (nano, tokens) = stake.sheet, _alone(stake)
         if stake.part:
-            marks = sheet.parts[stake.part].marks or (Mark(None, stake.note),)
+            marks = sheet.parts[stake.part].marks or (Pointer(None, stake.note),)
         else:
-            marks = (Mark(stake.message or sheet.shape.last_message, stake.note),)
+            marks = (Pointer(stake.message or sheet.shape.last_message, stake.note),)
         for mark in marks:
             saving = _saving(tokens * mark.weight, nano * mark.weight, sheet.priced)
             found.append(Evidence(sheet.ref, mark.message, mark.note, saving))

@@ -7,11 +7,11 @@ from functools import cache
 
 from .. import clock
 from ..clock import DAY, Window
-from ..hermes.keys import read_setting
 from ..hermes.lists import spellable
 from ..ledger.ledger import Ledger
 from ..ledger.replays import Context, Replays
 from ..ledger.views import Scope
+from ..whatif.keys import read_setting
 from .book import Book
 from .claims import Claims
 from .detectors import DETECTORS
@@ -49,7 +49,7 @@ def find(
 
 def with_alone(ledger: Ledger, scope: Scope, findings: Iterable[Finding]) -> list[Finding]:
     """Fills in the saving "if done alone" of those that change settings: it is the what-if's."""
-    from ..ledger.whatif import WhatIfs
+    from ..whatif.answers import WhatIfs
 
     @cache
     def what_ifs(profile: str) -> WhatIfs:

@@ -16,7 +16,7 @@ FORMAT = 1
 State = Literal["dismissed", "done", "applied"]
 
 
-class Amount(Struct, frozen=True):
+class PerUnit(Struct, frozen=True):
     tokens: float = 0
     usd: float | None = None
 
@@ -25,8 +25,8 @@ class Watch(Struct, frozen=True, omit_defaults=True):
     """The slice of the bill that should shrink, and what each unit of use cost in it before."""
 
     unit: Literal["session", "run", "day"]
-    before: Amount
-    predicted: Amount  # the saving for each unit
+    before: PerUnit
+    predicted: PerUnit  # the saving for each unit
     source: str | None = None
     job: str | None = None
     task: str | None = None
@@ -39,12 +39,12 @@ class Mark(Struct, frozen=True, kw_only=True):
     at: float
     profile: str
     title: str
-    per_month: Amount  # the saving at that time
+    per_month: PerUnit  # the saving at that time
     action: int | None = None  # in the journal, if it was applied
     watch: Watch | None = None  # if it was acted on
 
 
-class _File(Struct):
+class _MarksFile(Struct):
     format: int
     findings: dict[str, Mark]
 
@@ -72,7 +72,7 @@ def set_mark(home: Home, id: str, mark: Mark | None) -> None:
     with FileLock(path.with_suffix(".lock")):
         marks = _read(path)
         marks.pop(id, None)
-        document = _File(FORMAT, marks | ({id: mark} if mark else {}))
+        document = _MarksFile(FORMAT, marks | ({id: mark} if mark else {}))
         write_atomic(path, msgspec.json.format(msgspec.json.encode(document)))
     remember(home)
 
@@ -83,7 +83,7 @@ def _read(path: Path) -> dict[str, Mark]:
     if isinstance(version, int) and version > FORMAT:
         raise LensError(f"{path} was written by a newer hermes-lens.")
     try:
-        return {} if document is None else msgspec.convert(document, _File).findings
+        return {} if document is None else msgspec.convert(document, _MarksFile).findings
     except msgspec.ValidationError as error:
         raise LensError(f"{path} is damaged: {error}.") from error
 

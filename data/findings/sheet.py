@@ -9,7 +9,7 @@ from .tally import Amount
 Key = tuple[str, str]  # a kind of waste or a category, and the tool, skill, server or file
 
 
-class Mark(Struct, array_like=True, gc=False):
+class Pointer(Struct, array_like=True, gc=False):
     message: int | None
     note: str
     weight: float = 1  # its share of the part
@@ -20,7 +20,7 @@ class Part(Struct, array_like=True, omit_defaults=True, gc=False):
     alone: Amount
     count: int = 0  # of incidents, or of the calls that carried it
     size: int = 0  # in tokens, of the largest thing concerned
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[Pointer, ...] = ()
     call_ids: tuple[str, ...] = ()
 
 

@@ -4,7 +4,7 @@ from ..clock import Window
 from ..hermes.tool_calls import EDIT, READ, RUN, SEARCH, STEER
 from ..hermes.uses import Read, Use
 from ..ledger.replays import Replayed
-from ..replay.trace import Item
+from ..replay.transcript import Item
 
 Step = tuple[Item, Use]
 
@@ -22,10 +22,14 @@ class Steps:
 
     def __init__(self, replayed: Replayed, window: Window) -> None:
         self.replayed, self.window, replay = replayed, window, replayed.replay
-        self.replay, self.trace, self.calls = replay, replay.trace, replay.trace.calls
+        self.replay, self.transcript, self.calls = (
+            replay,
+            replay.transcript,
+            replay.transcript.calls,
+        )
         self.all: list[Step] = [
             (item, item.use)
-            for item in self.trace.items
+            for item in self.transcript.items
             if item.use is not None and item.enter and not item.origin
         ]
         self.turns = [call.turn for call in self.calls]
@@ -40,7 +44,7 @@ class Steps:
         self.wasted.update([item.message for item, _ in self.repeats])
 
     def tool(self, item: Item) -> str:
-        return self.trace.labels[item.label].tool
+        return self.transcript.labels[item.label].tool
 
     def follows_tools(self, k: int) -> bool:
         """Whether call `k` was made only to take in the results of the call before it."""

@@ -14,7 +14,7 @@ from ..replay.replay import Replay, split_bill
 from ..replay.slots import Slot
 from .detectors import DETECTORS
 from .detectors.review import REVIEWS
-from .sheet import Key, Mark, Part, Shape, Sheet
+from .sheet import Key, Part, Pointer, Shape, Sheet
 from .steps import Steps
 from .tally import Amount, Tally, Waste
 
@@ -85,7 +85,7 @@ def _wasted_parts(
             part.size = max(map(replay.own_tokens, results), default=0)
             part.call_ids = tuple([item.use.call_id for item in results if item.use])
             felt.sort(key=lambda pair: -pair[0])
-            part.marks = tuple([Mark(w.message, w.note, n / whole) for n, w in felt[:_MARKS]])
+            part.marks = tuple([Pointer(w.message, w.note, n / whole) for n, w in felt[:_MARKS]])
             parts[key] = part
     return parts
 
@@ -136,10 +136,10 @@ def _bills(replay: Replay, start: int, stop: int) -> list[Bill]:
 
 
 def _shape(steps: Steps) -> Shape:
-    trace, calls = steps.trace, steps.calls
+    transcript, calls = steps.transcript, steps.calls
     uses = [use for _, use in steps.all]
     effects = {use.effect for use in uses}
-    typed = [i.tokens for i in trace.items if i.role == "user" and not i.origin]
+    typed = [i.tokens for i in transcript.items if i.role == "user" and not i.origin]
     last = calls[-1] if calls and not calls[-1].tools else None
     relays = 0
     if last and len(steps.all) == 1 and steps.tool(steps.all[0][0]) == TERMINAL:
@@ -147,10 +147,10 @@ def _shape(steps: Steps) -> Shape:
         if not use.failed and abs(last.tokens - output.tokens) <= _RELAY_SLACK + output.tokens / 4:
             relays = use.request
     return Shape(
-        frozenset([label.tool for label in trace.labels if label.tool]),
+        frozenset([label.tool for label in transcript.labels if label.tool]),
         frozenset(
             label.subject
-            for label in trace.labels
+            for label in transcript.labels
             if label.category == categories.SKILLS and label != categories.SKILLS_INDEX
         ),
         len(steps.all),

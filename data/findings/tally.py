@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from ..replay.replay import Replay
-from ..replay.trace import Item
+from ..replay.transcript import Item
 
 
 class Amount(Struct, array_like=True, gc=False):

@@ -10,7 +10,7 @@ from ..display import count, money, plural
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
 from .finding import Finding
-from .marks import Amount, Mark, Watch
+from .marks import Mark, PerUnit, Watch
 
 # Fewer than these since acting are too little use to tell.
 _ENOUGH = {"session": 5, "run": 3, "day": 3}
@@ -22,10 +22,10 @@ class Tracked:
     mark: Mark
     watch: Watch
     units: int  # since acting
-    now: Amount | None  # for each unit; None while there are too few
+    now: PerUnit | None  # for each unit; None while there are too few
 
     @property
-    def observed(self) -> Amount | None:
+    def observed(self) -> PerUnit | None:
         """The saving for each unit."""
         before, now = self.watch.before, self.now
         if now is None:
@@ -33,9 +33,9 @@ class Tracked:
         # Where nothing is left to price, nothing is spent.
         known = before.usd is not None and (now.usd is not None or not now.tokens)
         usd = (before.usd or 0) - (now.usd or 0) if known else None
-        return Amount(before.tokens - now.tokens, usd)
+        return PerUnit(before.tokens - now.tokens, usd)
 
-    def change(self, saving: Amount | None, in_money: bool = True) -> str:
+    def change(self, saving: PerUnit | None, in_money: bool = True) -> str:
         """Such as `-38%`, of what a unit cost before."""
         before = self.watch.before
         if saving is None:
@@ -64,8 +64,8 @@ def watch_of(ledger: Ledger, finding: Finding, window: Window) -> Watch:
     fewer_runs = slice_.job and any(key.endswith((".schedule", ".enabled")) for key in keys)
     watch = Watch(
         "day" if fewer_runs else "run" if slice_.job else "session",
-        Amount(),
-        Amount(),
+        PerUnit(),
+        PerUnit(),
         *(slice_.source, slice_.job, slice_.task, slice_.category, slice_.subject),
     )
     units, spent = _use(ledger, finding.profile, watch, window)
@@ -73,7 +73,7 @@ def watch_of(ledger: Ledger, finding: Finding, window: Window) -> Watch:
     saving = max(finding.alone or finding.saving, finding.saving, key=lambda each: each.rank)
     # A change can save more than its own slice, as when reviews carry the same context.
     usd = None if saving.usd is None else min(saving.usd, spent.usd or saving.usd)
-    predicted = Amount(min(saving.tokens, spent.tokens), usd)
+    predicted = PerUnit(min(saving.tokens, spent.tokens), usd)
     return structs.replace(watch, before=_each(spent, units), predicted=_each(predicted, units))
 
 
@@ -85,13 +85,13 @@ def track(ledger: Ledger, id: str, mark: Mark, watch: Watch) -> Tracked:
 
 def _use(
     ledger: Ledger, profile: str, watch: Watch, window: Window, whole_span: bool = False
-) -> tuple[float, Amount]:
+) -> tuple[float, PerUnit]:
     """The units of use in a window, and what the watched slice cost in it."""
     whole = Scope(window, profile, source=watch.source, job=watch.job)
     part = replace(whole, task=watch.task, category=watch.category, subject=watch.subject)
     rows = [ledger.totals(part), ledger.totals(replace(part, unrecorded=True))]
     priced = [row.usd for row in rows if row.usd is not None]
-    spent = Amount(sum(row.tokens for row in rows), sum(priced) if priced else None)
+    spent = PerUnit(sum(row.tokens for row in rows), sum(priced) if priced else None)
     if watch.unit != "day":
         return ledger.totals(whole).sessions, spent
     since = window.since
@@ -101,11 +101,11 @@ def _use(
     return max(0, min(window.until, clock.now()) - since) / DAY, spent
 
 
-def _each(amount: Amount, units: float) -> Amount:
+def _each(amount: PerUnit, units: float) -> PerUnit:
     units = max(units, 1)
-    return Amount(amount.tokens / units, None if amount.usd is None else amount.usd / units)
+    return PerUnit(amount.tokens / units, None if amount.usd is None else amount.usd / units)
 
 
-def _spelled(amount: Amount) -> str:
+def _spelled(amount: PerUnit) -> str:
     tokens = f"{count(amount.tokens, True)} tokens"
     return f"{money(amount.usd, True)} and {tokens}" if (amount.usd or 0) >= 0.005 else tokens

@@ -30,7 +30,7 @@ _SESSION = re.compile(rb"session=(\S+)")
 _ENDED = re.compile(rb" api_calls=(\d{1,9})/(\d+)")
 
 
-class Review(Struct, array_like=True):
+class OpenReview(Struct, array_like=True):
     calls: int
     heard_at: float
 
@@ -40,7 +40,7 @@ class LogCursor(Struct):
 
     # By a hash of the file's first line, which survives rotation.
     offsets: dict[str, int] = {}
-    reviews: dict[str, Review] = {}
+    reviews: dict[str, OpenReview] = {}
     # After a compression the rest of the turn still carries the old session's tag.
     moved: dict[str, str] = {}
 
@@ -88,7 +88,7 @@ def _follow(head: re.Match[bytes], text: bytes, cursor: LogCursor) -> Iterator[M
             # A user's turn can interleave with a review; each numbers its own calls.
             in_review = review is not None and int(call[1]) == review.calls + 1
             if in_review:
-                cursor.reviews[tag] = Review(int(call[1]), at)
+                cursor.reviews[tag] = OpenReview(int(call[1]), at)
             yield _metered(tag if in_review else cursor.moved.get(tag, tag), at, call, in_review)
     elif event == b"Turn ended: ":
         ended = _ENDED.search(text)
@@ -97,7 +97,7 @@ def _follow(head: re.Match[bytes], text: bytes, cursor: LogCursor) -> Iterator[M
     elif event == b"conversation turn: " and text.partition(b" msg=")[2][1:].startswith(
         _REVIEW_OPENING
     ):
-        cursor.reviews[tag] = Review(0, at)
+        cursor.reviews[tag] = OpenReview(0, at)
     elif named := _SESSION.match(text):
         if review and at - review.heard_at > _REVIEW_SILENCE:
             del cursor.reviews[tag]

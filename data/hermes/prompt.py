@@ -31,13 +31,13 @@ _INSTRUCTIONS = (b"The user has provided the following instruction", b"\nUser in
 _SWITCH = re.compile(rb"\[Note: model was just switched from (\S{1,200}) to (\S{1,200}?)\.?\s")
 
 
-class Part(NamedTuple):
+class PromptPart(NamedTuple):
     kind: Kind
     name: str
     text: bytes
 
 
-def system_parts(prompt: bytes) -> list[Part]:
+def system_parts(prompt: bytes) -> list[PromptPart]:
     """In order; their texts join to the prompt. Versions order the sections differently."""
     marks: list[tuple[int, Kind, str]] = [(0, "instructions", "")]
     tag = prompt.find(b"<available_skills>")
@@ -72,7 +72,7 @@ def loads_skills(text: bytes) -> bool:
     return _SKILL.search(text) is not None
 
 
-def user_parts(text: bytes) -> list[Part]:
+def user_parts(text: bytes) -> list[PromptPart]:
     """Skills loaded by slash command, cron or channel, apart from what the user typed."""
     marks: list[tuple[int, Kind, str]] = [(0, "typed", "")]
     marks += [(skill.start(), "skill", read_name(skill[1])) for skill in _SKILL.finditer(text)]
@@ -93,10 +93,10 @@ def model_switch(text: bytes) -> tuple[str, str] | None:
     return (read_name(note[1]), read_name(note[2])) if note else None
 
 
-def _cut(text: bytes, marks: list[tuple[int, Kind, str]]) -> list[Part]:
+def _cut(text: bytes, marks: list[tuple[int, Kind, str]]) -> list[PromptPart]:
     ends = [start for start, _, _ in marks[1:]] + [len(text)]
     return [
-        Part(kind, name, text[start:end])
+        PromptPart(kind, name, text[start:end])
         for (start, kind, name), end in zip(marks, ends, strict=True)
         if end > start
     ]

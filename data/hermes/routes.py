@@ -14,7 +14,7 @@ from .storage import reading
 
 
 @dataclass(frozen=True)
-class Route:
+class ChatRoute:
     key: str
     session_id: str
     chat: str  # for people: "discord team-chat"
@@ -31,7 +31,9 @@ def is_local_key(key: object) -> bool:
     return isinstance(key, str) and key.split(":")[2:3] == ["local"]
 
 
-def read_routes(db: sqlite3.Connection | None, profile: Profile, faults: list[str]) -> list[Route]:
+def read_routes(
+    db: sqlite3.Connection | None, profile: Profile, faults: list[str]
+) -> list[ChatRoute]:
     """Those of the file, then those of the table, which outranks it. Both can be in use."""
     entries: list[tuple[Any, Any]] = []
     path = profile.path / "sessions" / "sessions.json"
@@ -57,7 +59,7 @@ def read_routes(db: sqlite3.Connection | None, profile: Profile, faults: list[st
     return routes
 
 
-def current_routes(profile: Profile, warnings: list[str]) -> list[Route]:
+def current_routes(profile: Profile, warnings: list[str]) -> list[ChatRoute]:
     """One route a chat."""
     try:
         with reading(profile) as db:
@@ -67,7 +69,7 @@ def current_routes(profile: Profile, warnings: list[str]) -> list[Route]:
     return list({route.key: route for route in routes if not route.is_local}.values())
 
 
-def _route(key: str, entry: dict[str, Any]) -> Route:
+def _route(key: str, entry: dict[str, Any]) -> ChatRoute:
     try:
         updated_at = datetime.fromisoformat(entry["updated_at"]).timestamp()
     except (KeyError, TypeError, ValueError, OverflowError, OSError):
@@ -75,7 +77,7 @@ def _route(key: str, entry: dict[str, Any]) -> Route:
     platform = entry.get("platform")
     names = [platform, entry.get("display_name")]
     tokens = entry.get("last_prompt_tokens")
-    return Route(
+    return ChatRoute(
         key,
         entry["session_id"],
         " ".join(name for name in names if isinstance(name, str)) or key,

@@ -15,7 +15,7 @@ _IS_IMAGE = "substr(CAST(content AS BLOB), 1, 6) IS x'006a736f6e3a'"
 
 
 @dataclass(frozen=True)
-class Part:
+class StorePart:
     name: str
     size: int
     advice: str = ""
@@ -51,7 +51,7 @@ def has_sessions(profile: Profile) -> bool:
         return bool(columns(db, "sessions") and db.execute("SELECT 1 FROM sessions").fetchone())
 
 
-def store_parts(profile: Profile) -> list[Part]:
+def store_parts(profile: Profile) -> list[StorePart]:
     """They sum to the size of the store and its WAL."""
     with reading(profile) as db:
         (page,) = db.execute("PRAGMA page_size").fetchone()
@@ -69,10 +69,10 @@ def store_parts(profile: Profile) -> list[Part]:
     }
     wal = profile.store.with_name(profile.store.name + "-wal")
     parts = [
-        *(Part(name, size, advice.get(name, ""), True) for name, size in sizes.items()),
-        Part("other tables and indexes", used - sum(sizes.values()), estimated=True),
-        Part("free pages", whole - used, compact),
-        Part(
+        *(StorePart(name, size, advice.get(name, ""), True) for name, size in sizes.items()),
+        StorePart("other tables and indexes", used - sum(sizes.values()), estimated=True),
+        StorePart("free pages", whole - used, compact),
+        StorePart(
             "WAL", wal.stat().st_size if wal.exists() else 0, "never delete it; Hermes folds it in"
         ),
     ]

@@ -19,7 +19,7 @@ _FILE = "home.json"
 ROOT = "."
 
 
-class Place(Struct, kw_only=True):
+class Location(Struct, kw_only=True):
     """One profile through its life. A later profile of the same name is another place."""
 
     id: str
@@ -33,7 +33,7 @@ class Place(Struct, kw_only=True):
 class Record(Struct, kw_only=True):
     format: Literal[1] = 1
     root: str
-    places: list[Place] = []
+    places: list[Location] = []
 
     @property
     def identity(self) -> Identity:
@@ -76,11 +76,11 @@ def remember(home: Home) -> None:
     write_record(record_file(folder), record)
 
 
-def places_now(root: Path, known: list[Place]) -> list[Place]:
+def places_now(root: Path, known: list[Location]) -> list[Location]:
     """The known places under today's names, and then the new ones."""
     unclaimed = {folder_of(profile.store): profile.name for profile in _profiles(root)}
-    found: dict[str, Place] = {}
-    tests: list[Callable[[Place, str], bool]] = [
+    found: dict[str, Location] = {}
+    tests: list[Callable[[Location, str], bool]] = [
         lambda place, folder: place.folder == folder == ROOT,
         lambda place, folder: place.folder == folder and place.identity.is_itself(root / folder),
         lambda place, folder: place.identity.is_itself(root / folder),
@@ -94,7 +94,7 @@ def places_now(root: Path, known: list[Place]) -> list[Place]:
     return [
         *(found.get(place.id) or replace(place, is_gone=True) for place in known),
         *(
-            Place(id=os.urandom(4).hex(), name=name, folder=folder, first_folder=folder)
+            Location(id=os.urandom(4).hex(), name=name, folder=folder, first_folder=folder)
             for folder, name in unclaimed.items()
         ),
     ]

@@ -1,1 +1,1 @@
-"""Our index of a home, its incremental refresh, and the queries on it."""
+"""Our index of a home, and the queries on it."""

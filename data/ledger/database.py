@@ -13,7 +13,7 @@ import msgspec
 
 from ..errors import LensError
 
-VERSION = 2
+VERSION = 3
 T = TypeVar("T")
 
 encode = msgspec.msgpack.Encoder(order="deterministic").encode

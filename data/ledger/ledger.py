@@ -14,9 +14,9 @@ from ..hermes.home import Home
 from ..replay import categories
 from ..settings import Settings
 from . import queries
-from .building import ALONE
 from .database import VERSION, Damaged, Deleted, digest, discard, is_built, opened, recall
-from .stamp import stamp_of
+from .indexing.building import ALONE
+from .indexing.stamp import stamp_of
 from .views import (
     Dimension,
     FixedCost,
@@ -113,7 +113,7 @@ class Ledger:
         summarize: Summarize | None,
         watched: bool,
     ) -> None:
-        from .refresh import Mode, Refresh
+        from .indexing.refresh import Mode, Refresh
 
         with self._writing(progress):
             if self._is_current(summarize):  # another copy has done the work meanwhile
@@ -133,7 +133,7 @@ class Ledger:
         """A fraction of a refresh's work. Other changes, such as rewinds, wait for the next."""
         if self.is_empty() or self._is_current(None):
             return
-        from .refresh import Mode, Refresh
+        from .indexing.refresh import Mode, Refresh
 
         with suppress(Damaged, Deleted), self._writing(lambda _: None):  # a refresh rebuilds it
             if self.follow_profiles():
@@ -261,7 +261,7 @@ class Ledger:
             yield from Replays(db, self.settings.prices).load(keys)
 
     def session(self, ref: SessionRef) -> SessionDetail:
-        from .detail import call_rows, message_rows
+        from .itemizing import call_rows, message_rows
 
         replayed, scope = self.replay(ref), Scope(session=ref)
         apart = (categories.OUTPUT, categories.REASONING, categories.SIDE_TASKS)
@@ -280,7 +280,7 @@ class Ledger:
         self, scope: Scope, order: Literal["cost", "size"] = "cost", limit: int = 200
     ) -> list[MessageRow]:
         """The dearest or largest messages, from the sessions that hold the most of that."""
-        from .detail import message_rows
+        from .itemizing import message_rows
 
         if scope.session:
             replays: Iterable[Replayed] = [self.replay(scope.session)]

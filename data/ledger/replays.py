@@ -10,16 +10,16 @@ from msgspec import Struct
 from ..errors import LensError
 from ..hermes.home import Profile
 from ..hermes.records import MeteredCall, Session
-from ..replay.calibration import Fit
+from ..replay.calibration import Calibration
 from ..replay.counting import Counting
 from ..replay.facts import fixed_shares
+from ..replay.overhead import ToolSet, ToolSets
 from ..replay.prices import Prices, Rates
 from ..replay.recorded import metered_calls
 from ..replay.replay import Replay
 from ..replay.reviews import Nudges, Review, reviews_due, unrecorded_reviews
 from ..replay.spends import Spend, spends_of
-from ..replay.toolsets import ToolSet, ToolSets
-from ..replay.trace import Trace
+from ..replay.transcript import Transcript
 from ..settings import Price, Settings
 from .database import decode, recall
 from .views import SessionRef
@@ -29,7 +29,7 @@ IS_LOGGED = "EXISTS (SELECT 1 FROM logged WHERE logged.profile = n.profile AND s
 
 
 class Context(Struct, frozen=True, dict=True):
-    """What the facts of a profile's sessions rest on, beside each one's own trace and fit."""
+    """What the facts of a profile's sessions rest on, beside each one's own transcript and fit."""
 
     revealed: tuple[ToolSet, ...] = ()
     servers_off: frozenset[str] = frozenset()
@@ -51,7 +51,7 @@ class Replayed:
     ) -> None:
         self.key, self.ref, self.replay, self.context = key, ref, replay, context
         self.counters = counters  # toward the next reviews, as the session began
-        self.due, _ = reviews_due(replay.session, replay.trace, context.nudges, counters)
+        self.due, _ = reviews_due(replay.session, replay.transcript, context.nudges, counters)
         self.fixed_shares = fixed_shares(replay, context.tool_sets)
         since = context.reviews_recorded_since
         lacks_them = since is None or (replay.session.last_active or 0) < since
@@ -87,33 +87,39 @@ class Replays:
         self.counters_after: dict[SessionRef, Nudges] = {}
 
     def load(
-        self, keys: Iterable[int], fits: Mapping[int, Fit] | None = None
+        self, keys: Iterable[int], calibrations: Mapping[int, Calibration] | None = None
     ) -> Iterator[Replayed]:
-        """In the order given. A session that is not traced yet is left out."""
+        """In the order given. A session that is not transcribed yet is left out."""
         rows = self._db.execute(
-            f"SELECT n.key, profile, fit, record, trace, {IS_LOGGED} FROM json_each(?) wanted"
-            " CROSS JOIN session n ON n.key = wanted.value JOIN raw ON raw.key = n.key"
-            " JOIN trace ON trace.key = n.key",
+            f"SELECT n.key, profile, calibration, record, transcript, {IS_LOGGED}"
+            " FROM json_each(?) wanted CROSS JOIN session n ON n.key = wanted.value"
+            " JOIN raw ON raw.key = n.key JOIN transcript ON transcript.key = n.key",
             [json.dumps(list(keys))],
         )
-        for key, profile, stored_fit, record, packed, is_logged in rows:
-            fit = fits[key] if fits else decode(stored_fit, Fit) if stored_fit else Fit()
-            session, trace = decode(record, Session), decode(packed, Trace)
-            yield self.of(key, profile, session, trace, fit, is_logged)
+        for key, profile, stored, record, packed, is_logged in rows:
+            calibration = (
+                calibrations[key]
+                if calibrations
+                else decode(stored, Calibration)
+                if stored
+                else Calibration()
+            )
+            session, transcript = decode(record, Session), decode(packed, Transcript)
+            yield self.of(key, profile, session, transcript, calibration, is_logged)
 
     def of(
         self,
         key: int,
         profile: str,
         session: Session,
-        trace: Trace,
-        fit: Fit,
+        transcript: Transcript,
+        calibration: Calibration,
         is_logged: bool = True,
     ) -> Replayed:
         ref, context = SessionRef(profile, session.id), self.contexts.get(profile) or Context()
         logged = logged_calls(self._db, ref) if is_logged else []
         calls = metered_calls(session, logged, context.recorded_tools)
-        replay = Replay(session, trace, calls, fit, self.prices)
+        replay = Replay(session, transcript, calls, calibration, self.prices)
         return Replayed(key, ref, replay, context, self.counters(profile, session, context.nudges))
 
     def inherited_counters(self, keys: Iterable[int]) -> dict[SessionRef, Nudges]:
@@ -133,7 +139,7 @@ class Replays:
 
     def counters(self, profile: str, session: Session, nudges: Nudges) -> Nudges:
         """Compression starts a new session, but the agent and its counters go on."""
-        line: dict[SessionRef, tuple[Session, Trace]] = {}
+        line: dict[SessionRef, tuple[Session, Transcript]] = {}
         counters = Nudges()
         while session.lineage == "continuation" and session.parent:
             parent = SessionRef(profile, session.parent)
@@ -141,16 +147,16 @@ class Replays:
                 counters = self.counters_after[parent]
                 break
             row = self._db.execute(
-                "SELECT record, trace FROM session JOIN raw USING (key) JOIN trace USING (key)"
-                " WHERE profile = ? AND id = ?",
+                "SELECT record, transcript FROM session JOIN raw USING (key)"
+                " JOIN transcript USING (key) WHERE profile = ? AND id = ?",
                 parent,
             ).fetchone()
             if row is None or parent in line:
                 break
             session = decode(row[0], Session)
-            line[parent] = session, decode(row[1], Trace)
-        for ref, (ancestor, trace) in reversed(line.items()):
-            _, counters = reviews_due(ancestor, trace, nudges, counters)
+            line[parent] = session, decode(row[1], Transcript)
+        for ref, (ancestor, transcript) in reversed(line.items()):
+            _, counters = reviews_due(ancestor, transcript, nudges, counters)
             self.counters_after[ref] = counters
         return counters
 
@@ -166,9 +172,9 @@ def replay_one(
     if replayed := next(replays.load([row[0]]), None):
         return replayed
     from ..hermes.store import Store
-    from .tracing import read_traces
+    from .indexing.reading import read_transcripts
 
     session = decode(row[1], Session)
     with Store(profile.store) as store:
-        (trace,) = read_traces(store, [session], Counting())
-    return replays.of(row[0], profile.name, session, trace, Fit())
+        (transcript,) = read_transcripts(store, [session], Counting())
+    return replays.of(row[0], profile.name, session, transcript, Calibration())

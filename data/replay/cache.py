@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..display import duration
 from ..hermes.records import Bill
 from .slots import Slot
-from .trace import Trace
+from .transcript import Transcript
 
 SHORTEST_TTL = 300
 # Providers cache nothing much smaller, so a miss below it is no loss.
@@ -73,7 +73,7 @@ def _place(slots: Sequence[Slot]) -> None:
                 slot.new_cached = 1.0 if read >= new else read / new
 
 
-def cache_loss(trace: Trace, slots: Sequence[Slot], index: int) -> str | None:
+def cache_loss(transcript: Transcript, slots: Sequence[Slot], index: int) -> str | None:
     """The likely cause, if this call found less than half of the last prompt still cached."""
     if not index:
         return None
@@ -85,7 +85,7 @@ def cache_loss(trace: Trace, slots: Sequence[Slot], index: int) -> str | None:
         return None  # there was no cache to lose
     if slot.model != before.model:
         return "model switch"
-    if trace.calls[index].compacted:
+    if transcript.calls[index].compacted:
         return "compaction"
     if slot.at and before.at and slot.at - before.at > SHORTEST_TTL:
         return f"idle for {duration(slot.at - before.at)}"

@@ -13,7 +13,7 @@ from ..hermes.records import MeteredCall, Session
 from . import categories
 from .scale import Pair, Scale, clamp, regress_scale
 from .slots import Slot, slots_of
-from .trace import Trace
+from .transcript import Transcript
 
 SCALE_SAMPLES = 100  # of cron runs, and as many of other sessions
 # Below this much conversation a call, an error in the scale hardly moves the overhead.
@@ -40,7 +40,7 @@ class Sample(Struct, array_like=True, gc=False):
         return self.prompt is not None and self.prompt.tokens - self.system <= ANCHOR_SIZE
 
 
-class Fit(Struct, array_like=True, frozen=True, gc=False):
+class Calibration(Struct, array_like=True, frozen=True, gc=False):
     """A session's calibration. Sizes are per call and in our tokens; None where nothing tells."""
 
     overhead: int | None = None
@@ -54,29 +54,34 @@ def pool_of(profile: str, session: Session) -> str:
 
 
 def sample_of(
-    session: Session, trace: Trace, logged: Sequence[MeteredCall], pool: str
+    session: Session, transcript: Transcript, logged: Sequence[MeteredCall], pool: str
 ) -> tuple[Sample, list[str]]:
     """The session's sample, and the models whose scales it needs."""
-    bill, calls = session.main[0], len(trace.calls)
+    bill, calls = session.main[0], len(transcript.calls)
     # Without a log or a second model, all that is needed is the mean size of a call.
-    is_plain = not (logged or trace.switches) and len(session.main) == 1
-    slots = [Slot(None, model=bill.model)] if is_plain else slots_of(session, trace, logged)
+    is_plain = not (logged or transcript.switches) and len(session.main) == 1
+    slots = [Slot(None, model=bill.model)] if is_plain else slots_of(session, transcript, logged)
     first, models = slots[0], sorted({slot.model for slot in slots})
     sample = Sample(first.model, pool)
-    whole = bill.calls == calls > 0 and bill.prompt > 0 and not trace.has_holes
+    whole = bill.calls == calls > 0 and bill.prompt > 0 and not transcript.has_holes
     if not whole or len(session.main) > 1 or len(models) > 1 or session.inherits_messages:
         return sample, models
-    system, system_wide = sum([i.tokens for i in trace.fixed]), sum([i.wide for i in trace.fixed])
+    system, system_wide = (
+        sum([i.tokens for i in transcript.fixed]),
+        sum([i.wide for i in transcript.fixed]),
+    )
     if first.metered:
         prompt, size, wide = float(first.metered.prompt), first.size, first.wide
     else:
-        prompt, (size, wide) = bill.prompt / calls, _mean_context(trace)
+        prompt, (size, wide) = bill.prompt / calls, _mean_context(transcript)
     if system:
         sample.prompt, sample.system = Pair(prompt, system + size, system_wide + wide), system
-    written = sum([call.tokens for call in trace.calls])
-    if written >= _LEAST_OUTPUT and (bill.reasoning or categories.THOUGHTS not in trace.labels):
+    written = sum([call.tokens for call in transcript.calls])
+    if written >= _LEAST_OUTPUT and (
+        bill.reasoning or categories.THOUGHTS not in transcript.labels
+    ):
         sample.output = Pair(
-            bill.output - bill.reasoning, written, sum([c.wide for c in trace.calls])
+            bill.output - bill.reasoning, written, sum([c.wide for c in transcript.calls])
         )
     last = max(slots, key=lambda slot: slot.size) if first.metered else first
     if first.metered and last.metered and last.size - first.size >= _LEAST_GROWTH:
@@ -85,10 +90,10 @@ def sample_of(
     return sample, models
 
 
-def _mean_context(trace: Trace) -> tuple[float, float]:
+def _mean_context(transcript: Transcript) -> tuple[float, float]:
     """The tokens of conversation in a call, and the wide ones among them."""
-    calls, tokens, wide = len(trace.calls), 0, 0
-    for item in trace.items:
+    calls, tokens, wide = len(transcript.calls), 0, 0
+    for item in transcript.items:
         times = (item.leave if item.leave < calls else calls) - item.enter
         if times > 0:
             tokens += item.tokens * times
@@ -135,21 +140,21 @@ class Pool:
         self._scales = scales
         self._times: dict[str | None, list[float]] = {}
         self._samples: dict[str | None, list[Sample]] = {}
-        self._fits: dict[tuple[int, tuple[str, ...], str | None], Fit] = {}
+        self._calibrations: dict[tuple[int, tuple[str, ...], str | None], Calibration] = {}
         for at, sample in samples:
             for key in (sample.model, None) if sample.is_anchor else ():
                 self._times.setdefault(key, []).append(at)
                 self._samples.setdefault(key, []).append(sample)
 
-    def fit(self, at: float, model: str, models: tuple[str, ...]) -> Fit:
+    def calibration(self, at: float, model: str, models: tuple[str, ...]) -> Calibration:
         key = model if model in self._times else None
         times = self._times.get(key, [])
         start = int(clamp(bisect_left(times, at) - 2, 0, max(0, len(times) - _NEIGHBOURS)))
-        if (start, models, key) not in self._fits:
+        if (start, models, key) not in self._calibrations:
             near = self._samples.get(key, [])[start : start + _NEIGHBOURS]
             scales = tuple((name, self._scales.get(name, Scale())) for name in models)
-            self._fits[start, models, key] = Fit(*self._overhead(near), scales)
-        return self._fits[start, models, key]
+            self._calibrations[start, models, key] = Calibration(*self._overhead(near), scales)
+        return self._calibrations[start, models, key]
 
     def _overhead(self, samples: list[Sample]) -> tuple[int | None, int]:
         """The median, in which the smaller prompts weigh more."""

@@ -6,7 +6,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from ..hermes.records import State
-from .trace import INHERITED, Call, Item
+from .transcript import INHERITED, Call, Item
 
 # Providers that number their calls reuse ids; one of this length was drawn at random.
 UNIQUE_ID = 16
@@ -15,7 +15,7 @@ _ACTIVE, _REWOUND, _ARCHIVED = State
 _state = attrgetter("state")
 
 
-class Entry(Struct, gc=False):
+class StoredRow(Struct, gc=False):
     """A stored row while its place in the session is worked out."""
 
     item: Item
@@ -32,7 +32,7 @@ class Entry(Struct, gc=False):
     rewrites: bool = False  # it is the first row of a context that replaced the one before
 
 
-def mark_copies(entries: Sequence[Entry]) -> None:
+def mark_copies(entries: Sequence[StoredRow]) -> None:
     """In-place compaction archives the context, then stores head, summary and tail again."""
     results = [entry.call_id for entry in entries if entry.item.use is not None]
     if len(set(results)) == len(results) and not any(map(_state, entries)):
@@ -70,7 +70,7 @@ def mark_copies(entries: Sequence[Entry]) -> None:
             entry.origin = original.item.message
 
 
-def _originals(entries: Sequence[Entry]) -> list[int]:
+def _originals(entries: Sequence[StoredRow]) -> list[int]:
     """For each row, the first that it could be a copy of."""
     first_of = dict[Hashable, int]().setdefault
     return [
@@ -89,7 +89,7 @@ def _start_of_head(originals: Sequence[int], opening: int, at: int) -> int:
     return at
 
 
-def mark_inherited(entries: Sequence[Entry], parent_calls: set[str], billed_calls: int) -> None:
+def mark_inherited(entries: Sequence[StoredRow], parent_calls: set[str], billed_calls: int) -> None:
     """A continuation or branch opens with rows that were billed to its parent."""
     known = [
         at
@@ -118,7 +118,7 @@ def mark_inherited(entries: Sequence[Entry], parent_calls: set[str], billed_call
         entry.origin = entry.origin or (0 if moved else INHERITED)
 
 
-def borrow_opening(entries: Sequence[Entry]) -> list[Entry]:
+def borrow_opening(entries: Sequence[StoredRow]) -> list[StoredRow]:
     """Of another session's rows, those that its first turn stored together."""
     opening = [entry for entry in entries if entry.item.at <= entries[0].item.at + 1]
     for entry in opening:
@@ -126,7 +126,7 @@ def borrow_opening(entries: Sequence[Entry]) -> list[Entry]:
     return opening
 
 
-def lay_out(entries: Sequence[Entry]) -> tuple[list[Item], list[Call]]:
+def lay_out(entries: Sequence[StoredRow]) -> tuple[list[Item], list[Call]]:
     """Give each item its span of calls."""
     items: list[Item] = []
     calls: list[Call] = []

@@ -13,9 +13,9 @@ from ..model import Basis, Counters
 from ..shares import apportion
 from . import categories, measuring
 from .categories import Label
+from .overhead import ToolSets
 from .replay import Replay
 from .slots import Slot
-from .toolsets import ToolSets
 
 Shares = list[tuple[Label, float]]
 FixedShares = tuple[Shares, Shares]
@@ -33,29 +33,29 @@ class Fact(Counters):
     sizes: list[int] = field(default_factory=list)
 
 
-Part = tuple[Fact, float, float]  # a fact to fill in, its tokens, and the cached ones among them
+Portion = tuple[Fact, float, float]  # a fact to fill in, its tokens, and the cached ones among them
 
 
 def fixed_shares(replay: Replay, tool_sets: ToolSets) -> FixedShares:
     """The labels of a slot's overhead and of its system prompt, each with its share."""
-    first, trace = replay.legs[replay.slots[0].leg].slots, replay.trace
+    first, transcript = replay.legs[replay.slots[0].leg].slots, replay.transcript
     calls = sum([slot.count for slot in first]) * replay.scale.plain
     overhead = sum([slot.overhead for slot in first]) / (calls or 1)
-    sizes = [(trace.labels[item.label], replay.size(item)) for item in trace.fixed]
+    sizes = [(transcript.labels[item.label], replay.size(item)) for item in transcript.fixed]
     whole = sum([size for _, size in sizes])
     system = [(label, size / whole) for label, size in sizes if whole]
     return tool_sets.shares(overhead), system or [(categories.INSTRUCTIONS, 1.0)]
 
 
 def facts_of(
-    run: list[Slot], bill: Bill, money: Sequence[int], shares: FixedShares, carried: list[Part]
+    run: list[Slot], bill: Bill, money: Sequence[int], shares: FixedShares, carried: list[Portion]
 ) -> list[Fact]:
     """They sum to the bill of this run of calls, and to its money."""
     parts = _measured_parts(run, carried) if run[0].parts else _fixed_parts(run, *shares) + carried
     return _prompt_facts(bill, money, parts) + _output_facts(bill, money[3])
 
 
-def _measured_parts(run: list[Slot], replayed: list[Part]) -> list[Part]:
+def _measured_parts(run: list[Slot], replayed: list[Portion]) -> list[Portion]:
     """The recorder's sizes. The transcript adds only the uses that began in the run."""
     facts = {fact.label: replace(fact, basis=Basis.MEASURED) for fact, _, _ in replayed}
     sums = {label: [0.0, 0.0] for label in facts} | measuring.carried(run)
@@ -65,7 +65,7 @@ def _measured_parts(run: list[Slot], replayed: list[Part]) -> list[Part]:
     ]
 
 
-def _fixed_parts(run: list[Slot], overhead: Shares, system: Shares) -> list[Part]:
+def _fixed_parts(run: list[Slot], overhead: Shares, system: Shares) -> list[Portion]:
     schemas = cached_schemas = prompt = cached_prompt = unexplained = cached_rest = 0.0
     for slot in run:
         schemas += slot.overhead
@@ -88,9 +88,13 @@ def _fixed_parts(run: list[Slot], overhead: Shares, system: Shares) -> list[Part
     ]
 
 
-def carried_parts(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]]:
+def carried_parts(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Portion]]:
     """Each run's parts by label. A label's size changes only where an item enters or leaves."""
-    items, labels, calls = replay.trace.items, replay.trace.labels, len(replay.trace.calls)
+    items, labels, calls = (
+        replay.transcript.items,
+        replay.transcript.labels,
+        len(replay.transcript.calls),
+    )
     is_used = [bool(label.tool) or label.category == categories.SKILLS for label in labels]
     leaving = sorted([item for item in items if calls >= item.leave > item.enter], key=_leave)
     # What a unit of size was billed before each call, and the cached part of that. A message that
@@ -132,7 +136,7 @@ def carried_parts(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Part]
         start, left = stop, gone
 
 
-def _prompt_facts(bill: Bill, money: Sequence[int], parts: list[Part]) -> list[Fact]:
+def _prompt_facts(bill: Bill, money: Sequence[int], parts: list[Portion]) -> list[Fact]:
     input_money, read_money, write_money, _ = money
     # Last, so that it takes whatever no other part has weight for.
     parts.append((Fact(categories.UNEXPLAINED), 0, 0))

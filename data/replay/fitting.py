@@ -5,10 +5,10 @@ from itertools import groupby
 from operator import attrgetter
 
 from ..hermes.records import Bill, Session
-from .calibration import ANCHOR_SIZE, Fit
+from .calibration import ANCHOR_SIZE, Calibration
 from .scale import Scale, clamp
 from .slots import Slot
-from .trace import Trace
+from .transcript import Transcript
 
 # How far off the calibration usually is. A residual is shared out by these spreads.
 _OVERHEAD_SPREAD, _SCALE_SPREAD, _GUESSED_SPREAD, _GUESSED_WIDE_SPREAD = 0.02, 0.08, 0.12, 0.5
@@ -22,20 +22,26 @@ _model = attrgetter("model")
 class Fitter:
     """Fills in the token figures of one session's slots."""
 
-    def __init__(self, session: Session, trace: Trace, fit: Fit, slots: Sequence[Slot]) -> None:
-        self._scales = dict(fit.scales)
-        self._system = sum([item.tokens for item in trace.fixed]) or fit.system
-        self._system_wide = sum([item.wide for item in trace.fixed])
-        missing = any(slot.count for slot in slots[len(trace.calls) :])
-        self._whole = bool(trace.calls) and not trace.has_holes and not missing
+    def __init__(
+        self,
+        session: Session,
+        transcript: Transcript,
+        calibration: Calibration,
+        slots: Sequence[Slot],
+    ) -> None:
+        self._scales = dict(calibration.scales)
+        self._system = sum([item.tokens for item in transcript.fixed]) or calibration.system
+        self._system_wide = sum([item.wide for item in transcript.fixed])
+        missing = any(slot.count for slot in slots[len(transcript.calls) :])
+        self._whole = bool(transcript.calls) and not transcript.has_holes and not missing
         # The calls of a lost last turn carried what the transcript ends with.
         cut_short = session.maybe_killed or session.compressed
-        self._lost_turn = cut_short and not trace.has_holes and bool(trace.items)
+        self._lost_turn = cut_short and not transcript.has_holes and bool(transcript.items)
         # Compression stores its turn in the child: more of the same conversation, not a mystery.
         self._moved_turn = session.compressed and self._lost_turn
-        self._overhead: float | None = fit.overhead
+        self._overhead: float | None = calibration.overhead
         # The overhead is known well enough that no residual should overturn it.
-        self._pinned = session.lineage == "continuation" and fit.overhead is not None
+        self._pinned = session.lineage == "continuation" and calibration.overhead is not None
         first = slots[0]
         bare = first.size <= ANCHOR_SIZE and not self._pinned
         if first.metered and bare and (self._whole or self._lost_turn):

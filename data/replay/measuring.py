@@ -12,7 +12,7 @@ from . import categories
 from .categories import Label
 from .scale import Scale, clamp
 from .slots import Slot
-from .trace import Trace
+from .transcript import Transcript
 
 Sizes = dict[Label, float]
 
@@ -23,12 +23,12 @@ _CORRECTION_RANGE = (0.5, 3.0)
 _MOST_STRETCH = 1.5  # of a stored message; the rest of a call is then not in the transcript
 
 
-def measure(slots: Sequence[Slot], trace: Trace, scale: Scale) -> None:
+def measure(slots: Sequence[Slot], transcript: Transcript, scale: Scale) -> None:
     """Set `parts` and the fitted figures of each slot whose request was recorded."""
     recorded = [(s, s.metered.parts) for s in slots if s.metered and s.metered.parts and s.prompt]
     if not recorded:
         return
-    counter = _Counter(trace, scale, chain.from_iterable(parts for _, parts in recorded))
+    counter = _Counter(transcript, scale, chain.from_iterable(parts for _, parts in recorded))
     sizes: Sizes = {}
     billed: Sizes = {}
     model = ""
@@ -95,12 +95,14 @@ def _scaled(sizes: Sizes, before: Sizes, billed: Sizes, prompt: float) -> tuple[
 class _Counter:
     """Turns the recorder's counts into ours, and its labels into the transcript's."""
 
-    def __init__(self, trace: Trace, scale: Scale, parts: Iterable[RecordedPart]) -> None:
+    def __init__(self, transcript: Transcript, scale: Scale, parts: Iterable[RecordedPart]) -> None:
         self._plain = scale.plain
-        self._by_tool = {label.tool: label for label in trace.labels if label.tool == label.subject}
+        self._by_tool = {
+            label.tool: label for label in transcript.labels if label.tool == label.subject
+        }
         ours: dict[Label, list[float]] = {}
-        for item in chain(trace.fixed, trace.items):
-            both = ours.setdefault(trace.labels[item.label], [0, 0])
+        for item in chain(transcript.fixed, transcript.items):
+            both = ours.setdefault(transcript.labels[item.label], [0, 0])
             both[0] += item.chars
             both[1] += scale.of(item.tokens, item.wide)
         self._labels: dict[tuple[str, str, str], Label] = {}
@@ -113,12 +115,12 @@ class _Counter:
         self._corrections = {
             label: clamp(ours[label][1] / ours[label][0] * chars / tokens, *_CORRECTION_RANGE)
             for label, (chars, tokens) in largest.items()
-            if trace.exact and chars and tokens and label in ours and ours[label][0]
+            if transcript.exact and chars and tokens and label in ours and ours[label][0]
         }
         # What a mapping rule has cut out of the instructions, which the recorder sees whole.
         self._sections: Sizes = {
             label: ours[label][1]
-            for label in (trace.labels[item.label] for item in trace.fixed)
+            for label in (transcript.labels[item.label] for item in transcript.fixed)
             if label.subject.startswith("#")
         }
 

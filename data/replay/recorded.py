@@ -11,7 +11,7 @@ from ..hermes.records import MAIN_TASK, REVIEW_TASK, Bill, MeteredCall, Session
 from ..model import counters_of
 from ..shares import apportion
 from . import categories
-from .toolsets import ToolSet
+from .overhead import ToolSet
 
 
 def metered_calls(

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from ..hermes.records import Bill, MeteredCall, Session
 from ..shares import apportion
 from .cache import share_reads
-from .calibration import Fit
+from .calibration import Calibration
 from .fitting import Fitter
 from .measuring import measure
 from .prices import USUAL_RATIOS, Charge, Prices
 from .slots import Slot, slots_of
-from .trace import Item, Trace
+from .transcript import Item, Transcript
 
 _model = attrgetter("model")
 
@@ -48,20 +48,20 @@ class Leg(Struct, gc=False):
 
 
 class Replay:
-    """Slot `k` is the trace's call `k`; slots past those stand for calls that left no row."""
+    """Slot `k` is the transcript's call `k`; slots past those stand for calls that left no row."""
 
     def __init__(
         self,
         session: Session,
-        trace: Trace,
+        transcript: Transcript,
         logged: Sequence[MeteredCall],
-        fit: Fit,
+        calibration: Calibration,
         prices: Prices,
     ) -> None:
-        self.session, self.trace, self.logged = session, trace, logged
-        self.fit, self.prices = fit, prices
-        self.slots = slots_of(session, trace, logged)
-        fitter = Fitter(session, trace, fit, self.slots)
+        self.session, self.transcript, self.logged = session, transcript, logged
+        self.calibration, self.prices = calibration, prices
+        self.slots = slots_of(session, transcript, logged)
+        fitter = Fitter(session, transcript, calibration, self.slots)
         self.scale = fitter.scale(self.slots[0].model)
         self.legs: list[Leg] = []
         self._weigh_answers()
@@ -70,7 +70,7 @@ class Replay:
             slots = self.slots if alone else [slot for slot in self.slots if slot.bill == index]
             fitter.fill(bill, slots)
             if session.recorded:
-                measure(slots, trace, fitter.scale(slots[0].model))
+                measure(slots, transcript, fitter.scale(slots[0].model))
             share_reads(bill, slots)
             _share_output(bill, slots)
             self.legs += _legs(bill, slots, prices)
@@ -90,9 +90,11 @@ class Replay:
 
     def expected_prompts(self) -> float | None:
         """What the pooled fit alone predicts for all prompts. None where it cannot tell."""
-        if self.fit.overhead is None or not all(slot.stored for slot in self.slots):
+        if self.calibration.overhead is None or not all(slot.stored for slot in self.slots):
             return None
-        fixed = self.fit.overhead + (sum(map(self.size, self.trace.fixed)) or self.fit.system)
+        fixed = self.calibration.overhead + (
+            sum(map(self.size, self.transcript.fixed)) or self.calibration.system
+        )
         return self.scale.plain * sum(slot.count * (fixed + slot.size) for slot in self.slots)
 
     def size(self, item: Item) -> float:
@@ -104,12 +106,12 @@ class Replay:
         return round(self.scale.of(item.tokens, item.wide))
 
     def leaves(self, item: Item) -> int:
-        return item.leave if item.leave <= len(self.trace.calls) else len(self.slots)
+        return item.leave if item.leave <= len(self.transcript.calls) else len(self.slots)
 
     def carried(self, item: Item, start: int, stop: int) -> tuple[float, float, float]:
         """What calls `start` up to `stop` were billed for a message, as the fields of a `Cost`."""
         enter, leave = item.enter, item.leave
-        if leave < stop and leave <= len(self.trace.calls):
+        if leave < stop and leave <= len(self.transcript.calls):
             stop = leave
         if enter >= stop or start >= stop:
             return 0, 0, 0
@@ -148,7 +150,7 @@ class Replay:
 
     def _weigh_answers(self) -> None:
         """Until the bill is shared out by them. A call that left no row wrote the usual amount."""
-        written = [call.tokens for call in self.trace.calls]
+        written = [call.tokens for call in self.transcript.calls]
         for slot, tokens in zip(self.slots, written, strict=False):
             slot.output = tokens
         for slot in self.slots[len(written) :]:

@@ -9,7 +9,7 @@ from ..hermes.records import REVIEW_TASK, Bill, Session
 from ..hermes.tool_calls import SKILL_MANAGE
 from .replay import Replay
 from .slots import Slot, log_offset
-from .trace import Trace
+from .transcript import Transcript
 
 # The size of Hermes's request for a review, and the least that a model answers.
 MEMORY_REQUEST, SKILL_REQUEST, LEAST_ANSWER = 150, 1300, 10
@@ -33,17 +33,17 @@ class Review(Struct, gc=False):
 
 
 def reviews_due(
-    session: Session, trace: Trace, intervals: Nudges, counters: Nudges
+    session: Session, transcript: Transcript, intervals: Nudges, counters: Nudges
 ) -> tuple[list[tuple[int, bool]], Nudges]:
     """Each call that ended a turn with a review due, with whether it covered skills.
 
     Also returns the counters, which a continuation takes over.
     """
-    remembers = trace.has_memory and not session.job and session.lineage != "delegate"
+    remembers = transcript.has_memory and not session.job and session.lineage != "delegate"
     every_turns = intervals.memory if remembers else 0
-    every_calls = intervals.skills if trace.has_skills else 0
+    every_calls = intervals.skills if transcript.has_skills else 0
     (turns, calls), turn, memory_due, due = counters, 0, False, []
-    for index, call in enumerate(trace.calls):
+    for index, call in enumerate(transcript.calls):
         if call.turn != turn:
             turns, turn = turns + call.turn - turn, call.turn
             if memory_due := 0 < every_turns <= turns:
@@ -54,12 +54,12 @@ def reviews_due(
                 turns = 0
             continue
         calls += 1
-        if index + 1 == len(trace.calls) or trace.calls[index + 1].turn != turn:
+        if index + 1 == len(transcript.calls) or transcript.calls[index + 1].turn != turn:
             if skills_due := 0 < every_calls <= calls:
                 calls = 0
             if memory_due or skills_due:
                 due.append((index, skills_due))
-    lost = max(0, sum(bill.calls for bill in session.main) - len(trace.calls))
+    lost = max(0, sum(bill.calls for bill in session.main) - len(transcript.calls))
     return due, Nudges(turns + (lost > 0), calls + lost)
 
 
@@ -98,7 +98,7 @@ def estimate_review(replay: Replay, after: int, of_skills: bool) -> Review:
     slot = replay.slots[after]
     context = slot.prompt / (slot.count or 1)
     request = (SKILL_REQUEST if of_skills else MEMORY_REQUEST) * replay.scale.plain
-    prompt = round(context + replay.trace.calls[after].tokens + request) if context else 0
+    prompt = round(context + replay.transcript.calls[after].tokens + request) if context else 0
     cached = round(context) if replay.legs[slot.leg].bill.cache_read else 0
     return Review(
         after, slot.at, _bill(replay, slot, prompt, cached, LEAST_ANSWER * bool(prompt)), False

@@ -24,7 +24,7 @@ class Rule(Struct, frozen=True):
     category: Literal["system_prompt", "memory", "skills", "tool_results"]
 
 
-class Entry(Struct):
+class RuleEntry(Struct):
     rule: Rule
     at: float
     reverted_at: float | None = None
@@ -34,7 +34,7 @@ class RuleBook(Struct):
     """Nothing leaves it, so an entry's place is its number."""
 
     format: Literal[1] = 1
-    entries: list[Entry] = []
+    entries: list[RuleEntry] = []
 
 
 def rules_file(home: Home) -> Path:

@@ -15,10 +15,10 @@ from ..hermes.tool_calls import READ_FILE, says_nothing
 from ..hermes.uses import describe_use
 from . import categories
 from .categories import Label
-from .context import GIST, UNIQUE_ID, Entry
+from .context import GIST, UNIQUE_ID, StoredRow
 from .counting import IMAGE_TOKENS, MESSAGE_TOKENS, Counter, Counting
 from .rules import Rule, rule_for, sections
-from .trace import FIXED_PART, Call, Item
+from .transcript import FIXED_PART, Call, Item
 
 # The most tokens that a continuation byte of UTF-8 makes, and the most ASCII bytes in a token.
 _WIDE_TOKENS, _ASCII_BYTES = 0.4, 4.5
@@ -40,9 +40,9 @@ class Sizer:
             for label, (tokens, wide, chars) in _system_sizes(text, self._counting).items()
         ]
 
-    def entries(self, messages: Iterable[Message]) -> list[Entry]:
+    def entries(self, messages: Iterable[Message]) -> list[StoredRow]:
         # Reading many and then measuring them is a tenth quicker than doing both for each.
-        entries: list[Entry] = []
+        entries: list[StoredRow] = []
         unread = iter(messages)
         while some := list(islice(unread, _AT_A_TIME)):
             entries += [
@@ -55,7 +55,7 @@ class Sizer:
             ]
         return entries
 
-    def _result(self, message: Message, request: ToolCall) -> Entry:
+    def _result(self, message: Message, request: ToolCall) -> StoredRow:
         label = self._tools.get(request.name)
         if label is None:
             label = self._label_of_result(request)
@@ -74,9 +74,9 @@ class Sizer:
             if use.read is None or not self._counting.sampled or request.name != READ_FILE:
                 item.extent = extent_of(request.name, text, chars)
             self._results[request.id] = item
-        return Entry(item, None, message.state, message.uid, request.id, request.sent[:GIST])
+        return StoredRow(item, None, message.state, message.uid, request.id, request.sent[:GIST])
 
-    def _answer(self, message: Message) -> Entry:
+    def _answer(self, message: Message) -> StoredRow:
         calls = message.calls
         names: tuple[str, ...]
         if len(calls) == 1:
@@ -89,24 +89,24 @@ class Sizer:
         if names:
             call = Call(item.message, item.at, item.tokens, item.wide, 0, names)
             call_id, gist = calls[0].id, calls[0].sent[:GIST]
-            entry = Entry(item, call, message.state, message.uid, call_id, gist)
+            entry = StoredRow(item, call, message.state, message.uid, call_id, gist)
         else:
             digest, silent = crc32(said := message.text.strip()), says_nothing(said)
             call = Call(item.message, item.at, item.tokens, item.wide, 0, names, digest, silent)
-            entry = Entry(item, call, message.state, message.uid, "", digest)
+            entry = StoredRow(item, call, message.state, message.uid, "", digest)
         if message.reasoning:
             entry.more = (self._further_item(message, categories.THOUGHTS, message.reasoning),)
         if message.is_summary or message.unbilled:
             entry.call, entry.is_summary = None, message.is_summary
         return entry
 
-    def _typed(self, message: Message) -> Entry:
+    def _typed(self, message: Message) -> StoredRow:
         text, more = message.text, []
         kind, opening = categories.USER_MESSAGES, text
         if prompt.loads_skills(text):
             (kind, opening), *more = [(label_of(p), p.text) for p in prompt.user_parts(text)]
         item = self._item(message, self._index(kind), opening)
-        entry = Entry(item, None, message.state, message.uid, "", crc32(text))
+        entry = StoredRow(item, None, message.state, message.uid, "", crc32(text))
         entry.typed, entry.switch = True, prompt.model_switch(text)
         if more:
             entry.more = tuple([self._further_item(message, *part) for part in more])
@@ -142,7 +142,7 @@ class Sizer:
         return item
 
 
-def labelled_parts(text: bytes, rules: Sequence[Rule]) -> Iterator[tuple[Label, prompt.Part]]:
+def labelled_parts(text: bytes, rules: Sequence[Rule]) -> Iterator[tuple[Label, prompt.PromptPart]]:
     """The parts of a system prompt. A section that a rule places is a part of its own."""
     for part in prompt.system_parts(text):
         if rules and part.kind == "instructions":
@@ -154,7 +154,7 @@ def labelled_parts(text: bytes, rules: Sequence[Rule]) -> Iterator[tuple[Label, 
             yield label_of(part), part
 
 
-def label_of(part: prompt.Part) -> Label:
+def label_of(part: prompt.PromptPart) -> Label:
     match part.kind:
         case "instructions":
             return categories.INSTRUCTIONS

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..clock import BUCKET
 from ..hermes.records import Bill, MeteredCall, Session
 from .categories import Label
-from .trace import Trace
+from .transcript import Transcript
 
 
 class Slot(Struct, gc=False):
@@ -42,14 +42,14 @@ class Slot(Struct, gc=False):
     parts: dict[Label, tuple[float, float]] | None = None
 
 
-def slots_of(session: Session, trace: Trace, logged: Sequence[MeteredCall]) -> list[Slot]:
-    """The first `len(trace.calls)` slots are the trace's calls. Each bill gets at least one."""
-    billed, seen = sum(bill.calls for bill in session.main), len(trace.calls)
+def slots_of(session: Session, transcript: Transcript, logged: Sequence[MeteredCall]) -> list[Slot]:
+    """The transcript's calls come first, in their order. Each bill gets at least one slot."""
+    billed, seen = sum(bill.calls for bill in session.main), len(transcript.calls)
     metered = _matching(session, logged, billed) if logged and seen <= billed else []
     # More answers than billed calls: some were not metered, and nothing tells which.
     count = billed / seen if 0 < billed < seen else 1.0
     at, model = session.started_at, session.main[0].model
-    slots = [Slot(at := call.at or at, count, model) for call in trace.calls]
+    slots = [Slot(at := call.at or at, count, model) for call in transcript.calls]
     late = min(len(metered), billed - seen)
     if billed - seen - late > 0:
         when = at if seen else session.last_active
@@ -59,9 +59,9 @@ def slots_of(session: Session, trace: Trace, logged: Sequence[MeteredCall]) -> l
         _meter(slots[-len(metered) :], metered)
     if len(session.main) > 1 or not slots:
         _assign_bills(session.main, slots, at)
-    elif metered or trace.switches:
-        _name_models(model, trace, slots)
-    _measure_context(trace, slots)
+    elif metered or transcript.switches:
+        _name_models(model, transcript, slots)
+    _measure_context(transcript, slots)
     return slots
 
 
@@ -121,20 +121,20 @@ def _likeliest_bill(bills: list[Bill], slot: Slot, in_order: int) -> int:
     return min(range(len(bills)), key=unlikelihood)
 
 
-def _name_models(stored: str, trace: Trace, slots: list[Slot]) -> None:
+def _name_models(stored: str, transcript: Transcript, slots: list[Slot]) -> None:
     """Before 0.19 the row names one model. Only the log and Hermes's notes tell of a switch."""
     logged = {slot.metered.model for slot in slots if slot.metered}
-    switches = {switch.call: switch.new for switch in trace.switches}
-    model = trace.switches[0].old if switches else stored
+    switches = {switch.call: switch.new for switch in transcript.switches}
+    model = transcript.switches[0].old if switches else stored
     for index, slot in enumerate(slots):
         model = switches.get(index, model)
         slot.model = slot.metered.model if slot.metered and len(logged) > 1 else model
 
 
-def _measure_context(trace: Trace, slots: list[Slot]) -> None:
-    seen = len(trace.calls)
+def _measure_context(transcript: Transcript, slots: list[Slot]) -> None:
+    seen = len(transcript.calls)
     entering, leaving, wide_change = [0] * (seen + 2), [0] * (seen + 2), [0] * (seen + 2)
-    for item in trace.items:
+    for item in transcript.items:
         enter, leave = item.enter, item.leave
         if enter < leave:
             entering[enter] += item.tokens

@@ -105,7 +105,7 @@ def _main_loop(replay: Replay, shares: FixedShares) -> list[Spend]:
                 spend.tool_calls += len(fact.sizes)
         spend.recorded = bool(run[0].parts)
         spend.facts = facts_of(run, spend.bill, spend.money, shares, carried)
-    if not replay.trace.items:
+    if not replay.transcript.items:
         spends[0].tool_calls = replay.session.tool_calls
     return [spends[index] for index in range(len(runs))]
 

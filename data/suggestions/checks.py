@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from ..display import one_line
 from ..errors import LensError
 from ..findings.suggested import Slice, Suggestion, spend_in
-from ..hermes.keys import is_obeyed, read_setting, spell
 from ..ledger.ledger import Ledger
+from ..whatif.keys import is_obeyed, read_setting, spell
 from .digest import WITHHELD, Digest, Subject
 from .replies import Proposal
 

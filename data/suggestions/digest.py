@@ -7,12 +7,12 @@ from typing import NamedTuple
 from ..findings.finding import Finding
 from ..findings.suggested import Slice
 from ..hermes.home import Profile
-from ..hermes.keys import JOB_PREFIX, spell
 from ..hermes.version import Release, release_of
 from ..ledger.ledger import Ledger
 from ..ledger.views import Row, Scope
-from ..ledger.whatif import WhatIfs
 from ..replay import categories
+from ..whatif.answers import WhatIfs
+from ..whatif.keys import JOB_PREFIX, spell
 
 _ROWS, _NAME_CHARS = 6, 60
 # An address of a model's choosing would receive the user's conversations.

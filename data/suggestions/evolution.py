@@ -15,7 +15,7 @@ from ..hermes.store import Store
 from ..hermes.toolsets import KNOWN_TOOLS
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
-from ..replay.rules import Entry, Kind, Rule, RuleBook, read_rules, rules_file, sections
+from ..replay.rules import Kind, Rule, RuleBook, RuleEntry, read_rules, rules_file, sections
 
 Unplaced = dict[Kind, list[str]]
 CATEGORIES: dict[Kind, tuple[str, ...]] = {
@@ -58,7 +58,7 @@ def adopt(home: Home, proposed: Sequence[Rule], asked: Unplaced) -> list[Rule]:
         if rule.name in asked.get(rule.kind, ()) and rule.category in CATEGORIES[rule.kind]
     }
     first = len(book.entries) + 1
-    book.entries += [Entry(rule, now()) for rule in sound.values()]
+    book.entries += [RuleEntry(rule, now()) for rule in sound.values()]
     if sound:
         _save(home, book, "added", enumerate(sound.values(), first))
     return list(sound.values())

@@ -38,7 +38,7 @@ class Round:
 
 
 @dataclass
-class Cost:
+class RoundCost:
     tokens: int = 0
     usd: float | None = None
     estimated: bool = False
@@ -50,11 +50,11 @@ class Cost:
 
 
 @dataclass
-class Outcome:
+class RoundResult:
     kept: list[Suggestion] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)  # a sentence for each
     rules: list[Rule] = field(default_factory=list)
-    cost: Cost = field(default_factory=Cost)
+    cost: RoundCost = field(default_factory=RoundCost)
 
     @property
     def summary(self) -> str:
@@ -114,9 +114,9 @@ def prepare(ledger: Ledger, scope: Scope, gate: Gate) -> Round:
     return Round(gate, digest, unplaced, question, terms)
 
 
-def carry_out(ledger: Ledger, round: Round, seconds: float = asking.SECONDS) -> Outcome:
+def carry_out(ledger: Ledger, round: Round, seconds: float = asking.SECONDS) -> RoundResult:
     """Earlier suggestions stay unless new ones pass."""
-    profile, outcome = round.gate.profile, Outcome()
+    profile, outcome = round.gate.profile, RoundResult()
     asker = asking.Asker(profile, ledger.settings.meta_budget_tokens, seconds)
     shelf, fault = _shelf(ledger, profile), None
     try:
@@ -135,7 +135,7 @@ def carry_out(ledger: Ledger, round: Round, seconds: float = asking.SECONDS) -> 
     ledger.refresh()
     own = [ledger.totals(Scope(session=SessionRef(profile.name, id))).usd for id in asker.sessions]
     usd = sum(filter(None, own)) if own and None not in own and not asker.estimated else None
-    outcome.cost = Cost(asker.tokens, usd, asker.estimated)
+    outcome.cost = RoundCost(asker.tokens, usd, asker.estimated)
     if fault and not asker.tokens:
         raise fault
     if fault:
@@ -149,7 +149,7 @@ def _shelf(ledger: Ledger, profile: Profile) -> Shelf:
 
 
 def _sound(
-    ledger: Ledger, digest: Digest, entries: list[object], outcome: Outcome
+    ledger: Ledger, digest: Digest, entries: list[object], outcome: RoundResult
 ) -> list[tuple[Proposal, Suggestion]]:
     proposals, faults = well_formed(entries[:_MOST_PROPOSALS], Proposal)
     if faults and not proposals:
@@ -172,7 +172,7 @@ def _score(
     digest: Digest,
     sound: list[tuple[Proposal, Suggestion]],
     threshold: float,
-    outcome: Outcome,
+    outcome: RoundResult,
 ) -> None:
     question = questions.scoring_question(digest, [proposal for proposal, _ in sound])
     given, _ = well_formed(object_with("scores", asker.ask(question))["scores"], Score)

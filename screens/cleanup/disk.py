@@ -7,14 +7,14 @@ from textual.content import Content
 
 from ...data.actions.cleanup import Choice, plan_disk
 from ...data.actions.engine import quarantined
-from ...data.audit.audit import Audit, Usage
+from ...data.audit.audit import Audit, DiskUse
 from ...data.audit.disk import Heap, heaps
 from ...data.display import size
+from ...widgets.captions import stat
 from ...widgets.columns import AnyColumn, Bar, Column
-from ...widgets.facts import stat
 from ...widgets.paint import text
 from ..view import View
-from .section import Section, Sheet, profile_column
+from .section import Contents, Section, profile_column
 
 
 def _state(row: Heap) -> Content:
@@ -29,7 +29,7 @@ class DiskSection(Section[Heap]):
         Binding("P", "screen.purge", "purge", tooltip="Delete the quarantine for good"),
     ]
 
-    def read(self, audit: Audit, view: View) -> Sheet[Heap]:
+    def read(self, audit: Audit, view: View) -> Contents[Heap]:
         rows = heaps(audit.disk)
         cruft = [row for row in rows if row.verdict == "cruft"]
         columns: list[Column[Heap]] = [
@@ -43,7 +43,7 @@ class DiskSection(Section[Heap]):
             stat(size(sum(row.size for row in cruft)), "can go"),
             stat(size(quarantined(view.home, view.profile)[1]), "in the quarantine"),
         ]
-        return Sheet(columns, rows, facts, "There is no cruft.", len(cruft))
+        return Contents(columns, rows, facts, "There is no cruft.", len(cruft))
 
     def name_row(self, row: Heap) -> tuple[str, str]:
         return row.profile, row.target
@@ -65,7 +65,7 @@ class DiskSection(Section[Heap]):
         self.host.propose(lambda audit: plan_disk(audit, choice), "Quarantine")
 
 
-class SpaceSection(Section[Usage]):
+class SpaceSection(Section[DiskUse]):
     """Measuring takes seconds on a large home, so it is done on request and kept."""
 
     TITLE = "Space"
@@ -74,10 +74,10 @@ class SpaceSection(Section[Usage]):
     def __init__(self) -> None:
         super().__init__()
         self.opens = None
-        self._usage: list[Usage] = []
+        self._usage: list[DiskUse] = []
 
-    def read(self, audit: Audit, view: View) -> Sheet[Usage]:
-        def name(usage: Usage) -> str:
+    def read(self, audit: Audit, view: View) -> Contents[DiskUse]:
+        def name(usage: DiskUse) -> str:
             return usage.part.name if usage.within == "home" else f"└ {usage.part.name}"
 
         rows, self._usage = [], audit.usage
@@ -87,7 +87,7 @@ class SpaceSection(Section[Usage]):
                 rows += [
                     u for u in audit.usage if u.within != "home" and u.profile == usage.profile
                 ]
-        columns: list[AnyColumn[Usage]] = [
+        columns: list[AnyColumn[DiskUse]] = [
             Column("What fills the home", name, width=29),
             *profile_column(view, lambda usage: usage.profile),
             Column("size", lambda usage: usage.shown_size, lambda usage: usage.part.size, 9),
@@ -99,12 +99,12 @@ class SpaceSection(Section[Usage]):
             stat(size(whole), "in all"),
             stat(size(cruft), "can go safely: see Disk") if cruft else text("no cruft", "$muted"),
         ]
-        return Sheet(columns, rows, facts, "The home is empty.")
+        return Contents(columns, rows, facts, "The home is empty.")
 
-    def name_row(self, row: Usage) -> tuple[str, str, str]:
+    def name_row(self, row: DiskUse) -> tuple[str, str, str]:
         return row.profile, row.within, row.part.name
 
-    def explain(self, row: Usage) -> str:
+    def explain(self, row: DiskUse) -> str:
         """A store has the advice of its parts."""
         inner = [
             u.part for u in self._usage if (u.profile, u.within) == (row.profile, row.part.name)

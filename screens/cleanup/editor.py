@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widgets import Button, Static, TextArea
 
 from ...data.actions.plan import Plan
-from ...data.audit.memory import Entry, MemoryItem
+from ...data.audit.memory import MemoryEntry, MemoryItem
 from ...data.display import plain, plural
 from ...data.errors import LensError
 from ...data.hermes.memory import join, split
@@ -41,7 +41,7 @@ class MemoryEditor(Dialog[Plan]):
 
     def __init__(
         self,
-        entries: Sequence[Entry],
+        entries: Sequence[MemoryEntry],
         item: MemoryItem | None,
         plan: Callable[[Sequence[str]], Plan],
         refusal: str,

@@ -5,11 +5,11 @@ from textual.binding import Binding
 from ...data.actions.journal import Action, history, nothing_changed
 from ...data.audit.audit import Audit
 from ...data.display import moment
+from ...widgets.captions import counted
 from ...widgets.columns import Column
-from ...widgets.facts import counted
 from ...widgets.paint import text
 from ..view import View
-from .section import Section, Sheet
+from .section import Contents, Section
 
 
 class HistorySection(Section[Action]):
@@ -20,7 +20,7 @@ class HistorySection(Section[Action]):
         Binding("P", "screen.purge", "purge", tooltip="Delete the quarantine for good"),
     ]
 
-    def read(self, audit: Audit, view: View) -> Sheet[Action]:
+    def read(self, audit: Audit, view: View) -> Contents[Action]:
         actions = history(view.home, audit.warnings, view.profile)
         columns: list[Column[Action]] = [
             Column("Actions", lambda action: action.title, width=24),
@@ -29,7 +29,7 @@ class HistorySection(Section[Action]):
             Column("state", lambda a: text(a.standing, "" if a.undoable else "$muted"), width=13),
         ]
         empty = nothing_changed(view.home, view.profile)
-        return Sheet(columns, actions, [counted(len(actions), "action")], empty)
+        return Contents(columns, actions, [counted(len(actions), "action")], empty)
 
     def name_row(self, row: Action) -> int:
         return row.id

@@ -10,31 +10,31 @@ from ...data.actions.cleanup import plan_cron
 from ...data.actions.scripts import Script
 from ...data.actions.sweep import SWEEP_JOB, plan_sweep
 from ...data.audit.audit import Audit
-from ...data.audit.item import Item
+from ...data.audit.item import AuditItem
 from ...data.audit.script import EXPORT_SCRIPT
 from ...data.display import job_state
 from ...data.hermes.cron import Job
+from ...widgets.captions import stat
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
-from ...widgets.facts import stat
 from ...widgets.figures import job_kind, job_status, schedule
 from ...widgets.paint import text
 from ..view import View
-from .section import Section, Sheet, profile_column
+from .section import Contents, Section, profile_column
 
 
-class Line(NamedTuple):
+class JobLine(NamedTuple):
     profile: str
     job: Job
-    faults: list[Item]
+    faults: list[AuditItem]
 
 
-def _kinds(items: list[Item]) -> Content:
+def _kinds(items: list[AuditItem]) -> Content:
     kinds = ("last run failed" if i.kind == "erroring" else i.kind.replace("_", " ") for i in items)
     return text(", ".join(dict.fromkeys(kinds)), "$warning")
 
 
-class CronSection(Section[Line]):
+class CronSection(Section[JobLine]):
     TITLE = "Cron"
     BINDINGS = [
         Binding(
@@ -43,14 +43,14 @@ class CronSection(Section[Line]):
         Binding("x", "run", "run script", tooltip="Run this job's script to see its error"),
     ]
 
-    def read(self, audit: Audit, view: View) -> Sheet[Line]:
+    def read(self, audit: Audit, view: View) -> Contents[JobLine]:
         lines = [
-            Line(name, job, [i for i in audit.cron if (i.profile, i.target) == (name, job.id)])
+            JobLine(name, job, [i for i in audit.cron if (i.profile, i.target) == (name, job.id)])
             for name, jobs in audit.jobs.items()
             for job in jobs
         ]
         lines.sort(key=lambda line: (not line.faults, not line.job.enabled))
-        columns: list[Column[Line]] = [
+        columns: list[Column[JobLine]] = [
             Column("Cron jobs", lambda line: line.job.name, width=18),
             *profile_column(view, lambda line: line.profile),
             Column("state", lambda line: job_status(line.job.enabled, line.job.last_status)),
@@ -60,18 +60,18 @@ class CronSection(Section[Line]):
         ]
         states = Counter(job_state(line.job.enabled, line.job.last_status) for line in lines)
         facts = [stat(str(states[state]), state) for state in ("on", "failing", "paused")]
-        return Sheet(columns, lines, facts, "This home has no cron job.", len(audit.cron))
+        return Contents(columns, lines, facts, "This home has no cron job.", len(audit.cron))
 
-    def name_row(self, row: Line) -> tuple[str, str]:
+    def name_row(self, row: JobLine) -> tuple[str, str]:
         return row.profile, row.job.id
 
-    def explain(self, row: Line) -> str:
+    def explain(self, row: JobLine) -> str:
         job = row.job
         paused = not job.enabled and job.paused_reason and f"Paused: {job.paused_reason}"
         about = "\n".join(item.why for item in row.faults) or paused or job.prompt or job.script
         return f"{row.profile}/{job.id}\n{about or ''}"
 
-    def enter(self, row: Line) -> None:
+    def enter(self, row: JobLine) -> None:
         choice = self.choice(self.chosen)
 
         def pause(reason: str | None) -> None:
@@ -97,15 +97,15 @@ class CronSection(Section[Line]):
             self.host.run_script(lambda audit: Script.of(audit.profile(line.profile), line.job))
 
 
-class ScriptSection(Section[Item]):
+class ScriptSection(Section[AuditItem]):
     TITLE = "Script"
     MARKS = False
     BINDINGS = [Binding("enter", "open", "run/add", tooltip="Run the script, or add the job")]
 
-    def read(self, audit: Audit, view: View) -> Sheet[Item]:
+    def read(self, audit: Audit, view: View) -> Contents[AuditItem]:
         owner = audit.profiles[0].name
         there = any(job.id == SWEEP_JOB for job in audit.jobs[owner])
-        job = Item(
+        job = AuditItem(
             kind="added" if there else "offered",
             profile=owner,
             target=SWEEP_JOB,
@@ -113,10 +113,10 @@ class ScriptSection(Section[Item]):
             " the safe way to keep stale sessions closed.",
         )
 
-        def verdict(item: Item) -> Content:
+        def verdict(item: AuditItem) -> Content:
             return text(item.kind.replace("_", " "), "$warning" * (item.kind == "closes_by_start"))
 
-        columns: list[Column[Item]] = [
+        columns: list[Column[AuditItem]] = [
             Column("Scripts", lambda item: item.target, width=32),
             *profile_column(view, lambda item: item.profile),
             Column("state", verdict, width=15),
@@ -125,15 +125,15 @@ class ScriptSection(Section[Item]):
         facts = [] if audit.script else [text(f"This home has no {EXPORT_SCRIPT}.", "$muted")]
         facts += [text(f"{'A' if there else 'No'} job keeps stale sessions closed.")]
         faults = sum(item.kind == "closes_by_start" for item in audit.script)
-        return Sheet(columns, [*audit.script, job], facts[::-1], "", faults)
+        return Contents(columns, [*audit.script, job], facts[::-1], "", faults)
 
-    def name_row(self, row: Item) -> tuple[str, str]:
+    def name_row(self, row: AuditItem) -> tuple[str, str]:
         return row.profile, row.target
 
-    def explain(self, row: Item) -> str:
+    def explain(self, row: AuditItem) -> str:
         return row.why
 
-    def enter(self, row: Item) -> None:
+    def enter(self, row: AuditItem) -> None:
         home = self.host.view.home
         if row.target == SWEEP_JOB:
             self.host.propose(

@@ -12,29 +12,29 @@ from ...data.actions.cleanup import Choice, plan_memory, plan_rewrite
 from ...data.actions.plan import Plan
 from ...data.audit.audit import Audit
 from ...data.audit.carrying import Carried, carried, monthly_bills
-from ...data.audit.memory import Entry, MemoryItem
+from ...data.audit.memory import MemoryEntry, MemoryItem
 from ...data.display import count, money, percent
 from ...data.hermes.memory import MemoryFile
+from ...widgets.captions import stat
 from ...widgets.columns import Column
-from ...widgets.facts import stat
 from ...widgets.paint import text
 from ..view import View
 from .editor import MemoryEditor
-from .section import Section, Sheet, profile_column
+from .section import Contents, Section, profile_column
 
 
-class Line(NamedTuple):
+class MemoryLine(NamedTuple):
     file: MemoryFile
     copy: int  # tells identical entries apart
     cost: Carried | None  # None for a line about the whole file
     faults: list[MemoryItem]
 
     @property
-    def entry(self) -> Entry:
-        return Entry(self.file.target, self.cost.text if self.cost else "")
+    def entry(self) -> MemoryEntry:
+        return MemoryEntry(self.file.target, self.cost.text if self.cost else "")
 
 
-class MemorySection(Section[Line]):
+class MemorySection(Section[MemoryLine]):
     TITLE = "Memory"
     BINDINGS = [
         Binding(
@@ -44,21 +44,21 @@ class MemorySection(Section[Line]):
         Binding("c", "clean", "dedupe", tooltip="Remove the exact duplicates"),
     ]
 
-    def read(self, audit: Audit, view: View) -> Sheet[Line]:
+    def read(self, audit: Audit, view: View) -> Contents[MemoryLine]:
         bills, lines, facts = monthly_bills(view.ledger, audit.profiles), [], []
         for file in (file for files in audit.files.values() for file in files):
             own = [item for item in audit.memory if item.profile == file.profile.name]
             drift = [item for item in own if item.kind == "drift" and item.target == file.target]
-            lines += [Line(file, 0, None, drift)] * bool(drift)
+            lines += [MemoryLine(file, 0, None, drift)] * bool(drift)
             seen: Counter[str] = Counter()
             for cost in carried(file, bills):
-                entry = Entry(file.target, cost.text)
+                entry = MemoryEntry(file.target, cost.text)
                 faults = [item for item in own if item.kind != "drift" and entry in item.places]
-                lines.append(Line(file, seen[cost.text], cost, faults))
+                lines.append(MemoryLine(file, seen[cost.text], cost, faults))
                 seen[cost.text] += 1
             whose = f"{file.profile.name}/" * (file.profile != audit.profiles[0])
             facts.append(stat(percent(file.used, file.limit), f"of {whose}{file.name}'s limit"))
-        columns: list[Column[Line]] = [
+        columns: list[Column[MemoryLine]] = [
             Column("Entries", _words, width=24),
             *profile_column(view, lambda line: line.file.profile.name),
             Column("file", lambda line: line.file.name[:-3], None, 6, 1, "$muted"),
@@ -67,18 +67,18 @@ class MemorySection(Section[Line]):
             _figure("tokens/mo", lambda cost: cost.tokens, lambda n: count(n, True), 3),
             _figure("cost/mo", lambda cost: cost.usd, lambda usd: money(usd, True), 0),
         ]
-        return Sheet(columns, lines, facts, "Memory is empty.", len(audit.memory))
+        return Contents(columns, lines, facts, "Memory is empty.", len(audit.memory))
 
-    def name_row(self, row: Line) -> tuple[str, Entry, int]:
+    def name_row(self, row: MemoryLine) -> tuple[str, MemoryEntry, int]:
         return row.file.profile.name, row.entry, row.copy
 
-    def may_mark(self, row: Line) -> bool:
+    def may_mark(self, row: MemoryLine) -> bool:
         return row.cost is not None
 
-    def explain(self, row: Line) -> str:
+    def explain(self, row: MemoryLine) -> str:
         return "\n".join(f"{item.kind}: {item.why}" for item in row.faults) or row.entry.text
 
-    def enter(self, row: Line) -> None:
+    def enter(self, row: MemoryLine) -> None:
         lines, item = self.chosen, None if self.marked else next(iter(row.faults), None)
         places = item.places if item else [line.entry for line in lines]
         if not row.file.readable and not self.marked:
@@ -92,7 +92,7 @@ class MemorySection(Section[Line]):
         if plan:
             self.host.carry_out(plan)
 
-    def _plan(self, profile: str, places: Sequence[Entry], new: Sequence[str]) -> Plan:
+    def _plan(self, profile: str, places: Sequence[MemoryEntry], new: Sequence[str]) -> Plan:
         return plan_rewrite(self.host.audit(), profile, places, new)
 
     def action_drop(self) -> None:
@@ -106,22 +106,22 @@ class MemorySection(Section[Line]):
     def action_clean(self) -> None:
         self.host.propose(lambda audit: plan_memory(audit, Choice()), "Remove")
 
-    def _profile_of(self, lines: list[Line]) -> str | None:
+    def _profile_of(self, lines: list[MemoryLine]) -> str | None:
         if len(profiles := {line.file.profile.name for line in lines}) > 1:
             self.host.tell("Mark the entries of one profile at a time.", failed=True)
             return None
         return profiles.pop()
 
 
-def _copies(lines: list[Line], entry: Entry) -> int:
+def _copies(lines: list[MemoryLine], entry: MemoryEntry) -> int:
     return next(line.file.entries.count(entry.text) for line in lines if line.entry == entry)
 
 
-def _words(line: Line) -> Content:
+def _words(line: MemoryLine) -> Content:
     return text(line.cost.text) if line.cost else text(f"All of {line.file.name}", "bold")
 
 
-def _fault(line: Line) -> Content:
+def _fault(line: MemoryLine) -> Content:
     return text(", ".join(dict.fromkeys(item.kind for item in line.faults)), "$warning")
 
 
@@ -130,7 +130,7 @@ def _figure(
     of: Callable[[Carried], float | None],
     spell: Callable[[float | None], str],
     drop: int,
-) -> Column[Line]:
+) -> Column[MemoryLine]:
     return Column(
         heading,
         lambda line: spell(of(line.cost)) if line.cost else "",

@@ -18,9 +18,9 @@ from ...data.actions.session import CloseSession
 from ...data.audit.audit import Audit, Figure
 from ...data.display import plain, plural
 from ...data.errors import LensError
+from ...widgets.captions import Caption
 from ...widgets.chrome import clickable
 from ...widgets.dialogs import Confirm
-from ...widgets.facts import Facts
 from ...widgets.paint import text
 from ...widgets.pane import Pane
 from ..changing import ChangingScreen
@@ -29,7 +29,7 @@ from .disk import DiskSection, SpaceSection
 from .history import HistorySection
 from .jobs import CronSection, ScriptSection
 from .memory import MemorySection
-from .section import Section, Sheet
+from .section import Contents, Section
 from .sessions import SessionsSection
 
 
@@ -67,14 +67,14 @@ class CleanupScreen(ChangingScreen):
             *(SpaceSection(), ScriptSection(), HistorySection()),
         ]
         self.section = self.sections[0]
-        self._sheets: dict[Section[Any], Sheet[Any]] = {}
+        self._sheets: dict[Section[Any], Contents[Any]] = {}
         self._read_for: object = None
         self._before: list[Figure] = []
         self._made: set[int | None] = set()
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(0, id="sections")
-        yield Facts(id="headline")
+        yield Caption(0, id="sections")
+        yield Caption(id="headline")
         for section in self.sections:
             section.display = section is self.section
             yield section
@@ -111,9 +111,9 @@ class CleanupScreen(ChangingScreen):
 
         names = [name(*each) for each in enumerate(self.sections)]
         hint = Content.assemble(("    tab", "bold $accent"), (" next", "$muted"))
-        self.query_one("#sections", Facts).show([*names, hint])
+        self.query_one("#sections", Caption).show([*names, hint])
         sheet = self._sheets.get(self.section)
-        self.query_one("#headline", Facts).show(sheet.facts if sheet else [])
+        self.query_one("#headline", Caption).show(sheet.facts if sheet else [])
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         row = self.section.current

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Sheet(Generic[T]):
+class Contents(Generic[T]):
     """What a section shows."""
 
     columns: Sequence[AnyColumn[T]]
@@ -39,7 +39,7 @@ class Section(Table[T]):
         markable = self.may_mark if self.MARKS else None
         super().__init__(self.name_row, self.enter, markable=markable, also=self.explain)
 
-    def read(self, audit: Audit, view: View) -> Sheet[T]:
+    def read(self, audit: Audit, view: View) -> Contents[T]:
         """Runs in a thread."""
         raise NotImplementedError
 

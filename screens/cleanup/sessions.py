@@ -12,18 +12,18 @@ from ...data.display import duration
 from ...data.errors import LensError
 from ...data.ledger.views import SessionRef
 from ...data.settings import save_settings
+from ...widgets.captions import stat
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
-from ...widgets.facts import stat
 from ...widgets.paint import text
 from ..session import SessionScreen
 from ..view import View
-from .section import Section, Sheet, profile_column
+from .section import Contents, Section, profile_column
 
 _STYLES = {"stale": "$warning", "live": "$success", "held": "$muted"}
 
 
-class Line(NamedTuple):
+class SessionLine(NamedTuple):
     profile: str
     id: str
     title: str
@@ -33,7 +33,7 @@ class Line(NamedTuple):
     why: str
 
 
-class SessionsSection(Section[Line]):
+class SessionsSection(Section[SessionLine]):
     TITLE = "Sessions"
     BINDINGS = [
         Binding("enter", "open", "close", tooltip="Close the marked sessions, or this one"),
@@ -42,7 +42,7 @@ class SessionsSection(Section[Line]):
         Binding("H", "hours", "hours", tooltip="Change the hours after which one is stale"),
     ]
 
-    def read(self, audit: Audit, view: View) -> Sheet[Line]:
+    def read(self, audit: Audit, view: View) -> Contents[SessionLine]:
         chats = {(item.profile, item.target): item for item in audit.chats}
         lines = []
         for s in audit.open:
@@ -50,13 +50,16 @@ class SessionsSection(Section[Line]):
             why = (
                 chat.why if chat else s.why + "; a chat: mark it" * (s.status == "stale" and s.chat)
             )
-            lines.append(Line(s.profile, s.id, s.title or s.id, s.source, s.idle, s.status, why))
+            lines.append(
+                SessionLine(s.profile, s.id, s.title or s.id, s.source, s.idle, s.status, why)
+            )
         lines += [
-            Line(c.profile, c.target, c.target, "", None, "routed", c.why) for c in chats.values()
+            SessionLine(c.profile, c.target, c.target, "", None, "routed", c.why)
+            for c in chats.values()
         ]
         lines.sort(key=lambda line: (line.status != "stale", line.status == "live"))
         counts = {status: sum(line.status == status for line in lines) for status in _STYLES}
-        columns: list[Column[Line]] = [
+        columns: list[Column[SessionLine]] = [
             Column("Open sessions", lambda line: line.title, width=18),
             *profile_column(view, lambda line: line.profile),
             Column("source", lambda line: line.source, None, 8, 1, "$muted"),
@@ -68,18 +71,18 @@ class SessionsSection(Section[Line]):
         ]
         facts = [stat(f"{number:,}", status) for status, number in counts.items()]
         facts.append(text(f"stale after {audit.stale_hours:g} idle hours", "$muted"))
-        return Sheet(columns, lines, facts, "No session is open.", counts["stale"])
+        return Contents(columns, lines, facts, "No session is open.", counts["stale"])
 
-    def name_row(self, row: Line) -> tuple[str, str]:
+    def name_row(self, row: SessionLine) -> tuple[str, str]:
         return row.profile, row.id
 
-    def may_mark(self, row: Line) -> bool:
+    def may_mark(self, row: SessionLine) -> bool:
         return row.status == "stale"
 
-    def explain(self, row: Line) -> str:
+    def explain(self, row: SessionLine) -> str:
         return f"{row.profile}/{row.id}\n{row.why}"
 
-    def enter(self, row: Line) -> None:
+    def enter(self, row: SessionLine) -> None:
         self._close(self.chosen)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -92,7 +95,7 @@ class SessionsSection(Section[Line]):
     def action_clean(self) -> None:
         self._close(self.marked)
 
-    def _close(self, lines: list[Line]) -> None:
+    def _close(self, lines: list[SessionLine]) -> None:
         choice = self.choice(lines)
         self.host.propose(lambda audit: plan_sessions(audit, choice), "Close sessions")
 

@@ -3,7 +3,7 @@
 from textual import work
 from textual.binding import Binding
 
-from ...data.findings.board import Entry, mark_finding, restore
+from ...data.findings.board import BoardEntry, mark_finding, restore
 from ...data.findings.find import with_alone
 from ...data.findings.finding import Finding
 from ...data.findings.marks import State
@@ -30,7 +30,7 @@ class ActingScreen(AdvisingScreen):
     ]
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> BoardEntry | None:
         """The one that the keys act on."""
         raise NotImplementedError
 

@@ -9,13 +9,13 @@ from textual.content import Content
 
 from ...data.display import moment
 from ...data.errors import LensError
-from ...data.findings.board import Entry
+from ...data.findings.board import BoardEntry
 from ...data.findings.find import with_alone
 from ...data.findings.finding import Evidence, Finding, Saving
 from ...data.ledger.measure import MONEY, TOKENS
 from ...data.ledger.views import Scope
+from ...widgets.captions import Caption
 from ...widgets.columns import Column
-from ...widgets.facts import Facts
 from ...widgets.pager import Pager
 from ...widgets.paint import text
 from ...widgets.table import Table
@@ -29,7 +29,7 @@ from .first import board_for, spelled
 RISKS = {"none": "$success", "low": "$muted", "medium": "$warning"}
 
 
-def passages(entry: Entry) -> Iterator[tuple[str, str]]:
+def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
     """A finding as a `Pager` shows it."""
     if tracked := entry.tracked:
         when = f"{tracked.mark.state.capitalize()} {moment(tracked.mark.at)}."
@@ -112,16 +112,16 @@ class FindingScreen(ActingScreen):
     """
     AUTO_FOCUS = "EvidenceTable"
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: BoardEntry) -> None:
         super().__init__()
         self._entry, self.crumb = entry, entry.id
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> BoardEntry:
         return self._entry
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(id="title")
+        yield Caption(id="title")
         yield Pager()
         yield EvidenceTable()
 
@@ -140,7 +140,7 @@ class FindingScreen(ActingScreen):
     def _show(self) -> None:
         entry = self._entry
         state = text(entry.state, "$accent") if entry.state != "open" else Content()
-        self.query_one("#title", Facts).show([text(entry.title, "bold"), state])
+        self.query_one("#title", Caption).show([text(entry.title, "bold"), state])
         absent = [("This window no longer shows it.", "$muted")] * (entry.finding is None)
         self.query_one(Pager).show(*passages(entry), *absent)
         self.refresh_bindings()

@@ -9,13 +9,13 @@ from ...data.display import UNKNOWN, percent
 from ...data.ledger.ledger import Ledger
 from ...data.ledger.measure import MONEY, TOKENS, Measure
 from ...data.ledger.views import Scope, Totals
+from ...widgets.captions import stat
 from ...widgets.columns import Column
-from ...widgets.facts import stat
 from ..panel import Panel
 from ..view import View
 
 if TYPE_CHECKING:
-    from ...data.findings.board import Board, Entry
+    from ...data.findings.board import Board, BoardEntry
     from ...data.findings.finding import Findings, Saving
 
 NONE_FOUND = "Nothing worth changing was found in this window."
@@ -56,17 +56,19 @@ def spelled(saving: "Saving", measure: Measure) -> str:
     return measure.spell(saving.usd if measure is MONEY else saving.tokens, True)
 
 
-def saves(heading: str, measure: Measure, monthly: bool = False, drop: int = 0) -> "Column[Entry]":
-    def saving(entry: "Entry") -> "Saving | None":
+def saves(
+    heading: str, measure: Measure, monthly: bool = False, drop: int = 0
+) -> "Column[BoardEntry]":
+    def saving(entry: "BoardEntry") -> "Saving | None":
         if entry.finding is None or not entry.finding.sized:
             return None
         return entry.finding.per_month if monthly else entry.finding.saving
 
-    def show(entry: "Entry") -> Content:
+    def show(entry: "BoardEntry") -> Content:
         words = spelled(found, measure) if (found := saving(entry)) else UNKNOWN
         return Content.styled(words, "" if entry.state == "open" else "$muted")
 
-    def rank(entry: "Entry") -> tuple[bool, float]:
+    def rank(entry: "BoardEntry") -> tuple[bool, float]:
         found = saving(entry)
         amount = found and (found.usd if measure is MONEY else found.tokens)
         return entry.state == "open", amount or 0
@@ -85,7 +87,7 @@ def avoidable(board: "Board | None", view: View, with_share: bool = False) -> Co
     return stat(spelled(found.avoidable, measure), words, "bold $success")
 
 
-class FixFirstPanel(Panel["Entry"]):
+class FixFirstPanel(Panel["BoardEntry"]):
     def __init__(self) -> None:
         super().__init__(lambda entry: entry.id, self._open, also=lambda entry: entry.id)
 
@@ -105,7 +107,7 @@ class FixFirstPanel(Panel["Entry"]):
             self.show(columns, rows, NONE_FOUND, "saves")
         return board
 
-    def _open(self, entry: "Entry") -> None:
+    def _open(self, entry: "BoardEntry") -> None:
         from .detail import FindingScreen
 
         self.host.open(FindingScreen(entry))

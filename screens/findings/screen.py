@@ -5,10 +5,10 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 
-from ...data.findings.board import Entry
+from ...data.findings.board import BoardEntry
 from ...data.ledger.measure import MONEY, TOKENS, Measure
+from ...widgets.captions import Caption, counted, stat
 from ...widgets.columns import Bar, Column
-from ...widgets.facts import Facts, counted, stat
 from ...widgets.figures import Columns
 from ...widgets.pager import Pager
 from ...widgets.paint import text
@@ -21,11 +21,11 @@ from .first import LOOKING, NONE_FOUND, avoidable, board_for, measure_of, saves
 
 
 def _columns(measure: Measure, profiles: bool) -> Columns:
-    def title(entry: Entry) -> Content:
+    def title(entry: BoardEntry) -> Content:
         label = "model-written: " * bool(entry.finding and entry.finding.model_written)
         return text(label, "$muted") + text(entry.title, "" if entry.state == "open" else "$muted")
 
-    def standing(entry: Entry) -> Content:
+    def standing(entry: BoardEntry) -> Content:
         if entry.finding and entry.state == "open":
             return text(entry.finding.risk, RISKS[entry.finding.risk])
         tracked = entry.tracked
@@ -35,12 +35,12 @@ def _columns(measure: Measure, profiles: bool) -> Columns:
             )
         return text(entry.state, "$accent" if tracked else "$muted")
 
-    def size(entry: Entry) -> float:
+    def size(entry: BoardEntry) -> float:
         if not entry.finding or entry.state != "open":
             return 0
         return (entry.finding.usd if measure is MONEY else entry.finding.tokens) or 0
 
-    def profile(entry: Entry) -> str:
+    def profile(entry: BoardEntry) -> str:
         owner = entry.finding or (entry.tracked and entry.tracked.mark)
         return owner.profile if owner else ""
 
@@ -78,7 +78,7 @@ class FindingsScreen(ActingScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.table: Table[Entry] = Table(
+        self.table: Table[BoardEntry] = Table(
             lambda entry: entry.id,
             lambda entry: self.open(FindingScreen(entry)),
             also=lambda entry: entry.id,
@@ -87,7 +87,7 @@ class FindingsScreen(ActingScreen):
         self._latest: int | None = None
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> BoardEntry | None:
         return self.table.current
 
     @property
@@ -98,7 +98,7 @@ class FindingsScreen(ActingScreen):
         self.table.select(id)
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(id="headline")
+        yield Caption(id="headline")
         yield self.table
         with Horizontal(id="below"):
             yield Pager()
@@ -113,7 +113,7 @@ class FindingsScreen(ActingScreen):
         columns = _columns(measure_of(board.open, view), len(owners) > 1)
         self.table.show(columns, board.entries, NONE_FOUND, "saves")
         counts = {"tracked": len(board.tracked), "dismissed": len(board.dismissed)}
-        return self.query_one("#headline", Facts).show(
+        return self.query_one("#headline", Caption).show(
             [
                 avoidable(board, view, with_share=True),
                 counted(len(board.open.findings), "finding"),

@@ -4,10 +4,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from ...data.findings.analysis import analyze_stored
-from ...data.findings.board import Board, Entry
+from ...data.findings.board import Board, BoardEntry
 from ...data.ledger.views import Scope, SessionRef
+from ...widgets.captions import Caption
 from ...widgets.columns import Column
-from ...widgets.facts import Facts
 from ...widgets.pager import Pager
 from ...widgets.pane import Pane
 from ...widgets.table import Table
@@ -37,24 +37,24 @@ class WasteScreen(LensScreen):
         super().__init__()
         self.ref, self.part, self.prompt = ref, Scope(session=ref), ""
         self.evidence = EvidenceTable()
-        self.table: Table[Entry] = Table(
+        self.table: Table[BoardEntry] = Table(
             lambda entry: entry.id, lambda _: self.evidence.focus(), id="wastes"
         )
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(id="headline")
+        yield Caption(id="headline")
         yield self.table
         yield Pager()
         yield self.evidence
 
     async def load(self, view: View) -> None:
-        title = Column[Entry]("Top wastes", lambda entry: entry.title, width=48)
+        title = Column[BoardEntry]("Top wastes", lambda entry: entry.title, width=48)
         if not await self.ask(surveyed, view.ledger):
             return self.table.show([title], [], LOOKING)
         analysis = await self.ask(analyze_stored, view.ledger, self.ref, None)
         found, self.prompt = analysis.found, analysis.prompt
-        entries = [Entry(each.id, each.title, "open", each) for each in found.findings]
-        self.query_one(Facts).show([avoidable(Board(found, entries), view, with_share=True)])
+        entries = [BoardEntry(each.id, each.title, "open", each) for each in found.findings]
+        self.query_one(Caption).show([avoidable(Board(found, entries), view, with_share=True)])
         columns = [title, saves("saves", measure_of(found, view))]
         return self.table.show(columns, entries, "None was found in this session.", "saves")
 

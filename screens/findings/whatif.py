@@ -11,13 +11,13 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 
-from ...data.ledger.knobs import Knob, Knobs
 from ...data.ledger.measure import Measure, cost, tokens
 from ...data.ledger.views import Row, Scope
-from ...data.ledger.whatif import WhatIf, WhatIfs
+from ...data.whatif.answers import WhatIf, WhatIfs
+from ...data.whatif.knobs import Knob, Knobs
+from ...widgets.captions import Caption
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
-from ...widgets.facts import Facts
 from ...widgets.figures import schedule
 from ...widgets.pager import Pager
 from ...widgets.paint import bar, text
@@ -76,7 +76,7 @@ class WhatIfScreen(AdvisingScreen):
         self._applied: int | None = None
 
     def compose_body(self) -> ComposeResult:
-        yield Facts(2, id="answer")
+        yield Caption(2, id="answer")
         with Container(id="panes"):
             yield self.table
             yield Pager()
@@ -127,7 +127,7 @@ class WhatIfScreen(AdvisingScreen):
 
         verdict = answer.verdict if self.knobs.changed else "Nothing is changed yet"
         headline = text(verdict, f"bold {colour}" if saved else "bold")
-        self.query_one("#answer", Facts).show(
+        self.query_one("#answer", Caption).show(
             [text(answer.ignored[0], "$warning") if answer.ignored and not saved else headline],
             line(answer.before, "$bar"),
             line(answer.after, colour),

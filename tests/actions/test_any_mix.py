@@ -13,7 +13,7 @@ from hermes_lens.data.actions.file import write_file
 from hermes_lens.data.actions.plan import Plan
 from hermes_lens.data.actions.sweep import plan_sweep
 from hermes_lens.data.audit.audit import Audit
-from hermes_lens.data.audit.memory import Entry
+from hermes_lens.data.audit.memory import MemoryEntry
 
 from ..homes import HomeBuilder
 from .helpers import clutter, snapshot
@@ -22,7 +22,7 @@ EVERY, JOB = cleanup.Choice(), cleanup.Choice({"bbb"})
 
 
 def rewrite(home, audit, text):
-    entries = [Entry(f.target, entry) for f in audit.files["default"] for entry in f.entries]
+    entries = [MemoryEntry(f.target, entry) for f in audit.files["default"] for entry in f.entries]
     return cleanup.plan_rewrite(audit, "default", entries[:1], [text]) if entries else Plan("-")
 
 

@@ -14,7 +14,7 @@ from hermes_lens.data.actions.file import write_file
 from hermes_lens.data.actions.journal import Journal
 from hermes_lens.data.actions.plan import Plan
 from hermes_lens.data.errors import LensError
-from hermes_lens.data.findings.marks import Amount, Mark, read_marks, set_mark
+from hermes_lens.data.findings.marks import Mark, PerUnit, read_marks, set_mark
 from hermes_lens.data.hermes.home import find_home
 
 from ..homes import DAY, NOW, HomeBuilder
@@ -166,7 +166,7 @@ def test_the_user_can_say_where_a_home_was(home, cleaned, lens, tmp_path):
 
 def test_what_was_dismissed_follows_too(home, lens, tmp_path):
     home.session()
-    mark = Mark(state="dismissed", at=NOW, profile="default", title="", per_month=Amount())
+    mark = Mark(state="dismissed", at=NOW, profile="default", title="", per_month=PerUnit())
     set_mark(home.open(), "dup-1", mark)
     new = home.path.rename(tmp_path / "moved")
     lens.json("report", "--home", new)

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from hermes_lens.data.actions import engine, purging, recovery, steps
+from hermes_lens.data.actions import engine, purging, recovery, shifting
 from hermes_lens.data.actions.journal import history
 from hermes_lens.data.errors import LensError
 
@@ -85,7 +85,7 @@ def test_the_rest_of_an_undo_does_not_take_back_a_later_action(pair, lens):
 def test_an_undo_that_was_cut_short_is_completed_within_its_profile(pair, monkeypatch):
     home, work, _ = pair
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(steps, "take_back", lambda *_: sys.exit())
+        patch.setattr(shifting, "take_back", lambda *_: sys.exit())
         engine.undo(home.open(), 1, [], "work")
     recovery.recover(home.open(), [])
     assert is_back(work) and not is_back(home)

@@ -6,7 +6,7 @@ from hermes_lens.data.actions.cleanup import plan_rewrite
 from hermes_lens.data.actions.engine import apply
 from hermes_lens.data.actions.locks import locked
 from hermes_lens.data.audit.audit import Audit
-from hermes_lens.data.audit.memory import Entry
+from hermes_lens.data.audit.memory import MemoryEntry
 from hermes_lens.data.errors import LensError
 from hermes_lens.data.hermes.memory import join, split
 
@@ -102,12 +102,12 @@ def test_a_rewrite_must_fit(home):
     home.write(FILE, join(["a", "b" * 1000]))
     for text, cause in (("c" * 1500, "its limit is 2,200"), ("c" * 3000, "Split it")):
         with pytest.raises(LensError, match=cause):
-            plan_rewrite(audit(home), "default", [Entry(FILE, "a")], [text])
+            plan_rewrite(audit(home), "default", [MemoryEntry(FILE, "a")], [text])
 
 
 def test_what_the_agent_remembers_meanwhile_is_kept(home, lens):
     path = home.write(FILE, join(["a", "b", "c"]))
-    plan = plan_rewrite(audit(home), "default", [Entry(FILE, "b")], ["B"])
+    plan = plan_rewrite(audit(home), "default", [MemoryEntry(FILE, "b")], ["B"])
     home.write(FILE, join(["a", "b", "c", "d"]))
     apply(home.open(), plan, [])
     home.write(FILE, path.read_text(encoding="utf-8") + "\n§\ne")

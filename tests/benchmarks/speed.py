@@ -23,9 +23,9 @@ from hermes_lens.data import clock, display, paths
 from hermes_lens.data.hermes.home import find_home
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope
-from hermes_lens.data.ledger.whatif import what_if
 from hermes_lens.data.replay import vocabulary
 from hermes_lens.data.settings import Settings
+from hermes_lens.data.whatif.answers import what_if
 from tests.homes import Conversation, HomeBuilder, words
 
 from .terminal import Terminal

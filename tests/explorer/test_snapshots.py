@@ -8,8 +8,8 @@ from textual.app import App
 from hermes_lens.data.display import count
 from hermes_lens.data.ledger.measure import MONEY
 from hermes_lens.data.ledger.views import Row
+from hermes_lens.widgets.captions import Legend
 from hermes_lens.widgets.chart import Chart, Stack
-from hermes_lens.widgets.facts import Legend
 from hermes_lens.widgets.figures import group_columns
 from hermes_lens.widgets.table import Table
 from hermes_lens.widgets.theme import CATEGORIES, DARK, LIGHT

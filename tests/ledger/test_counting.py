@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from hermes_lens.data import paths
-from hermes_lens.data.ledger import refresh
+from hermes_lens.data.ledger.indexing import refresh
 from hermes_lens.data.replay import vocabulary
 from hermes_lens.data.replay.calibration import Sample, fit_scale
 from hermes_lens.data.replay.counting import Counter, Counting, estimate

@@ -12,8 +12,8 @@ import pytest
 from hermes_lens.data.errors import LensError
 from hermes_lens.data.hermes.store import Store
 from hermes_lens.data.ledger import ledger as ledger_module
-from hermes_lens.data.ledger import workers
-from hermes_lens.data.ledger.follow import Follower
+from hermes_lens.data.ledger.indexing import workers
+from hermes_lens.data.ledger.indexing.follower import Follower
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import INDEXING, Scope
 from hermes_lens.data.settings import Settings

@@ -15,7 +15,8 @@ import pytest
 from hermes_lens.app.terminal import HUNG_UP
 from hermes_lens.data import paths
 from hermes_lens.data.errors import LensError
-from hermes_lens.data.ledger import follow, ledger
+from hermes_lens.data.ledger import ledger
+from hermes_lens.data.ledger.indexing import follower
 from hermes_lens.screens.loading import BUG
 from tests.explorer.driver import explore
 from tests.homes import DAY, NOW, HomeBuilder
@@ -30,7 +31,7 @@ def busy(home):
 
 @asynccontextmanager
 async def following(home, monkeypatch, **view):
-    monkeypatch.setattr(follow, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(follower, "POLL_SECONDS", 0.05)
     async with explore(home.open(), size=(120, 36), **view) as ui:
         ui.app.feed.follower.start()
         try:

@@ -4,7 +4,7 @@ import sys
 import openai
 import pytest
 
-from hermes_lens.app.pipeline import OpenAI, steps
+from hermes_lens.app.pipeline import OpenAI, completion
 
 from .conftest import TOOL_CALL
 from .test_client import ASK
@@ -88,7 +88,7 @@ def test_only_an_answer_that_says_something_is_served_again(kind, stream):
 def test_an_empty_answer_that_is_on_disk_already_is_replaced(stream, monkeypatch):
     provider = Provider(EMPTY["blank"], stream)
     with monkeypatch.context() as older_release:
-        older_release.setattr(steps, "whole_answer", lambda *_: [{}])
+        older_release.setattr(completion, "whole_answer", lambda *_: [{}])
         provider.ask(), provider.ask()
     assert provider.calls == 1
     provider.body = answer(choice(content="Yes."))

@@ -23,7 +23,7 @@ SCHEMAS = f'[{{"name": "mcp__crm__find", "description": "{words(1000)}"}}]'
 
 def record(home, session, at, counters, task="main", parts=None, schemas="[]", keep_since=0):
     about = ("default", session, "cli", OPUS, "custom", task)
-    row = store.Row(at, about, counters, schemas, parts or {})
+    row = store.CallRecord(at, about, counters, schemas, parts or {})
     store.save(home.path / "hermes_lens.db", [row], keep_since)
 
 

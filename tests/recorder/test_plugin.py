@@ -12,7 +12,7 @@ import pytest
 
 from hermes_lens.app import recorder as package
 from hermes_lens.app.recorder import store
-from hermes_lens.app.recorder.sizes import Sizer
+from hermes_lens.app.recorder.sizes import RequestSizer
 from hermes_lens.data import paths
 from hermes_lens.data.settings import save_settings
 
@@ -91,7 +91,9 @@ def test_it_imports_only_the_standard_library():
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_layout_of_a_request_has_the_same_parts(layout):
-    assert {label[:2]: size[0] for label, size in Sizer().parts(LAYOUTS[layout]).items()} == {
+    assert {
+        label[:2]: size[0] for label, size in RequestSizer().parts(LAYOUTS[layout]).items()
+    } == {
         ("system_prompt", "instructions"): 9,
         ("history", "user messages"): 8,
         ("history", "earlier answers"): 4 + len(WRITTEN),
@@ -101,7 +103,7 @@ def test_each_layout_of_a_request_has_the_same_parts(layout):
 
 def test_an_image_is_not_counted_as_its_base64():
     image = {"type": "image_url", "image_url": {"url": "data:;base64," + "QUJD" * 99_999}}
-    parts = Sizer().parts({"messages": [{"role": "user", "content": [image]}]})
+    parts = RequestSizer().parts({"messages": [{"role": "user", "content": [image]}]})
     assert parts == {("history", "user messages", ""): (0, 1504)}
 
 
@@ -167,7 +169,7 @@ def test_old_calls_move_into_daily_rollups(recorder):
     noon = time.time() // DAY * DAY - 10.5 * DAY
     about = ("default", "old", "cli", "m", "p", "main")
     old = [
-        store.Row(noon + n, about, (10, 20, 0, 3, 1), "[]", {("history", "h", ""): (8, 2)})
+        store.CallRecord(noon + n, about, (10, 20, 0, 3, 1), "[]", {("history", "h", ""): (8, 2)})
         for n in (0, 1, DAY)
     ]
     store.save(recorder.database, old, keep_since=0)

@@ -9,14 +9,13 @@ from pytest import approx
 
 from hermes_lens.data.clock import Window
 from hermes_lens.data.hermes.home import find_home
-from hermes_lens.data.hermes.keys import KEYS, BadSetting, read_setting, spell
 from hermes_lens.data.hermes.schedule import runs_a_day
-from hermes_lens.data.ledger import sampling
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope
-from hermes_lens.data.ledger.whatif import WhatIfs
-from hermes_lens.data.replay.whatif import compare
 from hermes_lens.data.settings import Settings
+from hermes_lens.data.whatif import compare, sampling
+from hermes_lens.data.whatif.answers import WhatIfs
+from hermes_lens.data.whatif.keys import KEYS, BadSetting, read_setting, spell
 from tests.homes import DAY, NOW, HomeBuilder
 
 from .helpers import REVIEWABLE, chat, reveal, said, saving, shell_output

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...display import plural
 from ...hermes.tool_calls import READ, SEARCH, TERMINAL
-from ...replay.trace import Item
+from ...replay.transcript import Item
 from ..book import Book, Draft, parts_of
 from ..steps import Steps
 from ..tally import Waste
@@ -18,7 +18,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
     if len(steps.all) < FEWEST:
         return
     runs: list[list[Item]] = []
-    tools = [label.tool for label in steps.trace.labels]
+    tools = [label.tool for label in steps.transcript.labels]
     last_call, last_tool = -1, ""
     for k, results in steps.by_call.items():
         item, use = results[0]

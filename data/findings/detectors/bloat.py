@@ -25,7 +25,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
     for item, use in steps.all:
         # An image is stored at length, but billed as a few tokens.
         if item.chars > OUTPUT_LIMIT and item.tokens * 20 > item.chars:
-            label = steps.trace.labels[item.label]
+            label = steps.transcript.labels[item.label]
             limit, is_chosen = _limit(label.tool), use.read and use.read.asked_for_range
             is_chosen = is_chosen and label.tool == READ_FILE and item.chars < 2 * limit
             if label.category == TOOL_RESULTS and item.chars > limit and not is_chosen:

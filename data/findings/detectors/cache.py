@@ -7,7 +7,7 @@ from ...display import count, duration, percent, plural
 from ...ledger.views import Scope
 from ...replay.cache import SHORTEST_TTL
 from ..book import Book, Draft, Stake, parts_of
-from ..sheet import Key, Mark, Part
+from ..sheet import Key, Part, Pointer
 from ..steps import Steps
 from ..tally import Amount
 from ..wording import in_sessions, set_keys
@@ -73,7 +73,7 @@ def _note(
     if lost.tokens > part.size:
         when = f"after {duration(idle)} idle" if idle else "with no pause"
         note = f"call {k + 1} sent {count(lost.tokens, True)} tokens anew {when}"
-        part.size, part.marks = round(lost.tokens), (Mark(steps.calls[k].message, note),)
+        part.size, part.marks = round(lost.tokens), (Pointer(steps.calls[k].message, note),)
 
 
 def report(book: Book) -> Iterator[Draft]:

@@ -25,8 +25,8 @@ _ATTACHED = "attached"
 
 
 def spot(steps: Steps) -> Iterator[Waste]:
-    for item in steps.trace.items if steps.replay.session.job else ():
-        label = steps.trace.labels[item.label]
+    for item in steps.transcript.items if steps.replay.session.job else ():
+        label = steps.transcript.labels[item.label]
         if label.category == SKILLS and not label.tool and item.tokens >= LARGE_SKILL:
             note = f"the run opened with the whole of {label.subject}"
             yield Waste(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...display import percent, plural
 from ...ledger.views import Scope
 from ..book import Book, Draft, Stake
-from ..cheaper import Model, cheaper_than, is_dear
+from ..cheaper import Alternative, cheaper_than, is_dear
 from ..sheet import Sheet
 from ..wording import set_keys
 
@@ -39,7 +39,9 @@ def _is_simple(sheet: Sheet) -> bool:
     )
 
 
-def _draft(book: Book, name: str, cheaper: Model, simple: list[Sheet], every: list[Sheet]) -> Draft:
+def _draft(
+    book: Book, name: str, cheaper: Alternative, simple: list[Sheet], every: list[Sheet]
+) -> Draft:
     costs = [cheaper.rates.cost(sheet.bills[0]) for sheet in simple]
     spent = sum(sheet.total.nano for sheet in simple)
     is_default = not book.single and book.config.model == name

@@ -11,8 +11,8 @@ from ...model import NANO
 from ...replay.reviews import Nudges, reviews_due
 from ...replay.spends import review_charge
 from ..book import Book, Draft, Stake, parts_of
-from ..cheaper import Model, cheaper_than
-from ..sheet import Key, Mark, Part
+from ..cheaper import Alternative, cheaper_than
+from ..sheet import Key, Part, Pointer
 from ..steps import Steps
 from ..tally import Amount
 from ..wording import set_keys
@@ -43,14 +43,14 @@ def measure(steps: Steps) -> dict[Key, Part]:
     nano = sum([charge.nano or 0 for _, charge in bills if charge.spends])
     spent, calls = Amount(sum([b.tokens for b, _ in bills]), nano), sum([b.calls for b, _ in bills])
     nudges = Nudges(*[interval * RARER for interval in replayed.context.nudges])
-    seldom, _ = reviews_due(replay.session, steps.trace, nudges, replayed.counters)
+    seldom, _ = reviews_due(replay.session, steps.transcript, nudges, replayed.counters)
     start, stop = steps.span
     due, rarer = ([k for k, _ in each if start <= k < stop] for each in (replayed.due, seldom))
     due = due or sorted({review.after for review in reviews})
     contexts = sum(replay.slots[k].prompt for k in due)
     left = min(1, sum(replay.slots[k].prompt for k in rarer) / contexts) if contexts else 1 / RARER
     last = steps.calls[due[-1]].message if due and due[-1] < len(steps.calls) else None
-    marks = (Mark(last, f"{plural(len(due) or calls, 'review')}, the last after this answer"),)
+    marks = (Pointer(last, f"{plural(len(due) or calls, 'review')}, the last after this answer"),)
     # Further calls of one review find its prompt cached, which is about a tenth of the price.
     cold = sum(_routed_prompt(steps, k) for k in due) * (0.9 + 0.1 * calls / (len(due) or 1))
     routed = Amount(cold or sum(bill.prompt for bill, _ in bills))
@@ -63,8 +63,8 @@ def measure(steps: Steps) -> dict[Key, Part]:
 
 def _routed_prompt(steps: Steps, k: int) -> float:
     replay, slot = steps.replay, steps.replay.slots[k]
-    end = bisect_right(steps.trace.items, k, key=attrgetter("enter"))
-    last = steps.trace.items[max(0, end - _LAST_MESSAGES) : end]
+    end = bisect_right(steps.transcript.items, k, key=attrgetter("enter"))
+    last = steps.transcript.items[max(0, end - _LAST_MESSAGES) : end]
     size = sum([item.tokens + replay.wide_extra * item.wide for item in last])
     return (slot.overhead + slot.system + slot.unit * size) / (slot.count or 1)
 
@@ -129,7 +129,7 @@ def _is_seen_to(book: Book) -> bool:
     return obeys(f"{_ROUTE}.model") and has_provider and bool(config.text(f"{_ROUTE}.model"))
 
 
-def _can_route(book: Book, model: Model) -> bool:
+def _can_route(book: Book, model: Alternative) -> bool:
     """Hermes needs the provider by name. A second custom endpoint would need its key as well."""
     is_main = model.provider == book.config.text("model.provider")
     return model.provider not in ("", "auto") and (
@@ -137,6 +137,6 @@ def _can_route(book: Book, model: Model) -> bool:
     )
 
 
-def _routed_cost(stakes: list[Stake], model: Model) -> float:
+def _routed_cost(stakes: list[Stake], model: Alternative) -> float:
     parts = [stake.sheet.parts[_ROUTED] for stake in stakes]
     return sum(p.amount.tokens * model.rates.input + p.size * model.rates.output for p in parts)

@@ -10,7 +10,7 @@ from ...hermes.store import Store
 from ...hermes.tool_calls import SKILL_MANAGE
 from ...ledger.views import Scope
 from ...replay.categories import SKILLS, SKILLS_INDEX
-from ...replay.trace import Item
+from ...replay.transcript import Item
 from ..book import Book, Draft, Stake, parts_of
 from ..steps import Steps
 from ..tally import Waste
@@ -24,11 +24,11 @@ _LARGE, _RELOADED = "large skill", "reloaded skill"
 
 def spot(steps: Steps) -> Iterator[Waste]:
     loaded: dict[str, list[Item]] = {}
-    labels = enumerate(steps.trace.labels if not steps.replay.session.job else ())
+    labels = enumerate(steps.transcript.labels if not steps.replay.session.job else ())
     wanted = {n for n, label in labels if label.category == SKILLS or label.tool == SKILL_MANAGE}
-    wanted -= {item.label for item in steps.trace.fixed}
-    for item in [item for item in steps.trace.items if item.label in wanted] if wanted else ():
-        category, name, tool = steps.trace.labels[item.label]
+    wanted -= {item.label for item in steps.transcript.fixed}
+    for item in [item for item in steps.transcript.items if item.label in wanted] if wanted else ():
+        category, name, tool = steps.transcript.labels[item.label]
         if tool == SKILL_MANAGE:
             loaded.clear()
         if category != SKILLS or item.origin or item.message in steps.wasted:

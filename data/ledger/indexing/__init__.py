@@ -1,0 +1,1 @@
+"""Bringing the ledger up to date with a home: scan, read, derive."""

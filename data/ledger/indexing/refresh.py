@@ -1,0 +1,221 @@
+"""Bringing the ledger up to date. Each step commits as it goes, so a killed refresh resumes."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from ...display import plain
+from ...hermes.access import is_missing, size_of_file
+from ...hermes.connection import StoreError, status_of
+from ...hermes.cron import read_jobs
+from ...hermes.home import Home, Profile
+from ...hermes.recordings import Recordings
+from ...replay import vocabulary
+from ...replay.counting import Counting
+from ...replay.rules import rules_in_force
+from ...settings import Settings
+from ..database import is_built, opened, recall, remember, transaction
+from ..replays import Context, Replayed, prices_of
+from ..views import Progress, StoreState
+from . import deriving, evidence, reading, scanning
+from .building import build
+from .projects import assign_projects
+from .workers import Workers, batches
+
+# Counting every token of a larger store would take minutes, so its texts are sampled.
+SAMPLED_ABOVE = 64_000_000
+READING, REPLAYING = "Reading sessions", "Replaying calls"
+
+
+def counting_for(profile: Profile, warnings: list[str]) -> Counting:
+    path = vocabulary.location() if vocabulary.is_installed() else None
+    if path and (fault := vocabulary.fault()):
+        warnings.append(
+            f"{fault} Run `hermes-lens tokenizer install`; until then sizes are estimated."
+        )
+        path = None
+    return Counting(path, _store_size(profile) > SAMPLED_ABOVE)
+
+
+def _store_size(profile: Profile) -> int:
+    return size_of_file(profile.store) or 0
+
+
+class Mode(NamedTuple):
+    progress: Callable[[Progress], None] = lambda _: None
+    summarize: Callable[[Replayed], bytes] | None = None
+    parallel: bool = False
+    watched: bool = False  # the ledger is shown while it is built, so it gets its totals first
+    turns_only: bool = False  # look just at sessions with new messages, and leave the rest due
+
+
+class _Scanned(NamedTuple):
+    counting: Counting
+    unrecorded: Set[str]
+    # Records those sessions, while the first of them are transcribed. Gives each batch's keys.
+    recording: Iterator[Sequence[int]]
+
+
+class Refresh:
+    def __init__(self, path: Path, home: Home, settings: Settings, mode: Mode) -> None:
+        self._path, self._home, self._settings, self._mode = path, home, settings, mode
+        self._states = {profile.name: StoreState() for profile in home.profiles}
+
+    def run(self, stamp: int | None) -> None:
+        with opened(self._path) as db, Workers(self._mode.parallel) as workers, ExitStack() as kept:
+            self._prepare(db, workers)
+            scans: dict[Profile, _Scanned] = {}
+            for profile in self._home.profiles:
+                with self._reading(db, profile):
+                    status_of(profile.store)  # a closed profile is named by its store
+                    state = self._states[profile.name]
+                    recordings = kept.enter_context(Recordings(profile, state.warnings))
+                    state.has_recordings = bool(recordings.marks)
+                    scans[profile] = self._scan(db, profile, recordings, workers)
+            if self._mode.watched:
+                self._give_totals(db)
+            for profile in list(scans):
+                with self._reading(db, profile):
+                    self._transcribe(db, profile, scans.pop(profile), workers)
+            workers.prepare(deriving.warm_up)
+            with transaction(db):
+                self._name_projects(db)
+            self._derive(db, workers)
+            with transaction(db):
+                remember(db, "unsettled", [])
+                if not self._mode.turns_only:
+                    self._finish(db, stamp)
+
+    def _finish(self, db: sqlite3.Connection, stamp: int | None) -> None:
+        if self._mode.summarize:
+            remember(db, "summarized", recall(db, "generation", int, 0))
+        self._remember_states(db)
+        passing = any(state.is_locked for state in self._states.values())
+        remember(db, "stamp", 0 if passing else stamp or 0)
+
+    def _prepare(self, db: sqlite3.Connection, workers: Workers) -> None:
+        if not is_built(db):
+            if not self._mode.watched:  # else the explorer is starting, and needs the other core
+                largest = max(self._home.profiles, key=_store_size)
+                workers.start(partial(reading.warm_up, counting_for(largest, [])))
+            build(db, self._path)
+        db.execute("PRAGMA cache_size = -32000")
+        db.execute("PRAGMA wal_autocheckpoint = 6000")  # pages; each checkpoint waits for the disk
+        with transaction(db):
+            remember(db, "stamp", 0)
+            for (name,) in db.execute("SELECT DISTINCT profile FROM session").fetchall():
+                if name not in self._states:
+                    self._forget_profile(db, name)
+            # An upgrade of genai-prices brings new prices. Its file's time tells, with no import.
+            spec = find_spec("genai_prices")
+            edition = str(Path(spec.origin).stat().st_mtime if spec and spec.origin else "")
+            if recall(db, "price list", str, "") != edition:
+                remember(db, "price list", edition)
+                remember(db, "list prices", {})
+
+    def _scan(
+        self, db: sqlite3.Connection, profile: Profile, recordings: Recordings, workers: Workers
+    ) -> _Scanned:
+        warnings = self._states[profile.name].warnings
+        counting = counting_for(profile, warnings) if _store_size(profile) else Counting()
+        counting = counting._replace(rules=rules_in_force(self._home, warnings))
+        after = scanning.last_seen(db, profile) if self._mode.turns_only else None
+        scan = scanning.Scan(profile, recordings, counting, after)
+        if scan.damage:
+            self._states[profile.name].damage = str(scan.damage)
+            warnings.append(f"{scan.damage} Only what could be read is shown.")
+        changed, gone = scanning.changes(db, scan)
+        workers.expect(len(changed), partial(reading.warm_up, counting))
+        recording = scanning.record(db, scan, changed)
+        if self._mode.watched:
+            deque(recording, 0)
+            changed = {}
+        with transaction(db):
+            if gone:
+                scanning.forget(db, profile.name, gone)
+            evidence.read_log(db, profile, warnings)
+            if scan.is_whole:
+                contexts = recall(db, "contexts", dict[str, Context], {})
+                contexts[profile.name] = evidence.read_context(
+                    db, scan, counting, workers, warnings
+                )
+                remember(db, "contexts", contexts)
+        return _Scanned(counting, changed.keys(), recording)
+
+    def _give_totals(self, db: sqlite3.Connection) -> None:
+        with transaction(db):
+            self._name_projects(db)
+            scanning.give_totals(db, prices_of(db, self._settings.prices, look_up=False))
+            self._remember_states(db)
+
+    def _remember_states(self, db: sqlite3.Connection) -> None:
+        for state in self._states.values():  # they name paths, which need not be UTF-8
+            state.error = state.error and plain(state.error)
+            state.damage = state.damage and plain(state.damage)
+            state.warnings[:] = map(plain, state.warnings)
+        remember(db, "stores", self._states)
+
+    def _name_projects(self, db: sqlite3.Connection) -> None:
+        jobs = {(p.name, job.id): job.name for p in self._home.profiles for job in read_jobs(p, [])}
+        assign_projects(db, self._settings.projects, jobs)
+
+    def _transcribe(
+        self, db: sqlite3.Connection, profile: Profile, scanned: _Scanned, workers: Workers
+    ) -> None:
+        counting, unrecorded, recording = scanned
+        keys = [key for key, id in reading.untranscribed(db, profile) if id not in unrecorded]
+        total, done = len(keys) + len(unrecorded), 0
+        workers.expect(total)
+        if total:
+            self._mode.progress(Progress(READING, 0, total))
+        each = chain(recording, batches(keys))
+        tasks = (reading.ReadBatch(self._path, profile, counting, batch) for batch in each)
+        for transcribed in workers.map(reading.transcribe_batch, tasks):
+            with transaction(db):
+                reading.save(db, transcribed)
+            self._mode.progress(Progress(READING, done := done + len(transcribed), total))
+
+    def _derive(self, db: sqlite3.Connection, workers: Workers) -> None:
+        prices, done = self._settings.prices, 0
+        with transaction(db):
+            due = deriving.due_sessions(db, prices)
+            due += deriving.unsummarized(db, due) if self._mode.summarize else []
+        workers.expect(len(due) // 2)
+        tasks = deriving.tasks(db, self._path, prices, self._mode.summarize, due)
+        for derived in workers.map(deriving.derive_batch, tasks):
+            with transaction(db):
+                deriving.save(db, derived)
+            self._mode.progress(Progress(REPLAYING, done := done + len(derived.sessions), len(due)))
+
+    @contextmanager
+    def _reading(self, db: sqlite3.Connection, profile: Profile) -> Iterator[None]:
+        """A locked store keeps its last figures. One that is gone or ruined has none."""
+        try:
+            yield
+        except StoreError as error:
+            self._leave_out(db, profile, error)
+        except OSError as error:  # such as when the profile is deleted while it is read
+            if not Path(str(error.filename)).is_relative_to(profile.path):
+                raise
+            self._leave_out(
+                db, profile, StoreError(f"Cannot read {error.filename}: {error.strerror}.")
+            )
+
+    def _leave_out(self, db: sqlite3.Connection, profile: Profile, error: StoreError) -> None:
+        state = self._states[profile.name]
+        state.error, state.is_locked = str(error), error.is_lock
+        state.is_missing = is_missing(profile.store)
+        if not error.is_lock:
+            with transaction(db):
+                self._forget_profile(db, profile.name)
+
+    @staticmethod
+    def _forget_profile(db: sqlite3.Connection, name: str) -> None:
+        if ids := [id for (id,) in db.execute("SELECT id FROM session WHERE profile = ?", [name])]:
+            scanning.forget(db, name, ids)

@@ -1,0 +1,42 @@
+"""Whether anything that the ledger rests on has moved, without reading a store."""
+
+import os
+import time
+
+from ...hermes.home import Home
+from ...hermes.plugin import DATABASE
+from ...hermes.variables import ENV_FILE, inherited_values
+from ...hermes.visiting import sidecar
+from ...replay import vocabulary
+from ...replay.rules import rules_file
+from ...settings import Settings
+from ..database import digest, encode
+
+WATCHED = ("config.yaml", "cron/jobs.json", "logs/agent.log", "logs/agent.log.1", "sessions")
+# SQLite writes a commit before it shows it, and file times are coarse.
+_SETTLING_SECONDS = 1.0
+
+
+def stamp_of(home: Home, settings: Settings) -> int | None:
+    """None while a file is too fresh for its time to prove anything."""
+    files = [vocabulary.location(), rules_file(home)]
+    for profile in home.profiles:
+        files += [profile.store, sidecar(profile.store, "-wal")]
+        files += [profile.path / name for name in (*WATCHED, ENV_FILE, DATABASE, f"{DATABASE}-wal")]
+    seen: list[object] = [profile.name for profile in home.profiles]
+    seen += [inherited_values(profile.path) for profile in home.profiles]
+    for path in files:
+        try:
+            status = path.stat()
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError):
+                seen.append((ascii(path), error.errno))
+            continue
+        if status.st_size or not path.name.endswith("-wal"):  # a reader leaves an empty WAL behind
+            if 0 <= time.time() - status.st_mtime < _SETTLING_SECONDS:
+                return None
+            rights = status.st_mode, os.access(path, os.R_OK)
+            seen.append(
+                (ascii(path), status.st_size, status.st_mtime_ns, rights, str(status.st_ino))
+            )
+    return digest(encode((seen, settings.prices, settings.projects)))

@@ -1,0 +1,170 @@
+"""What the bill would have been under other settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ..display import count, money, percent
+from ..ledger.ledger import Ledger
+from ..ledger.replays import prices_of
+from ..ledger.views import Row, Scope
+from ..model import FIGURES, Usage
+from .assumptions import SAME_WORK, listed_models, model_of, toolset_faults, unknown_model
+from .keys import BadSetting, Setting, read_setting, why_ignored
+from .past import Past
+
+
+@dataclass(kw_only=True)
+class WhatIf:
+    """Both rows include the spend that state.db lacks."""
+
+    before: Row
+    after: Row
+    assumptions: list[str] = field(default_factory=list)
+    # Each says why a change does nothing. They open `assumptions` too.
+    ignored: list[str] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> int:
+        """Saved; negative where the bill grows."""
+        return self.before.tokens - self.after.tokens
+
+    @property
+    def usd(self) -> float | None:
+        return None if self.before.usd is None else self.before.usd - (self.after.usd or 0)
+
+    @property
+    def verdict(self) -> str:
+        """Such as `Saves ~$4.10 (12%) and ~499k tokens (3%)`."""
+        parts = []
+        if self.usd:
+            share = percent(abs(self.usd), self.before.usd or 0)
+            parts.append((self.usd > 0, f"{money(abs(self.usd), True)} ({share})"))
+        if self.tokens:
+            share = percent(abs(self.tokens), self.before.tokens)
+            parts.append((self.tokens > 0, f"{count(abs(self.tokens), True)} tokens ({share})"))
+        if not parts:
+            return "No change"
+        verbs = {True: "saves", False: "adds"}
+        (saves, first), *rest = parts
+        more = "".join(f" and {t}" if s == saves else f", but {verbs[s]} {t}" for s, t in rest)
+        return f"{verbs[saves].title()} {first}{more}"
+
+
+def what_if(ledger: Ledger, scope: Scope, changes: Sequence[str]) -> WhatIf:
+    """`changes` are `KEY=VALUE`. For several questions keep a `WhatIfs`, which loads only once."""
+    return WhatIfs(ledger, scope).ask(changes)
+
+
+class WhatIfs:
+    """Follows the scope's window, profile, source, project, job and session."""
+
+    def __init__(self, ledger: Ledger, scope: Scope) -> None:
+        scope = replace(scope, model=None, task=None, category=None, subject=None, unrecorded=False)
+        profiles = ledger.home.select(scope.session.profile if scope.session else scope.profile)
+        self._ledger = ledger
+        self.histories = [Past(ledger, replace(scope, profile=p.name), p) for p in profiles]
+        recorded, unrecorded = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
+        self._before = _moved(recorded, unrecorded.usage, "before")
+        if unrecorded.tokens:
+            self._before.basis = unrecorded.basis if not recorded.estimated else "estimated"
+        if unrecorded.usd:
+            self._before.usd_basis = "estimated"
+
+    def settings_of(self, changes: Sequence[str]) -> list[Setting]:
+        """The last value of each key. Raises `BadSetting`."""
+        settings = list({setting.key: setting for setting in map(read_setting, changes)}.values())
+        for setting in settings:
+            self._require_owner(setting)
+        return settings
+
+    def ask(self, changes: Sequence[str]) -> WhatIf:
+        settings = self.settings_of(changes)
+        change, assumed = Usage(), []
+        reasons: dict[str, list[str | None]] = {}
+        for history in self.histories:
+            own = [setting for setting in settings if history.owns(setting)]
+            faults = {setting.key: self._model_fault(setting, history) for setting in own}
+            effect = history.effect([setting for setting in own if not faults[setting.key]])
+            faults |= effect.idle
+            for setting in own:
+                faults |= toolset_faults(setting, history.rules)
+            change += effect.change
+            assumed += effect.assumptions
+            for key, why in faults.items():
+                reasons.setdefault(key, []).append(why)
+        # A change counts as ignored only if it is in every profile.
+        ignored = list(dict.fromkeys(why[0] or "" for why in reasons.values() if all(why)))
+        after = _moved(self._before, change, "after")
+        if change:
+            after.basis, after.usd_basis, assumed = "estimated", "estimated", [SAME_WORK, *assumed]
+        elif not all(map(all, reasons.values())):
+            assumed.insert(0, "No call in this window would have been different.")
+        if changes:
+            assumed += self.unresolved(changes)
+        said = list(dict.fromkeys(ignored + assumed))
+        return WhatIf(before=self._before, after=after, assumptions=said, ignored=ignored)
+
+    def current(self) -> dict[str, object]:
+        """Each key that these profiles obey, with its value in the first that has it."""
+        values: dict[str, object] = {}
+        for history in self.histories:
+            for key in history.rules.values:
+                job = history.jobs.get(key.partition(".")[2].rpartition(".")[0])
+                if history.rules.release.obeys(key) and (job is None or job.agent):
+                    values.setdefault(key, history.rules.shown(key))
+        return values
+
+    def unresolved(self, changes: Sequence[str] | None = None) -> list[str]:
+        """The unset variables in the blocks that these changes touch, or else in any setting."""
+        blocks = {read_setting(change).path[0] for change in changes or ()}
+        if "compression" in blocks:
+            blocks.add("model")  # its window decides when Hermes compacts
+        return [
+            f"{why} Hermes's default is assumed."
+            for history in self.histories
+            for key, why in history.rules.unresolved.items()
+            if not changes or key.partition(".")[0] in blocks
+        ]
+
+    def _model_fault(self, setting: Setting, history: Past) -> str | None:
+        """Of a model that nothing knows, the window and the price would both be guesses."""
+        model, ledger, rules = model_of(setting), self._ledger, history.rules
+        if model in ("", rules.values.get(setting.key)) or why_ignored(setting, rules.release):
+            return None
+        own, ran = ledger.settings.prices, self._models
+        if model in ran:
+            return None
+        # Under a second name, a model would lose the window that its history shows.
+        if setting.key == "model.default" and (full := [m for m in ran if m.endswith(f"/{model}")]):
+            return f"Your history has no {model}, so it is not replayed. Did you mean {full[0]}?"
+        if ledger.ask(lambda db: prices_of(db, own)).rates(model, rules.provider):
+            return None
+        return unknown_model(setting, {*ran, *own, *listed_models()})
+
+    @cached_property
+    def _models(self) -> list[str]:
+        return [row.name for row in self._ledger.group(Scope(), "model")]
+
+    def _require_owner(self, setting: Setting) -> None:
+        if any(history.owns(setting) for history in self.histories):
+            return
+        names = [
+            name
+            for history in self.histories
+            for name in (history.jobs if setting.job else history.rules.servers)
+        ]
+        there = f"There is: {', '.join(dict.fromkeys(names))}." if names else "There are none."
+        what = "cron job has the id" if setting.job else "MCP server is named"
+        raise BadSetting(f"No {what} {setting.name!r}. {there}")
+
+
+def _moved(row: Row, change: Usage, name: str) -> Row:
+    usage, step = row.usage, round(change)
+    for figure in FIGURES:
+        if getattr(change, figure):  # else what has no price keeps none
+            setattr(usage, figure, max(0, (getattr(usage, figure) or 0) + getattr(step, figure)))
+    # Tokens that only move between the buckets must not round to a saving.
+    if usage.cache_read:
+        usage.cache_read += max(-1, min(1, row.tokens + round(change.tokens) - usage.tokens))
+    return Row.of(usage, name=name, basis=row.basis, usd_basis=row.usd_basis)

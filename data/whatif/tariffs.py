@@ -1,0 +1,90 @@
+"""The models and `prompt_caching.cache_ttl`: what a call's tokens cost."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..hermes.records import Bill, Session
+from ..model import Counters, Usage
+from ..replay.prices import Charge, Prices, Rates
+from ..replay.scale import Scale
+from .regime import Regime
+
+TTL_SECONDS = {"5m": 300, "1h": 3600}
+_WRITE_PREMIUM = {"5m": 1.25, "1h": 2.0}
+
+
+class Tariff(NamedTuple):
+    rates: Rates
+    priced: bool
+    included: bool
+    written: float  # the share of uncached prompt tokens that are billed as cache writes
+    thought: float  # the share of the output that is reasoning
+    stretch: float = 1  # its tokens for one of the model that really ran
+
+    @classmethod
+    def of(cls, bill: Bill, charge: Charge) -> "Tariff":
+        written = bill.cache_write / ((bill.input + bill.cache_write) or 1)
+        thought = bill.reasoning / (bill.output or 1)
+        return cls(charge.rates, charge.nano is not None, charge.included, written, thought)
+
+    def usage(self, calls: float, prompt: float, read: float, output: float) -> Usage:
+        """In fractions of tokens and of nano-dollars."""
+        fresh, read, output = (n * self.stretch for n in (prompt - read, read, output))
+        written = fresh * self.written
+        counts: dict[str, Any] = {
+            "calls": calls,
+            "input": fresh - written,
+            "cache_read": read,
+            "cache_write": written,
+            "output": output,
+            "reasoning": output * self.thought,
+        }
+        counters = Counters(**counts)
+        nano: Any = self.rates.cost(counters)
+        charge = Charge(nano if self.priced else None, self.rates, included=self.included)
+        return charge.book(counters, nano)
+
+
+class Market(NamedTuple):
+    """What is known of each model."""
+
+    prices: Prices
+    scales: Mapping[str, Scale]
+
+    def moved(self, tariff: Tariff, bill: Bill, model: str) -> Tariff:
+        """Where either model has no price, the money stays as it was."""
+        if model in ("", bill.model):
+            return tariff
+        old, new = (self.scales.get(name, Scale()) for name in (bill.model, model))
+        rates = self.prices.rates(model, bill.provider)
+        if not (rates and tariff.priced):
+            return tariff
+        stretch = new.plain / old.plain if old.fitted and new.fitted else 1
+        charges_writes = rates.cache_write > rates.input and bill.cache_read > 0
+        written = (tariff.written or 1) * charges_writes
+        return tariff._replace(rates=rates, written=written, stretch=stretch)
+
+
+def model_for(session: Session, ran_on: str, rules: Regime, now: Regime) -> str:
+    """A session that ran on another model than its setting names had it chosen by hand."""
+
+    def chosen(by: Regime) -> str:
+        own = by["delegation.model"] if session.lineage == "delegate" else ""
+        return str(own or by.of_job(session.job, "model") or "")
+
+    if chosen(rules) != chosen(now):
+        return chosen(rules) or str(rules["model.default"])
+    if not chosen(now) and ran_on == now["model.default"]:
+        return str(rules["model.default"])
+    return ran_on
+
+
+def obeys_ttl(bill: Bill) -> bool:
+    return bill.cache_write > 0 and "claude" in bill.model.lower()
+
+
+def with_ttl(tariff: Tariff, ttl: str, now: str) -> Tariff:
+    dearer = _WRITE_PREMIUM[ttl] / _WRITE_PREMIUM.get(now, _WRITE_PREMIUM["5m"])
+    return tariff._replace(
+        rates=tariff.rates._replace(cache_write=tariff.rates.cache_write * dearer)
+    )
