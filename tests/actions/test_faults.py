@@ -216,7 +216,7 @@ def test_the_next_start_retries_a_roll_back_that_failed(home, lens, still_full):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with pytest.MonkeyPatch.context() as patch:
-        at_step(patch, 1, full, [(closing, "_set_ends"), (file, "write_atomic")])
+        at_step(patch, 1, full, [(closing, "_set_ends"), (file, "write_edited")])
         with pytest.raises(LensError, match="the next start rolls it back"):
             apply(opened, plan, [])
         if still_full:

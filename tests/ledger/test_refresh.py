@@ -216,7 +216,8 @@ def test_looking_never_changes_the_home(home, lens):
 KILLED = """
 import os, sys
 from hermes_lens.data.hermes.home import find_home
-from hermes_lens.data.ledger import building, ledger, refresh, scanning, workers
+from hermes_lens.data.ledger import ledger
+from hermes_lens.data.ledger.indexing import building, refresh, scanning, workers
 from hermes_lens.data.settings import Settings
 from contextlib import contextmanager
 
