@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from ..hermes.records import MeteredCall, Session
+from ..hermes.records import Bill, MeteredCall, Session
 from . import categories
 from .scale import Pair, Scale, clamp, regress_scale
 from .slots import Slot, slots_of
@@ -57,44 +57,62 @@ def sample_of(
     session: Session, transcript: Transcript, logged: Sequence[MeteredCall], pool: str
 ) -> tuple[Sample, list[str]]:
     """The session's sample, and the models whose scales it needs."""
-    bill, calls = session.main[0], len(transcript.calls)
-    # Without a log or a second model, all that is needed is the mean size of a call.
-    is_plain = not (logged or transcript.switches) and len(session.main) == 1
-    slots = [Slot(None, model=bill.model)] if is_plain else slots_of(session, transcript, logged)
-    first, models = slots[0], sorted({slot.model for slot in slots})
-    sample = Sample(first.model, pool)
-    whole = bill.calls == calls > 0 and bill.prompt > 0 and not transcript.has_holes
-    if not whole or len(session.main) > 1 or len(models) > 1 or session.inherits_messages:
-        return sample, models
-    system, system_wide = (
-        sum([i.tokens for i in transcript.fixed]),
-        sum([i.wide for i in transcript.fixed]),
-    )
-    if first.metered:
-        prompt, size, wide = float(first.metered.prompt), first.size, first.wide
+    # Without a log or a second model, one slot stands for all.
+    if logged or transcript.switches or len(session.main) > 1:
+        slots = slots_of(session, transcript, logged)
     else:
-        prompt, (size, wide) = bill.prompt / calls, _mean_context(transcript)
-    if system:
-        sample.prompt, sample.system = Pair(prompt, system + size, system_wide + wide), system
-    written = sum([call.tokens for call in transcript.calls])
-    if written >= _LEAST_OUTPUT and (
-        bill.reasoning or categories.THOUGHTS not in transcript.labels
-    ):
-        sample.output = Pair(
-            bill.output - bill.reasoning, written, sum([c.wide for c in transcript.calls])
-        )
-    last = max(slots, key=lambda slot: slot.size) if first.metered else first
-    if first.metered and last.metered and last.size - first.size >= _LEAST_GROWTH:
-        grown = last.metered.prompt - first.metered.prompt
-        sample.growth = Pair(grown, last.size - first.size, max(0, last.wide - first.wide))
+        slots = [Slot(None, model=session.main[0].model)]
+    models = sorted({slot.model for slot in slots})
+    sample = Sample(slots[0].model, pool)
+    if len(models) == 1 and _is_whole(session, transcript):
+        bill = session.main[0]
+        sample.prompt = _prompt_pair(bill, transcript, slots[0])
+        sample.system = transcript.system_size[0]
+        sample.output, sample.growth = _output_pair(bill, transcript), _growth_pair(slots)
     return sample, models
+
+
+def _is_whole(session: Session, transcript: Transcript) -> bool:
+    """Whether the transcript holds all that was billed, and nothing else."""
+    bill = session.main[0]
+    if len(session.main) > 1 or session.inherits_messages or transcript.has_holes:
+        return False
+    return bill.calls == len(transcript.calls) > 0 and bill.prompt > 0
+
+
+def _prompt_pair(bill: Bill, transcript: Transcript, first: Slot) -> Pair | None:
+    """The first call's prompt where the log has it, and else the mean one."""
+    system, system_wide = transcript.system_size
+    if not system:
+        return None
+    if first.metered:
+        return Pair(float(first.metered.prompt), system + first.size, system_wide + first.wide)
+    size, wide = _mean_context(transcript)
+    return Pair(bill.prompt / bill.calls, system + size, system_wide + wide)
+
+
+def _output_pair(bill: Bill, transcript: Transcript) -> Pair | None:
+    written = sum([call.tokens for call in transcript.calls])
+    hides_reasoning = not bill.reasoning and categories.THOUGHTS in transcript.labels
+    if written < _LEAST_OUTPUT or hides_reasoning:
+        return None
+    wide = sum([call.wide for call in transcript.calls])
+    return Pair(bill.output - bill.reasoning, written, wide)
+
+
+def _growth_pair(slots: Sequence[Slot]) -> Pair | None:
+    first, last = slots[0], max(slots, key=lambda slot: slot.size)
+    if not (first.metered and last.metered) or last.size - first.size < _LEAST_GROWTH:
+        return None
+    grown = last.metered.prompt - first.metered.prompt
+    return Pair(grown, last.size - first.size, max(0, last.wide - first.wide))
 
 
 def _mean_context(transcript: Transcript) -> tuple[float, float]:
     """The tokens of conversation in a call, and the wide ones among them."""
     calls, tokens, wide = len(transcript.calls), 0, 0
     for item in transcript.items:
-        times = (item.leave if item.leave < calls else calls) - item.enter
+        times = min(item.leave, calls) - item.enter
         if times > 0:
             tokens += item.tokens * times
             wide += item.wide * times

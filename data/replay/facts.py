@@ -16,6 +16,7 @@ from .categories import Label
 from .overhead import ToolSets
 from .replay import Replay
 from .slots import Slot
+from .transcript import Item
 
 Shares = list[tuple[Label, float]]
 FixedShares = tuple[Shares, Shares]
@@ -90,60 +91,77 @@ def _fixed_parts(run: list[Slot], overhead: Shares, system: Shares) -> list[Port
 
 def carried_parts(replay: Replay, runs: list[list[Slot]]) -> Iterator[list[Portion]]:
     """Each run's parts by label. A label's size changes only where an item enters or leaves."""
-    items, labels, calls = (
-        replay.transcript.items,
-        replay.transcript.labels,
-        len(replay.transcript.calls),
-    )
-    is_used = [bool(label.tool) or label.category == categories.SKILLS for label in labels]
+    transcript = replay.transcript
+    items, calls = transcript.items, len(transcript.calls)
     leaving = sorted([item for item in items if calls >= item.leave > item.enter], key=_leave)
-    # What a unit of size was billed before each call, and the cached part of that. A message that
-    # is new to a call was less cached in it than the older ones.
-    units, reads, _ = replay.running
-    colder = [slot.unit * (slot.old_cached - slot.new_cached) for slot in replay.slots]
-    plain, extra = replay.scale.plain, replay.wide_extra
-    live = [0.0] * len(labels)
+    context = _Carrier(replay)
     start = entered = left = 0
     for run in runs:
         stop = start + len(run)
-        all_units, all_reads = units[stop], reads[stop]
-        tokens = [size * (all_units - units[start]) for size in live]
-        cached = [size * (all_reads - reads[start]) for size in live]
-        facts: dict[int, Fact] = {}
         upto = len(items) if run is runs[-1] else bisect_left(items, stop, entered, key=_enter)
-        for item in items[entered:upto]:
-            label, at, size = item.label, item.enter, item.tokens + extra * item.wide
-            if at < item.leave and at < stop:
-                live[label] += size
-                tokens[label] += size * (all_units - units[at])
-                cached[label] += size * (all_reads - reads[at] - colder[at])
-            if is_used[label] and not item.origin:
-                if (fact := facts.get(label)) is None:
-                    fact = facts[label] = Fact(labels[label])
-                fact.own_tokens += floor(size * plain + 0.5)
-                fact.sizes.append(item.chars)
-        entered, gone = upto, bisect_left(leaving, stop, left, key=_leave)
-        for item in leaving[left:gone]:
-            label, at, size = item.label, item.leave, item.tokens + extra * item.wide
-            live[label] -= size
-            tokens[label] -= size * (all_units - units[at])
-            cached[label] -= size * (all_reads - reads[at])
+        gone = bisect_left(leaving, stop, left, key=_leave)
+        tokens, cached = context.carry(start, stop, items[entered:upto], leaving[left:gone])
+        uses = _uses(replay, items[entered:upto])
         yield [
-            (facts.get(label) or Fact(labels[label]), sent, cached[label])
+            (uses.get(label) or Fact(transcript.labels[label]), sent, cached[label])
             for label, sent in enumerate(tokens)
-            if sent or label in facts
+            if sent or label in uses
         ]
-        start, left = stop, gone
+        start, entered, left = stop, upto, gone
+
+
+class _Carrier:
+    """The size of each label that is in context, from one run of calls to the next."""
+
+    def __init__(self, replay: Replay) -> None:
+        self._replay = replay
+        self._sizes = [0.0] * len(replay.transcript.labels)
+        # A message that is new to a call was less cached in it than the older ones.
+        self._colder = [slot.unit * (slot.old_cached - slot.new_cached) for slot in replay.slots]
+
+    def carry(
+        self, start: int, stop: int, entering: list[Item], leaving: list[Item]
+    ) -> tuple[list[float], list[float]]:
+        """By label, the tokens of calls `start` up to `stop`, and the cached ones among them."""
+        units, reads, _ = self._replay.running
+        tokens = [size * (units[stop] - units[start]) for size in self._sizes]
+        cached = [size * (reads[stop] - reads[start]) for size in self._sizes]
+        for item in entering:
+            label, at = item.label, item.enter
+            if at < item.leave and at < stop:
+                size = self._replay.size(item)
+                self._sizes[label] += size
+                tokens[label] += size * (units[stop] - units[at])
+                cached[label] += size * (reads[stop] - reads[at] - self._colder[at])
+        for item in leaving:
+            label, at, size = item.label, item.leave, self._replay.size(item)
+            self._sizes[label] -= size
+            tokens[label] -= size * (units[stop] - units[at])
+            cached[label] -= size * (reads[stop] - reads[at])
+        return tokens, cached
+
+
+def _uses(replay: Replay, items: list[Item]) -> dict[int, Fact]:
+    """The results of tools and the loads of skills among these items, by label."""
+    labels, facts = replay.transcript.labels, dict[int, Fact]()
+    for item in items:
+        label = labels[item.label]
+        if (label.tool or label.category == categories.SKILLS) and not item.origin:
+            if item.label not in facts:
+                facts[item.label] = Fact(label)
+            facts[item.label].own_tokens += floor(replay.size(item) * replay.scale.plain + 0.5)
+            facts[item.label].sizes.append(item.chars)
+    return facts
 
 
 def _prompt_facts(bill: Bill, money: Sequence[int], parts: list[Portion]) -> list[Fact]:
     input_money, read_money, write_money, _ = money
     # Last, so that it takes whatever no other part has weight for.
     parts.append((Fact(categories.UNEXPLAINED), 0, 0))
-    cached = [read if read > 0 else 0 for _, _, read in parts]
-    uncached = [tokens - read if tokens > read else 0 for _, tokens, read in parts]
+    cached = [max(0, read) for _, _, read in parts]
+    uncached = [max(0, tokens - read) for _, tokens, read in parts]
     if sum(cached) < 0.5 or sum(uncached) < 0.5:
-        cached = uncached = [tokens if tokens > 0 else 0 for _, tokens, _ in parts]
+        cached = uncached = [max(0, tokens) for _, tokens, _ in parts]
     fresh = apportion(bill.input + bill.cache_write, uncached)
     reads = apportion(bill.cache_read, cached)
     columns = zip(

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 
+from msgspec import Struct
+
 from ..hermes.records import Bill, Session
 from .calibration import ANCHOR_SIZE, Calibration
 from .scale import Scale, clamp
@@ -19,6 +21,16 @@ _MOST_OVERHEAD = 60_000  # per call; twice the largest that users report
 _model = attrgetter("model")
 
 
+class _Expected(Struct, gc=False):
+    """What the calibration says of some calls, in the provider's tokens."""
+
+    calls: float = 0  # what one of our tokens in each of them comes to
+    system: float = 0
+    stored: float = 0  # the conversation, in the calls whose answers are stored
+    lost: float = 0  # the same in the calls of a lost last turn
+    spread: float = 0  # how far off `stored` may be
+
+
 class Fitter:
     """Fills in the token figures of one session's slots."""
 
@@ -30,8 +42,8 @@ class Fitter:
         slots: Sequence[Slot],
     ) -> None:
         self._scales = dict(calibration.scales)
-        self._system = sum([item.tokens for item in transcript.fixed]) or calibration.system
-        self._system_wide = sum([item.wide for item in transcript.fixed])
+        system, self._system_wide = transcript.system_size
+        self._system = system or calibration.system
         missing = any(slot.count for slot in slots[len(transcript.calls) :])
         self._whole = bool(transcript.calls) and not transcript.has_holes and not missing
         # The calls of a lost last turn carried what the transcript ends with.
@@ -75,50 +87,50 @@ class Fitter:
         return clamp((prompt - seen) / (calls or 1), 0, _MOST_OVERHEAD)
 
     def _split(self, slots: Sequence[Slot], prompt: float) -> None:
-        usual = self._overhead or 0
-        calls = system = stored = lost = spread = 0.0
-        for model, run in groupby(slots, _model):
-            plain, wide, fitted = scale = self.scale(model)
-            own_system, extra = scale.of(self._system, self._system_wide), wide - plain
-            counted = kept = kept_wide = 0.0
-            for slot in run:
-                counted += (count := slot.count)
-                slot.overhead = count * plain  # until the size per call is known
-                slot.system = count * own_system
-                slot.prompt = talk = count * (plain * slot.size + extra * slot.wide)  # so far
-                if slot.stored:
-                    kept += talk
-                    kept_wide += slot.wide
-                elif self._lost_turn:
-                    lost += talk
-            calls, system = calls + counted * plain, system + counted * own_system
-            stored += kept
-            guessed = kept * _GUESSED_SPREAD + kept_wide * _GUESSED_WIDE_SPREAD
-            spread += kept * _SCALE_SPREAD if fitted else guessed
-        residual = prompt - calls * usual - system - stored
-        lost_share = (
-            clamp(residual / lost, 0, _MOST_MOVED if self._moved_turn else 1) if lost else 0
-        )
+        """Stretch or squeeze what is expected of these calls until it is their billed prompt."""
+        usual, expected = self._overhead or 0, self._expect(slots)
+        calls, stored, lost = expected.calls, expected.stored, expected.lost
+        residual = prompt - calls * usual - expected.system - stored
+        most_lost = _MOST_MOVED if self._moved_turn else 1
+        lost_share = clamp(residual / lost, 0, most_lost) if lost else 0
         residual -= lost * lost_share
-        more_overhead, more_stored = self._share(residual, calls, stored, spread)
+        more_overhead, more_stored = self._share(residual, calls, stored, expected.spread)
         overhead = max(0, usual + more_overhead / calls) if calls else 0
         stretch = 1 + more_stored / stored if stored else 1
-        explained = calls * overhead + system + stored * stretch + lost * lost_share
+        explained = calls * overhead + expected.system + stored * stretch + lost * lost_share
         squeeze = prompt / explained if explained > prompt else 1.0
-        unexplained = max(0, prompt - explained)
-        # What is missing belongs to the calls that left no row, if there are any.
-        takers = ([slot for slot in slots if not slot.stored] or slots) if unexplained > 0.5 else []
-        counted = sum(slot.count for slot in takers)
-        for slot in takers:
-            slot.unexplained = unexplained * (slot.count / counted if counted else 1 / len(takers))
-        of_stored, of_lost, overhead = squeeze * stretch, squeeze * lost_share, squeeze * overhead
+        _place_unexplained(slots, prompt - explained)
         for slot in slots:
-            conversation = slot.prompt * (of_stored if slot.stored else of_lost)
+            conversation = slot.prompt * (squeeze * (stretch if slot.stored else lost_share))
             if slot.size:
                 slot.unit = conversation / slot.size
-            slot.overhead = schemas = slot.overhead * overhead
-            slot.system = own_system = slot.system * squeeze
-            slot.prompt = schemas + own_system + conversation + slot.unexplained
+            slot.overhead *= squeeze * overhead
+            slot.system *= squeeze
+            slot.prompt = slot.overhead + slot.system + conversation + slot.unexplained
+
+    def _expect(self, slots: Sequence[Slot]) -> _Expected:
+        """Leaves in each slot its `system`, as `prompt` its conversation, and as `overhead` what
+        one token of overhead comes to."""
+        expected = _Expected()
+        for model, run in groupby(slots, _model):
+            scale = self.scale(model)
+            system, extra = scale.of(self._system, self._system_wide), scale.wide - scale.plain
+            calls = stored = wide = 0.0
+            for slot in run:
+                calls += slot.count
+                slot.overhead, slot.system = slot.count * scale.plain, slot.count * system
+                slot.prompt = slot.count * (scale.plain * slot.size + extra * slot.wide)
+                if slot.stored:
+                    stored += slot.prompt
+                    wide += slot.wide
+                elif self._lost_turn:
+                    expected.lost += slot.prompt
+            expected.calls += calls * scale.plain
+            expected.system += calls * system
+            expected.stored += stored
+            guessed = stored * _GUESSED_SPREAD + wide * _GUESSED_WIDE_SPREAD
+            expected.spread += stored * _SCALE_SPREAD if scale.fitted else guessed
+        return expected
 
     def _share(
         self, residual: float, calls: float, stored: float, spread: float
@@ -137,3 +149,12 @@ class Fitter:
         most = stored * (_MOST_MOVED - 1) if self._moved_turn else 4 * spread
         to_stored = clamp(to_stored, -min(stored, most), most)
         return min(residual - to_stored, calls * (usual + 5000)), to_stored
+
+
+def _place_unexplained(slots: Sequence[Slot], tokens: float) -> None:
+    """What is missing belongs to the calls that left no row, if there are any."""
+    if tokens > 0.5:
+        takers = [slot for slot in slots if not slot.stored] or slots
+        calls = sum(slot.count for slot in takers)
+        for slot in takers:
+            slot.unexplained = tokens * (slot.count / calls if calls else 1 / len(takers))

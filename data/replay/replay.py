@@ -85,7 +85,9 @@ class Replay:
             (leg.fresh_rate, leg.charge.rates.cache_read) if leg.charge.spends else (0.0, 0.0)
             for leg in self.legs
         ]
-        self.output_rates = [leg.charge.rates.output * leg.charge.spends for leg in self.legs]
+        self.output_rates = [
+            leg.charge.rates.output if leg.charge.spends else 0 for leg in self.legs
+        ]
         self.priced = any(leg.charge.spends for leg in self.legs)
 
     def expected_prompts(self) -> float | None:
@@ -110,9 +112,7 @@ class Replay:
 
     def carried(self, item: Item, start: int, stop: int) -> tuple[float, float, float]:
         """What calls `start` up to `stop` were billed for a message, as the fields of a `Cost`."""
-        enter, leave = item.enter, item.leave
-        if leave < stop and leave <= len(self.transcript.calls):
-            stop = leave
+        enter, stop = item.enter, min(stop, self.leaves(item))
         if enter >= stop or start >= stop:
             return 0, 0, 0
         tokens, reads, nano = self.running
@@ -124,12 +124,8 @@ class Replay:
             fresh, cached = self.rates[slot.leg]
             read = reads[stop] - reads[start] - colder
             money = nano[stop] - nano[start] + colder * (fresh - cached)
-        size = item.tokens + self.wide_extra * item.wide
-        return (
-            size * (tokens[stop] - tokens[start]),
-            size * read if read > 0 else 0,
-            size * money if money > 0 else 0,
-        )
+        size = self.size(item)
+        return size * (tokens[stop] - tokens[start]), size * max(0, read), size * max(0, money)
 
     def price(self, slot: Slot, tokens: float, read: float) -> float:
         """Nano-dollars spent on prompt tokens of a call, `read` of them cached. 0 if unpriced."""
@@ -139,14 +135,13 @@ class Replay:
     @cached_property
     def running(self) -> tuple[list[float], list[float], list[float]]:
         """The `Cost` of a unit of size before each call, so that any span is one subtraction."""
-        tokens = read = nano = 0.0
-        sums = all_tokens, all_read, all_nano = [tokens], [read], [nano]
+        tokens, reads, nano = [0.0], [0.0], [0.0]
         for slot in self.slots:
             (fresh, cached), hit = self.rates[slot.leg], slot.unit * slot.old_cached
-            all_tokens.append(tokens := tokens + slot.unit)
-            all_read.append(read := read + hit)
-            all_nano.append(nano := nano + (slot.unit - hit) * fresh + hit * cached)
-        return sums
+            tokens.append(tokens[-1] + slot.unit)
+            reads.append(reads[-1] + hit)
+            nano.append(nano[-1] + (slot.unit - hit) * fresh + hit * cached)
+        return tokens, reads, nano
 
     def _weigh_answers(self) -> None:
         """Until the bill is shared out by them. A call that left no row wrote the usual amount."""
@@ -194,17 +189,22 @@ def _legs(bill: Bill, slots: list[Slot], prices: Prices) -> list[Leg]:
     if bill.cost is not None:
         # The status tells of the last call, so an unknown one says which model the cost lacks.
         paid = [p for p in parts if not (bill.partly_priced and p.model == slots[-1].model)]
-        rates = [prices.rates(part.model, part.provider) for part in paid]
-        values = [
-            (r if r and all(rates) else USUAL_RATIOS).cost(p)
-            for r, p in zip(rates, paid, strict=True)
-        ]
-        for part, value in zip(paid, values, strict=True):
-            part.cost = bill.cost * (value / sum(values) if sum(values) else 1 / len(paid))
+        _share_cost(bill.cost, paid, prices)
     guessed = not all(slot.metered for slot in slots)
     return [
         Leg(p, prices.charge(p), group, guessed) for p, group in zip(parts, groups, strict=True)
     ]
+
+
+def _share_cost(cost: float, parts: list[Bill], prices: Prices) -> None:
+    """A stored cost covers several models. It is shared by what each would cost at its price."""
+    rates = [prices.rates(part.model, part.provider) for part in parts]
+    values = [
+        (own if own and all(rates) else USUAL_RATIOS).cost(part)
+        for own, part in zip(rates, parts, strict=True)
+    ]
+    for part, value in zip(parts, values, strict=True):
+        part.cost = cost * (value / sum(values) if sum(values) else 1 / len(parts))
 
 
 def split_bill(bill: Bill, groups: Sequence[Sequence[Slot]]) -> list[Bill]:
@@ -245,7 +245,7 @@ def _sums(slots: Sequence[Slot]) -> tuple[float, float, float, float]:
         prompt += slot.prompt
         read += slot.read
         output += slot.output
-    return calls, prompt - read if prompt > read else 0, read, output
+    return calls, max(0, prompt - read), read, output
 
 
 def _move_writes(parts: list[Bill]) -> None:

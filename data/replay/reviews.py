@@ -1,6 +1,8 @@
 """Background reviews that `state.db` lacks: measured from the log, else estimated from nudges."""
 
+import math
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -13,6 +15,7 @@ from .transcript import Transcript
 
 # The size of Hermes's request for a review, and the least that a model answers.
 MEMORY_REQUEST, SKILL_REQUEST, LEAST_ANSWER = 150, 1300, 10
+_LOG_SLACK = 120  # seconds before its first line, within which the log would have seen a review
 
 
 class Nudges(NamedTuple):
@@ -67,12 +70,24 @@ def unrecorded_reviews(replay: Replay, due: list[tuple[int, bool]]) -> list[Revi
     """A session whose reviews are in the usage table has none. The log settles the turns it saw."""
     if not (due or replay.logged) or any(b.task == REVIEW_TASK for b in replay.session.side):
         return []
-    slots = replay.slots
-    logged = [call for call in replay.logged if call.review]
-    offset = log_offset(slots, logged[0].wall_time) if logged else 0
-    times = [slot.at or 0 for slot in slots] if replay.logged else []
-    reviews = []
-    for call in logged:
+    reviews = list(_measured_reviews(replay))
+    log_began = math.inf
+    if replay.logged:
+        first = replay.logged[0].wall_time
+        log_began = first + log_offset(replay.slots, first)
+    for after, of_skills in due:
+        slot = replay.slots[after]
+        if not slot.metered and (slot.at or 0) < log_began - _LOG_SLACK:
+            reviews.append(estimate_review(replay, after, of_skills))
+    return [review for review in reviews if review.bill.tokens]
+
+
+def _measured_reviews(replay: Replay) -> Iterator[Review]:
+    calls, slots = [call for call in replay.logged if call.review], replay.slots
+    if not calls:
+        return
+    offset, times = log_offset(slots, calls[0].wall_time), [slot.at or 0 for slot in slots]
+    for call in calls:
         at = call.wall_time + offset
         after = max(0, bisect_right(times, at) - 1)
         bill = _bill(replay, slots[after], call.prompt, call.cache_read, call.output)
@@ -81,16 +96,7 @@ def unrecorded_reviews(replay: Replay, due: list[tuple[int, bool]]) -> list[Revi
         if call.cache_write is not None:
             bill.input = call.prompt - call.cache_read - call.cache_write
             bill.cache_write = call.cache_write
-        reviews.append(Review(after, at, bill, measured=True, recorded=call.parts is not None))
-    log_began = (
-        replay.logged[0].wall_time + log_offset(slots, replay.logged[0].wall_time)
-        if replay.logged
-        else None
-    )
-    for after, of_skills in due:
-        if not slots[after].metered and (log_began is None or times[after] < log_began - 120):
-            reviews.append(estimate_review(replay, after, of_skills))
-    return [review for review in reviews if review.bill.tokens]
+        yield Review(after, at, bill, measured=True, recorded=call.parts is not None)
 
 
 def estimate_review(replay: Replay, after: int, of_skills: bool) -> Review:
@@ -101,7 +107,7 @@ def estimate_review(replay: Replay, after: int, of_skills: bool) -> Review:
     prompt = round(context + replay.transcript.calls[after].tokens + request) if context else 0
     cached = round(context) if replay.legs[slot.leg].bill.cache_read else 0
     return Review(
-        after, slot.at, _bill(replay, slot, prompt, cached, LEAST_ANSWER * bool(prompt)), False
+        after, slot.at, _bill(replay, slot, prompt, cached, LEAST_ANSWER if prompt else 0), False
     )
 
 

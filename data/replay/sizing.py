@@ -1,9 +1,8 @@
-"""Measuring a session's texts. This runs for every stored message, so it is written for speed."""
+"""Measuring a session's texts. This runs for every stored message."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from operator import attrgetter
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -23,7 +22,6 @@ from .transcript import FIXED_PART, Call, Item
 # The most tokens that a continuation byte of UTF-8 makes, and the most ASCII bytes in a token.
 _WIDE_TOKENS, _ASCII_BYTES = 0.4, 4.5
 _AT_A_TIME = 400  # messages
-_sent, _name = attrgetter("sent"), attrgetter("name")
 
 
 class Sizer:
@@ -45,15 +43,15 @@ class Sizer:
         entries: list[StoredRow] = []
         unread = iter(messages)
         while some := list(islice(unread, _AT_A_TIME)):
-            entries += [
-                self._result(message, message.answers)
-                if message.answers is not None
-                else self._answer(message)
-                if message.role == "assistant" or message.is_summary
-                else self._typed(message)
-                for message in some
-            ]
+            entries += map(self._entry, some)
         return entries
+
+    def _entry(self, message: Message) -> StoredRow:
+        if message.answers is not None:
+            return self._result(message, message.answers)
+        if message.role == "assistant" or message.is_summary:
+            return self._answer(message)
+        return self._typed(message)
 
     def _result(self, message: Message, request: ToolCall) -> StoredRow:
         label = self._tools.get(request.name)
@@ -64,28 +62,20 @@ class Sizer:
             item = replace(first, message=message.id, at=int(message.at or 0))
         else:
             text, chars = message.text, message.chars
-            use = describe_use(request, text)
-            if chars == len(text) and not message.images:
-                tokens, at = self._count(text, label) + MESSAGE_TOKENS, int(message.at or 0)
-                item = Item(message.id, "tool", label, tokens, 0, chars, at, 0, 0, 0, use)
-            else:
-                item = replace(self._item(message, label, text), chars=chars, use=use)
+            item = self._item(message, label, text)
+            item.chars, item.use = chars, describe_use(request, text)
             # In a large store, the lines of so many reads would take too long to measure.
-            if use.read is None or not self._counting.sampled or request.name != READ_FILE:
+            if item.use.read is None or not self._counting.sampled or request.name != READ_FILE:
                 item.extent = extent_of(request.name, text, chars)
             self._results[request.id] = item
         return StoredRow(item, None, message.state, message.uid, request.id, request.sent[:GIST])
 
     def _answer(self, message: Message) -> StoredRow:
         calls = message.calls
-        names: tuple[str, ...]
-        if len(calls) == 1:
-            written, names = message.text + calls[0].sent, (calls[0].name,)
-        else:
-            written, names = b"".join([message.text, *map(_sent, calls)]), tuple(map(_name, calls))
+        written = b"".join([message.text, *[call.sent for call in calls]])
+        names = tuple([call.name for call in calls])
         kind = categories.SUMMARIES if message.is_summary else categories.ANSWERS
-        label = self.labels.get(kind) or self._index(kind)
-        item = self._item(message, label, written)
+        item = self._item(message, self._index(kind), written)
         if names:
             call = Call(item.message, item.at, item.tokens, item.wide, 0, names)
             call_id, gist = calls[0].id, calls[0].sent[:GIST]

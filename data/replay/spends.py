@@ -1,6 +1,7 @@
 """A session's bill by model, task and quarter of an hour. Each spend is the sum of its facts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from .categories import Label
 from .facts import Fact, FixedShares, carried_parts, facts_of
 from .prices import Charge, Prices
 from .recorded import unstored_side_calls
-from .replay import Replay, split_bill
+from .replay import Leg, Replay, split_bill
 from .reviews import Review
 from .slots import Slot
 
@@ -81,46 +82,42 @@ def review_charge(replay: Replay, bill: Bill) -> Charge:
 
 def _main_loop(replay: Replay, shares: FixedShares) -> list[Spend]:
     runs = _runs(replay.slots)
-    spends: dict[int, Spend] = {}
+    by_run: dict[int, Spend] = {}
     for number, leg in enumerate(replay.legs):
         own = [index for index, run in enumerate(runs) if run[0].leg == number]
-        bills = split_bill(leg.bill, [runs[index] for index in own])
-        times = [slot.at for slot in leg.slots if slot.at and slot.metered is None]
-        if times and not leg.slots[0].stored:
-            times.append(replay.session.started_at or times[0])
-        span = (min(times), max(times)) if times else (None, None)
-        for index, bill, money in zip(own, bills, money_of(leg.charge, bills), strict=True):
-            run = runs[index]
-            at, exact = run[0].at, bool(run[0].metered) and all(slot.metered for slot in run)
-            if not leg.bill.calls and leg.bill.tokens:  # the counter is younger than the session
-                bill = replace(bill, calls=sum(slot.stored for slot in run))
-            own_span = (at, at) if exact else span
-            spends[index] = Spend(
-                bill, leg.charge, money, at, own_span, Basis.BILLED, leg.guessed, exact
-            )
-    for index, carried in enumerate(carried_parts(replay, runs)):
-        spend, run = spends[index], runs[index]
-        for fact, _, _ in carried:
-            if fact.sizes and fact.label.tool:
-                spend.tool_calls += len(fact.sizes)
+        by_run.update(zip(own, _of_leg(replay, leg, [runs[index] for index in own]), strict=True))
+    spends = [by_run[index] for index in range(len(runs))]
+    for spend, run, carried in zip(spends, runs, carried_parts(replay, runs), strict=True):
+        spend.tool_calls = sum([len(fact.sizes) for fact, _, _ in carried if fact.label.tool])
         spend.recorded = bool(run[0].parts)
         spend.facts = facts_of(run, spend.bill, spend.money, shares, carried)
     if not replay.transcript.items:
         spends[0].tool_calls = replay.session.tool_calls
-    return [spends[index] for index in range(len(runs))]
+    return spends
+
+
+def _of_leg(replay: Replay, leg: Leg, runs: list[list[Slot]]) -> Iterator[Spend]:
+    """A spend for each run of the leg's calls, as yet without facts."""
+    times = [slot.at for slot in leg.slots if slot.at and slot.metered is None]
+    if times and not leg.slots[0].stored:
+        times.append(replay.session.started_at or times[0])
+    span = (min(times), max(times)) if times else (None, None)
+    bills = split_bill(leg.bill, runs)
+    for run, bill, money in zip(runs, bills, money_of(leg.charge, bills), strict=True):
+        at, exact = run[0].at, all(slot.metered for slot in run)
+        if not leg.bill.calls and leg.bill.tokens:  # the counter is younger than the session
+            bill = replace(bill, calls=sum(slot.stored for slot in run))
+        own_span = (at, at) if exact else span
+        yield Spend(bill, leg.charge, money, at, own_span, model_guessed=leg.guessed, metered=exact)
 
 
 def _runs(slots: list[Slot]) -> list[list[Slot]]:
     """Calls in a row on one model in one quarter of an hour, all recorded or none."""
-    runs: list[list[Slot]] = []
-    last = None
-    for slot in slots:
-        kind = slot.leg, slot.at and slot.at // BUCKET, not slot.parts
-        if kind != last:
-            last = kind
-            runs.append(run := [])
-        run.append(slot)
-    return runs
+
+    def kind(slot: Slot) -> object:
+        return slot.leg, slot.at and slot.at // BUCKET, not slot.parts
+
+    return [list(run) for _, run in groupby(slots, kind)]
 
 
 def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:

@@ -36,18 +36,21 @@ def transcribe(
         for entry in entries
         if entry.switch and not entry.origin
     ]
-    answered = {item.enter for item in items if item.use is not None}
-    has_holes = any(calls[k - 1].tools for k in set(range(1, len(calls))) - answered)
     return Transcript(
         list(sizer.labels),
         fixed,
         items,
         calls,
         switches,
-        has_holes,
+        _has_holes(items, calls),
         *prompt.reviewable(system_prompt),
         exact=counting.vocabulary is not None,
     )
+
+
+def _has_holes(items: list[Item], calls: list[Call]) -> bool:
+    answered = {item.enter for item in items if item.use is not None}
+    return any(calls[k - 1].tools for k in range(1, len(calls)) if k not in answered)
 
 
 def _drop_at_turn_end(thoughts: list[Item], calls: list[Call]) -> None:

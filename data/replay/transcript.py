@@ -65,3 +65,8 @@ class Transcript(Struct, array_like=True, gc=False):
     has_memory: bool = True
     has_skills: bool = True
     exact: bool = False  # counted with the vocabulary
+
+    @property
+    def system_size(self) -> tuple[int, int]:
+        """The tokens of the system prompt, and the wide ones among them."""
+        return sum([item.tokens for item in self.fixed]), sum([item.wide for item in self.fixed])
