@@ -55,9 +55,13 @@ class Draft:
 
 
 class Detector(NamedTuple):
-    """`spot` and `measure` see one session, and what they return is kept in its sheet."""
+    """`spot` and `measure` see one session, and what they return is kept in its sheet.
+
+    Raise `version` when that changes, and every ledger makes its sheets again.
+    """
 
     name: str
+    version: int
     report: Callable[["Book"], Iterable[Draft]]
     spot: Callable[[Steps], Iterable[Waste]] | None = None
     measure: Callable[[Steps], dict[Key, Part]] | None = None

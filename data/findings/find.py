@@ -1,15 +1,19 @@
 """The entry point: the findings of a slice of the bill."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from typing import Any
+
+import msgspec
 
 from .. import clock
 from ..clock import DAY, Window
 from ..hermes.lists import spellable
 from ..ledger.ledger import Ledger
 from ..ledger.replays import Context, Replays
+from ..ledger.summaries import stored_summaries
 from ..ledger.views import Scope
 from ..whatif.keys import read_setting
 from .book import Book
@@ -17,12 +21,13 @@ from .claims import Claims
 from .detectors import DETECTORS
 from .finding import Finding, Findings, Saving
 from .sheet import Sheet
-from .sheets import catch_up, stored_sheets
+from .sheets import catch_up, summarize
 from .suggested import with_suggestions
 from .survey import survey
 
 # A tool or a skill counts as unused only if it was not used for this long either.
 LOOK_BACK = 90 * DAY
+_decode = msgspec.msgpack.Decoder(Sheet).decode
 
 
 def find(
@@ -129,3 +134,18 @@ def _books(db: sqlite3.Connection, ledger: Ledger, scope: Scope) -> list[Book]:
 
 def _is_inside(sheet: Sheet, window: Window) -> bool:
     return window.holds(sheet.first) and window.holds(sheet.last)
+
+
+def stored_sheets(db: sqlite3.Connection, profile: str) -> Iterator[tuple[int, Sheet]]:
+    """For all time, with the sessions' keys."""
+    # All sheets are held at once, so they share what they have in common.
+    shared: Callable[[Any, Any], Any] = {}.setdefault
+    for key, data in stored_summaries(db, profile, summarize):
+        sheet = _decode(data)
+        sheet.parts = {shared(name, name): part for name, part in sheet.parts.items()}
+        shape = sheet.shape
+        shape.tools, shape.skills = (
+            shared(shape.tools, shape.tools),
+            shared(shape.skills, shape.skills),
+        )
+        yield key, sheet

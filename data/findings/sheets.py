@@ -1,42 +1,38 @@
-"""The sessions' sheets, which the ledger keeps as its summaries of them."""
+"""The sessions' sheets, which the ledger keeps as its summaries of them.
 
-import sqlite3
-from collections.abc import Callable, Iterator
-from typing import Any
+The explorer imports this before its first screen, so the detectors load only on first use.
+"""
+
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ..clock import Window
 from ..ledger.ledger import Ledger
-from ..ledger.replays import Replayed
-from .sheet import Sheet
-from .survey import survey
+
+if TYPE_CHECKING:
+    from ..ledger.replays import Replayed
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(Sheet).decode
 
 
-def summarize(replayed: Replayed) -> bytes:
-    return _encode(survey(replayed, Window()))
+class SheetMaker:
+    def __call__(self, replayed: "Replayed") -> bytes:
+        from .survey import survey
+
+        return _encode(survey(replayed, Window()))
+
+    @property
+    def edition(self) -> int:
+        from .survey import edition
+
+        return edition()
+
+
+summarize = SheetMaker()
 
 
 def catch_up(ledger: Ledger) -> None:
-    """Costs one look-up when every session has its sheet."""
-    if ledger.summarized() != ledger.generation() or ledger.is_empty():
+    """Costs a few look-ups when every session has its sheet."""
+    if ledger.is_empty() or not ledger.has_summaries(summarize):
         ledger.refresh(summarize=summarize)
-
-
-def stored_sheets(db: sqlite3.Connection, profile: str) -> Iterator[tuple[int, Sheet]]:
-    """For all time, with the sessions' keys."""
-    sql = "SELECT key, data FROM summary CROSS JOIN session USING (key) WHERE profile = ?"
-    # All sheets are held at once, so they share what they have in common.
-    shared: Callable[[Any, Any], Any] = {}.setdefault
-    for key, data in db.execute(sql, [profile]):
-        sheet = _decode(data)
-        sheet.parts = {shared(name, name): part for name, part in sheet.parts.items()}
-        shape = sheet.shape
-        shape.tools, shape.skills = (
-            shared(shape.tools, shape.tools),
-            shared(shape.skills, shape.skills),
-        )
-        yield key, sheet

@@ -8,6 +8,7 @@ from zlib import crc32
 from ..clock import Window
 from ..hermes.records import Bill
 from ..hermes.tool_calls import EDIT, NOTE, READ, SEARCH, TERMINAL
+from ..ledger.database import digest, encode
 from ..ledger.replays import Replayed
 from ..replay import categories
 from ..replay.replay import Replay, split_bill
@@ -18,26 +19,34 @@ from .sheet import Key, Part, Pointer, Shape, Sheet
 from .steps import Steps
 from .tally import Amount, Tally, Waste
 
+VERSION = 1  # of what every sheet holds, whatever the detectors
+
 _MARKS = 3  # kept of each part
 # Parts of the system prompt below this many tokens are of no use to any detector.
 _WORTH_KEEPING, _WRITTEN_BY_PEOPLE = 2_500, (categories.SYSTEM_PROMPT, categories.MEMORY)
 _RELAY_SLACK = 25  # tokens that an answer may differ by from the output that it passes on
-_SPOTTERS = [detector.spot for detector in DETECTORS if detector.spot]
-_MEASURERS = [detector.measure for detector in DETECTORS if detector.measure]
+
+
+def edition() -> int:
+    """Moves when a sheet would come out differently."""
+    fields = [kind.__struct_fields__ for kind in (Sheet, Shape, Part, Pointer, Amount, Bill)]
+    detectors = [(detector.name, detector.version) for detector in DETECTORS]
+    return digest(encode((VERSION, fields, detectors)))
 
 
 def survey(replayed: Replayed, window: Window) -> Sheet:
     replay, session = replayed.replay, replayed.replay.session
     steps = Steps(replayed, window)
     start, stop = steps.span
-    wastes = [waste for spot in _SPOTTERS for waste in spot(steps)]
+    wastes = [waste for each in DETECTORS if each.spot for waste in each.spot(steps)]
     tally = Tally(replay, start, stop, wastes) if wastes else None
     total, calls, parts = _fixed_parts(replayed, start, stop, tally.spared if tally else ())
     built_in = parts.get(categories.BUILT_IN[:2])
     if tally:
         parts |= _wasted_parts(replay, tally, wastes, start, stop)
-    for measure in _MEASURERS:
-        parts |= measure(steps)
+    for detector in DETECTORS:
+        if detector.measure:
+            parts |= detector.measure(steps)
     if reviews := parts.get(REVIEWS):
         total += reviews.amount
     times = [slot.at for slot in replay.slots if slot.at]

@@ -6,12 +6,15 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from ..errors import LensError
+from ..model import FIGURES
+from . import versions
 
 VERSION = 3
 T = TypeVar("T")
@@ -88,7 +91,22 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def is_built(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("PRAGMA user_version").fetchone()[0] == VERSION)
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] == _layout())
+
+
+def mark_built(db: sqlite3.Connection) -> None:
+    db.execute(f"PRAGMA user_version = {_layout()}")
+
+
+def _layout() -> int:
+    """Moves with the tables, the counters and the transcript's version. The ledger is then void."""
+    return 1 + digest(encode((_declared_tables(), FIGURES, versions.TRANSCRIPT)), 3)
+
+
+@cache
+def _declared_tables() -> bytes:
+    """As text, since importing SQLModel takes longer than a warm report."""
+    return Path(__file__).with_name("schema.py").read_bytes()
 
 
 def discard(path: Path) -> None:

@@ -13,10 +13,12 @@ from ..hermes.access import closed_folders, size_of_file
 from ..hermes.home import Home
 from ..replay import categories
 from ..settings import Settings
-from . import queries
+from . import queries, versions
 from .database import VERSION, Damaged, Deleted, digest, discard, is_built, opened, recall
 from .indexing.building import ALONE
 from .indexing.stamp import stamp_of
+from .summaries import Summarize as Summarize
+from .summaries import is_outdated
 from .views import (
     Dimension,
     FixedCost,
@@ -40,8 +42,6 @@ if TYPE_CHECKING:
     from .replays import Replayed
 
 T = TypeVar("T")
-# What a layer above keeps of each session. Worker processes run it, so it must be picklable.
-Summarize = Callable[["Replayed"], bytes]
 R = TypeVar("R", bound=Row)
 
 # Above this, indexing takes long enough to be worth other processes.
@@ -76,6 +76,12 @@ class Ledger:
     def summarized(self) -> int:
         """The generation at which every session last had its summary; 0 if never."""
         return self._recall("summarized", int, 0)
+
+    def has_summaries(self, summarize: Summarize) -> bool:
+        """Whether every session has the summary that this would make of it."""
+        if self.summarized() != self.generation():
+            return False
+        return self._peek(lambda db: not is_outdated(db, summarize), False)
 
     def is_empty(self) -> bool:
         return not self.readings()
@@ -124,7 +130,10 @@ class Ledger:
             stamp = stamp_of(home, self.settings)
             mode = Mode(progress, summarize, parallel and self.is_large, watched)
             try:
-                Refresh(self.path, home, self.settings, mode).run(stamp)
+                if self._has_read_home():
+                    Refresh(self.path, home, self.settings, mode).derive_only()
+                else:
+                    Refresh(self.path, home, self.settings, mode).run(stamp)
             except Damaged as error:
                 self._discard(error)
                 Refresh(self.path, home, self.settings, mode).run(stamp)
@@ -328,18 +337,25 @@ class Ledger:
             return query(db)
 
     def _is_current(self, summarize: Summarize | None) -> bool:
-        if not self.follow_profiles():
+        if not self._has_read_home() or self._recall("replay version", int, 0) != versions.REPLAY:
             return False
-        if summarize and self.summarized() != self.generation():
+        return summarize is None or self.has_summaries(summarize)
+
+    def _has_read_home(self) -> bool:
+        """Whether no file of the home has moved since the last refresh that ran to its end."""
+        if not self.follow_profiles():
             return False
         return self._recall("stamp", int, 0) == stamp_of(self.home, self.settings)
 
     def _recall(self, name: str, kind: type[T], default: T) -> T:
+        return self._peek(lambda db: recall(db, name, kind, default), default)
+
+    def _peek(self, query: Callable[[sqlite3.Connection], T], default: T) -> T:
         try:
             if not self.path.exists():
                 return default
             with opened(self.path) as db:
-                return recall(db, name, kind, default) if is_built(db) else default
+                return query(db) if is_built(db) else default
         except (LensError, OSError):
             return default  # the refresh that follows says what is wrong
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...display import plural
 from ...hermes.tool_calls import READ, SEARCH, TERMINAL
 from ...replay.transcript import Item
-from ..book import Book, Draft, parts_of
+from ..book import Book, Detector, Draft, parts_of
 from ..steps import Steps
 from ..tally import Waste
 from ..wording import KEEP_THE_RULE, in_sessions
@@ -58,3 +58,6 @@ def report(book: Book) -> Iterator[Draft]:
             prompt="When you need several files or status checks, ask for all of them in one step"
             " with parallel tool calls, or with one short script.",
         )
+
+
+DETECTOR = Detector("batch", version=1, report=report, spot=spot, of_pattern=False)

@@ -6,7 +6,7 @@ from ...display import count, plural
 from ...hermes.tool_calls import READ_FILE, TERMINAL
 from ...ledger.views import Scope
 from ...replay.categories import TOOL_RESULTS
-from ..book import Book, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, Stake, parts_of
 from ..checkpoint import best_checkpoints
 from ..steps import Steps
 from ..tally import Waste
@@ -107,3 +107,6 @@ def _oversized(book: Book, tool: str, stakes: list[Stake], settings: list[str]) 
         settings=settings,
         watch=Scope(category=TOOL_RESULTS, subject=tool),
     )
+
+
+DETECTOR = Detector("bloat", version=1, report=report, spot=spot, of_pattern=False)

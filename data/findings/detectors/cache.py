@@ -6,7 +6,7 @@ from ...clock import HOUR
 from ...display import count, duration, percent, plural
 from ...ledger.views import Scope
 from ...replay.cache import SHORTEST_TTL
-from ..book import Book, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, Stake, parts_of
 from ..sheet import Key, Part, Pointer
 from ..steps import Steps
 from ..tally import Amount
@@ -161,3 +161,6 @@ def _paused(book: Book) -> Iterator[Draft]:
             prompt=f"In your config.yaml, set {_TTL} to 1h. Change nothing else.",
             settings=[f"{_TTL}=1h"],
         )
+
+
+DETECTOR = Detector("cache", version=1, report=report, measure=measure)

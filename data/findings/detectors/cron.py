@@ -12,7 +12,7 @@ from ...hermes.tool_sizes import likely_size, usual_sizes
 from ...hermes.toolsets import NO_MCP, toolsets_for
 from ...ledger.views import Scope
 from ...replay.categories import BUILT_IN, MCP_SCHEMAS, SKILLS
-from ..book import Book, Draft, Runs, Stake, parts_of
+from ..book import Book, Detector, Draft, Runs, Stake, parts_of
 from ..steps import Steps
 from ..tally import Waste
 from ..wording import listed
@@ -169,3 +169,6 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
 def _of_job(runs: Runs, kind: str, subject: str) -> list[Stake]:
     own = (sheet for sheet in runs.sheets if not sheet.is_delegate)
     return [Stake(sheet, (kind, subject)) for sheet in own if (kind, subject) in sheet.parts]
+
+
+DETECTOR = Detector("cron", version=1, report=report, spot=spot)

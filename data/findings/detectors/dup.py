@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...display import plural
 from ...ledger.views import Scope
 from ...replay.categories import TOOL_RESULTS
-from ..book import Book, Draft, parts_of
+from ..book import Book, Detector, Draft, parts_of
 from ..steps import Steps
 from ..tally import Waste
 from ..wording import KEEP_THE_RULE, in_sessions, listed
@@ -51,3 +51,6 @@ def report(book: Book) -> Iterator[Draft]:
             " conversation. Read a file or run a command again only after something has changed.",
             watch=Scope(category=TOOL_RESULTS),
         )
+
+
+DETECTOR = Detector("dup", version=1, report=report, spot=spot, of_pattern=False)

@@ -12,7 +12,7 @@ from ...display import plural
 from ...hermes.schedule import runs_a_day
 from ...hermes.tool_calls import EDIT, RUN
 from ...ledger.views import Scope
-from ..book import Book, Draft, Runs, Stake, parts_of
+from ..book import Book, Detector, Draft, Runs, Stake, parts_of
 from ..cheaper import cheaper_than, is_dear
 from ..sheet import Shape, Sheet
 from ..steps import SHORT_ANSWER, Steps
@@ -172,3 +172,6 @@ def _interval(runs: Runs) -> float | None:
     starts = [sheet.first for sheet in runs.history[-_RECENT:] if sheet.first]
     gaps = [after - before for before, after in pairwise(starts)]
     return every if every and gaps and every < 1.5 * median(gaps) else None
+
+
+DETECTOR = Detector("heartbeat", version=1, report=report, spot=spot)

@@ -6,7 +6,7 @@ from ...display import count, plural
 from ...hermes.schemas import mcp_server
 from ...ledger.views import Scope
 from ...replay.categories import MCP_SCHEMAS
-from ..book import Book, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, Stake, parts_of
 from ..wording import set_keys
 
 FEWEST_CALLS = 3  # that went by without it
@@ -48,3 +48,6 @@ def report(book: Book) -> Iterator[Draft]:
             watch=Scope(category=MCP_SCHEMAS, subject=name),
             sized=bool(stakes),
         )
+
+
+DETECTOR = Detector("mcp", version=1, report=report)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...display import percent, plural
 from ...ledger.views import Scope
-from ..book import Book, Draft, Stake
+from ..book import Book, Detector, Draft, Stake
 from ..cheaper import Alternative, cheaper_than, is_dear
 from ..sheet import Sheet
 from ..wording import set_keys
@@ -90,3 +90,6 @@ def _lane(book: Book, sheets: list[Sheet]) -> str | None:
     }
     there = {profile.name for profile in book.home.profiles} if book.home else set()
     return next((lane for lane, n in work.items() if n >= FEWEST and lane not in there), None)
+
+
+DETECTOR = Detector("model", version=1, report=report, of_pattern=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...display import count, plural
 from ...ledger.views import Scope
 from ...replay.categories import INSTRUCTIONS, MEMORY, SKILLS_INDEX, SYSTEM_PROMPT
-from ..book import Book, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, Stake, parts_of
 from ..sheet import Key, Sheet
 
 # In tokens. Hermes's own instructions take up to 4,000, and its memory at the usual limits 2,000.
@@ -69,3 +69,6 @@ def _draft(key: Key, place: str, size: int, stakes: list[Stake]) -> Draft:
         " changes before you save them.",
         watch=Scope(category=category, subject=key[1]),
     )
+
+
+DETECTOR = Detector("prompt", version=1, report=report)

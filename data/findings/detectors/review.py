@@ -10,7 +10,7 @@ from ...ledger.views import Scope
 from ...model import NANO
 from ...replay.reviews import Nudges, reviews_due
 from ...replay.spends import review_charge
-from ..book import Book, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, Stake, parts_of
 from ..cheaper import Alternative, cheaper_than
 from ..sheet import Key, Part, Pointer
 from ..steps import Steps
@@ -140,3 +140,6 @@ def _can_route(book: Book, model: Alternative) -> bool:
 def _routed_cost(stakes: list[Stake], model: Alternative) -> float:
     parts = [stake.sheet.parts[_ROUTED] for stake in stakes]
     return sum(p.amount.tokens * model.rates.input + p.size * model.rates.output for p in parts)
+
+
+DETECTOR = Detector("review", version=1, report=report, measure=measure)

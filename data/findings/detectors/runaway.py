@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...display import count, plural
-from ..book import Book, Draft, parts_of
+from ..book import Book, Detector, Draft, parts_of
 from ..checkpoint import cuts_of
 from ..steps import Steps
 from ..tally import Waste
@@ -75,3 +75,6 @@ def report(book: Book) -> Iterator[Draft]:
             prompt="In a long task, stop at a milestone after about 50 tool calls. Sum up what is"
             " done, what is left and which files matter, and suggest /compress or a new session.",
         )
+
+
+DETECTOR = Detector("runaway", version=1, report=report, spot=spot, of_pattern=False)

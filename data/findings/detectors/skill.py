@@ -11,7 +11,7 @@ from ...hermes.tool_calls import SKILL_MANAGE
 from ...ledger.views import Scope
 from ...replay.categories import SKILLS, SKILLS_INDEX
 from ...replay.transcript import Item
-from ..book import Book, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, Stake, parts_of
 from ..steps import Steps
 from ..tally import Waste
 from ..wording import KEEP_THE_RULE, in_sessions, listed
@@ -135,3 +135,6 @@ def _never_loaded(book: Book) -> Iterator[Draft]:
             " skills.disabled in your config.yaml, and change nothing else.",
             watch=Scope(category=SKILLS, subject=SKILLS_INDEX.subject),
         )
+
+
+DETECTOR = Detector("skill", version=1, report=report, spot=spot)

@@ -10,7 +10,7 @@ from ...hermes.tool_sizes import deferred_tools
 from ...hermes.toolsets import NOT_IN_CRON, NOT_IN_DELEGATE, TOOLSETS, needed_by, tools_of
 from ...ledger.views import Scope
 from ...replay.categories import BUILT_IN
-from ..book import Book, Draft, Stake
+from ..book import Book, Detector, Draft, Stake
 from ..sheet import Sheet
 from ..wording import listed, set_keys
 
@@ -98,3 +98,6 @@ def report(book: Book) -> Iterator[Draft]:
             settings=[setting],
             watch=Scope(category=BUILT_IN.category),
         )
+
+
+DETECTOR = Detector("toolset", version=1, report=report)

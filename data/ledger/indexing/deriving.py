@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -16,8 +16,10 @@ from ...replay.prices import Rates, list_rates, list_window
 from ...replay.reviews import Nudges
 from ...replay.scale import Scale
 from ...settings import Price
+from .. import versions
 from ..database import decode, digest, encode, note_change, opened, recall, remember
-from ..replays import Context, Replayed, Replays
+from ..replays import Context, Replays
+from ..summaries import Summarize, is_outdated, start_anew
 from ..views import SessionRef
 from .figures import Figures
 from .workers import batches
@@ -35,7 +37,7 @@ class Due(NamedTuple):
 class DeriveBatch(NamedTuple):
     ledger: Path
     own_prices: Mapping[str, Price]
-    summarize: Callable[[Replayed], bytes] | None
+    summarize: Summarize | None
     sessions: Sequence[Due]
     counters_after: dict[SessionRef, Nudges]
 
@@ -50,17 +52,20 @@ class Derived(NamedTuple):
 
 
 def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> list[Due]:
-    """By key, as the facts are stored. A change of scale, price or context unsettles every pool."""
+    """By key, as the facts are stored. A new scale, price, context or version unsettles all."""
     scales = _scales(db)
     contexts = recall(db, "contexts", dict[str, Context], {})
     prices = own_prices, recall(db, "price list", str, "")
-    grounds = {name: encode((context, prices)) for name, context in contexts.items()}
+    grounds = {
+        name: encode((context, prices, versions.REPLAY)) for name, context in contexts.items()
+    }
     pools = recall(db, "unsettled", set[str], set())
     if recall(db, "grounds", int, 0) != (now := digest(encode((scales, grounds)))):
         pools = {pool for (pool,) in db.execute("SELECT DISTINCT pool FROM session")}
         remember(db, "unsettled", pools)
         remember(db, "scales", scales)
         remember(db, "grounds", now)
+        remember(db, "replay version", 0)
     rows = db.execute(
         "SELECT pool, profile, key, coalesce(started_at, 0), sample, transcribed, derived"
         " FROM session WHERE pool IN (SELECT value FROM json_each(?)) AND sample IS NOT NULL"
@@ -88,7 +93,10 @@ def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> lis
     return [due[key] for key in sorted(due)]
 
 
-def unsummarized(db: sqlite3.Connection, due: Sequence[Due]) -> list[Due]:
+def unsummarized(db: sqlite3.Connection, due: Sequence[Due], summarize: Summarize) -> list[Due]:
+    """The other sessions that need a summary: all of them, if the stored ones are outdated."""
+    if is_outdated(db, summarize):
+        start_anew(db, summarize)
     known = {session.key for session in due}
     rows = db.execute(
         "SELECT key, calibration, derived FROM session WHERE key IN"
@@ -125,7 +133,7 @@ def tasks(
     db: sqlite3.Connection,
     ledger: Path,
     own_prices: Mapping[str, Price],
-    summarize: Callable[[Replayed], bytes] | None,
+    summarize: Summarize | None,
     due: Sequence[Due],
 ) -> Iterator[DeriveBatch]:
     """A chain of continuations is followed once, here, and not from its start in every batch."""
@@ -175,3 +183,11 @@ def save(db: sqlite3.Connection, derived: Derived) -> None:
         windows = recall(db, "list windows", dict[str, int | None], {})
         remember(db, "list windows", windows | derived.windows)
     note_change(db)
+
+
+def finish(db: sqlite3.Connection, summarized: bool) -> None:
+    """Once every session that was due is saved. A refresh that is killed before then resumes."""
+    remember(db, "unsettled", [])
+    remember(db, "replay version", versions.REPLAY)
+    if summarized:
+        remember(db, "summarized", recall(db, "generation", int, 0))

@@ -20,7 +20,7 @@ from ...replay import vocabulary
 from ...replay.counting import Counting
 from ...replay.rules import rules_in_force
 from ...settings import Settings
-from ..database import is_built, opened, recall, remember, transaction
+from ..database import is_built, mark_built, opened, recall, remember, transaction
 from ..replays import Context, Replayed, prices_of
 from ..views import Progress, StoreState
 from . import deriving, evidence, reading, scanning
@@ -87,14 +87,16 @@ class Refresh:
             with transaction(db):
                 self._name_projects(db)
             self._derive(db, workers)
-            with transaction(db):
-                remember(db, "unsettled", [])
-                if not self._mode.turns_only:
+            if not self._mode.turns_only:
+                with transaction(db):
                     self._finish(db, stamp)
 
+    def derive_only(self) -> None:
+        """For a home that has not moved: the facts and summaries that are missing or outdated."""
+        with opened(self._path) as db, Workers(self._mode.parallel) as workers:
+            self._derive(db, workers)
+
     def _finish(self, db: sqlite3.Connection, stamp: int | None) -> None:
-        if self._mode.summarize:
-            remember(db, "summarized", recall(db, "generation", int, 0))
         self._remember_states(db)
         passing = any(state.is_locked for state in self._states.values())
         remember(db, "stamp", 0 if passing else stamp or 0)
@@ -105,6 +107,7 @@ class Refresh:
                 largest = max(self._home.profiles, key=_store_size)
                 workers.start(partial(reading.warm_up, counting_for(largest, [])))
             build(db, self._path)
+            mark_built(db)
         db.execute("PRAGMA cache_size = -32000")
         db.execute("PRAGMA wal_autocheckpoint = 6000")  # pages; each checkpoint waits for the disk
         with transaction(db):
@@ -185,13 +188,16 @@ class Refresh:
         prices, done = self._settings.prices, 0
         with transaction(db):
             due = deriving.due_sessions(db, prices)
-            due += deriving.unsummarized(db, due) if self._mode.summarize else []
+            if self._mode.summarize:
+                due += deriving.unsummarized(db, due, self._mode.summarize)
         workers.expect(len(due) // 2)
         tasks = deriving.tasks(db, self._path, prices, self._mode.summarize, due)
         for derived in workers.map(deriving.derive_batch, tasks):
             with transaction(db):
                 deriving.save(db, derived)
             self._mode.progress(Progress(REPLAYING, done := done + len(derived.sessions), len(due)))
+        with transaction(db):
+            deriving.finish(db, summarized=self._mode.summarize is not None)
 
     @contextmanager
     def _reading(self, db: sqlite3.Connection, profile: Profile) -> Iterator[None]:
