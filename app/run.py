@@ -2,20 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 import click
 
 from ..data.clock import Window, now
 from ..data.display import one_line
 from ..data.errors import LensError
-from ..data.hermes.access import closed_folders
-from ..data.hermes.home import Home, Profile, find_home
-from ..data.homes.relocating import follow
+from ..data.hermes.home import Home, Profile
 from ..data.ledger.ledger import Ledger, Summarize
 from ..data.ledger.views import Scope
-from ..data.paths import under_way_file
-from ..data.settings import Settings, load_settings
+from ..data.lens import Lens
+from ..data.settings import Settings
 from .progress import progress_bar
 
 
@@ -57,42 +54,40 @@ class Run:
                 click.echo(f"warning: {one_line(warning)}", err=True)
 
     @cached_property
-    def home(self) -> Home:
+    def lens(self) -> Lens:
+        """It does not refresh by itself, so that the parts of one answer sum to their whole."""
         if not self.demo:
-            return self._settled(find_home(Path(self.home_path) if self.home_path else None))
+            return Lens.open(
+                self.home_path,
+                profile=self.profile_name,
+                read_only=self.read_only,
+                live=False,
+                parallel=True,
+                warnings=self.warnings,
+            )
         if self.home_path:
             raise click.UsageError("--demo makes its own home; leave out --home.")
-        from ..data.demo import demo_home
+        demo = click.get_current_context().find_root().with_resource(Lens.demo())
+        return demo.but(
+            chosen=self.profile_name, read_only=self.read_only, live=False, warnings=self.warnings
+        )
 
-        return click.get_current_context().find_root().with_resource(demo_home())
-
-    def _settled(self, home: Home) -> Home:
-        """Follow a home that has moved, and settle what a killed run left under way."""
-        follow(home, self.warnings)
-        if not under_way_file(home.key).exists():
-            return home
-        if self.read_only:
-            self.warnings.append("An action is unfinished. Start without --read-only to settle it.")
-        else:
-            from ..data.actions.recovery import recover
-
-            recover(home, self.warnings)
-        return home
+    @property
+    def home(self) -> Home:
+        return self.lens.home
 
     @property
     def profile(self) -> str | None:
         """The chosen profile's name, or None for all."""
-        return None if self.profile_name == "all" else self.home.profile(self.profile_name).name
+        return self.lens.profile
 
     @property
     def profiles(self) -> tuple[Profile, ...]:
-        closed = closed_folders(self.home, self.profile)
-        self.warnings += [warning for warning in closed if warning not in self.warnings]
-        return self.home.select(self.profile)
+        return self.lens.profiles
 
-    @cached_property
+    @property
     def settings(self) -> Settings:
-        return load_settings(self.home, self.warnings)
+        return self.lens.settings
 
     @cached_property
     def window(self) -> Window:

@@ -8,14 +8,14 @@ import click
 
 from ...data.display import money
 from ...data.errors import LensError
+from ...data.lanes import LANE_OF, LANES
+from ...data.lanes.create import lane_plan
+from ...data.lanes.errand import EDITING_TURNS, READING_TURNS, Errand, prepared
+from ...data.lanes.spend import LaneSpend, spend_of
 from ...data.ledger.measure import cost, tokens
 from ...data.ledger.views import Scope, SessionRef
 from ..blocks import Block, TextColumn, TextTable, Verbatim
 from ..confirm import confirm, confirm_options
-from ..lanes import LANE_OF, LANES
-from ..lanes.create import lane_plan
-from ..lanes.errand import EDITING_TURNS, READING_TURNS, Errand, prepared
-from ..lanes.spend import LaneSpend, spend_of
 from ..options import Group, pass_run, timeout_option
 from ..output import emit
 from ..run import Run

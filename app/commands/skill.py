@@ -2,10 +2,10 @@
 
 import click
 
+from ...data.skill import install_plan, uninstall_plan
 from ..confirm import confirm, confirm_options
 from ..options import Group, pass_run
 from ..run import Run
-from ..skill import install_plan, uninstall_plan
 
 
 @click.group(cls=Group, example="skill install")

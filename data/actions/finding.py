@@ -1,5 +1,7 @@
 """Applying a finding."""
 
+from dataclasses import dataclass
+
 from ..clock import Window
 from ..errors import LensError
 from ..findings.board import mark_finding
@@ -9,6 +11,14 @@ from ..ledger.ledger import Ledger
 from .engine import Outcome
 from .plan import Held, Plan
 from .settings import plan_settings
+
+
+@dataclass(kw_only=True)
+class FindingPlan(Plan):
+    """Knows what to track once it is applied."""
+
+    finding: Finding
+    window: Window
 
 
 def plan_finding(home: Home, finding: Finding) -> Plan:

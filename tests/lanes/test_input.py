@@ -1,9 +1,9 @@
 import pytest
 
-from hermes_lens.app.lanes.brief import BODY_LIMIT, Brief
-from hermes_lens.app.lanes.repo import Repo, is_secret
-from hermes_lens.app.lanes.workspace import Workspace
 from hermes_lens.data.actions.engine import apply, undo
+from hermes_lens.data.lanes.brief import BODY_LIMIT, Brief
+from hermes_lens.data.lanes.repo import Repo, is_secret
+from hermes_lens.data.lanes.workspace import Workspace
 
 from ..homes import MINI, OPUS, PRICES
 from . import conftest

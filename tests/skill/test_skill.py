@@ -1,6 +1,6 @@
 import re
 
-from hermes_lens.app.skill import FILE, install_plan
+from hermes_lens.data.skill import FILE, install_plan
 
 
 def test_it_is_installed_only_on_request_and_can_be_removed(home, lens):

@@ -4,12 +4,12 @@ import hashlib
 import os
 from pathlib import Path
 
-from ...data.actions.plan import Held, Plan
-from ...data.actions.quarantine import files_under
-from ...data.actions.repo_file import repo_file
-from ...data.display import plural, size
-from ...data.errors import LensError
-from ...data.files import MB
+from ..actions.plan import Held, Plan
+from ..actions.quarantine import files_under
+from ..actions.repo_file import repo_file
+from ..display import plural, size
+from ..errors import LensError
+from ..files import MB
 from . import WORKER
 from .brief import Brief
 from .repo import Repo, is_secret

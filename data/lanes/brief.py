@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...data.display import plural, size
-from ...data.errors import LensError
+from ..display import plural, size
+from ..errors import LensError
 from .repo import Repo, is_secret
 
 # In characters. The whole has to fit on a Windows command line, which holds 32,767.

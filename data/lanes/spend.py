@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ...data.hermes.config import Config
-from ...data.hermes.home import DEFAULT_PROFILE, Home, Profile
-from ...data.ledger.ledger import Ledger
-from ...data.ledger.views import Scope, Totals
-from ...data.model import NANO
-from ...data.replay.prices import Prices
-from ...data.settings import Settings
-from ..rows import row_json
+from ..hermes.config import Config
+from ..hermes.home import DEFAULT_PROFILE, Home, Profile
+from ..ledger.ledger import Ledger
+from ..ledger.views import Scope, Totals
+from ..model import NANO
+from ..presenters.row import ShownRow
+from ..replay.prices import Prices
+from ..settings import Settings
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class LaneSpend:
     def as_json(self) -> dict[str, Any]:
         ours = {"name": self.lane, "model": self.model}
         return (
-            row_json(self.totals)
+            ShownRow(self.totals).as_json()
             | ours
             | {"main_model": self.main_model, "main_usd": self.main_usd}
         )

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...data.errors import LensError
-from ...data.hermes.home import Home, Profile
-from ...data.hermes.worker import Answer, ask_worker
+from ..errors import LensError
+from ..hermes.home import Home, Profile
+from ..hermes.worker import Answer, ask_worker
 from . import LANE_OF
 from .brief import Brief
 from .repo import Repo

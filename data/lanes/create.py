@@ -2,13 +2,13 @@
 
 import os
 
-from ...data.actions.plan import Plan
-from ...data.actions.profile import CreateProfile
-from ...data.errors import LensError
-from ...data.hermes.command import find_hermes
-from ...data.hermes.config import Config
-from ...data.hermes.home import Home, Profile
-from ...data.hermes.worker import loses_credentials, worker_settings
+from ..actions.plan import Plan
+from ..actions.profile import CreateProfile
+from ..errors import LensError
+from ..hermes.command import find_hermes
+from ..hermes.config import Config
+from ..hermes.home import Home, Profile
+from ..hermes.worker import loses_credentials, worker_settings
 from . import REVIEWER, WORKER
 
 _ROLES = {

@@ -2,10 +2,10 @@
 
 from importlib.resources import files
 
-from ...data.actions.file import write_file
-from ...data.actions.plan import Held, Plan
-from ...data.actions.quarantine import quarantine
-from ...data.hermes.home import Profile
+from ..actions.file import write_file
+from ..actions.plan import Held, Plan
+from ..actions.quarantine import quarantine
+from ..hermes.home import Profile
 
 FOLDER = "skills/hermes-lens"
 FILE = f"{FOLDER}/SKILL.md"

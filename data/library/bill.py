@@ -1,0 +1,174 @@
+"""Where the tokens and the money went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal, Unpack
+
+from ..ledger.measure import MONEY, Measure
+from ..ledger.views import (
+    Dimension,
+    FixedCost,
+    Gap,
+    JobRow,
+    MessageRow,
+    MessageText,
+    Row,
+    Scope,
+    SessionDetail,
+    SessionRef,
+    SessionRow,
+    SessionSort,
+    Totals,
+    UseRow,
+)
+from .core import LensCore, Where
+
+if TYPE_CHECKING:
+    from ..findings.cache_losses import Loss
+    from ..hermes.glance import Glance
+    from ..ledger.budget import Budget
+    from ..ledger.flame import Level, Tree
+
+_REPORTED: tuple[Dimension, ...] = (
+    "category", "source", "model", "task", "project", "profile", "day"
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Report:
+    totals: Totals
+    unrecorded: Totals  # what Hermes spent and did not count; no part of `totals`
+    groups: dict[Dimension, list[Row]]
+
+
+class BillMethods(LensCore):
+    def report(self, scope: Scope | None = None, **where: Unpack[Where]) -> Report:
+        """The totals, and every way of splitting them."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        ledger, part = self._asked(scope, where)
+        with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
+            groups = pool.map(lambda by: ledger.group(part, by), _REPORTED)
+            totals, unrecorded = pool.map(ledger.totals, (part, replace(part, unrecorded=True)))
+        unrecorded.name = "unrecorded"
+        return Report(totals, unrecorded, dict(zip(_REPORTED, groups, strict=True)))
+
+    def totals(self, scope: Scope | None = None, **where: Unpack[Where]) -> Totals:
+        ledger, scope = self._asked(scope, where)
+        return ledger.totals(scope)
+
+    def group(self, by: Dimension, scope: Scope | None = None, **where: Unpack[Where]) -> list[Row]:
+        """Rows that sum to the totals: days in order, all else ranked."""
+        ledger, scope = self._asked(scope, where)
+        return ledger.group(scope, by)
+
+    def sessions(
+        self,
+        scope: Scope | None = None,
+        sort: SessionSort = "cost",
+        limit: int | None = None,
+        **where: Unpack[Where],
+    ) -> list[SessionRow]:
+        ledger, scope = self._asked(scope, where)
+        return ledger.sessions(scope, sort, limit)
+
+    def tools(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[UseRow]:
+        """What carrying each tool's output cost."""
+        ledger, scope = self._asked(scope, where)
+        return ledger.tools(scope)
+
+    def skills(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[UseRow]:
+        """What carrying each skill cost."""
+        ledger, scope = self._asked(scope, where)
+        return ledger.skills(scope)
+
+    def jobs(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[JobRow]:
+        """Each cron job with its runs."""
+        ledger, scope = self._asked(scope, where)
+        warnings: list[str] = []
+        jobs = ledger.jobs(scope, warnings)
+        self._warn(warnings)
+        return jobs
+
+    def messages(
+        self,
+        scope: Scope | None = None,
+        order: Literal["cost", "size"] = "cost",
+        limit: int = 200,
+        **where: Unpack[Where],
+    ) -> list[MessageRow]:
+        """The dearest or the largest messages."""
+        ledger, scope = self._asked(scope, where)
+        return ledger.messages(scope, order, limit)
+
+    def fixed_costs(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[FixedCost]:
+        """What each call of a source carries before the user types."""
+        ledger, scope = self._asked(scope, where)
+        return ledger.fixed_costs(scope)
+
+    def gaps(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[Gap]:
+        """Why the provider's bill may be higher."""
+        ledger, scope = self._asked(scope, where)
+        return ledger.gaps(scope)
+
+    def cache_losses(self, scope: Scope | None = None, **where: Unpack[Where]) -> "list[Loss]":
+        """The sessions that lost the prompt cache, and why."""
+        from ..findings.cache_losses import cache_losses
+
+        return cache_losses(*self._asked(scope, where))
+
+    def calendar(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[Row]:
+        """A row for each day of the window, the idle ones too."""
+        from ..ledger.days import calendar
+
+        return calendar(*self._asked(scope, where))
+
+    def categories_by_day(
+        self, scope: Scope | None = None, measure: Measure = MONEY, **where: Unpack[Where]
+    ) -> dict[str, dict[str, float]]:
+        from ..ledger.days import categories_by_day
+
+        return categories_by_day(*self._asked(scope, where), measure)
+
+    def day_totals(self, days_ago: int, scope: Scope | None = None, **where: Unpack[Where]) -> Row:
+        """One calendar day, whatever the scope's window."""
+        from ..ledger.days import day_totals
+
+        return day_totals(*self._asked(scope, where), days_ago)
+
+    def flame(
+        self,
+        levels: "Sequence[Level]",
+        scope: Scope | None = None,
+        measure: Measure = MONEY,
+        compare: bool = False,
+        **where: Unpack[Where],
+    ) -> "Tree":
+        """The bill as a tree that is read as it is opened. `compare` adds the window before."""
+        from ..ledger.flame import Tree
+
+        return Tree(*self._asked(scope, where), levels, measure, compare)
+
+    def glance(self, scope: Scope | None = None, **where: Unpack[Where]) -> "Glance":
+        """Rough totals from Hermes's own counters, which need no ledger."""
+        from ..hermes.glance import glance
+
+        scope = self.scope(scope, **where)
+        return glance(self.home.select(scope.profile), scope.window)
+
+    def budget(self) -> "Budget":
+        """Today's and this month's spend against the limits, the forecast, and unusual days."""
+        from ..ledger.budget import budget_of
+
+        return budget_of(self._fresh(), self.settings, self.profile)
+
+    def session(self, ref: SessionRef) -> SessionDetail:
+        """One whole session, call by call and message by message."""
+        return self._fresh().session(ref)
+
+    def openings(self, ref: SessionRef) -> dict[int, str]:
+        """How each message of a session begins, by its id."""
+        return self._ledger.transcript(ref)
+
+    def read_message(self, row: MessageRow) -> MessageText:
+        return self._ledger.read_message(row)

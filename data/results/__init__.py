@@ -1,0 +1,5 @@
+"""What a `Lens` takes and returns, a module to an area, so that each loads only what it needs."""
+
+from ..errors import LensError
+
+__all__ = ["LensError"]

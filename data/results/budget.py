@@ -1,0 +1,5 @@
+"""Limits, and the spend against them."""
+
+from ..ledger.budget import Budget, Limit, Period, UnusualDay, read_amount, setting_of
+
+__all__ = ["Budget", "Limit", "Period", "UnusualDay", "read_amount", "setting_of"]

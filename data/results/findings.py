@@ -1,0 +1,15 @@
+"""A finding, and how it is shown. This loads no detector."""
+
+from ..findings.finding import Evidence, Finding, Findings, Saving
+from ..presenters.finding import ShownFinding, amount_of, avoidable_share, spell_saving
+
+__all__ = [
+    "Evidence",
+    "Finding",
+    "Findings",
+    "Saving",
+    "ShownFinding",
+    "amount_of",
+    "avoidable_share",
+    "spell_saving",
+]
