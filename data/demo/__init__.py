@@ -13,6 +13,7 @@ from .belongings import write_files
 from .chats import chat
 from .jobs import run_jobs
 from .store import DemoStore
+from .truth import TrueCall
 from .work import review_code, work
 
 _SEED = 19
@@ -23,7 +24,7 @@ def demo_home() -> Iterator[Home]:
     """A home in a temporary folder. While it lasts, our own files are kept there too."""
     with tempfile.TemporaryDirectory(prefix="hermes-lens-", ignore_cleanup_errors=True) as folder:
         root = Path(folder) / "demo"
-        _generate(root)
+        generate(root)
         # The environment, so that child processes stay inside the demo as well.
         moved = {"HERMES_LENS_DIR": str(Path(folder) / "lens"), "HERMES_HOME": str(root)}
         before = {name: os.environ[name] for name in moved if name in os.environ}
@@ -36,7 +37,8 @@ def demo_home() -> Iterator[Home]:
             os.environ.update(before)
 
 
-def _generate(root: Path) -> None:
+def generate(root: Path) -> list[TrueCall]:
+    """Write the home, and give each call that it was billed for."""
     chance, now = random.Random(_SEED), clock.now()
     main, reviewer = (
         DemoStore(root, now, chance),
@@ -49,3 +51,4 @@ def _generate(root: Path) -> None:
     write_files(main, reviewer)
     main.save()
     reviewer.save()
+    return main.truth + reviewer.truth

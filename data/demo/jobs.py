@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from ..clock import DAY, HOUR
 from .material import terminal
-from .prompt import invoking
 from .provider import MINI, OPUS, SONNET, DemoModel
 from .session import DemoSession
 from .store import DemoStore, Record
@@ -129,7 +128,7 @@ def _run_all(store: DemoStore, job: DemoJob) -> list[float]:
             outcome = f"## Error\n\n{job.error}" if failed else f"## Response\n\n{answer}"
             body = f"## Prompt\n\n{job.prompt}\n\n{outcome}" if job.model else f"---\n\n{answer}"
             text = (
-                f"# Cron Job: {job.name}{' (FAILED)' * bool(failed)}\n\n**Job ID:** {job.id}\n"
+                f"# Cron Job: {job.name}{' (FAILED)' if failed else ''}\n\n**Job ID:** {job.id}\n"
                 f"**Run Time:** {moment:%Y-%m-%d %H:%M:%S}\n\n{body}\n"
             )
             store.write(f"cron/output/{job.id}/{moment:%Y-%m-%d_%H-%M-%S}.md", text, at)
@@ -150,7 +149,7 @@ def _run_agent(
         id=f"cron_{job.id}_{moment:%Y%m%d_%H%M%S}",
     )
     request = _PREAMBLE + job.prompt
-    session.user(invoking(job.skill, request) if job.skill else request)
+    session.user(request, job.skill)
     if job.skill:
         store.skill_uses[job.skill] += 1
     for command in job.commands:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import cache
 
+from ..replay import categories
 from .chores import BILLING
 from .material import handbook
 from .provider import DemoModel
@@ -57,37 +58,40 @@ def skill_text(name: str) -> str:
     return f"---\nname: {name}\ndescription: {description}\n---\n\n{handbook(name, sections)}"
 
 
-def invoking(skill: str, request: str) -> str:
-    """The user row that a slash command, or a job with a skill attached, produces."""
+def invocation(skill: str) -> str:
+    """What a slash command, or a job with a skill attached, puts before the user's request."""
     return (
         f'[IMPORTANT: The user has invoked the "{skill}" skill. It follows.]\n\n'
         f"{skill_text(skill)}\n\n"
-        f"The user has provided the following instruction alongside the skill invocation: {request}"
+        "The user has provided the following instruction alongside the skill invocation: "
     )
 
 
-def system_prompt(
+def prompt_sections(
     at: float, model: DemoModel, source: str, folder: str | None, toolsets: tuple[str, ...]
-) -> str:
-    parts = [SOUL, handbook("working habits", 9)]
+) -> list[tuple[str, str]]:
+    """The system prompt's sections in order, each as its category and its text."""
+    sections = [(categories.SYSTEM_PROMPT, text) for text in (SOUL, handbook("working habits", 9))]
     if "skills" in toolsets:
-        index = "".join(f"    - {name}: {about}\n" for name, (about, _) in SKILLS.items())
-        parts.append(
+        lines = "".join(f"    - {name}: {about}\n" for name, (about, _) in SKILLS.items())
+        index = (
             "## Skills (mandatory)\nLoad a skill with skill_view; save one with skill_manage.\n\n"
-            f"<available_skills>\n  general:\n{index}</available_skills>"
+            f"<available_skills>\n  general:\n{lines}</available_skills>"
         )
-    parts.append(f"Host: Linux\nPlatform: {source}")
+        sections.append((categories.SKILLS, index))
+    sections.append((categories.SYSTEM_PROMPT, f"Host: Linux\nPlatform: {source}"))
     if folder:
         conventions = handbook("conventions", 44 if folder.endswith(BILLING) else 10)
-        parts.append(f"# Project Context\n\n## AGENTS.md\n\n{conventions}")
+        context = f"# Project Context\n\n## AGENTS.md\n\n{conventions}"
+        sections.append((categories.SYSTEM_PROMPT, context))
     if "memory" in toolsets and source != "cron":
-        parts.append(_block("MEMORY (your personal notes)", MEMORY, 2200))
-        parts.append(_block("USER PROFILE (who the user is)", USER, 1375))
-    parts.append(
+        sections.append((categories.MEMORY, _block("MEMORY (your personal notes)", MEMORY, 2200)))
+        sections.append((categories.MEMORY, _block("USER PROFILE (who the user is)", USER, 1375)))
+    footer = (
         f"Conversation started: {datetime.fromtimestamp(at):%A, %B %d, %Y}\n"
         f"Model: {model.name}\nProvider: {model.provider}"
     )
-    return "\n\n".join(parts)
+    return [*sections, (categories.SYSTEM_PROMPT, footer)]
 
 
 def _block(heading: str, entries: tuple[str, ...], limit: int) -> str:

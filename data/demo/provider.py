@@ -1,24 +1,11 @@
 """The demo's models, and how a call to one is billed."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+
+from ..model import BUCKETS, Usage, to_nano
 
 PROSE, CODE = 4, 3  # characters a token
 CACHE_SECONDS = 300
-
-
-class Usage(NamedTuple):
-    """In the order of the store's counters. `reasoning` is a part of `output`."""
-
-    input: int
-    cache_read: int
-    cache_write: int
-    output: int
-    reasoning: int = 0
-
-    @property
-    def prompt(self) -> int:
-        return self.input + self.cache_read + self.cache_write
 
 
 @dataclass(frozen=True)
@@ -40,10 +27,21 @@ class DemoModel:
         """`shared` tokens begin both this prompt and one that is still in the cache."""
         read = shared // 128 * 128 if self.caches else 0
         written = (prompt - read) // 128 * 128 if self.rates[2] else 0
-        return Usage(prompt - read - written, read, written, output + reasoning, reasoning)
+        usage = Usage(
+            calls=1,
+            input=prompt - read - written,
+            cache_read=read,
+            cache_write=written,
+            output=output + reasoning,
+            reasoning=reasoning,
+        )
+        if any(self.rates):
+            usage.nano = to_nano(self.cost(usage))
+        return usage
 
     def cost(self, usage: Usage) -> float:
-        return sum(tokens * rate for tokens, rate in zip(usage, self.rates, strict=False)) / 1e6
+        rates = zip(BUCKETS, self.rates, strict=True)
+        return float(sum(getattr(usage, bucket) * rate for bucket, rate in rates)) / 1e6
 
 
 OPUS = DemoModel("anthropic/claude-opus-4.6", (5, 0.5, 6.25, 25))

@@ -1,24 +1,48 @@
 """One conversation, stored, billed, compacted and reviewed as Hermes 0.19 would."""
 
 import json
+from collections import Counter
 from datetime import datetime
 from typing import Any, Self
 
-from .prompt import system_prompt
-from .provider import CACHE_SECONDS, CODE, MINI, OPUS, PROSE, DemoModel, Usage
-from .store import COUNTERS, DemoStore, Record
-from .tools import TOOLSETS, schema_chars, schemas
+from ..model import Usage, counters_of
+from ..replay import categories
+from .prompt import invocation, prompt_sections
+from .provider import CACHE_SECONDS, CODE, MINI, OPUS, PROSE, DemoModel
+from .store import COUNTER_COLUMNS, DemoStore, Record
+from .tools import TOOLSETS, schema_chars, schemas, server_chars
+from .truth import TrueCall
 
 CONTEXT_LENGTH = 200_000
 _COMPACT_AT = 0.75 * CONTEXT_LENGTH
 _HEAD, _TAIL = 3, 20
 _NUDGE = 10
+_BREAK = "\n\n"  # between the sections of the system prompt
 _SUMMARY = "[CONTEXT COMPACTION — REFERENCE ONLY] What happened before this point:\n\n"
 
 
-def _tokens(row: Record) -> int:
+def _tokens(row: Record, skill_chars: int = 0) -> Counter[str]:
+    """A message's tokens by category. `skill_chars` of a user's text are a skill's."""
     density = CODE if row["role"] == "tool" else PROSE
-    return 4 + len(row["content"]) // density + len(row.get("function", "")) // CODE
+    tokens = 4 + len(row["content"]) // density + len(row.get("function", "")) // CODE
+    if row["role"] == "tool":
+        is_skill = row["tool_name"] == "skill_view"
+        return Counter({categories.SKILLS if is_skill else categories.TOOL_RESULTS: tokens})
+    skill = skill_chars // PROSE
+    return Counter({categories.SKILLS: skill, categories.HISTORY: tokens - skill})
+
+
+def _fixed_tokens(sections: list[tuple[str, str]], toolsets: tuple[str, ...]) -> Counter[str]:
+    """By category, what every call begins with: the tool schemas and the system prompt."""
+    servers = server_chars(toolsets)
+    chars = Counter({categories.TOOL_SCHEMAS: schema_chars(toolsets) - servers})
+    chars[categories.MCP_SCHEMAS] = servers
+    for category, text in sections:
+        chars[category] += len(text)
+    chars[categories.SYSTEM_PROMPT] += len(_BREAK) * (len(sections) - 1)
+    tokens = Counter({category: count // PROSE for category, count in chars.items()})
+    tokens[categories.SYSTEM_PROMPT] += 4 + chars.total() // PROSE - tokens.total()
+    return tokens
 
 
 class DemoSession:
@@ -35,18 +59,19 @@ class DemoSession:
         **columns: str,
     ) -> None:
         self.store, self.at, self.model, self.toolsets = store, at, model, toolsets
-        prompt = system_prompt(at, model, source, folder, toolsets)
+        sections = prompt_sections(at, model, source, folder, toolsets)
+        prompt = _BREAK.join(text for _, text in sections)
         self.id = columns.get("id") or f"{datetime.fromtimestamp(at):%Y%m%d_%H%M%S}_{store.hex(6)}"
         self.row: Record = {
-            **dict.fromkeys(("api_call_count", "message_count", "tool_call_count", *COUNTERS), 0),
+            **dict.fromkeys(("message_count", "tool_call_count", *COUNTER_COLUMNS), 0),
             **{"id": self.id, "source": source, "title": title, "model": model.name},
             **{"started_at": at, "system_prompt": prompt, "cwd": folder, "git_repo_root": folder},
             **columns,
         }
         store.sessions.append(self.row)
-        self.fixed = (schema_chars(toolsets) + len(prompt)) // PROSE + 4
-        self.size = self.fixed
-        self.context: list[tuple[Record, int]] = []
+        self.fixed = _fixed_tokens(sections, toolsets)
+        self.carried = self.fixed.copy()  # the next call's prompt
+        self.context: list[tuple[Record, Counter[str]]] = []
         self.usage: dict[tuple[DemoModel, str], Record] = {}
         self.cached, self.cached_at = 0, at
         self.calls = self.turns = self.turn_calls = self.unreviewed_calls = 0
@@ -55,10 +80,12 @@ class DemoSession:
         self.at += seconds
         return self
 
-    def user(self, text: str) -> Self:
+    def user(self, text: str, skill: str | None = None) -> Self:
         self.turns, self.turn_calls = self.turns + 1, 0
-        self._log_turn(text)
-        self._add({"role": "user", "content": text})
+        opening = invocation(skill) if skill else ""
+        row = {"role": "user", "content": opening + text}
+        self._log_turn(row["content"])
+        self._add(row, _tokens(row, len(opening)))
         return self
 
     def tool(self, name: str, result: str, /, say: str = "", **arguments: Any) -> Self:
@@ -75,7 +102,7 @@ class DemoSession:
         self._call({"content": text, "finish_reason": "stop"}, 0)
         self._log_end(self.turn_calls, 90)
         if self.turns == 1 and self.row["source"] not in ("cron", "subagent"):
-            self._record(MINI, "title_generation", MINI.bill(150 + len(text) // PROSE, 0, 9, 64))
+            self._side_task("title_generation", MINI.bill(150 + len(text) // PROSE, 0, 9, 64))
         skills_due = "skills" in self.toolsets and self.unreviewed_calls >= _NUDGE
         if skills_due or ("memory" in self.toolsets and self.turns % _NUDGE == 0):
             self._review()
@@ -103,22 +130,23 @@ class DemoSession:
         name = f"sessions/request_dump_{self.id}_{moment:%Y%m%d_%H%M%S_%f}.json"
         self.store.write(name, json.dumps(dump), self.at)
 
-    def _add(self, row: Record, tokens: int | None = None) -> int:
+    def _add(self, row: Record, tokens: Counter[str] | None = None) -> int:
         tokens = tokens or _tokens(row)
         row.pop("function", None)
         self.at += 0.01
         row |= {"session_id": self.id, "timestamp": self.at, "active": 1, "compacted": 0}
         self.store.messages.append(row)
         self.context.append((row, tokens))
-        self.size += tokens
+        self.carried.update(tokens)
         self.row["message_count"] += 1
-        self.row["tool_call_count"] += row["role"] == "tool"
-        return tokens
+        if row["role"] == "tool":
+            self.row["tool_call_count"] += 1
+        return tokens.total()
 
     def _call(self, row: Record, reasoning: int) -> None:
-        if self.size > _COMPACT_AT:
+        if self.carried.total() > _COMPACT_AT:
             self._compact()
-        prompt = self.size
+        sent, prompt = self.carried.copy(), self.carried.total()
         shared = self.cached if self.at - self.cached_at < CACHE_SECONDS else 0
         self.at += self.store.chance.uniform(3, 14)
         output = self._add(row | {"role": "assistant"})
@@ -128,16 +156,21 @@ class DemoSession:
         self.unreviewed_calls += 1
         if self.model.metered:
             usage = self.model.bill(prompt, shared, output, reasoning)
-            self._record(self.model, "", usage)
+            written = {categories.OUTPUT: output, categories.REASONING: reasoning}
+            self._record(self.model, "", usage, {**sent, **written})
             self._log_call(self.calls, usage)
 
-    def _record(self, model: DemoModel, task: str, usage: Usage) -> None:
+    def _side_task(self, task: str, usage: Usage) -> None:
+        self._record(MINI, task, usage, {categories.SIDE_TASKS: usage.tokens})
+
+    def _record(self, model: DemoModel, task: str, usage: Usage, split: dict[str, int]) -> None:
+        self.store.truth.append(TrueCall(self.id, self.at, usage, split))
         if (model, task) not in self.usage:
             row: Record = {"session_id": self.id, "model": model.name, "task": task}
             row["first_seen"] = self.at
             self.store.usage.append(self.usage.setdefault((model, task), row))
         self.usage[model, task]["last_seen"] = self.at
-        amounts = dict(zip(COUNTERS, usage, strict=True), api_call_count=1)
+        amounts = dict(zip(COUNTER_COLUMNS, counters_of(usage), strict=True))
         for row in (self.usage[model, task], *([] if task else [self.row])):
             for name, amount in (*amounts.items(), ("estimated_cost_usd", model.cost(usage))):
                 row[name] = row.get(name, 0) + amount
@@ -152,24 +185,28 @@ class DemoSession:
             cut -= 1
         said = (row["content"] for row, _ in old[_HEAD:cut] if row["role"] != "tool")
         summary = _SUMMARY + "".join(f"- {text[:200]}\n" for text in said if text)
-        read = sum(min(tokens, 1500) for _, tokens in old[_HEAD:cut])
+        read = sum(min(tokens.total(), 1500) for _, tokens in old[_HEAD:cut])
         self.at += 20
-        self._record(MINI, "compression", MINI.bill(read, 0, len(summary) // PROSE, 320))
+        self._side_task("compression", MINI.bill(read, 0, len(summary) // PROSE, 320))
         for row, _ in old:
             row |= {"active": 0, "compacted": 1}
-        self.context, self.size, self.cached = [], self.fixed, self.fixed
+        self.context, self.carried, self.cached = [], self.fixed.copy(), self.fixed.total()
         self.row |= {"message_count": 0, "tool_call_count": 0}
-        for row, tokens in (*old[:_HEAD], ({"role": "user", "content": summary}, 0), *old[cut:]):
+        for row, tokens in (*old[:_HEAD], ({"role": "user", "content": summary}, None), *old[cut:]):
             self._add(dict(row), tokens)
 
     def _review(self) -> None:
         """A fork reads the conversation again. Only the log hears of it."""
         self.at += 0.2
         self._log_turn("Review the conversation above and keep what is worth keeping.")
-        prompt, shared, calls = self.size + 1400, self.cached, self.store.chance.randint(1, 3)
+        prompt, shared = self.carried.total() + 1400, self.cached
+        calls = self.store.chance.randint(1, 3)
         for number in range(1, calls + 1):
             self.at += 5
-            self._log_call(number, self.model.bill(prompt, shared, 30 if number == calls else 420))
+            usage = self.model.bill(prompt, shared, 30 if number == calls else 420)
+            split = {categories.SIDE_TASKS: usage.tokens}
+            self.store.truth.append(TrueCall(self.id, self.at, usage, split, is_recorded=False))
+            self._log_call(number, usage)
             prompt, shared = prompt + 900, prompt
         self._log_end(calls, 16)
 

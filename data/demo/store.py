@@ -12,9 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from ..clock import DAY, HOUR, midnight
+from .truth import TrueCall
 
 LOGGED_DAYS = 12  # older lines have been rotated away
-COUNTERS = (
+# In the order of `model.COUNTERS`.
+COUNTER_COLUMNS = (
+    "api_call_count",
     "input_tokens",
     "cache_read_tokens",
     "cache_write_tokens",
@@ -22,7 +25,7 @@ COUNTERS = (
     "reasoning_tokens",
 )
 _BILL = f"""
-    {", ".join(f"{name} INTEGER DEFAULT 0" for name in ("api_call_count", *COUNTERS))},
+    {", ".join(f"{name} INTEGER DEFAULT 0" for name in COUNTER_COLUMNS)},
     model TEXT, billing_provider TEXT, billing_base_url TEXT, billing_mode TEXT,
     estimated_cost_usd REAL, actual_cost_usd REAL, cost_status TEXT"""
 _SCHEMA = f"""
@@ -60,6 +63,7 @@ class DemoStore:
     routes: list[Record] = field(default_factory=list)
     lines: list[tuple[float, str]] = field(default_factory=list)
     skill_uses: Counter[str] = field(default_factory=Counter)
+    truth: list[TrueCall] = field(default_factory=list)
 
     def moment(self, days_ago: int, hour: float) -> float:
         """A time of day in the user's zone."""

@@ -25,6 +25,7 @@ TOOLSETS: dict[str, dict[str, int]] = {
     "github": _server("github", "pull_request"),
     "jira": _server("jira", "issue sprint board epic worklog comment"),
 }
+_SERVERS = ("github", "jira")
 _PARAMETERS = [
     f"{prefix}{noun}"
     for prefix in ("", "default_", "fallback_", "parent_")
@@ -44,6 +45,12 @@ def schemas(toolsets: tuple[str, ...]) -> list[dict[str, Any]]:
 @cache
 def schema_chars(toolsets: tuple[str, ...]) -> int:
     return len(json.dumps(schemas(toolsets), separators=(",", ":")))
+
+
+def server_chars(toolsets: tuple[str, ...]) -> int:
+    """The part of `schema_chars` that comes from MCP servers."""
+    built_in = tuple(name for name in toolsets if name not in _SERVERS)
+    return schema_chars(toolsets) - schema_chars(built_in)
 
 
 def _schema(name: str, size: int) -> dict[str, Any]:

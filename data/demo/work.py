@@ -7,7 +7,7 @@ from ..clock import HOUR
 from . import material
 from .chores import LIVE, PULL_REQUESTS, SHOP, TASKS, Chore
 from .material import NOUNS, terminal
-from .prompt import invoking, skill_text
+from .prompt import skill_text
 from .provider import MINI, SONNET
 from .session import DemoSession
 from .store import DemoStore
@@ -62,7 +62,7 @@ class Coding:
     def run(self) -> None:
         task, session = self.task, self.session
         request = f"{task.title.rstrip('?')}: look into it, make the change and run the tests."
-        session.user(invoking(task.skill, request) if "slash" in self.habits else request)
+        session.user(request, task.skill if "slash" in self.habits else None)
         self.store.skill_uses[task.skill] += "slash" in self.habits
         session.tool("terminal", terminal("## main...origin/main"), command="git status -sb")
         if task.skill and "slash" not in self.habits:
