@@ -6,6 +6,8 @@ from pathlib import Path
 import platformdirs
 
 _NAME = "hermes-lens"
+# In a home's folder: its archive, and how a folder begins whose archive is yet to be merged in.
+ARCHIVE, JOINED = "archive.db", "joined-"
 
 
 def cache_dir() -> Path:
@@ -15,7 +17,7 @@ def cache_dir() -> Path:
 
 
 def data_dir() -> Path:
-    """What must be kept: journals, the quarantine, the tokenizer's vocabulary."""
+    """What must be kept: archives, journals, the quarantine, the tokenizer's vocabulary."""
     moved = _moved()
     return moved / "data" if moved else platformdirs.user_data_path(_NAME, appauthor=False)
 

@@ -20,7 +20,6 @@ from .record import Record, places_now, record_file, record_in, remember
 from .signs import Signs
 
 _FOLDER = re.compile(r"[0-9a-f]{16}(-\d+)?")  # with a number, it was set aside
-_KEPT = "journal and findings"
 
 
 def follow(home: Home, warnings: list[str]) -> None:
@@ -46,14 +45,16 @@ def adopt(home: Home, old: Path, warnings: list[str]) -> None:
         raise LensError(f"Nothing is kept for a home that has left {old}.")
     if any(own.glob("journal/*.json")):
         raise LensError("This home has a journal of its own by now. Two cannot be merged.")
-    if own.exists():
+    if _is_only_looked_at(own):
+        _join(own, folders[-1])
+    elif own.exists():
         warnings.append(f"What was kept for this path so far is now in {_set_aside(own)}.")
     folders[-1].rename(own)
     if record := record_in(own):  # each profile is taken for the one of its name
         places = [p if p.is_gone else replace(p, identity=Identity()) for p in record.places]
         write_record(record_file(own), replace(record, places=places))
     remember(home)
-    warnings.append(_followed(old))
+    warnings.append(_followed(old, own))
 
 
 def strays() -> Iterator[str]:
@@ -72,36 +73,52 @@ def _hand_over(home: Home, warnings: list[str]) -> None:
         rightful = _rightful_folder(home)  # another copy may have been first
         if rightful == own:
             return
-        if own.exists():
+        if rightful and _is_only_looked_at(own) and _best_claim(home, [own]):
+            _join(own, rightful)
+        elif own.exists():
             warnings.append(
-                f"Another home was at {home.root} before. Its {_KEPT} are set aside in"
+                f"Another home was at {home.root} before. Its {_contents(own)} are set aside in"
                 f" {_set_aside(own)}, and follow it when it is opened. {_way_back(home.root)}"
             )
         if rightful:
             old = _old_root(rightful)
             rightful.rename(own)
             remember(home)
-            warnings.append(_followed(old))
+            warnings.append(_followed(old, own))
 
 
 def _rightful_folder(home: Home) -> Path | None:
+    """Having looked at a home must not keep its journal from finding it later."""
+    folders = _folders()
+    if _is_only_looked_at(paths.home_dir(home.key)):
+        acted_on = [folder for folder in folders if not _is_only_looked_at(folder)]
+        return _best_claim(home, acted_on) or _best_claim(home, folders)
+    return _best_claim(home, folders)
+
+
+def _best_claim(home: Home, folders: list[Path]) -> Path | None:
     """The very same files count most, then the same path, then the same content."""
     own, root = paths.home_dir(home.key), home.root
-    record = record_in(own)
+    record = record_in(own) if own in folders else None
     if record and record.identity.is_itself(root):
         return own
-    others = {folder: record_in(folder) for folder in _folders() if folder != own}
+    others = {folder: record_in(folder) for folder in folders if folder != own}
     for folder, other in others.items():
         if other and other.identity.is_itself(root) and not _is_at_home(folder):
             return folder
-    if record and record.identity.could_be(root) and not _is_beside(record, root):
-        return own
-    if not record and own.exists() and not _belongs_elsewhere(Signs(own), root):
+    if own in folders and _may_stay(own, record, root):
         return own
     for folder, other in others.items():
         if _moved_as_a_copy(folder, other, root) if other else _left_traces(folder, root):
             return folder
     return None
+
+
+def _may_stay(folder: Path, record: Record | None, root: Path) -> bool:
+    """For the folder that is named after `root`: nothing shows that it is another home's."""
+    if record:
+        return record.identity.could_be(root) and not _is_beside(record, root)
+    return not _belongs_elsewhere(Signs(folder), root)
 
 
 def _is_at_home(folder: Path) -> bool:
@@ -184,8 +201,23 @@ def _set_aside(folder: Path) -> Path:
     return folder.rename(next(name for name in names if not os.path.lexists(name)))
 
 
-def _followed(old: Path | None) -> str:
-    return f"This home was at {old}. Its {_KEPT} have followed it."
+def _join(folder: Path, into: Path) -> None:
+    """In one step, so that a kill loses neither archive. The next refresh merges them."""
+    folder.rename(into / f"{paths.JOINED}{os.urandom(4).hex()}")
+
+
+def _is_only_looked_at(folder: Path) -> bool:
+    """It holds an archive, and nothing that the user did or decided."""
+    names = {path.name for path in folder.glob("[!.]*")} - {record_file(folder).name}
+    return bool(names) and all(name.startswith((paths.ARCHIVE, paths.JOINED)) for name in names)
+
+
+def _contents(folder: Path) -> str:
+    return "archived calls" if _is_only_looked_at(folder) else "journal and findings"
+
+
+def _followed(old: Path | None, folder: Path) -> str:
+    return f"This home was at {old}. Its {_contents(folder)} have followed it."
 
 
 def _way_back(old: Path) -> str:

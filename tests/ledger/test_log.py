@@ -1,17 +1,10 @@
-import sqlite3
-from contextlib import closing
-
-import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hermes_lens.data.hermes.agent_log import LogCursor, read_new_calls
 from hermes_lens.data.hermes.home import Profile
-from hermes_lens.data.ledger.database import VERSION
-from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope
-from hermes_lens.data.settings import Settings
 
 from ..homes import DAY, HOUR, NOW, OPUS
 from .helpers import call_line, ledger_of, log_line, ref, turn_line
@@ -52,22 +45,6 @@ def test_a_log_that_disagrees_with_the_counters_is_not_used(home, lens):
     home.write("logs/agent.log", lines[0].replace("in=6000", "in=7000"))
     assert lens.json("report")["totals"]["tokens"] == 6010
     assert lens.json("health")["log_coverage"] == 0
-
-
-@pytest.mark.parametrize("is_damaged", [False, True])
-def test_an_earlier_ledger_hands_on_the_calls_of_a_log_that_is_gone(home, lens, is_damaged):
-    chat, _ = metered_chat(home, [(NOW - HOUR, 6000, 0)])
-    path = Ledger(home.open(), Settings()).path
-    earlier = path.with_name(path.name.replace(f"-{VERSION}-", "-1-"))
-    earlier.parent.mkdir(parents=True)
-    call = msgspec.msgpack.encode([chat.id, NOW - HOUR, OPUS, 6000, 0, None, 10, False, None])
-    with closing(sqlite3.connect(earlier)) as db, db:
-        db.execute("CREATE TABLE logged (profile, session, wall_time, prompt, call)")
-        db.execute("INSERT INTO logged VALUES ('default', ?, ?, 6000, ?)", (chat.id, NOW, call))
-    if is_damaged:
-        earlier.write_bytes(b"not a database" * 99)
-    assert lens.json("health")["log_coverage"] == (0 if is_damaged else 1)
-    assert not earlier.exists()
 
 
 def test_a_lost_cache_names_its_cause(home):

@@ -1,4 +1,4 @@
-"""What the files beside the store add: logged calls, revealed tool schemas, review intervals."""
+"""What the files beside the store add: revealed tool schemas, review intervals."""
 
 import os
 import sqlite3
@@ -11,14 +11,12 @@ from typing import NamedTuple
 from ...display import plain
 from ...errors import LensError
 from ...hermes import schemas
-from ...hermes.agent_log import LogCursor, read_new_calls
 from ...hermes.config import Config
-from ...hermes.home import Profile
 from ...hermes.store import Store
 from ...replay.counting import Counting
 from ...replay.overhead import ToolSet
 from ...replay.reviews import Nudges
-from ..database import digest, encode, recall, remember
+from ..database import digest, recall, remember
 from ..replays import Context
 from .scanning import Scan
 from .workers import Workers
@@ -43,22 +41,6 @@ class _Gauge(NamedTuple):
         except LensError as error:
             return plain(f"{error} It is skipped.")
         return self.measure(found)
-
-
-def read_log(db: sqlite3.Connection, profile: Profile, warnings: list[str]) -> None:
-    """Sessions with new lines are transcribed again, since their samples depend on them."""
-    name = f"log of {profile.name}"
-    cursor = recall(db, name, LogCursor, LogCursor())
-    calls = read_new_calls(profile, cursor, warnings)
-    db.executemany(
-        "REPLACE INTO logged (profile, session, wall_time, prompt, call) VALUES (?, ?, ?, ?, ?)",
-        [(profile.name, call.session, call.wall_time, call.prompt, encode(call)) for call in calls],
-    )
-    db.executemany(
-        "UPDATE session SET transcribed = NULL WHERE profile = ? AND id = ?",
-        {(profile.name, call.session) for call in calls},
-    )
-    remember(db, name, cursor)
 
 
 def read_context(

@@ -20,12 +20,13 @@ from ...replay import vocabulary
 from ...replay.counting import Counting
 from ...replay.rules import rules_in_force
 from ...settings import Settings
-from ..database import is_built, mark_built, opened, recall, remember, transaction
+from ..database import is_built, opened, recall, remember, transaction
 from ..replays import Context, Replayed, prices_of
 from ..views import Progress, StoreState
-from . import deriving, evidence, reading, scanning
+from . import deriving, evidence, logged, reading, scanning
 from .building import build
 from .projects import assign_projects
+from .stamp import kept_part
 from .workers import Workers, batches
 
 # Counting every token of a larger store would take minutes, so its texts are sampled.
@@ -68,6 +69,7 @@ class Refresh:
         self._states = {profile.name: StoreState() for profile in home.profiles}
 
     def run(self, stamp: int | None) -> None:
+        kept_before = kept_part(self._home)
         with opened(self._path) as db, Workers(self._mode.parallel) as workers, ExitStack() as kept:
             self._prepare(db, workers)
             scans: dict[Profile, _Scanned] = {}
@@ -88,6 +90,8 @@ class Refresh:
                 self._name_projects(db)
             self._derive(db, workers)
             if not self._mode.turns_only:
+                if stamp:  # what this refresh has archived is no reason for another
+                    stamp += kept_part(self._home) - kept_before
                 with transaction(db):
                     self._finish(db, stamp)
 
@@ -107,7 +111,6 @@ class Refresh:
                 largest = max(self._home.profiles, key=_store_size)
                 workers.start(partial(reading.warm_up, counting_for(largest, [])))
             build(db, self._path)
-            mark_built(db)
         db.execute("PRAGMA cache_size = -32000")
         db.execute("PRAGMA wal_autocheckpoint = 6000")  # pages; each checkpoint waits for the disk
         with transaction(db):
@@ -142,7 +145,7 @@ class Refresh:
         with transaction(db):
             if gone:
                 scanning.forget(db, profile.name, gone)
-            evidence.read_log(db, profile, warnings)
+            logged.read_log(db, self._home, profile, warnings)
             if scan.is_whole:
                 contexts = recall(db, "contexts", dict[str, Context], {})
                 contexts[profile.name] = evidence.read_context(

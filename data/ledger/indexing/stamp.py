@@ -2,7 +2,9 @@
 
 import os
 import time
+from contextlib import suppress
 
+from ... import paths
 from ...hermes.home import Home
 from ...hermes.plugin import DATABASE
 from ...hermes.variables import ENV_FILE, inherited_values
@@ -10,7 +12,7 @@ from ...hermes.visiting import sidecar
 from ...replay import vocabulary
 from ...replay.rules import rules_file
 from ...settings import Settings
-from ..database import digest, encode
+from ..database import VERSION, digest, encode
 
 WATCHED = ("config.yaml", "cron/jobs.json", "logs/agent.log", "logs/agent.log.1", "sessions")
 # SQLite writes a commit before it shows it, and file times are coarse.
@@ -39,4 +41,17 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
             seen.append(
                 (ascii(path), status.st_size, status.st_mtime_ns, rights, str(status.st_ino))
             )
-    return digest(encode((seen, settings.prices, settings.projects)))
+    return digest(encode((seen, settings.prices, settings.projects))) + kept_part(home)
+
+
+def kept_part(home: Home) -> int:
+    """The stamp's part for the archive, and for the files that wait to be taken into it."""
+    own, cache = paths.home_dir(home.key), paths.cache_dir() / home.key
+    seen: list[object] = []
+    with suppress(OSError):
+        waiting = (*cache.glob(f"ledger-[!{VERSION}]-*.db"), *own.glob(f"{paths.JOINED}*"))
+        seen += sorted(map(ascii, waiting))
+    with suppress(OSError):
+        status = (own / paths.ARCHIVE).stat()
+        seen.append((status.st_size, status.st_mtime_ns, status.st_mode, str(status.st_ino)))
+    return digest(encode(seen))
