@@ -13,7 +13,10 @@ def top_down(parents: Mapping[K, Any]) -> dict[K, K | None]:
     A parent that is no key becomes None, and so does the one that would close a cycle.
     """
     ordered: dict[K, K | None] = {}
-    for key in parents:
+    for key, parent in parents.items():
+        if parent not in parents:  # as for most
+            ordered[key] = None
+            continue
         line: dict[K, None] = {}
         while key in parents and key not in ordered and key not in line:
             line[key] = None

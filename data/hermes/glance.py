@@ -10,9 +10,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from ..clock import Window
+from ..model import BUCKETS
+from .columns import COUNTER_COLUMNS, MAIN_LOOP_TASKS
 from .connection import StoreError, columns, connect
 from .home import Profile
-from .sessions import MAIN_LOOP_TASKS
 from .values import DEAREST_CALL, DEAREST_TOKEN, MAX_COUNT
 
 
@@ -42,8 +43,8 @@ def _add(seen: Glance, store: sqlite3.Connection, table: str, window: Window) ->
     def number(name: str, most: float = MAX_COUNT) -> str:
         return f"iif({name} BETWEEN 0 AND {most}, {name}, NULL)" if name in present else "NULL"
 
-    buckets = ("cache_read_tokens", "input_tokens", "cache_write_tokens", "output_tokens")
-    tokens = " + ".join(f"coalesce({number(name)}, 0)" for name in buckets)
+    tokens = " + ".join(f"coalesce({number(COUNTER_COLUMNS[name])}, 0)" for name in BUCKETS)
+    cache_read = number(COUNTER_COLUMNS["cache_read"])
     cost = f"coalesce(nullif({number('actual_cost_usd')}, 0), {number('estimated_cost_usd')})"
     if table == "sessions":
         first, last, rows = number("started_at"), number("ended_at"), "1"
@@ -58,7 +59,7 @@ def _add(seen: Glance, store: sqlite3.Connection, table: str, window: Window) ->
         SELECT count(*), total(tokens), total(cached),
                sum(iif(cost > 0 AND cost <= tokens * {DEAREST_TOKEN} + {DEAREST_CALL}, cost, NULL)),
                max(first < :since OR last >= :until)
-        FROM (SELECT {tokens} AS tokens, {number(buckets[0])} AS cached, {cost} AS cost,
+        FROM (SELECT {tokens} AS tokens, {cache_read} AS cached, {cost} AS cost,
                      coalesce({first}, 0) AS first, coalesce({last}, {first}, 0) AS last
               FROM {table} WHERE {rows} LIMIT -1 OFFSET 0)
         WHERE last >= :since AND first < :until

@@ -9,21 +9,24 @@ import msgspec
 from .records import UNKNOWN, Message, Role, State, ToolCall
 from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 
-# A row holds these columns, then its texts in bytes, each from the first column that has one, and
-# last the columns that came after 0.19, if the store has any: even an empty cell takes time.
-PLAIN_CELLS = ("rowid", "timestamp", "active", "compacted")
-TEXT_CELLS = (
-    *(("role",), ("tool_call_id",), ("tool_name",), ("tool_calls",)),
-    *(("api_content", "content"), ("reasoning_content", "reasoning")),
+# A row holds its id, these columns, and then its texts in bytes, each from the first column that
+# has one.
+PLAIN_CELLS = (
+    *("timestamp", "active", "compacted"),
+    *("message_uid", "display_kind", "_compressed_summary"),
 )
-LATER_CELLS = ("message_uid", "display_kind", "_compressed_summary")
-_USUAL = len(PLAIN_CELLS + TEXT_CELLS)
+TEXT_CELLS = (
+    ("role",),
+    ("tool_call_id",),
+    ("tool_name",),
+    ("tool_calls",),
+    ("api_content", "content"),
+    ("reasoning_content", "reasoning"),
+)
 
 _ROLES: dict[bytes, Role] = {b"user": "user", b"assistant": "assistant", b"tool": "tool"}
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
-_PARTS_OPENING, _SUMMARY_OPENING = _PARTS[0], ord("[")  # a first byte is quicker to compare
-_ARCHIVED, _REWOUND = State.ARCHIVED, State.REWOUND
 _BRIDGE = "tool_call"
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME)]
 
@@ -48,61 +51,72 @@ _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterator[Message]:
     """One session's rows, in order. Rows that no model receives are left out."""
     asked: dict[str, ToolCall] = {}
-    uid = kind = summary = None
     for row in rows:
-        id, at, active, compacted, who, call_id, tool, raw_calls, text, thought = row[:_USUAL]
-        if len(row) > _USUAL:
-            uid, kind, summary = row[_USUAL:]
-        if not (role := _ROLES.get(who) or _unusual_role(id, who, warnings)):
+        id, at, active, compacted, uid, kind, summary, who, call_id, tool, calls, text, thought = (
+            row
+        )
+        role = _ROLES.get(who) or _unusual_role(id, who, warnings)
+        if not role:
             continue
         if type(at) is not float or not EARLIEST < at < LATEST:
             at = _unusual_time(id, at, warnings)
         text = text or b""
         chars = len(text) if text.isascii() else len(text.decode(errors="replace"))
-        message, opening = Message(id, role, at, text, chars, uid), text[0] if text else None
-        if opening == _PARTS_OPENING and text.startswith(_PARTS):
-            message.text, message.images = _text_and_images(text[len(_PARTS) :])
+        message = Message(id, role, at, text, chars, uid)
+        if text.startswith(_PARTS):
+            message.text, message.images = _text_and_images(text.removeprefix(_PARTS))
         if active == 0:
-            message.state = _ARCHIVED if compacted else _REWOUND
+            message.state = State.ARCHIVED if compacted else State.REWOUND
         if role == "tool":
-            tool = tool and tool.decode(errors="replace")
-            call = None if call_id is None else asked.get(call_id.decode(errors="replace"))
-            # The row's own name wins: 0.13 lacks it, but only it is right for a batched bridge.
-            if call is None or (tool != call.name and tool and tool != _BRIDGE):
-                name = read_name(tool) or UNKNOWN
-                call = ToolCall(read_name(call_id), name, *_request_of(call))
-            message.answers = call
+            message.answers = _call_answered(call_id, tool, asked)
         else:
-            if summary == 1 or (opening == _SUMMARY_OPENING and text.startswith(_SUMMARY)):
-                message.is_summary = True
-            if thought:
-                message.reasoning = thought
-            if kind == "failed_turn":
-                message.unbilled = True
-            if raw_calls:
-                try:
-                    message.calls = _tool_calls(raw_calls)
-                except (ValueError, TypeError, AttributeError):
-                    warnings.append(f"message {id} has unreadable tool calls")
-                    message.text += raw_calls
-                for call in message.calls:
-                    asked[call.id] = call
+            message.is_summary = summary == 1 or text.startswith(_SUMMARY)
+            message.reasoning = thought or b""
+            message.unbilled = kind == "failed_turn"
+            if calls:
+                _add_calls(message, calls, asked, warnings)
         yield message
+
+
+def _call_answered(
+    call_id: bytes | None, tool: bytes | None, asked: dict[str, ToolCall]
+) -> ToolCall:
+    """The row's own name for the tool wins: 0.13 lacks it, but only it fits a batched bridge."""
+    name = tool.decode(errors="replace") if tool else ""
+    call = None if call_id is None else asked.get(call_id.decode(errors="replace"))
+    if call is None:
+        return ToolCall(read_name(call_id), read_name(name) or UNKNOWN, {}, b"")
+    if name in (call.name, "", _BRIDGE):
+        return call
+    return ToolCall(read_name(call_id), read_name(name) or UNKNOWN, call.arguments, call.sent)
+
+
+def _add_calls(
+    message: Message, written: bytes, asked: dict[str, ToolCall], warnings: list[str]
+) -> None:
+    try:
+        message.calls = _tool_calls(written)
+    except (ValueError, TypeError, AttributeError):
+        warnings.append(f"message {message.id} has unreadable tool calls")
+        message.text += written
+    for call in message.calls:
+        asked[call.id] = call
 
 
 def rows_from_chat(messages: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
     """Messages as a request, snapshot or export holds them, laid out like rows of the store."""
     for number, message in enumerate(messages, 1):
         if isinstance(message, dict):
-            row = {**message, "rowid": number}
+            row = dict(message)
             if not isinstance(row.get("content"), str | None):
                 row["content"] = _PARTS.decode() + json.dumps(row["content"])
-            texts = (next(filter(None, map(row.get, names)), "") for names in TEXT_CELLS)
-            yield (
-                *(_plain(row.get(name)) for name in PLAIN_CELLS),
-                *((t if type(t) is str else json.dumps(t)).encode(errors="replace") for t in texts),
-                *(_plain(row.get(name)) for name in LATER_CELLS),
-            )
+            plain = [_plain(row.get(name)) for name in PLAIN_CELLS]
+            yield (number, *plain, *(_first_text(row, names) for names in TEXT_CELLS))
+
+
+def _first_text(row: dict[str, Any], names: Sequence[str]) -> bytes:
+    value = next((row[name] for name in names if row.get(name)), "")
+    return (value if isinstance(value, str) else json.dumps(value)).encode(errors="replace")
 
 
 def _plain(cell: object) -> object:
@@ -133,10 +147,6 @@ def _json(data: bytes | str) -> Any:
             return json.loads(data, strict=False)
         except RecursionError:
             raise ValueError("nested too deeply") from None
-
-
-def _request_of(call: ToolCall | None) -> tuple[dict[str, Any], bytes]:
-    return (call.arguments, call.sent) if call else ({}, b"")
 
 
 def _tool_calls(data: bytes) -> tuple[ToolCall, ...]:

@@ -15,8 +15,9 @@ from . import plugin
 from .access import is_missing, size_of_file
 from .connection import connect, explain
 from .home import DEFAULT_PROFILE, Profile
+from .outlines import job_of
 from .records import MAIN_TASK, UNKNOWN, Bill, RecordedPart, Session
-from .sessions import job_of, unknown_job
+from .sessions import unknown_job
 from .values import EARLIEST, LATEST, MAX_COUNT
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 from ..errors import LensError
 from ..files import MB, read_bytes
+from .columns import Cells
 from .messages import read_messages, rows_from_chat
+from .outlines import Family
 from .records import Message, Session
 from .schemas import Schema, schemas_in
-from .sessions import SESSION_COLUMNS, Family, read_session
+from .sessions import read_session
 from .values import read_name, read_time
 
 LIMIT = 100 * MB
@@ -41,6 +43,26 @@ def saved_files(*folders: Path, session: str = "") -> list[Path]:
 
 
 def read_saved(path: Path, warnings: list[str]) -> Saved:
+    document = _latest_conversation(path, warnings)
+    body = _body(document)
+    chat = _chat(body)
+    texts = [body.get(key) for key in ("system_prompt", "system", "instructions")]
+    texts += [m.get("content") for m in chat if m.get("role") in ("system", "developer")]
+    system = next(filter(None, map(_text, texts)), "")
+    chat = [m for m in chat if m.get("role") != "developer"]
+    if "request" in document:
+        kind = "request dump"
+        chat.append({"role": "assistant", "content": ""})  # the request itself is one more call
+    else:
+        kind = "export" if "started_at" in document else "snapshot"
+    faults: list[str] = []
+    session = _session(document | {"model": body.get("model")}, path)
+    messages = list(read_messages(rows_from_chat(chat), faults))
+    warnings += [f"{path}: {fault}." for fault in (*session.warnings, *faults)[:3]]
+    return Saved(kind, session, system.encode(errors="replace"), messages, schemas_in(body, []))
+
+
+def _latest_conversation(path: Path, warnings: list[str]) -> dict[str, Any]:
     documents = _documents(path, warnings)
     if any("role" in document for document in documents):
         meta = next((d for d in documents if d.get("role") == "session_meta"), {})
@@ -50,21 +72,7 @@ def read_saved(path: Path, warnings: list[str]) -> Saved:
         raise LensError(f"{path} holds no conversation. It should be {_KINDS}.")
     if len(whole) > 1:
         warnings.append(f"{path} holds {len(whole):,} sessions. This is the latest.")
-    document = max(whole, key=lambda d: read_time(d.get("started_at")) or 0)
-    body = _body(document)
-    chat, is_request = _chat(body), "request" in document
-    texts = [body.get(key) for key in ("system_prompt", "system", "instructions")]
-    texts += [m.get("content") for m in chat if m.get("role") in ("system", "developer")]
-    system = next(filter(None, map(_text, texts)), "")
-    chat = [m for m in chat if m.get("role") != "developer"]
-    # The request itself is one more call.
-    chat += [{"role": "assistant", "content": ""}] * is_request
-    faults: list[str] = []
-    session = _session(document | {"model": body.get("model")}, path)
-    messages = list(read_messages(rows_from_chat(chat), faults))
-    warnings += [f"{path}: {fault}." for fault in (*session.warnings, *faults)[:3]]
-    kind = "request dump" if is_request else "export" if "started_at" in document else "snapshot"
-    return Saved(kind, session, system.encode(errors="replace"), messages, schemas_in(body, []))
+    return max(whole, key=lambda document: read_time(document.get("started_at")) or 0)
 
 
 def _documents(path: Path, warnings: list[str]) -> list[dict[str, Any]]:
@@ -88,8 +96,9 @@ def _documents(path: Path, warnings: list[str]) -> list[dict[str, Any]]:
 def _lines(text: str, path: Path, error: ValueError, warnings: list[str]) -> list[Any]:
     values, lines = [], [line for line in text.split("\n") if line.strip()]
     for line in lines:
-        with suppress(ValueError):
-            values += [json.loads(line, strict=False)] if line.startswith("{") else []
+        if line.startswith("{"):
+            with suppress(ValueError):
+                values.append(json.loads(line, strict=False))
     if lines and not values:
         raise LensError(f"{path} is not valid JSON: {error}. It should be {_KINDS}.")
     if len(values) < len(lines):
@@ -157,6 +166,6 @@ def _session(document: dict[str, Any], path: Path) -> Session:
         "source": document.get("platform"),
         "started_at": document.get("session_start") or document.get("timestamp"),
     }
-    cells = usual | document | {"id": id, "parent_session_id": None}
-    row = tuple(None if isinstance(c := cells.get(n), list | dict) else c for n in SESSION_COLUMNS)
-    return read_session(id, row, [], Family({id: row}, {}), None)
+    cells = usual | document
+    row = Cells({name: cell for name, cell in cells.items() if not isinstance(cell, list | dict)})
+    return read_session(id, row, [], Family({}, {}), None)

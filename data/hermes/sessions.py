@@ -1,50 +1,22 @@
 """Rows of `sessions` and `session_model_usage` become a `Session` that counts each call once."""
 
 import json
-import re
-from collections.abc import Container, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from ..masking import masked
 from ..model import COUNTERS, counters_of
 from ..shares import apportion
-from ..trees import top_down
+from .columns import COUNTER_COLUMNS, MAIN_LOOP_TASKS, Cells
+from .outlines import Family, SessionOutline, follows
 from .records import MAIN_TASK, UNKNOWN, Bill, Lineage, Session
 from .values import Cleaner, read_name, read_time
 
-Raw = tuple[Any, ...]
+if TYPE_CHECKING:
+    from .tables import Billing, ModelUsage, Sessions
 
-_COUNTER_COLUMNS = (
-    "api_call_count",
-    "input_tokens",
-    "cache_read_tokens",
-    "cache_write_tokens",
-    "output_tokens",
-    "reasoning_tokens",
-)
-_BILL_COLUMNS = (
-    *_COUNTER_COLUMNS,
-    *("model", "billing_provider", "billing_mode"),
-    *("estimated_cost_usd", "actual_cost_usd", "cost_status"),
-)
-SESSION_COLUMNS = (
-    *("rowid", "id", "parent_session_id", "started_at", "ended_at", "end_reason", "tool_names"),
-    *("source", "title", "model_config", "tool_call_count", "git_repo_root", "cwd"),
-    *("transcript_revision", "system_prompt_hash", *_BILL_COLUMNS),
-)
-USAGE_COLUMNS = ("rowid", "session_id", "task", "first_seen", "last_seen", *_BILL_COLUMNS)
-# A row's outline has only this many of its columns: enough to tell how sessions are related.
-SESSION_OUTLINE, USAGE_OUTLINE = 7, 4
-ID, PARENT, STARTED_AT, ENDED_AT, END_REASON, TOOL_NAMES = range(1, SESSION_OUTLINE)
-NO_ROW: Raw = (None,) * len(SESSION_COLUMNS)
-_BILL = slice(-len(_BILL_COLUMNS), None)
-
-# These usage rows repeat tokens that the session's own counters hold.
-MAIN_LOOP_TASKS = ("", "voice_chat")
-_CRON_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
-_CRON_REQUEST = re.compile(r"cron:([^:]+):")
 _ENDINGS: dict[object, Lineage] = {"compression": "continuation", "branched": "branch"}
 _MARKERS: dict[str, Lineage] = {
     "_branched_from": "branch",
@@ -53,124 +25,65 @@ _MARKERS: dict[str, Lineage] = {
 }
 
 
-def rows_by_id(
-    sessions: list[Raw], usage: list[Raw]
-) -> tuple[dict[str, Raw], dict[str, list[Raw]]]:
-    """Both tables by session id. Side tasks that outlived their session get a blank one."""
-    by_id: dict[str, Raw] = {}
-    for row in sessions:
-        id = row[ID] if type(row[ID]) is str else read_name(row[ID])
-        by_id[id if id and id not in by_id else f"{id or 'row'}#{row[0]}"] = row
-    usage_by_id: dict[str, list[Raw]] = {}
-    for row in usage:
-        id = row[ID] if type(row[ID]) is str else read_name(row[ID]) or UNKNOWN
-        if id in by_id or read_name(row[2]) not in MAIN_LOOP_TASKS:
-            usage_by_id.setdefault(id, []).append(row)
-            by_id.setdefault(id, NO_ROW)
-    return by_id, usage_by_id
-
-
-class Family:
-    """How the sessions of one store are related, from the outlines of their rows."""
-
-    def __init__(self, rows: Mapping[str, Raw], requests: Mapping[str, object]) -> None:
-        """`requests` holds, by session, the id of the request that the scheduler made of it."""
-        self.rows = rows
-        self.parents = top_down({id: row[PARENT] for id, row in rows.items()})
-        self._roots: dict[str, str] = {}
-        for id, parent in self.parents.items():
-            if parent is not None:
-                self._roots[id] = self._root(parent)
-        # From schema 32 a run's id says nothing. Its request may have moved to a continuation.
-        self._requested = {
-            self._root(id): request[1]
-            for id, text in requests.items()
-            if (request := _CRON_REQUEST.match(read_name(text)))
-        }
-
-    def job(self, id: str) -> str | None:
-        """The cron job whose run this session is, or descends from."""
-        root = self._root(id)
-        return job_of(root) or self._requested.get(root)
-
-    def stand_ins(self, with_messages: Container[str]) -> dict[str, str]:
-        """Before 0.19, a session that began and was compressed within one turn stores no message.
-
-        Gives for each of those the later session that opens with its turn.
-        """
-        found: dict[str, str] = {}
-        for id, parent in reversed(self.parents.items()):
-            if parent is None or parent in with_messages:
-                continue
-            row, above = self.rows[id], self.rows[parent]
-            later = id if id in with_messages and _follows(row, above) else found.get(id)
-            if later and above[END_REASON] == "compression":
-                found.setdefault(parent, later)
-        return found
-
-    def _root(self, id: str) -> str:
-        return self._roots.get(id, id)
-
-
-def job_of(id: str) -> str | None:
-    """The cron job that a session's own id names."""
-    run = _CRON_ID.fullmatch(id)
-    return run[1] if run else None
-
-
 def unknown_job(source: str) -> str | None:
     """A scheduled run whose job nothing names still counts toward cron."""
     return UNKNOWN if source == "cron" else None
 
 
 def read_session(
-    id: str, row: Raw, usage: Sequence[Raw], family: Family, newest_message: object
+    id: str,
+    row: "Sessions | Cells",
+    usage: "Sequence[ModelUsage | Cells]",
+    family: Family,
+    newest_message: object,
 ) -> Session:
-    """`row` and `usage` are whole rows."""
     clean = Cleaner()
-    started_at, ended_at, end_reason, _, source, title, settings, tools, root, cwd = row[3:13]
     own = _bill(row, clean)
     parts = [_usage_bill(part, clean) for part in usage]
-    parent = row[PARENT] if row[PARENT] in family.rows and row[PARENT] != id else None
-    source = read_name(source) or UNKNOWN
-    started = clean.time(started_at, "started_at")
+    source = read_name(row.source) or UNKNOWN
+    started_at = clean.time(row.started_at, "started_at")
     # `ended_at` is no sign of activity: a sweep may have set it months later.
-    times = (read_time(newest_message), started, *(part.last_seen for part in parts))
-    return Session(
+    times = (read_time(newest_message), started_at, *(part.last_seen for part in parts))
+    session = Session(
         id=id,
         source=source,
         model=own.model,
-        title=masked(read_name(title)) or None,
-        folder=read_name(root) or read_name(cwd) or None,
+        title=masked(read_name(row.title)) or None,
+        folder=read_name(row.git_repo_root) or read_name(row.cwd) or None,
         job=family.job(id) or unknown_job(source),
-        parent=parent,
-        lineage=_lineage(row, settings, family.rows[parent]) if parent else "",
-        started_at=started,
+        started_at=started_at,
         last_active=max(filter(None, times), default=None),
-        is_open=ended_at is None and row[0] is not None,
-        maybe_killed=end_reason in (None, "startup_orphan_reap"),
-        compressed=end_reason == "compression",
-        tool_calls=clean.count(tools, "tool_call_count"),
+        is_open=row.ended_at is None and row.rowid is not None,
+        maybe_killed=row.end_reason in (None, "startup_orphan_reap"),
+        compressed=row.end_reason == "compression",
+        tool_calls=clean.count(row.tool_call_count, "tool_call_count"),
         main=_by_model(own, [part for part in parts if part.task == MAIN_TASK]),
         side=[part for part in parts if part.task != MAIN_TASK],
         warnings=clean.dropped,
     )
+    parent = row.parent_session_id
+    if parent and parent != id and parent in family.rows:
+        session.parent, session.lineage = parent, _lineage(row, family.rows[parent])
+    return session
 
 
-def _bill(row: Raw, clean: Cleaner) -> Bill:
-    *counters, model, provider, mode, estimate, actual, status = row[_BILL]
-    counts = clean.counts(counters, _COUNTER_COLUMNS)
-    bill = Bill(read_name(model) or UNKNOWN, read_name(provider)).with_counts(counts)
+def _bill(row: "Billing | Cells", clean: Cleaner) -> Bill:
+    counts: dict[str, Any] = {
+        counter: clean.count(getattr(row, column), column)
+        for counter, column in COUNTER_COLUMNS.items()
+    }
+    bill = Bill(read_name(row.model) or UNKNOWN, read_name(row.billing_provider), **counts)
     bill.reasoning = min(bill.reasoning, bill.output)
-    status = read_name(status).lower()
-    invoice = clean.cost(actual, "actual_cost_usd")
-    bill.cost, bill.invoiced = invoice or clean.cost(estimate, "estimated_cost_usd"), bool(invoice)
+    status = read_name(row.cost_status).lower()
+    invoice = clean.cost(row.actual_cost_usd, "actual_cost_usd")
+    bill.invoiced = bool(invoice)
+    bill.cost = invoice or clean.cost(row.estimated_cost_usd, "estimated_cost_usd")
     if bill.cost:
         bill.partly_priced = status == "unknown"
     else:
         bill.included = (
             status == "included"
-            or mode == "subscription_included"
+            or row.billing_mode == "subscription_included"
             or bill.provider == "openai-codex"
         )
         # A zero is a placeholder unless Hermes says that it priced the call.
@@ -179,13 +92,14 @@ def _bill(row: Raw, clean: Cleaner) -> Bill:
     return bill
 
 
-def _usage_bill(row: Raw, clean: Cleaner) -> Bill:
-    bill, task = _bill(row, clean), read_name(row[2])
-    bill.task = (
-        MAIN_TASK if task in MAIN_LOOP_TASKS else "main (side)" if task == MAIN_TASK else task
-    )
-    bill.first_seen = clean.time(row[3], "first_seen")
-    bill.last_seen = clean.time(row[4], "last_seen")
+def _usage_bill(row: "ModelUsage | Cells", clean: Cleaner) -> Bill:
+    bill, task = _bill(row, clean), read_name(row.task)
+    if task == MAIN_TASK:  # our name for the main loop, which Hermes leaves unnamed
+        bill.task = "main (side)"
+    elif task not in MAIN_LOOP_TASKS:
+        bill.task = task
+    bill.first_seen = clean.time(row.first_seen, "first_seen")
+    bill.last_seen = clean.time(row.last_seen, "last_seen")
     return bill
 
 
@@ -200,7 +114,9 @@ def _by_model(own: Bill, parts: list[Bill]) -> list[Bill]:
         return [replace(own if own.cost or not parts[0].cost else parts[0], model=model)]
     unclaimed = (own.cost or 0) - sum(part.cost or 0 for part in parts)
     rest.cost = unclaimed if unclaimed > 1e-9 else None
-    bills = [rest] * bool(rest.tokens) + sorted(parts, key=lambda part: part.first_seen or 0)
+    bills = sorted(parts, key=lambda part: part.first_seen or 0)
+    if rest.tokens:
+        bills.insert(0, rest)
     for bill in bills:
         bill.reasoning = min(bill.reasoning, bill.output)
     return bills
@@ -218,18 +134,15 @@ def _unshared(own: Bill, parts: list[Bill]) -> Bill:
     return rest
 
 
-def _lineage(row: Raw, settings: Any, parent: Raw) -> Lineage:
+def _lineage(row: "Sessions | Cells", parent: SessionOutline) -> Lineage:
     try:
-        markers = json.loads(settings)
+        markers = json.loads(row.model_settings or "")
     except (TypeError, ValueError, RecursionError):
         markers = None
     if isinstance(markers, dict):
         for key, lineage in _MARKERS.items():
-            if markers.get(key) == parent[ID]:  # a continuation inherits its parent's markers
+            if markers.get(key) == parent.id:  # a continuation inherits its parent's markers
                 return lineage
-    return _ENDINGS.get(parent[END_REASON], "delegate") if _follows(row, parent) else "delegate"
-
-
-def _follows(row: Raw, parent: Raw) -> bool:
-    """A delegate starts while its parent is still running."""
-    return (read_time(row[STARTED_AT]) or 0) >= (read_time(parent[ENDED_AT]) or 0) - 1
+    if follows(row.started_at, parent):
+        return _ENDINGS.get(parent.end_reason, "delegate")
+    return "delegate"

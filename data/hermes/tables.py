@@ -1,11 +1,22 @@
-"""The columns of `state.db` that we read, over all versions. A store has some of them."""
+"""The sessions and usage of `state.db` as SQLModel objects, over all versions of the store."""
 
-from sqlalchemy import MetaData
-from sqlmodel import Field, SQLModel
+import sqlite3
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from sqlalchemy import MetaData, StaticPool, bindparam, null
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import aliased
+from sqlmodel import Field, Session, SQLModel, create_engine, select
 
 
 class HermesTable(SQLModel):
+    """A type says what Hermes means to store. Nothing is validated: a value can be anything."""
+
     metadata = MetaData()
+
+    rowid: int = Field(primary_key=True)
 
 
 class Billing(HermesTable):
@@ -24,10 +35,9 @@ class Billing(HermesTable):
 
 
 class Sessions(Billing, table=True):
-    rowid: int = Field(primary_key=True)
-    id: str | None = None
     source: str | None = None
     title: str | None = None
+    # Pydantic reserves the column's own name.
     model_settings: str | None = Field(None, sa_column_kwargs={"name": "model_config"})
     parent_session_id: str | None = None
     started_at: float | None = None
@@ -36,52 +46,43 @@ class Sessions(Billing, table=True):
     tool_call_count: int | None = None
     cwd: str | None = None
     git_repo_root: str | None = None
-    transcript_revision: int | None = None
-    system_prompt: str | None = None
-    system_prompt_hash: str | None = None
-    tool_names: str | None = None
 
 
 class ModelUsage(Billing, table=True):
     __tablename__ = "session_model_usage"
 
-    rowid: int = Field(primary_key=True)
-    session_id: str | None = None
     task: str | None = None
     first_seen: float | None = None
     last_seen: float | None = None
 
 
-class Messages(HermesTable, table=True):
-    rowid: int = Field(primary_key=True)
-    session_id: str | None = None
-    role: str | None = None
-    timestamp: float | None = None
-    content: str | None = None
-    api_content: str | None = None
-    reasoning: str | None = None
-    reasoning_content: str | None = None
-    tool_calls: str | None = None
-    tool_call_id: str | None = None
-    tool_name: str | None = None
-    active: int | None = None
-    compacted: int | None = None
-    message_uid: str | None = None
-    display_kind: str | None = None
-    summary: int | None = Field(None, sa_column_kwargs={"name": "_compressed_summary"})
+T = TypeVar("T", bound=HermesTable)
 
 
-class SystemPrompts(HermesTable, table=True):
-    __tablename__ = "system_prompts"
+class Loader:
+    """Loads objects through a connection that stays its owner's to close."""
 
-    hash: str = Field(primary_key=True)
-    prompt: str | None = None
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._engine = create_engine(
+            "sqlite://",
+            creator=lambda: connection,
+            poolclass=StaticPool,
+            isolation_level="AUTOCOMMIT",
+        )
+
+    def load(self, model: type[T], present: Collection[str], rowids: Sequence[int]) -> list[T]:
+        """`present` names the columns that the store has. Each of the others reads as None."""
+        statement = _selection(model, frozenset(present))
+        try:
+            with Session(self._engine) as session:
+                return list(session.exec(statement, params={"rowids": rowids}))
+        except DBAPIError as error:
+            raise error.orig or error from None
 
 
-class Admissions(HermesTable, table=True):
-    __tablename__ = "session_admissions"
-
-    rowid: int = Field(primary_key=True)
-    target_session_id: str | None = None
-    principal_id: str | None = None
-    request_id: str | None = None
+@cache
+def _selection(model: type[HermesTable], present: frozenset[str]) -> Any:
+    table = HermesTable.metadata.tables[str(model.__tablename__)]
+    columns = [c if c.name in present else null().label(c.name) for c in table.columns]
+    wanted = table.c.rowid.in_(bindparam("rowids", expanding=True))
+    return select(aliased(model, select(*columns).where(wanted).subquery(), adapt_on_names=True))

@@ -1,7 +1,4 @@
-"""What is kept of one tool call and its result: names and hashes, never the text.
-
-This runs for every stored result, so each kind of tool has one short path.
-"""
+"""What is kept of one tool call and its result: names and hashes, never the text."""
 
 import re
 from functools import lru_cache
@@ -34,7 +31,6 @@ _STOPWATCH = re.compile(rb"\d++(?:\.\d++ ?m?s| ?ms)")
 _LOOP_WARNING = b"\n\n[Tool loop warning"
 _EXIT_CODE = b'"exit_code": '
 _FAILURES = (b'{"error": "', b'{"success": false')
-_CLOSING_BRACKET = ord("]")
 _USUAL_LIMIT = 500  # lines
 _END = 700  # bytes, within which a result's closing fields stand
 _MOST_NAMES = 8
@@ -64,8 +60,7 @@ class Use(Struct, array_like=True, omit_defaults=True, gc=False):
 
 
 def describe_use(call: ToolCall, result: bytes) -> Use:
-    ends_in_note = result and result[-1] == _CLOSING_BRACKET
-    if ends_in_note and (note := result.rfind(_LOOP_WARNING, -_END)) >= 0:
+    if result.endswith(b"]") and (note := result.rfind(_LOOP_WARNING, -_END)) >= 0:
         result = result[:note]
     name = call.name
     if name == TERMINAL:
@@ -74,8 +69,9 @@ def describe_use(call: ToolCall, result: bytes) -> Use:
     refused = len(result) < _END and _is_refused_repeat(result)
     if name == READ_FILE:
         read = None if failed else _lines_read(call, result)
-        return Use(call.id, request, digest, READ, read, (), failed, refused)
-    use = Use(call.id, request, digest, effect := effect_of_tool(name), None, (), failed)
+        return Use(call.id, request, digest, READ, read, failed=failed, refused=refused)
+    effect = effect_of_tool(name)
+    use = Use(call.id, request, digest, effect, failed=failed)
     if effect is READ or effect is SEARCH:
         use.refused = refused
         if name == "search_files" and b'"total_count": 0' not in result[:60]:
@@ -91,7 +87,7 @@ def _of_command(call: ToolCall, result: bytes) -> Use:
     understand = _remembered if len(line) <= LONGEST_COMMAND else _understand
     request, effect, touches, printed = understand(line, str(folder or ""))
     if (end := result.rfind(_EXIT_CODE, -_END)) > 0:
-        start = end - 80 if end > 80 else 0
+        start = max(0, end - 80)
         ending = _STOPWATCH.sub(b"", result[start:end]) + result[end:]
         digest = crc32(ending, crc32(result[:start]))
         failed = not result.startswith(b"0", end + len(_EXIT_CODE))
@@ -119,21 +115,21 @@ _remembered = lru_cache(256)(_understand)  # test runs and scheduled jobs repeat
 
 
 def _is_refused_repeat(result: bytes) -> bool:
-    return result.find(b'"dedup": true') >= 0 or result.find(b'"already_read": ') >= 0
+    return b'"dedup": true' in result or b'"already_read": ' in result
 
 
 def _lines_read(call: ToolCall, result: bytes) -> Read | None:
-    at, asked = result.rfind(b'"total_lines": ', -_END), call.arguments
-    stated, path = _TOTAL_LINES.match(result, at) if at > 0 else None, asked.get("path")
-    if not stated or type(path) is not str or result.find(_CUT_SHORT, at) > 0:
+    at = result.rfind(b'"total_lines": ', -_END)
+    stated = _TOTAL_LINES.match(result, at) if at > 0 else None
+    path, limit = call.arguments.get("path"), call.arguments.get("limit")
+    if not stated or not isinstance(path, str) or result.find(_CUT_SHORT, at) > 0:
         return None
-    offset, limit, total = asked.get("offset"), asked.get("limit"), int(stated[1])
-    first = (offset and _whole_number(offset)) or 1
-    last = first + ((limit and _whole_number(limit)) or _USUAL_LIMIT) - 1
+    total = int(stated[1])
+    first = _whole_number(call.arguments.get("offset")) or 1
     if first > total:
         return None
-    ranged, (name, folders) = first > 1 or bool(limit), _path_hashes(path)
-    return Read(name, folders, first, last if last < total else total, total, ranged)
+    last = min(total, first + (_whole_number(limit) or _USUAL_LIMIT) - 1)
+    return Read(*_path_hashes(path), first, last, total, first > 1 or bool(limit))
 
 
 def _lines_printed(printed: re.Match[str], result: bytes) -> Read:
@@ -147,13 +143,15 @@ def _lines_printed(printed: re.Match[str], result: bytes) -> Read:
 def _files_edited(call: ToolCall) -> tuple[int, ...]:
     path, patch = call.arguments.get("path"), call.arguments.get("patch")
     paths = [path] if isinstance(path, str) else []
-    paths += _PATCHED.findall(patch) if isinstance(patch, str) else []
-    return tuple([_name_hash(name.strip()) for name in paths[:_MOST_NAMES]])
+    if isinstance(patch, str):
+        paths += _PATCHED.findall(patch)
+    return tuple(_name_hash(name.strip()) for name in paths[:_MOST_NAMES])
 
 
 @lru_cache(1024)
 def _path_hashes(path: str) -> tuple[int, bytes]:
-    names = path.replace("\\", "/").split("/")[: -_PATH_DEPTH - 1 : -1]
+    names = path.replace("\\", "/").split("/")[-_PATH_DEPTH:]
+    names.reverse()
     name, *folders = [_hash(name) for name in names if name not in ("", ".", "..", "~")] or [0]
     return name, b"".join([folder.to_bytes(4) for folder in folders])
 

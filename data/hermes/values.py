@@ -1,9 +1,7 @@
 """Any column can hold anything. A dirty value costs that value, with a warning."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
 
 MAX_COUNT = 10**11
 _MAX_COST = 1e15
@@ -17,23 +15,15 @@ DEAREST_TOKEN, DEAREST_CALL = 700e-6, 1.0
 class Cleaner:
     """Cleans the values of one row and remembers which it had to drop."""
 
-    __slots__ = ("dropped",)
-
     def __init__(self) -> None:
         self.dropped: list[str] = []
 
     def count(self, value: object, column: str) -> int:
+        if type(value) is int and 0 <= value <= MAX_COUNT:
+            return value
         return int(self._number(value, column, MAX_COUNT) or 0)
 
-    def counts(self, values: Sequence[object], columns: Sequence[str]) -> Sequence[Any]:
-        for value in values:
-            if type(value) is not int or not 0 <= value <= MAX_COUNT:
-                return list(map(self.count, values, columns))
-        return values
-
     def cost(self, value: object, column: str) -> float | None:
-        if value is None or (type(value) is float and 0 <= value <= _MAX_COST):
-            return value
         return self._number(value, column, _MAX_COST)
 
     def time(self, value: object, column: str) -> float | None:

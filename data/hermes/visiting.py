@@ -10,10 +10,10 @@ import sqlite3
 import stat
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 Opener = Callable[[Path, str], sqlite3.Connection]  # takes the query of the file's URI
 
@@ -61,10 +61,19 @@ class _Files(NamedTuple):
 
 
 class _Rows:
-    """An answer that was read to its end, with the ways to take it that a cursor has."""
+    """A cursor that reads each answer to its end at once."""
 
-    def __init__(self, rows: Iterable[Any]) -> None:
+    rowcount = -1
+
+    def __init__(self, answer: Callable[[str, Any], tuple[Any, list[Any]]]) -> None:
+        self._answer = answer
+        self._rows: Iterator[Any] = iter(())
+        self.description = None
+
+    def execute(self, sql: str, parameters: Any = ()) -> Self:
+        self.description, rows = self._answer(sql, parameters)
         self._rows = iter(rows)
+        return self
 
     def __iter__(self) -> Iterator[Any]:
         return self._rows
@@ -74,6 +83,9 @@ class _Rows:
 
     def fetchall(self) -> list[Any]:
         return list(self._rows)
+
+    def close(self) -> None:
+        pass
 
 
 class Visit(sqlite3.Connection):
@@ -86,18 +98,26 @@ class Visit(sqlite3.Connection):
         self._resting: _Files | None = None  # the files, where no lock guards the reader
         self._locks_itself = False  # it is no WAL store, or was none when we last looked
 
+    def cursor(self, factory: Any = None) -> Any:
+        return _Rows(self._answer)
+
     def execute(self, sql: str, parameters: Any = (), /) -> Any:
+        return self.cursor().execute(sql, parameters)
+
+    def _answer(self, sql: str, parameters: Any) -> tuple[Any, list[Any]]:
+        """The description of the columns, and the rows."""
         try:
             while True:
                 reader = self._current_reader()
                 try:
-                    rows = reader.execute(sql, parameters).fetchall()
+                    cursor = reader.execute(sql, parameters)
+                    rows = cursor.fetchall()
                 except sqlite3.DatabaseError:
                     if not self._was_disturbed():
                         raise
                 else:
                     if not self._was_disturbed():
-                        return _Rows(rows)
+                        return cursor.description, rows
         except OSError as error:
             raise sqlite3.OperationalError(error.strerror) from error
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from .lazy_counter import lazy_counter
 from .rules import Rule
-from .vocabulary import exact_counter
 
 Count = Callable[[bytes], int]
 
@@ -67,7 +67,7 @@ class Counter:
 
     def __init__(self, counting: Counting) -> None:
         path, self._sampled = counting.vocabulary, counting.sampled
-        self._count = exact_counter(path, self._sampled) if path else estimate
+        self._count = lazy_counter(path, self._sampled) if path else estimate
         self._kinds: dict[Hashable, _Seen] = {}
 
     def fixed(self, text: bytes) -> int:

@@ -62,21 +62,32 @@ def exact_counter(path: Path, for_samples: bool = False) -> Callable[[bytes], in
     """`for_samples` is quicker, and off by less than a sample is: 0.3% on most text and code."""
     import tiktoken
 
-    rule = _WORD.replace(_LOOK_AHEAD, "") if for_samples else _WORD
-    words = _checked(read_bytes(path, _LIMIT) or b"", path).split()
-    # The file that has this hash lists the ranks in order.
-    ranks = dict(zip(map(a2b_base64, words[::2]), range(len(words) // 2), strict=True))
     encode = tiktoken.Encoding(
-        "o200k_base", pat_str=rule, mergeable_ranks=ranks, special_tokens={}
+        "o200k_base",
+        pat_str=word_rule(for_samples),
+        mergeable_ranks=read_ranks(path),
+        special_tokens={},
     ).encode_ordinary
 
     def count(data: bytes) -> int:
-        text = data.decode(errors="ignore")
-        if len(text) <= _PIECE:
-            return len(encode(text))
-        return sum(len(encode(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
+        return sum(len(encode(piece)) for piece in pieces(data))
 
     return count
+
+
+def word_rule(for_samples: bool) -> str:
+    return _WORD.replace(_LOOK_AHEAD, "") if for_samples else _WORD
+
+
+def read_ranks(path: Path) -> dict[bytes, int]:
+    words = _checked(read_bytes(path, _LIMIT) or b"", path).split()
+    # The file that has this hash lists the ranks in order.
+    return dict(zip(map(a2b_base64, words[::2]), range(len(words) // 2), strict=True))
+
+
+def pieces(data: bytes) -> list[str]:
+    text = data.decode(errors="ignore")
+    return [text[at : at + _PIECE] for at in range(0, len(text), _PIECE)]
 
 
 def _checked(data: bytes, origin: object) -> bytes:

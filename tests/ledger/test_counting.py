@@ -1,6 +1,8 @@
 import json
 import random
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -9,6 +11,7 @@ from hermes_lens.data.ledger.indexing import refresh
 from hermes_lens.data.replay import vocabulary
 from hermes_lens.data.replay.calibration import Sample, fit_scale
 from hermes_lens.data.replay.counting import Counter, Counting, estimate
+from hermes_lens.data.replay.lazy_counter import LazyCounter, index_file, write_index
 from hermes_lens.data.replay.scale import Pair, Scale
 
 RNG = random.Random(0)
@@ -102,3 +105,40 @@ def test_long_sessions_beside_short_ones_outweigh_what_the_answers_say():
     prompts = [Pair(9000 + 1.15 * size, size, 0) for size in (2000, 2100, 30_000, 50_000)]
     scale = fit_scale([Sample("m", prompt=prompt, output=german) for prompt in prompts])
     assert scale.plain == pytest.approx(1.15, abs=0.02)
+
+
+@pytest.mark.parametrize("for_samples", [False, True])
+def test_the_index_gives_the_counts_of_the_whole_vocabulary(exact, monkeypatch, for_samples):
+    rng = random.Random(1)
+    whole = vocabulary.exact_counter(exact.vocabulary, for_samples)
+    monkeypatch.delattr(vocabulary, "exact_counter")  # so that only the index can answer
+    write_index(exact.vocabulary)
+    signs = [*"aAzZ09 '\t\n\r/=_sSſ\x1c\x85\xa0\u2028éǅ\u0301ʰ中あ²٣🙂\u200d", "'ll", "'RE", "   "]
+    mixed = ["".join(rng.choices(signs, k=40)).encode() for _ in range(300)]
+    count = LazyCounter(exact.vocabulary, for_samples)
+    for text in (*(text.encode() for text in TEXTS.values()), *mixed, b"", b"cut \xe4\xb8"):
+        assert count(text) == whole(text)
+
+
+def test_a_damaged_index_or_an_unusual_word_is_left_to_the_whole_vocabulary(exact):
+    whole = vocabulary.exact_counter(exact.vocabulary, False)
+    write_index(exact.vocabulary)
+    for text in (b"=" * 100_000, "a\U00031350b".encode()):
+        assert LazyCounter(exact.vocabulary, False)(text) == whole(text)
+    index_file().write_bytes(b"damaged" * 1000)
+    assert LazyCounter(exact.vocabulary, False)(b"some words") == 2
+    assert not index_file().exists()
+
+
+def test_a_report_after_a_turn_loads_no_heavy_library_and_equals_a_rebuilt_one(exact, home, lens):
+    chat = home.session().user().answer()
+    lens.json("report")
+    chat.user().tool("terminal", TEXTS["json"], command="ls").answer()
+    probe = (
+        "import sys; from hermes_lens.app.cli import cli;"
+        "cli(['report', '--json'], standalone_mode=False);"
+        "sys.exit(len({'sqlmodel', 'tiktoken'} & set(sys.modules)))"
+    )
+    refreshed = subprocess.run([sys.executable, "-c", probe], capture_output=True, check=True)
+    shutil.rmtree(paths.cache_dir())
+    assert json.loads(refreshed.stdout) == lens.json("report")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from hermes_lens.data.hermes import connection
-from hermes_lens.data.hermes.tables import HermesTable
+from hermes_lens.data.hermes import columns, connection, messages
+from hermes_lens.data.hermes.outlines import SessionOutline, UsageOutline
+from hermes_lens.data.hermes.tables import ModelUsage, Sessions
 from hermes_lens.data.ledger.views import Scope
 
 from ..homes import NOW, HomeBuilder, words
@@ -25,6 +26,26 @@ DIRTY = {
     "nested": f"'{'[' * 5000}'",
     "odd JSON": """'[{"id": [], "function": {"name": "\\ud800", "arguments": 7}}, 3]'""",
 }
+
+
+def watched(table, outline):
+    return {
+        *outline.__struct_fields__,
+        *columns.WATCHED_NUMBERS[table],
+        *columns.WATCHED_TEXTS[table],
+    }
+
+
+READ = {
+    "sessions": {"system_prompt", *watched("sessions", SessionOutline)},
+    "session_model_usage": watched("session_model_usage", UsageOutline),
+    "messages": {"session_id", *messages.PLAIN_CELLS}.union(*messages.TEXT_CELLS),
+}
+
+
+@pytest.mark.parametrize("model", [Sessions, ModelUsage])
+def test_every_column_that_is_loaded_is_watched_for_changes(model):
+    assert set(model.__table__.c.keys()) <= READ[model.__tablename__]
 
 
 def rich_session(home, id):
@@ -45,7 +66,7 @@ def test_a_dirty_value_in_any_column_costs_only_its_session(tmp_path, lens, valu
     expected = ledger_of(home).totals(Scope(session=ref(sound))).tokens
     for table in ("sessions", "session_model_usage", "messages"):
         present = {name for (name,) in home.sql("SELECT name FROM pragma_table_info(?)", table)}
-        for column in present & set(HermesTable.metadata.tables[table].c.keys()):
+        for column in present & READ[table]:
             chat = rich_session(home, f"{table}.{column}")
             owner = "id" if table == "sessions" else "session_id"
             home.sql(f"UPDATE {table} SET {column} = {value} WHERE {owner} = ?", chat.id)

@@ -35,30 +35,51 @@ def assign_projects(
     unassigned = db.execute("SELECT 1 FROM session WHERE project IS NULL LIMIT 1").fetchone()
     if not unassigned and recall(db, "projects", int, 0) == grounds:
         return
-    rows = db.execute("SELECT profile, id, parent, title, folder, job, key, project FROM session")
-    sessions = {(row[0], row[1]): row for row in rows}
-    named: dict[tuple[str, str], str] = {}
-    words: dict[tuple[str, str], list[str]] = {}
-    for ref, (profile, _, parent, title, folder, job, *_) in sessions.items():
-        name = _by_rule(rules, title, folder) if rules else None
-        if name := name or (folder and _folder_name(folder)):
-            named[ref] = name
-        elif job:
-            named[ref] = f"cron: {job_names.get((profile, job), job)}"
-        elif not parent:
-            words[ref] = [w for w in _WORD.findall((title or "").casefold()) if w not in _FILLER]
-    shared = Counter(word for found in words.values() for word in set(found))
-    for ref, found in words.items():
-        topic = max(found, key=lambda word: (shared[word], len(word)), default=None)
-        named[ref] = f"topic: {topic}" if topic else NO_PROJECT
-    for ref, above in top_down({ref: (ref[0], row[2]) for ref, row in sessions.items()}).items():
-        named.setdefault(ref, named[above] if above else NO_PROJECT)
-    changed = [
-        (named[ref], key) for ref, (*_, key, project) in sessions.items() if named[ref] != project
-    ]
+    projects = _projects(db, rules, job_names)
+    stored = db.execute("SELECT key, project FROM session")
+    changed = [(projects[key], key) for key, project in stored if projects[key] != project]
     db.executemany("UPDATE session SET project = ? WHERE key = ?", changed)
     remember(db, "projects", grounds)
     note_change(db)
+
+
+def _projects(
+    db: sqlite3.Connection, rules: Sequence[ProjectRule], job_names: Mapping[tuple[str, str], str]
+) -> dict[int, str]:
+    """By the sessions' keys."""
+    projects: dict[int, str] = {}
+    titles: dict[int, str] = {}
+    parents: dict[int, int | None] = {}
+    for key, profile, title, folder, job, parent, parent_key in db.execute(
+        "SELECT n.key, n.profile, n.title, n.folder, n.job, n.parent, above.key FROM session n"
+        " LEFT JOIN session above ON above.profile = n.profile AND above.id = n.parent"
+        " ORDER BY n.key"
+    ):
+        parents[key] = parent_key
+        if name := _by_rule(rules, title, folder) or _folder_name(folder or ""):
+            projects[key] = name
+        elif job:
+            projects[key] = f"cron: {job_names.get((profile, job), job)}"
+        elif not parent:
+            titles[key] = title or ""
+    projects |= _topics(titles)
+    for key, above in top_down(parents).items():
+        projects.setdefault(key, NO_PROJECT if above is None else projects[above])
+    return projects
+
+
+def _topics(titles: Mapping[int, str]) -> dict[int, str]:
+    """Each title's topic is the word of it that the most titles share."""
+    words = {
+        key: [word for word in _WORD.findall(title.casefold()) if word not in _FILLER]
+        for key, title in titles.items()
+    }
+    shared = Counter(word for found in words.values() for word in set(found))
+    topics = {}
+    for key, found in words.items():
+        topic = max(found, key=lambda word: (shared[word], len(word)), default=None)
+        topics[key] = f"topic: {topic}" if topic else NO_PROJECT
+    return topics
 
 
 def _by_rule(rules: Sequence[ProjectRule], title: str | None, folder: str | None) -> str | None:

@@ -3,26 +3,28 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...hermes.connection import StoreError
 from ...hermes.home import Profile
 from ...hermes.messages import read_messages
-from ...hermes.records import Session
+from ...hermes.records import MeteredCall, Session
 from ...hermes.store import Store
 from ...replay.calibration import pool_of, sample_of
-from ...replay.counting import Counter, Counting
+from ...replay.counting import Counting
+from ...replay.lazy_counter import lazy_counter, write_index
 from ...replay.recorded import metered_calls
 from ...replay.transcribing import transcribe
 from ...replay.transcript import Transcript
 from ..database import decode, digest, encode, opened
 from ..replays import IS_LOGGED, logged_calls
 from ..views import SessionRef
-from .scanning import unsettle
+from .scanning import FEW, unsettle
 
 _MOST_WARNINGS = 3  # for one session
+
+Transcribed = dict[str, Any]  # what the ledger keeps of one session's messages, by column
 
 
 class ReadBatch(NamedTuple):
@@ -39,42 +41,51 @@ def untranscribed(db: sqlite3.Connection, profile: Profile) -> list[tuple[int, s
 
 
 def warm_up(counting: Counting) -> None:
-    Counter(counting)
+    if counting.vocabulary:
+        lazy_counter(counting.vocabulary, counting.sampled).load_all()
 
 
-def transcribe_batch(task: ReadBatch) -> list[dict[str, Any]]:
+def transcribe_batch(task: ReadBatch) -> list[Transcribed]:
     with opened(task.ledger) as db, Store(task.profile.store) as store:
         rows = db.execute(
-            f"SELECT record, {IS_LOGGED} FROM json_each(?) wanted"
+            f"SELECT record, {IS_LOGGED}, sample IS NOT NULL"
+            " FROM json_each(?) wanted"
             " CROSS JOIN session n ON n.key = wanted.value JOIN raw ON raw.key = n.key",
             [json.dumps(task.keys)],
         ).fetchall()
-        sessions, transcribed = [decode(record, Session) for record, _ in rows], []
-        for key, session, transcript, (_, is_logged) in zip(
-            task.keys, sessions, read_transcripts(store, sessions, task.counting), rows, strict=True
+        if task.counting.vocabulary and len(rows) <= FEW and any(was_read for *_, was_read in rows):
+            write_index(task.counting.vocabulary)  # the home is in use, so more turns will follow
+        sessions = [decode(record, Session) for record, *_ in rows]
+        transcripts = read_transcripts(store, sessions, task.counting)
+        transcribed = []
+        for key, session, transcript, (_, is_logged, _) in zip(
+            task.keys, sessions, transcripts, rows, strict=True
         ):
             ref = SessionRef(task.profile.name, session.id)
             logged = logged_calls(db, ref) if is_logged else []
-            pool = pool_of(task.profile.name, session)
-            calls = metered_calls(session, logged, {})
-            sample, models = sample_of(session, transcript, calls, pool)
-            metered = any(bill.tokens for bill in session.main)
-            answered = bool(transcript.calls) and not session.inherits_messages
-            group = f"{sample.model} {session.job is not None}"
-            anchor = sample.is_anchor and (sample.prompt, sample.system)
-            told = pool, session.started_at, sample.model, models, anchor
-            transcribed.append(
-                {
-                    "key": key,
-                    "transcript": encode(transcript),
-                    "sample": encode((sample, models)),
-                    "told": digest(encode(told)),
-                    "scale_group": group if sample.output or sample.prompt else None,
-                    "unmetered": not metered and (answered or any(b.calls for b in session.main)),
-                    "warnings": "; ".join(islice(session.warnings, _MOST_WARNINGS)) or None,
-                }
-            )
+            transcribed.append(_described(key, ref.profile, session, transcript, logged))
         return transcribed
+
+
+def _described(
+    key: int, profile: str, session: Session, transcript: Transcript, logged: list[MeteredCall]
+) -> Transcribed:
+    pool = pool_of(profile, session)
+    sample, models = sample_of(session, transcript, metered_calls(session, logged, {}), pool)
+    anchor = (sample.prompt, sample.system) if sample.is_anchor else None
+    has_tokens = any(bill.tokens for bill in session.main)
+    has_calls = any(bill.calls for bill in session.main)
+    answered = bool(transcript.calls) and not session.inherits_messages
+    group = f"{sample.model} {session.job is not None}"
+    return {
+        "key": key,
+        "transcript": encode(transcript),
+        "sample": encode((sample, models)),
+        "told": digest(encode((pool, session.started_at, sample.model, models, anchor))),
+        "scale_group": group if sample.output or sample.prompt else None,
+        "unmetered": not has_tokens and (answered or has_calls),
+        "warnings": "; ".join(session.warnings[:_MOST_WARNINGS]) or None,
+    }
 
 
 def read_transcripts(
@@ -105,7 +116,7 @@ def read_transcripts(
             yield Transcript()
 
 
-def save(db: sqlite3.Connection, transcribed: list[dict[str, Any]]) -> None:
+def save(db: sqlite3.Connection, transcribed: list[Transcribed]) -> None:
     moved = "SELECT pool FROM session WHERE key = :key AND told IS NOT :told"
     unsettle(db, {pool for row in transcribed for (pool,) in db.execute(moved, row)})
     db.executemany(

@@ -1,26 +1,21 @@
 """The first step of a refresh: which sessions changed, and their totals from the counters."""
 
-import marshal
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from itertools import chain
 from zlib import crc32
 
+from msgspec.msgpack import Encoder
+from msgspec.structs import replace
+
+from ...hermes.columns import Cells
 from ...hermes.connection import StoreError
 from ...hermes.home import Profile
+from ...hermes.outlines import NO_ROW, Family, SessionOutline, by_session
 from ...hermes.recordings import Recordings
 from ...hermes.records import REVIEW_TASK, Session
-from ...hermes.sessions import (
-    ENDED_AT,
-    NO_ROW,
-    PARENT,
-    TOOL_NAMES,
-    Family,
-    Raw,
-    read_session,
-    rows_by_id,
-)
+from ...hermes.sessions import read_session
 from ...hermes.store import Store
 from ...hermes.values import read_time
 from ...replay.calibration import pool_of
@@ -30,6 +25,9 @@ from ..database import decode, encode, note_change, recall, remember, transactio
 from .figures import Figures, delete_figures
 from .workers import batches
 
+# So few changed sessions are not worth the import of SQLModel.
+FEW = 50
+_pack = Encoder().encode
 _FIND = "SELECT key, pool FROM session WHERE profile = ? AND id = ?"
 _UPSERT = """
     INSERT INTO session (profile, id, parent, source, model, title, folder, job,
@@ -69,7 +67,7 @@ class Scan:
     def _outline_all(self, store: Store) -> None:
         with Store(store.path) as second, ThreadPoolExecutor(1) as beside:
             fingerprints = beside.submit(second.fingerprints)
-            self.rows, self.usage = rows_by_id(store.outline("sessions"), store.outline("usage"))
+            self.rows, self.usage = by_session(store.session_outlines(), store.usage_outlines())
             self._requests = store.cron_requests()
             self.fingerprints = fingerprints.result()
             store.damage = store.damage or second.damage
@@ -77,15 +75,16 @@ class Scan:
     def _outline_some(self, store: Store, wanted: list[str]) -> None:
         """With their ancestors, from which they take a job, a lineage and messages."""
         seen: set[str] = set()
-        rows: list[Raw] = []
+        rows: list[SessionOutline] = []
         while wanted:
             seen.update(wanted)
-            found = store.outline_of("sessions", wanted)
+            found = store.session_outlines(wanted)
             rows += found
-            wanted = list({row[PARENT] for row in found if isinstance(row[PARENT], str)} - seen)
+            parents = {row.parent_session_id for row in found}
+            wanted = [parent for parent in parents - seen if isinstance(parent, str)]
         ids = sorted(seen)
-        self.rows, self.usage = rows_by_id(rows, store.outline_of("usage", ids))
-        self._requests, self.fingerprints = store.cron_requests(ids), store.fingerprints_of(ids)
+        self.rows, self.usage = by_session(rows, store.usage_outlines(ids))
+        self._requests, self.fingerprints = store.cron_requests(ids), store.fingerprints(ids)
 
     def digests(self) -> dict[str, int]:
         """Of each session's own rows, and of what it takes from its ancestors."""
@@ -102,42 +101,47 @@ class Scan:
                 digests[id] = _crc(tuple(marks), digests[id])
         return digests
 
-    def sessions(self, ids: Sequence[str]) -> Iterator[list[Session]]:
+    def sessions(self, ids: Sequence[str], is_first: bool) -> Iterator[list[Session]]:
         """Read whole, in batches. One that Hermes has deleted since is left to the next scan."""
         if ids:
+            as_objects = is_first or len(ids) > FEW
             with Store(self.profile.store) as store:
-                yield from (list(self._read(store, batch)) for batch in batches(ids))
+                for batch in batches(ids):
+                    yield list(self._read(store, batch, as_objects))
 
-    def _read(self, store: Store, ids: Sequence[str]) -> Iterator[Session]:
-        own = [self.rows[id][0] for id in ids]
-        rows = {row[0]: row for row in store.rows("sessions", own)} | {None: NO_ROW}
-        used = [row[0] for id in ids for row in self.usage.get(id, ())]
-        usage = {row[0]: row for row in store.rows("usage", used)}
+    def _read(self, store: Store, ids: Sequence[str], as_objects: bool) -> Iterator[Session]:
+        load = store.session_objects if as_objects else store.session_cells
+        own = {id: self.rows[id].rowid for id in ids}
+        used = {id: [part.rowid for part in self.usage.get(id, ())] for id in ids}
+        session_rows, usage_rows = load(list(own.values()), list(chain(*used.values())))
+        rows = {row.rowid: row for row in session_rows}
+        usage = {row.rowid: row for row in usage_rows}
         newest = store.newest_messages(ids)
-        for id, rowid in zip(ids, own, strict=True):
-            if row := rows.get(rowid):
-                parts = [usage[u[0]] for u in self.usage.get(id, ()) if u[0] in usage]
+        for id, rowid in own.items():
+            row = Cells({}) if rowid is None else rows.get(rowid)
+            if row is not None:
+                parts = [usage[part] for part in used[id] if part in usage]
                 session = read_session(id, row, parts, self._family, newest.get(id))
                 session.stand_in = self._stand_ins.get(id)
                 yield self.recordings.add_to(session, stored=rowid is not None)
 
     def tool_lists(self) -> list[str]:
         """What main stores of the sessions' tools, newest first."""
-        stored = (row[TOOL_NAMES] for row in reversed(self.rows.values()))
+        stored = (row.tool_names for row in reversed(self.rows.values()))
         return [tools for tools in dict.fromkeys(stored) if isinstance(tools, str)]
 
     def first_recorded_review(self) -> float | None:
-        rows = (row for rows in self.usage.values() for row in rows if row[2] == REVIEW_TASK)
-        return min((read_time(row[3]) or 0 for row in rows), default=None)
+        rows = (row for rows in self.usage.values() for row in rows if row.task == REVIEW_TASK)
+        return min((read_time(row.first_seen) or 0 for row in rows), default=None)
 
     def _legacy(self, id: str) -> object:
         """What a session hands down. Its children have no messages of it while it is open."""
         row = self.rows[id]
-        return (row[1:], self.fingerprints.get(id)) if row[ENDED_AT] else id
+        return (replace(row, rowid=None), self.fingerprints.get(id)) if row.ended_at else id
 
 
-def _crc(value: Any, start: int) -> int:
-    return crc32(marshal.dumps(value, 2), start)  # version 2 writes equal values as equal bytes
+def _crc(value: object, start: int) -> int:
+    return crc32(_pack(value), start)
 
 
 def changes(db: sqlite3.Connection, scan: Scan) -> tuple[dict[str, int], list[str]]:
@@ -160,7 +164,8 @@ def last_seen(db: sqlite3.Connection, profile: Profile) -> int:
 
 def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int]) -> Iterator[list[int]]:
     """Commits batch by batch, and gives the keys of each."""
-    for sessions in scan.sessions(list(changed)):
+    is_first = not db.execute("SELECT 1 FROM session LIMIT 1").fetchone()
+    for sessions in scan.sessions(list(changed), is_first):
         with transaction(db):
             keys = [_record(db, scan.profile.name, s, changed[s.id]) for s in sessions]
             note_change(db)

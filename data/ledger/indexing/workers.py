@@ -1,13 +1,12 @@
 """Running batches of work on all cores, or in this process when they are few."""
 
 import gc
-import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
 from typing import Self, TypeVar
 
@@ -29,7 +28,7 @@ def batches(items: Sequence[T]) -> list[Sequence[T]]:
 class Workers:
     def __init__(self, parallel: bool) -> None:
         self._processes = min(_MOST_PROCESSES, os.cpu_count() or 1) if parallel else 1
-        self._pool: ProcessPoolExecutor | None = None
+        self._pool: Executor | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -45,6 +44,9 @@ class Workers:
     def start(self, warm_up: Callable[[], object]) -> None:
         """Early, so that the processes load meanwhile."""
         if not self._pool and self._processes > 1:
+            import multiprocessing
+            from concurrent.futures import ProcessPoolExecutor
+
             # A fork would inherit open SQLite connections and other threads' locks.
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(self._processes, context, initializer=_begin)
@@ -85,6 +87,7 @@ def _begin() -> None:
 
 def serve_parent() -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+    import multiprocessing.process
 
     def end_with(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()
