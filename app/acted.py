@@ -6,8 +6,7 @@ from typing import Any
 from msgspec import to_builtins
 
 from ..data.display import iso_time, moment
-from ..data.findings.board import Board
-from ..data.findings.tracking import Tracked
+from ..data.results.advice import Board, Tracked
 from .blocks import Block
 
 

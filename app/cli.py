@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ..data.errors import LensError
+from ..data.results import LensError
 from . import commands
 from .options import Group, run_of
 

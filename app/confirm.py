@@ -9,11 +9,8 @@ from typing import Any
 
 import click
 
-from ..data.actions.engine import Outcome, apply
-from ..data.actions.plan import Change, Held, Plan
-from ..data.actions.quarantine import Quarantine
 from ..data.display import plural
-from ..data.errors import LensError
+from ..data.results.changes import Change, Held, Outcome, Plan, Quarantine
 from .blocks import Block, TextColumn, TextTable, Verbatim
 from .layout import as_text
 from .options import F, RunOption
@@ -43,7 +40,7 @@ def confirm(
 def carry_out(run: Run, plan: Plan) -> Outcome:
     if plan.changes and agreed(run, "Apply?", preview(run, plan)):
         with telling_of_interrupts(run):
-            return apply(run.home, plan, run.warnings, quiet=run.quiet)
+            return run.lens.apply(plan, quiet=run.quiet)
     return Outcome(None, plan.changes, plan.held)
 
 
@@ -67,8 +64,8 @@ def asks(run: Run) -> bool:
 
 def agreed(run: Run, question: str, shown: Iterable[Block]) -> bool:
     """True for --yes, or if the user at a terminal reads `shown` and says so."""
-    if run.yes and run.read_only and not run.dry_run:
-        raise LensError("--read-only allows no change. Nothing was changed.")
+    if run.yes and not run.dry_run:
+        run.lens.require_writable()
     if not asks(run):
         return run.yes and not run.dry_run
     run.show_warnings()
@@ -112,7 +109,8 @@ def report(
     else:
         blocks += declined(run) if outcome.changes else ["Nothing to change."]
     waiting = bool(outcome.changes) and not outcome.applied
-    emit(run, payload(outcome) | {"notes": plan.notes} | (extra or {}), blocks, blocks * waiting)
+    result = payload(outcome) | {"notes": plan.notes} | (extra or {})
+    emit(run, result, blocks, attention=blocks if waiting else ())
 
 
 def way_back(run: Run, action: int | None) -> str:
@@ -150,7 +148,8 @@ def listing(
         brief = TextColumn[Any](
             "write", lambda c: "see below" if "\n" in _detail(c) else _detail(c)
         )
-        yield TextTable(title, columns + [brief] * any("\n" not in text for text in writes), items)
+        has_brief = any("\n" not in text for text in writes)
+        yield TextTable(title, [*columns, brief] if has_brief else columns, items)
         yield from (Verbatim(text) for text in writes if "\n" in text)
     if held:
         yield TextTable("Held back", columns, held if run.csv else list(_folded(held)))

@@ -24,9 +24,10 @@ def as_text(block: Block) -> str:
         return plain(block)
     if isinstance(block, str):
         return _paragraph(block, width)
-    title = [click.style(_paragraph(one_line(block.title), width), bold=True)] * bool(block.title)
-    body = _table(block, width) if block.rows else [_dim(_paragraph(block.empty, width))]
-    return "\n".join([*title, *body])
+    lines = _table(block, width) if block.rows else [_dim(_paragraph(block.empty, width))]
+    if block.title:
+        lines.insert(0, click.style(_paragraph(one_line(block.title), width), bold=True))
+    return "\n".join(lines)
 
 
 @dataclass(eq=False)
@@ -36,10 +37,14 @@ class _Strip:
     column: TextColumn[Any]
     cells: list[str]
     width: int
+    wraps: bool = False
 
     @property
     def is_prose(self) -> bool:
         return self.width > _NARROWEST_PROSE and any(" " in cell for cell in self.cells[1:])
+
+    def lines(self, row: int) -> list[str]:
+        return _wrap(self.cells[row], self.width) if self.wraps else [self.cells[row]]
 
     def padded(self, text: str) -> str:
         space = " " * (self.width - cell_len(text))
@@ -47,35 +52,43 @@ class _Strip:
 
 
 def _table(table: TextTable[Any], width: int) -> list[str]:
-    strips = [
-        _Strip(column, cells, min(_WIDEST, max(map(cell_len, cells))))
-        for column, *shown in zip(table.columns, *table.cells(), strict=True)
-        if any(shown) and (cells := [column.heading, *shown])
-    ]
-    prose = [strip for strip in strips if strip.is_prose]
-    fixed = [strip for strip in strips if not strip.is_prose]
-    while _span(fixed) > width and (spare := [strip for strip in fixed if strip.column.spare]):
-        fixed.remove(spare[-1])
-    room = (width - _span(fixed)) // max(1, len(prose)) - len(_GAP)
-    # Prose that has no room beside the other cells goes on lines of its own, under them.
-    under = prose if room < _NARROWEST_PROSE else []
-    beside = [strip for strip in strips if strip in fixed or (strip in prose and not under)]
-    wrapped = [strip in prose and width < sys.maxsize for strip in beside]
-    for strip in prose:
-        strip.width = min(strip.width, room)
+    beside, under = _fitted(_strips(table), width)
 
-    lines = []
-    for row in range(len(table.rows) + 1):
-        stacks = [
-            _wrap(strip.cells[row], strip.width) if wraps else [strip.cells[row]]
-            for strip, wraps in zip(beside, wrapped, strict=True)
-        ]
-        for texts in zip_longest(*stacks, fillvalue=""):
-            line = _GAP.join(map(_Strip.padded, beside, texts)).rstrip()
-            lines.append(line if row else _dim(line))
-        for strip in under if row else ():
+    def side_by_side(row: int) -> list[str]:
+        stacks = zip_longest(*(strip.lines(row) for strip in beside), fillvalue="")
+        return [_GAP.join(map(_Strip.padded, beside, texts)).rstrip() for texts in stacks]
+
+    lines = list(map(_dim, side_by_side(0)))
+    for row in range(1, len(table.rows) + 1):
+        lines += side_by_side(row)
+        for strip in under:
             lines += [_GAP + line for line in _wrap(strip.cells[row], width - len(_GAP))]
     return lines
+
+
+def _strips(table: TextTable[Any]) -> list[_Strip]:
+    """A column with nothing in it is left out."""
+    strips = []
+    for column, *shown in zip(table.columns, *table.cells(), strict=True):
+        if any(shown):
+            cells = [column.heading, *shown]
+            strips.append(_Strip(column, cells, min(_WIDEST, max(map(cell_len, cells)))))
+    return strips
+
+
+def _fitted(strips: list[_Strip], width: int) -> tuple[list[_Strip], list[_Strip]]:
+    """The strips that stand side by side, and the prose that has no room but under them."""
+    prose = [strip for strip in strips if strip.is_prose]
+    fixed = [strip for strip in strips if not strip.is_prose]
+    spare = [strip for strip in fixed if strip.column.spare]
+    while spare and _span(fixed) > width:
+        fixed.remove(spare.pop())
+    room = (width - _span(fixed)) // max(1, len(prose)) - len(_GAP)
+    if room < _NARROWEST_PROSE:
+        return fixed, prose
+    for strip in prose:
+        strip.width, strip.wraps = min(strip.width, room), width < sys.maxsize
+    return [strip for strip in strips if strip in fixed or strip in prose], []
 
 
 def _span(strips: list[_Strip]) -> int:

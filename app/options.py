@@ -17,7 +17,7 @@ def run_of(context: click.Context) -> "Run":
 
     run = context.find_root().ensure_object(Run)
     vars(run).update(context.meta.pop(__name__, {}))
-    if run.json + run.csv + run.markdown > 1:
+    if [run.json, run.csv, run.markdown].count(True) > 1:
         raise click.UsageError("Choose one of --json, --csv and --markdown.")
     return run
 

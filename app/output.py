@@ -40,7 +40,7 @@ def _print_csv(tables: list[TextTable[Any]]) -> None:
     """Tables with like columns share one header, and a first column tells them apart."""
     writer, header = csv.writer(sys.stdout, lineterminator="\n"), None
     for table in tables:
-        which = [table.title] * (len(tables) > 1)
+        which = [table.title] if len(tables) > 1 else []
         headings = ["table"] * len(which) + [column.heading for column in table.columns]
         if headings != header:
             writer.writerows([[], headings] if header else [headings])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import rich.progress
 
-    from ..data.ledger.views import Progress
+    from ..data.results.bill import Progress
 
 
 @contextmanager

@@ -1,18 +1,17 @@
-"""What a command's options select: the home, the window, the settings and the ledger."""
+"""What a command's options select: the Lens, its scope, and how to print."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import click
 
-from ..data.clock import Window, now
 from ..data.display import one_line
-from ..data.errors import LensError
-from ..data.hermes.home import Home, Profile
-from ..data.ledger.ledger import Ledger, Summarize
-from ..data.ledger.views import Scope
 from ..data.lens import Lens
-from ..data.settings import Settings
+from ..data.results import LensError
+from ..data.results.bill import Scope, Window, now
+from ..data.results.home import Home, Profile, Settings
 from .progress import progress_bar
 
 
@@ -33,7 +32,7 @@ class Run:
     yes: bool = False
     dry_run: bool = False
     warnings: list[str] = field(default_factory=list)
-    summarize: Summarize | None = None  # set before `ledger` is first used
+    _is_read: bool = False
     _warned: set[str] = field(default_factory=set)
 
     @property
@@ -92,9 +91,9 @@ class Run:
     @cached_property
     def window(self) -> Window:
         now()  # a bad HERMES_LENS_NOW is a failure, not wrong usage
-        usual = "all" if self.until else f"{self.settings.backfill_window_days}d"
+        lens = self.lens  # and so is a home that is not found
         try:
-            return Window.parse(self.since or usual, self.until)
+            return lens.window(self.since, self.until)
         except LensError as error:
             raise click.UsageError(str(error)) from error
 
@@ -102,13 +101,16 @@ class Run:
     def scope(self) -> Scope:
         return Scope(self.window, self.profile)
 
-    @cached_property
-    def ledger(self) -> Ledger:
-        """The ledger, brought up to date."""
-        scope = self.scope  # wrong usage is reported before the wait
-        ledger = Ledger(self.home, self.settings)
+    def read(self, for_findings: bool = False) -> Lens:
+        """The Lens, brought up to date once."""
+        if not self._is_read:
+            with self.showing_progress() as lens:
+                lens.refresh(for_findings)
+            self._is_read = True
+        return self.lens
+
+    @contextmanager
+    def showing_progress(self) -> Iterator[Lens]:
+        _ = self.scope  # wrong usage is reported before the wait
         with progress_bar(hidden=self.quiet) as progress:
-            ledger.refresh(progress, summarize=self.summarize)
-        ledger.require_readable(scope.profile)
-        self.warnings += ledger.warnings(scope.profile)
-        return ledger
+            yield self.lens.but(progress=progress)

@@ -28,7 +28,7 @@ def count(number: float | None, estimated: bool = False) -> str:
     """`812`, `20.4k`, `611M`: three digits at most."""
     if number is None:
         return UNKNOWN
-    return "~" * (estimated and number != 0) + _scaled(number, ("", "k", "M", "B", "T"))
+    return _tilde(number, estimated) + _scaled(number, ("", "k", "M", "B", "T"))
 
 
 def size(number: float) -> str:
@@ -42,14 +42,15 @@ def money(usd: float | None, estimated: bool = False) -> str:
     if 0 < abs(usd) < 0.005:
         return "<$0.01"
     digits = 0 if abs(usd) >= 1000 else 2
-    return f"{'~' * (estimated and usd != 0)}{'-' * (usd < 0)}${abs(usd):,.{digits}f}"
+    sign = "-" if usd < 0 else ""
+    return f"{_tilde(usd, estimated)}{sign}${abs(usd):,.{digits}f}"
 
 
 def percent(part: float, whole: float, estimated: bool = False) -> str:
     if not whole:
         return UNKNOWN
     share = part / whole
-    return "<1%" if 0 < share < 0.005 else f"{'~' * (estimated and part != 0)}{share:.0%}"
+    return "<1%" if 0 < share < 0.005 else f"{_tilde(part, estimated)}{share:.0%}"
 
 
 def duration(seconds: float | None) -> str:
@@ -73,11 +74,16 @@ def plural(number: int, noun: str, nouns: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
 
 
+def _tilde(number: float, estimated: bool) -> str:
+    return "~" if estimated and number != 0 else ""
+
+
 def _scaled(number: float, units: tuple[str, ...]) -> str:
     step = 0
     while abs(number) >= 999.5 and step < len(units) - 1:
         number, step = number / 1000, step + 1
-    return f"{number:.{int(step > 0 and abs(number) < 99.95)}f}{units[step]}"
+    digits = 1 if step > 0 and abs(number) < 99.95 else 0
+    return f"{number:.{digits}f}{units[step]}"
 
 
 def job_state(enabled: bool, last_status: str | None, removed: bool = False) -> str:

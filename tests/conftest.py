@@ -56,7 +56,7 @@ def recorded(shared, tmp_path):
     return copy
 
 
-class Lens:
+class CommandLine:
     """The command line, run in this process."""
 
     def __call__(self, *words, input=None):
@@ -71,4 +71,4 @@ class Lens:
 
 @pytest.fixture
 def lens():
-    return Lens()
+    return CommandLine()

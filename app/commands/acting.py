@@ -2,15 +2,10 @@
 
 import click
 
-from ...data.actions.finding import note_applied, plan_finding
-from ...data.findings import board
-from ...data.findings.find import find, with_alone
-from ...data.findings.finding import Finding
-from ...data.findings.lookup import named_finding
-from ...data.findings.marks import State
+from ...data.results.advice import State
+from ...data.results.findings import Finding
 from ..blocks import Verbatim
-from ..confirm import carry_out, confirm_options, report, way_back
-from ..findings import surveyed
+from ..confirm import confirm, confirm_options, way_back
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -33,10 +28,7 @@ def apply(run: Run, name: str, prompt: bool) -> None:
     if prompt:
         emit(run, {"finding": finding.id, "prompt": finding.prompt}, [Verbatim(finding.prompt)])
         return
-    plan = plan_finding(run.home, finding)
-    outcome = carry_out(run, plan)
-    note_applied(run.ledger, finding, run.window, outcome, run.warnings)
-    report(run, plan, outcome, {"finding": finding.id}, [_TRACKED])
+    confirm(run, run.lens.plan_finding(finding, run.scope), {"finding": finding.id}, [_TRACKED])
 
 
 @click.command(cls=Command, example="dismiss batch")
@@ -60,7 +52,8 @@ def done(run: Run, name: str) -> None:
 @pass_run
 def restore(run: Run, name: str) -> None:
     """Open a dismissed or done finding again. `undo` takes back an applied change."""
-    mark = board.restore(run.ledger, id := name.strip().lower(), run.profile)
+    id = name.strip().lower()
+    mark = run.read().restore(id)
     lines = [f"{id} is open again: {mark.title}"]
     if mark.action:
         lines.append(f"Its change stands. {way_back(run, mark.action)}")
@@ -68,13 +61,12 @@ def restore(run: Run, name: str) -> None:
 
 
 def _finding(run: Run, name: str) -> Finding:
-    ledger = surveyed(run)
-    return with_alone(ledger, run.scope, [named_finding(find(ledger, run.scope), name)])[0]
+    return run.read(for_findings=True).finding(name, run.scope)
 
 
 def _mark(run: Run, name: str, state: State, then: str) -> None:
     finding = _finding(run, name)
-    board.mark_finding(run.ledger, finding, state, run.window)
+    run.lens.mark(finding, state, run.scope)
     lines = [
         f"{finding.id} is {state}: {finding.title}",
         f"{then} `hermes-lens restore {finding.id}` opens it again.",

@@ -6,16 +6,15 @@ from pathlib import Path
 
 import click
 
-from ...data.display import count, one_line, plural
-from ...data.errors import LensError
-from ...data.findings.analysis import Analysis, analyze_latest, analyze_stored
-from ...data.findings.lookup import latest_session, named_session
-from ...data.hermes.saved import saved_files
-from ...data.ledger.measure import cost
-from ...data.settings import load_settings
+from ...data.display import one_line, plural
+from ...data.lens import Lens
+from ...data.results import LensError
+from ...data.results.advice import Analysis
+from ...data.results.bill import ShownRow
+from ...data.results.findings import avoidable_share
 from .. import rows
 from ..blocks import Block, TextTable, Verbatim
-from ..findings import avoidable_share, detectors_option, findings_json, findings_table, surveyed
+from ..findings import detectors_option, findings_json, findings_table
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -58,40 +57,20 @@ def _of_path(run: Run, target: str | None, detectors: list[str] | None) -> Analy
     if path.suffix == ".db" or os.path.exists(path / "state.db"):  # noqa: PTH110
         run.home_path = str(path)
         return _of_home(run, None, detectors)
-    paths = (saved_files(path / "sessions") or saved_files(path)) if path.is_dir() else [path]
-    if not paths:
-        raise LensError(f"{path} holds no request dump, snapshot or export (*.json, *.jsonl).")
-    return analyze_latest(paths, load_settings(None, run.warnings), detectors, run.warnings)
+    return Lens.analyze_file(path, detectors, run.warnings)
 
 
 def _of_home(run: Run, name: str | None, detectors: list[str] | None) -> Analysis:
-    profiles = run.profiles
-    try:
-        ledger = run.ledger
-    except LensError as error:
-        why = str(error)
-    else:
-        ref = (
-            named_session(ledger, name, run.profile)
-            if name
-            else latest_session(ledger, run.profile)
-        )
-        if ref:
-            return analyze_stored(surveyed(run), ref, detectors)
-        why = f"No stored session starts with {name!r}." if name else "state.db holds no session."
-    folders = [profile.path / "sessions" for profile in profiles]
-    if not (paths := saved_files(*folders, session=name or "")):
-        raise LensError(f"{why} There is no dump or snapshot in sessions/ to fall back on.")
-    run.warnings.append(f"{why} A file in sessions/ is used instead, which may be incomplete.")
-    return analyze_latest(paths, run.settings, detectors, run.warnings)
+    with run.showing_progress() as lens:
+        return lens.but(live=True).analyze(name, detectors)
 
 
 def _blocks(analysis: Analysis) -> Iterator[Block]:
     totals, found, unrecorded = analysis.totals, analysis.found, analysis.unrecorded
     about = [one_line(analysis.title or ""), analysis.model, plural(totals.calls, "call")]
     lines = [
-        f"Session {analysis.ref.id}: {count(totals.tokens, totals.estimated)} tokens,"
-        f" {cost(totals)}, {avoidable_share(found)} avoidable.",
+        f"Session {analysis.ref.id}: {ShownRow(totals).tokens} tokens,"
+        f" {ShownRow(totals).cost}, {avoidable_share(found)} avoidable.",
         " · ".join(filter(None, about)),
     ]
     if analysis.file:

@@ -6,14 +6,9 @@ from typing import Any
 
 import click
 
-from ...data.audit.audit import Audit, DiskUse
-from ...data.audit.carrying import Bills, Carried, carried, monthly_bills
-from ...data.audit.disk import heaps
-from ...data.audit.item import AuditItem
 from ...data.display import count, money, percent, shortened, size
-from ...data.errors import LensError
-from ...data.hermes.access import closed_folders, is_missing
-from ...data.hermes.connection import StoreError, status_of
+from ...data.results import LensError
+from ...data.results.audit import Audit, AuditItem, Bills, Carried, DiskUse, Heap, carried, heaps
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
@@ -33,17 +28,12 @@ def audit(run: Run, hours: float | None) -> None:
     """Check sessions, memory, cron jobs, the disk and the export script. Changes nothing."""
     found = start_audit(run, hours)
     earlier = len(run.warnings)
-    run.warnings += _stores_out_of_reach(run)
+    run.warnings += run.lens.stores_out_of_reach()
     payload: dict[str, Any] = {area: list(map(_as_json, getattr(found, area))) for area in _LISTS}
-    unread = list(dict.fromkeys(closed_folders(run.home, run.profile) + run.warnings[earlier:]))
+    unread = list(dict.fromkeys(run.lens.closed_folders() + run.warnings[earlier:]))
     payload["unread"] = unread
     if run.terse:
-        tables = [
-            replace(table, rows=[item for item in table.rows if item.kind not in _CALM])
-            for table in _faults(found, unread)
-        ]
-        unchecked = [f"Not checked: {cause}" for cause in unread]
-        emit(run, payload, [], [*(table for table in tables if table.rows), *unchecked])
+        emit(run, payload, [], _needing_attention(found, unread))
         return
     files = [file for files in found.files.values() for file in files]
     bills = _bills(run) if files else {}
@@ -71,20 +61,18 @@ def audit(run: Run, hours: float | None) -> None:
     emit(run, payload, blocks())
 
 
-def _stores_out_of_reach(run: Run) -> Iterator[str]:
-    """Such as behind a link that leads nowhere, which the audit takes for a store not made yet."""
-    for profile in run.profiles:
-        try:
-            if not is_missing(profile.store):
-                status_of(profile.store)
-        except StoreError as error:
-            yield str(error)
+def _needing_attention(found: Audit, unread: list[str]) -> Iterator[Block]:
+    for table in _faults(found, unread):
+        if items := [item for item in table.rows if item.kind not in _CALM]:
+            yield replace(table, rows=items)
+    for cause in unread:
+        yield f"Not checked: {cause}"
 
 
 def _bills(run: Run) -> Bills:
     """The rest of the audit does not depend on a readable store."""
     try:
-        return monthly_bills(run.ledger, run.profiles)
+        return run.read().memory_bills()
     except LensError as error:
         run.warnings.append(str(error))
         return {}
@@ -108,12 +96,13 @@ def _faults(found: Audit, unread: list[str]) -> Iterator[TextTable[Any]]:
     yield table("Sessions and chats", found.sessions, "Nothing is stale.")
     yield table("Memory", found.memory, "No fault found.")
     yield table("Cron", found.cron, "No fault found.")
-    disk = [
-        replace(heap, why=f"{heap.why} ({size(heap.size)}{', held' * (heap.verdict != 'cruft')})")
-        for heap in heaps(found.disk)
-    ]
-    yield table("Disk", disk, "No cruft.")
+    yield table("Disk", list(map(_with_size, heaps(found.disk))), "No cruft.")
     yield table("Export script", found.script, "This home has none.")
+
+
+def _with_size(heap: Heap) -> Heap:
+    held = "" if heap.verdict == "cruft" else ", held"
+    return replace(heap, why=f"{heap.why} ({size(heap.size)}{held})")
 
 
 def _entries(entries: list[Carried], empty: str) -> TextTable[Any]:

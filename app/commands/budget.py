@@ -6,10 +6,9 @@ from typing import Any
 import click
 
 from ...data.display import count, percent
-from ...data.errors import LensError
-from ...data.ledger.budget import Budget, Limit, UnusualDay, budget_of, read_amount, setting_of
-from ...data.ledger.measure import MONEY, TOKENS, cost, tokens
-from ...data.settings import save_settings
+from ...data.results import LensError
+from ...data.results.bill import MONEY, TOKENS, ShownRow
+from ...data.results.budget import Budget, Limit, UnusualDay, read_amount, setting_of
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Group, pass_run
@@ -62,13 +61,12 @@ def clear(run: Run, period: str | None) -> None:
 
 
 def _save(run: Run, limits: dict[str, Any]) -> None:
-    _ = run.home  # the demo has a settings file of its own
-    save_settings(**limits)
+    run.lens.save_settings(**limits)
     _show(run)
 
 
 def _show(run: Run) -> Budget:
-    found = budget_of(run.ledger, run.settings, run.profile)
+    found = run.read().budget()
     if (
         (unpriced := found.month.unpriced_tokens)
         and any(limit.measure is MONEY for limit in found.limits)
@@ -105,14 +103,15 @@ def _alarms(found: Budget) -> Iterator[Block]:
         yield f"Over budget: {limit.shown} spent against {limit.name} ({limit.used})."
 
 
+def _spent(shown: ShownRow) -> str:
+    return f"{shown.cost:>9}  {shown.tokens:>6} tokens" if shown.row.tokens else "  nothing"
+
+
 def _blocks(found: Budget) -> Iterator[Block]:
     if found.unread:
         yield "A store could not be read, so these figures may be too low."
     spans = {"Today": found.today, "This month": found.month, "Month's forecast": found.forecast}
-    yield "\n".join(
-        f"{name:17}" + (f"{cost(row):>9}  {tokens(row):>6} tokens" if row.tokens else "  nothing")
-        for name, row in spans.items()
-    )
+    yield "\n".join(f"{name:17}{_spent(ShownRow(row))}" for name, row in spans.items())
     limits: list[TextColumn[Limit]] = [
         TextColumn("limit", lambda limit: limit.name),
         TextColumn("spent", lambda limit: limit.shown, lambda limit: limit.spent),
@@ -134,8 +133,8 @@ def _blocks(found: Budget) -> Iterator[Block]:
 
     days: list[TextColumn[UnusualDay]] = [
         TextColumn("day", lambda day: day.row.name),
-        TextColumn("tokens", lambda day: tokens(day.row), lambda day: day.row.tokens),
-        TextColumn("cost", lambda day: cost(day.row), lambda day: day.row.usd),
+        TextColumn("tokens", lambda day: ShownRow(day.row).tokens, lambda day: day.row.tokens),
+        TextColumn("cost", lambda day: ShownRow(day.row).cost, lambda day: day.row.usd),
         TextColumn(
             "usual then", lambda day: found.measure.spell(found.usual(day), True), found.usual
         ),

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from ...data.actions.areas import AREAS, Request, plan_cleanup
-from ...data.audit.audit import Audit, Figure
+from ...data.results.audit import Audit, Figure
+from ...data.results.changes import AREAS
 from ..blocks import TextColumn, TextTable
 from ..confirm import asks, carry_out, confirm_options, report
 from ..options import Command, pass_run
@@ -22,7 +22,7 @@ hours_option = click.option(
 def start_audit(run: Run, hours: float | None) -> Audit:
     if hours is not None and not 0 < hours < 1e9:
         raise click.BadParameter("it must be a number above 0.", param_hint="--hours")
-    return Audit(run.profiles, hours or run.settings.stale_hours, run.warnings)
+    return run.lens.audit(hours)
 
 
 class Clean(Command):
@@ -67,16 +67,14 @@ def clean(
     if reason and not only:
         run.warnings.append("--reason does nothing here: a job is paused only with --only JOB.")
     audit = start_audit(run, hours)
-    targets = {target.replace("\\", "/").removeprefix("./").rstrip("/") for target in only}
-    request = Request(run.home, areas, targets, chats, reason, resume, asks(run), run.profile)
-    plan = plan_cleanup(audit, request)
+    plan = run.lens.plan_cleanup(
+        areas, only, chats=chats, reason=reason, resume=resume, attended=asks(run), audit=audit
+    )
     before = audit.figures() if plan.changes and not run.quiet else []
     outcome = carry_out(run, plan)
-    lines = (
-        list(zip(before, audit.again().figures(), strict=True))
-        if before and outcome.applied
-        else []
-    )
+    lines = []
+    if before and outcome.applied:
+        lines = list(zip(before, audit.again().figures(), strict=True))
     figures = [
         {"area": a.area, "name": a.name, "before": a.value, "after": b.value} for a, b in lines
     ]

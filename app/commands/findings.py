@@ -6,23 +6,11 @@ from dataclasses import replace
 import click
 
 from ...data.display import count, money
-from ...data.errors import LensError
-from ...data.findings.board import board_of
-from ...data.findings.find import find, with_alone
-from ...data.findings.finding import Findings
-from ...data.findings.lookup import named_finding
+from ...data.results import LensError
+from ...data.results.findings import Findings, avoidable_share, spell_saving
 from ..acted import acted_blocks, acted_json
 from ..blocks import Block
-from ..findings import (
-    avoidable_share,
-    described,
-    detectors_option,
-    evidence_table,
-    findings_json,
-    findings_table,
-    spelled,
-    surveyed,
-)
+from ..findings import described, detectors_option, evidence_table, findings_json, findings_table
 from ..options import Command, pass_run
 from ..output import OVER_LIMIT, emit
 from ..run import Run
@@ -52,17 +40,17 @@ def findings(
     run: Run, finding: str | None, detectors: list[str] | None, fail_on: float | None
 ) -> None:
     """What to change, ranked by saving. Name a FINDING to see its evidence."""
-    ledger = surveyed(run)
-    found = find(ledger, run.scope, detectors)
-    board = board_of(ledger, run.scope, found)
+    lens = run.read(for_findings=True)
+    found = lens.detect(run.scope, detectors)
+    board = lens.board(run.scope, found)
     run.warnings += board.open.warnings
-    found = replace(found, findings=(named_finding(found, finding),)) if finding else board.open
-    unread = ledger.unread(run.profile)
+    found = replace(found, findings=(lens.pick(found, finding),)) if finding else board.open
+    unread = lens.unread()
     is_over = fail_on is not None and found.share * 100 > fail_on
     alarming = bool(found.findings) if fail_on is None else is_over
     # Each what-if on a large home takes a good part of a second.
-    if finding or not (ledger.is_large or run.quiet):
-        found = replace(found, findings=tuple(with_alone(ledger, run.scope, found.findings)))
+    if finding or not (lens.is_large or run.quiet):
+        found = replace(found, findings=tuple(lens.with_alone(found.findings, run.scope)))
     payload = {"window": run.window.label, **findings_json(found), "bill": found.bill._asdict()}
     payload["unread"] = unread
 
@@ -92,10 +80,10 @@ def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Ite
     elif not found.findings:
         yield f"{run.covers}: nothing worth changing was found in {bill}."
     else:
+        over = f" That is over the limit of {fail_on or 0:g}%." if is_over else ""
         yield (
             f"{run.covers}: {avoidable_share(found)} of {bill} is avoidable,"
-            + f" {spelled(found.avoidable)}."
-            + f" That is over the limit of {fail_on or 0:g}%." * is_over
+            f" {spell_saving(found.avoidable)}.{over}"
         )
     if found.findings or run.csv:
         several = len({finding.profile for finding in found.findings}) > 1

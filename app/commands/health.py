@@ -6,9 +6,7 @@ from dataclasses import asdict
 import click
 
 from ...data.display import UNKNOWN, size
-from ...data.hermes.access import closed_folders
-from ...data.ledger.health import Health, check_health
-from ...data.pipeline_savings import Savings, total_savings
+from ...data.results.health import Health, Savings
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
@@ -20,17 +18,18 @@ from ..run import Run
 @pass_run
 def health(run: Run) -> None:
     """What was found and read, and how well the replay explains the bill."""
-    found = check_health(run.ledger, run.scope)
+    lens = run.read()
+    found = lens.health(run.scope)
     payload = asdict(found)
     payload["scales"] = {model: scale._asdict() for model, scale in found.scales.items()}
-    saved = total_savings(run.warnings)
+    saved = lens.pipeline_savings()
     payload["pipeline"] = saved and asdict(saved) | {"tokens": saved.tokens}
     problems = [
         f"{status.profile}: {status.problem}" for status in found.recorders if status.problem
     ]
-    payload["unread"] = unread = run.ledger.unread(run.profile)
-    closed = closed_folders(run.home, run.profile)
-    problems += [cause for cause in unread if cause not in run.home.faults] + closed
+    payload["unread"] = unread = lens.unread()
+    problems += [cause for cause in unread if cause not in lens.home.faults]
+    problems += lens.closed_folders()
     run.warnings += [f"Profile {p.name}: {p.caution}" for p in found.profiles if p.caution]
     emit(run, payload, [*_blocks(run, found, saved), *problems], attention=problems)
 
@@ -66,8 +65,9 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
         ("calibration drift", f"{share(found.drift)} between fitted and billed prompts, of late"),
         *((f"scale of {model}", f"{s.plain:.2f} × our count") for model, s in found.scales.items()),
         ("cache", f"{size(found.cache_bytes)} in {found.cache}"),
-        *[("pipeline client", f"{saved}, in all")] * bool(saved),
     ]
+    if saved:
+        checks.append(("pipeline client", f"{saved}, in all"))
     columns: list[TextColumn[tuple[str, str]]] = [
         TextColumn("check", lambda check: check[0]),
         TextColumn("result", lambda check: check[1]),

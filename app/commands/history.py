@@ -6,12 +6,9 @@ from typing import Any
 
 import click
 
-from ...data.actions import engine, journal
-from ...data.actions.journal import Action, nothing_changed
-from ...data.actions.undoing import undo_result
 from ...data.display import iso_time, moment
-from ...data.errors import LensError
-from ...data.homes.relocating import adopt, strays
+from ...data.results import LensError
+from ...data.results.changes import Action, Outcome, undo_result
 from ..blocks import Block, TextColumn, TextTable
 from ..confirm import (
     agreed,
@@ -41,11 +38,8 @@ from ..run import Run
 def history(run: Run, id: int | None, moved_from: Path | None = None) -> None:
     """List the actions on this home, or show what one of them wrote."""
     if moved_from:
-        if run.read_only:
-            raise LensError("--read-only allows no change. Nothing was changed.")
-        adopt(run.home, moved_from, run.warnings)
-    profile = _profile(run)
-    actions = [a for a in journal.history(run.home, run.warnings, profile) if id in (None, a.id)]
+        run.lens.moved_from(moved_from)
+    actions = [action for action in run.lens.history() if id in (None, action.id)]
     _mention_strays(run)
     if id is not None and not actions:
         raise LensError(f"There is no action {id} to show.")
@@ -58,12 +52,12 @@ def history(run: Run, id: int | None, moved_from: Path | None = None) -> None:
     ]
 
     def blocks() -> Iterator[Block]:
-        yield TextTable("History", columns, actions, nothing_changed(run.home, profile))
+        yield TextTable("History", columns, actions, run.lens.nothing_changed())
         if id is not None:
             yield from listing(run, "Changes", list(actions[0].changes), actions[0].held)
 
     partial = [action for action in actions if action.status == "partial"]
-    attention = [TextTable("Partly made or undone", columns, partial)] * bool(partial)
+    attention = [TextTable("Partly made or undone", columns, partial)] if partial else []
     emit(run, {"actions": list(map(_as_json, actions))}, blocks(), attention)
 
 
@@ -82,20 +76,19 @@ def _as_json(action: Action) -> dict[str, Any]:
 @pass_run
 def undo(run: Run, id: int | None) -> None:
     """Take back an action: by default the latest that was not run with --quiet."""
-    profile = _profile(run)
-    action = engine.find_action(run.home, id, run.warnings, profile)
+    action = run.lens.action(id)
     if action is None:
         _mention_strays(run)
-        emit(run, payload(engine.Outcome()), ["Nothing to undo."])
+        emit(run, payload(Outcome()), ["Nothing to undo."])
         return
-    plan = engine.undo_plan(run.home, action, profile)
+    plan = run.lens.plan_undo(action)
     if not agreed(run, "Undo?", preview(run, plan, details=False)):
         blocks = declined(run, *preview(run, plan, details=False))
-        outcome = engine.Outcome(None, plan.changes, plan.held)
+        outcome = Outcome(None, plan.changes, plan.held)
         emit(run, payload(outcome) | {"notes": plan.notes}, blocks, attention=blocks)
         return
     with telling_of_interrupts(run):
-        outcome = engine.undo(run.home, action.id, run.warnings, profile, plan)
+        outcome = run.lens.undo(action.id, plan)
     if asks(run):
         blocks = list(listing(run, "", [], outcome.held_since(plan)))
     else:
@@ -113,12 +106,12 @@ def undo(run: Run, id: int | None) -> None:
 @pass_run
 def purge(run: Run) -> None:
     """Delete the quarantined files for good."""
-    shown = engine.stock(run.home, run.warnings, _profile(run))
-    result = payload(engine.Outcome()) | {"files": shown.files, "bytes": shown.bytes}
+    shown = run.lens.plan_purge()
+    result = payload(Outcome()) | {"files": shown.files, "bytes": shown.bytes}
     if not shown.files:
         emit(run, result, [shown.summary])
     elif agreed(run, "Delete them?", [shown.summary]):
-        deleted = engine.purge(run.home, run.warnings, shown)
+        deleted = run.lens.purge(shown)
         result |= {"applied": bool(deleted.files), "files": deleted.files, "bytes": deleted.bytes}
         emit(run, result, [f"Deleted {deleted.amount}. This is final."])
     else:
@@ -126,15 +119,6 @@ def purge(run: Run) -> None:
         emit(run, result, blocks, attention=blocks)
 
 
-def _profile(run: Run) -> str | None:
-    """A deleted profile can be chosen too, since its actions and files are still kept."""
-    name = run.profile_name
-    is_absent = name not in ("all", *(profile.name for profile in run.home.profiles))
-    if is_absent and run.home.is_whole and journal.history(run.home, run.warnings, name):
-        return name
-    return run.profile
-
-
 def _mention_strays(run: Run) -> None:
-    if not journal.Journal(run.home).ids() and not run.demo:
-        run.warnings += strays()
+    if not run.demo:
+        run.warnings += run.lens.stray_journals()

@@ -7,13 +7,9 @@ from typing import Any
 import click
 
 from ...data.display import money
-from ...data.errors import LensError
-from ...data.lanes import LANE_OF, LANES
-from ...data.lanes.create import lane_plan
-from ...data.lanes.errand import EDITING_TURNS, READING_TURNS, Errand, prepared
-from ...data.lanes.spend import LaneSpend, spend_of
-from ...data.ledger.measure import cost, tokens
-from ...data.ledger.views import Scope, SessionRef
+from ...data.results import LensError
+from ...data.results.bill import Scope, SessionRef, ShownRow
+from ...data.results.lanes import EDITING_TURNS, LANE_OF, LANES, READING_TURNS, Errand, LaneSpend
 from ..blocks import Block, TextColumn, TextTable, Verbatim
 from ..confirm import confirm, confirm_options
 from ..options import Group, pass_run, timeout_option
@@ -41,7 +37,7 @@ def _name(context: click.Context, option: click.Parameter, value: str | None) ->
 @pass_run
 def create(run: Run, name: str, model: str, provider: str | None, no_skills: bool) -> None:
     """Make a lane's profile, from the default profile or the one that --profile names."""
-    plan = lane_plan(run.home, run.profiles[0], name, model, provider, clone=not no_skills)
+    plan = run.lens.plan_lane(name, model, provider, clone=not no_skills)
     kind = next(kind for kind, lane in LANE_OF.items() if lane == name)
     hint = f"Try it with `hermes-lens lane run {kind} --help`. The first run tests the model id."
     confirm(run, plan, afterwards=[hint])
@@ -52,7 +48,7 @@ def create(run: Run, name: str, model: str, provider: str | None, no_skills: boo
 def list_lanes(run: Run) -> None:
     """Each lane's spend, beside the cost of the same tokens on the main model."""
     names = [profile.name for profile in run.profiles if profile.name in LANES]
-    spends = [_spend(run, replace(run.scope, profile=name)) for name in names]
+    spends = [run.read().lane_spend(replace(run.scope, profile=name)) for name in names]
     empty = "No lane yet. Make one with `hermes-lens lane create`."
     table = replace(_table(f"Lanes, {run.window.label}", spends), empty=empty)
     emit(run, {"lanes": [spend.as_json() for spend in spends]}, [table])
@@ -92,31 +88,20 @@ def run_lane(
 
     This calls the lane's provider.
     """
-    if (kind == "log") != bool(log):
-        raise click.UsageError("`lane run log` needs --log FILE, and no other kind takes it.")
-    if kind == "fix" and not task.strip():
-        raise click.UsageError("Say what to fix: TASK is missing.")
-    if base and kind not in ("review", "pr"):
-        raise click.UsageError("--base is for `review` and `pr`.")
-    if run.profile and run.profiles[0].name != LANE_OF[kind]:
-        raise click.UsageError(
-            f"`lane run {kind}` works in the profile {LANE_OF[kind]}, not in {run.profile}."
-            " Leave out --profile."
-        )
-    if run.read_only and not run.dry_run:
-        raise LensError("--read-only allows no run: Hermes would store its session.")
-    with prepared(run.home, Errand(kind, task.strip(), repo, log, base)) as work:
+    errand = Errand(kind, task.strip(), repo, log, base)
+    _check_usage(run, errand)
+    with run.lens.lane_assignment(errand) as work:
         payload: dict[str, Any] = {"lane": work.lane.name, "cut": work.brief.cuts}
         if run.dry_run:
             prompt = work.brief.prompt
             emit(run, payload | {"prompt": prompt}, [Verbatim(prompt), *work.brief.cuts])
             return
-        answer = work.ask(max_turns, timeout)
+        answer = run.lens.run_lane(work, max_turns, timeout)
         plan = work.workspace.plan() if work.workspace else None
 
     session = SessionRef(work.lane.name, answer.session or "")
     try:
-        spends = [_spend(run, Scope(profile=session.profile, session=session))]
+        spends = [run.read().lane_spend(Scope(profile=session.profile, session=session))]
     except LensError as error:  # the answer is paid for, so it is shown all the same
         run.warnings.append(f"The run's cost is not known. {error}")
         spends = []
@@ -132,8 +117,21 @@ def run_lane(
         confirm(run, plan, extra=payload)
 
 
-def _spend(run: Run, scope: Scope) -> LaneSpend:
-    return spend_of(run.ledger, scope, run.home, run.settings)
+def _check_usage(run: Run, errand: Errand) -> None:
+    kind = errand.kind
+    if (kind == "log") != bool(errand.log):
+        raise click.UsageError("`lane run log` needs --log FILE, and no other kind takes it.")
+    if kind == "fix" and not errand.task:
+        raise click.UsageError("Say what to fix: TASK is missing.")
+    if errand.base and kind not in ("review", "pr"):
+        raise click.UsageError("--base is for `review` and `pr`.")
+    if run.profile and run.profiles[0].name != LANE_OF[kind]:
+        raise click.UsageError(
+            f"`lane run {kind}` works in the profile {LANE_OF[kind]}, not in {run.profile}."
+            " Leave out --profile."
+        )
+    if run.read_only and not run.dry_run:
+        raise LensError("--read-only allows no run: Hermes would store its session.")
 
 
 def _table(title: str, spends: list[LaneSpend]) -> TextTable[LaneSpend]:
@@ -141,8 +139,8 @@ def _table(title: str, spends: list[LaneSpend]) -> TextTable[LaneSpend]:
         TextColumn("lane", lambda s: s.lane),
         TextColumn("model", lambda s: s.model),
         TextColumn("runs", lambda s: f"{s.totals.sessions:,}", lambda s: s.totals.sessions),
-        TextColumn("tokens", lambda s: tokens(s.totals), lambda s: s.totals.tokens),
-        TextColumn("cost", lambda s: cost(s.totals), lambda s: s.totals.usd),
+        TextColumn("tokens", lambda s: ShownRow(s.totals).tokens, lambda s: s.totals.tokens),
+        TextColumn("cost", lambda s: ShownRow(s.totals).cost, lambda s: s.totals.usd),
         TextColumn("on the main model", lambda s: money(s.main_usd, True), lambda s: s.main_usd),
     ]
     return TextTable(title, columns, spends)

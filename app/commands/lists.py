@@ -1,15 +1,12 @@
 """`sessions`, `tools`, `skills` and `cron`: one table each."""
 
 import sys
+from collections.abc import Iterator, Sequence
 
 import click
 
-from ...data.clock import HOUR
-from ...data.display import count, job_state, money, percent, plain, shortened
-from ...data.hermes.access import is_missing
-from ...data.hermes.connection import StoreError
-from ...data.hermes.lifecycle import OpenSession, read_open_sessions
-from ...data.ledger.views import JobRow, SessionRow, SessionSort, UseRow
+from ...data.display import count, job_state, money, percent, shortened
+from ...data.results.bill import JobRow, SessionRow, SessionSort, UseRow
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
@@ -17,6 +14,7 @@ from ..output import emit
 from ..run import Run
 
 _SHOWN, _TITLE_CHARS = 20, 72
+_PARTLY = "None was found in what could be read."
 _SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls")
 
 
@@ -38,18 +36,41 @@ _SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls")
 @pass_run
 def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> None:
     """The dearest sessions, alone and with all their children."""
-    if limit is None and not (run.json or run.csv or stale):
-        limit = _SHOWN
     if stale:
-        run.since = run.since or "all"  # a stale session is old
-    found = run.ledger.sessions(run.scope, sort, None if stale else limit)
-    unread = run.ledger.unread(run.profile)
-    idle = _long_idle(run, unread) if stale else {}
-    found = [row for row in found if not stale or row.ref in idle][:limit]
+        _emit_stale(run, sort, limit)
+        return
+    if limit is None and not (run.json or run.csv):
+        limit = _SHOWN
+    found, unread = run.read().sessions(run.scope, sort, limit), run.lens.unread()
+    none = _PARTLY if unread else _none("sessions", run)
+    table = TextTable("", _session_columns(run, sort), found, none)
+    listed = [rows.row_json(row, "uncached") for row in found]
+    emit(run, {"sessions": listed, "unread": unread}, [table])
 
-    def standing(row: SessionRow) -> dict[str, str]:
-        return {"state": idle[row.ref].status, "why": idle[row.ref].why} if stale else {}
 
+def _emit_stale(run: Run, sort: SessionSort, limit: int | None) -> None:
+    run.since = run.since or "all"  # a stale session is old
+    every = run.read().sessions(run.scope, sort)
+    idle, unread = run.lens.long_idle()
+    found = [row for row in every if row.ref in idle][:limit]
+    standing: list[TextColumn[SessionRow]] = [
+        TextColumn("state", lambda row: idle[row.ref].status),
+        TextColumn("why", lambda row: idle[row.ref].why),
+    ]
+    none = _PARTLY if unread else "No stale sessions."
+    table = TextTable("", _session_columns(run, sort, standing), found, none)
+    listed = [
+        rows.row_json(row, "uncached") | {column.heading: column.show(row) for column in standing}
+        for row in found
+    ]
+    attention: list[Block] = [table] if found else []
+    attention += [f"Not checked: {cause}" for cause in unread]
+    emit(run, {"sessions": listed, "unread": unread}, [table], attention)
+
+
+def _session_columns(
+    run: Run, sort: SessionSort, standing: Sequence[TextColumn[SessionRow]] = ()
+) -> list[TextColumn[SessionRow]]:
     def title(row: SessionRow) -> str:
         return shortened(row.title or "", sys.maxsize if run.csv else _TITLE_CHARS)
 
@@ -57,17 +78,14 @@ def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> Non
         tree = money(row.tree_usd, row.usd_estimated) if row.tree_usd else count(row.tree_tokens)
         return tree if row.tree_tokens != row.tokens else ""
 
-    standings: list[TextColumn[SessionRow]] = [
-        TextColumn("state", lambda row: standing(row)["state"]),
-        TextColumn("why", lambda row: standing(row)["why"]),
-    ]
-    columns = [
+    for_csv = [rows.text("profile", "profile"), rows.text("model", "model")] if run.csv else []
+    return [
         rows.text("id", "id"),
         TextColumn("title", title),
         rows.text("source", "source"),
-        *standings * stale,
-        *[rows.text("profile", "profile"), rows.text("model", "model")] * run.csv,
-        rows.number("calls", "calls", spare=stale and sort != "calls"),
+        *standing,
+        *for_csv,
+        rows.number("calls", "calls", spare=bool(standing) and sort != "calls"),
         rows.number("tools", "tool_calls", spare=sort != "tool-calls"),
         rows.tokens("uncached", "uncached", spare=sort != "uncached"),
         rows.tokens("tokens"),
@@ -75,43 +93,20 @@ def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> Non
         TextColumn("with children", with_children, lambda row: row.tree_usd),
         *rows.basis(run),
     ]
-    if unread:
-        none = "None was found in what could be read."
-    else:
-        none = "No stale sessions." if stale else _none("sessions", run)
-    table = TextTable("", columns, found, none)
-    listed = [rows.row_json(row, "uncached") | standing(row) for row in found]
-    attention: list[Block] = [table] if found else []
-    attention += [f"Not checked: {cause}" for cause in unread]
-    emit(run, {"sessions": listed, "unread": unread}, [table], attention if stale else ())
-
-
-def _long_idle(run: Run, unread: list[str]) -> dict[tuple[str, str], OpenSession]:
-    """Adds to `unread`: a store that the ledger has read may be locked by now."""
-    hours, opened = run.settings.stale_hours, list[OpenSession]()
-    for profile in run.profiles:
-        try:
-            if not is_missing(profile.store):
-                opened += read_open_sessions(profile, hours, run.warnings)
-        except StoreError as error:
-            if plain(str(error)) not in unread:
-                unread.append(str(error))
-                run.warnings.append(str(error))
-    return {(s.profile, s.id): s for s in opened if (s.idle or 0) > hours * HOUR}
 
 
 @click.command(cls=Command, example="tools --since today")
 @pass_run
 def tools(run: Run) -> None:
     """Each tool's output, and what carrying it through later calls cost."""
-    _emit_uses(run, "tools", "uses", run.ledger.tools(run.scope))
+    _emit_uses(run, "tools", "uses", run.read().tools(run.scope))
 
 
 @click.command(cls=Command, example="skills --csv")
 @pass_run
 def skills(run: Run) -> None:
     """Each skill's loads, by tool, slash command or cron, and what carrying it cost."""
-    _emit_uses(run, "skills", "loads", run.ledger.skills(run.scope))
+    _emit_uses(run, "skills", "loads", run.read().skills(run.scope))
 
 
 def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
@@ -134,13 +129,13 @@ def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
 @pass_run
 def cron(run: Run) -> None:
     """Each cron job's cost per run and in all, and cron's share of the whole."""
-    jobs, whole = run.ledger.jobs(run.scope, run.warnings), run.ledger.totals(run.scope)
+    jobs, whole = run.read().jobs(run.scope), run.lens.totals(run.scope)
     tokens, usd = sum(job.tokens for job in jobs), sum(job.usd or 0 for job in jobs)
 
     def state(job: JobRow) -> str:
         return job_state(job.enabled, job.last_status, job.removed)
 
-    def blocks() -> list[Block]:
+    def blocks() -> Iterator[Block]:
         columns = [
             rows.text("id", "id"),
             rows.text("name", "name"),
@@ -155,12 +150,10 @@ def cron(run: Run) -> None:
             rows.COST,
             *rows.basis(run),
         ]
-        of_money = f" and {percent(usd, whole.usd)} of the money" if whole.usd else ""
-        share = f"Cron took {percent(tokens, whole.tokens)} of the tokens{of_money}."
-        return [
-            TextTable("", columns, jobs, "No cron jobs."),
-            *[share] * bool(jobs and whole.tokens),
-        ]
+        yield TextTable("", columns, jobs, "No cron jobs.")
+        if jobs and whole.tokens:
+            of_money = f" and {percent(usd, whole.usd)} of the money" if whole.usd else ""
+            yield f"Cron took {percent(tokens, whole.tokens)} of the tokens{of_money}."
 
     payload = {
         "jobs": [rows.row_json(job, "usd_per_run", "tokens_per_run") for job in jobs],

@@ -1,15 +1,12 @@
 """`report`: the totals of a window, and every way of splitting them."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from ...data.display import count, money, percent, plural
-from ...data.ledger.measure import cost
-from ...data.ledger.views import Dimension, Row, Totals
+from ...data.results.bill import Dimension, Report, ShownRow, Totals
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
@@ -39,28 +36,20 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
     """Totals by category, day, source, model, task, project and profile."""
     if redact and not html:
         raise click.UsageError("--redact needs --html FILE.")
-    ledger, scope = run.ledger, run.scope
+    lens = run.read()
     if html:
         from ..html_report import save
 
-        save(html, ledger, scope, redact)
-    with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
-        groups = pool.map(lambda listed: ledger.group(scope, listed[0]), _LISTS.values())
-        totals, unrecorded = pool.map(ledger.totals, (scope, replace(scope, unrecorded=True)))
-    lists = dict(zip(_LISTS, groups, strict=True))
-    unrecorded.name = "unrecorded"
-    run.warnings += _cautions(totals)
+        save(html, lens, run.scope, redact)
+    found = lens.report(run.scope)
+    run.warnings += _cautions(found.totals)
     payload = {
         "window": run.window.label,
-        "totals": rows.row_json(totals),
-        "unrecorded": rows.row_json(unrecorded),
-        **{key: [rows.row_json(row) for row in listed] for key, listed in lists.items()},
+        "totals": rows.row_json(found.totals),
+        "unrecorded": rows.row_json(found.unrecorded),
+        **{key: list(map(rows.row_json, found.groups[by])) for key, (by, _) in _LISTS.items()},
     }
-    emit(
-        run,
-        payload,
-        [f"Wrote {html}."] if html else _blocks(run, totals, unrecorded, lists),
-    )
+    emit(run, payload, [f"Wrote {html}."] if html else _blocks(run, found))
 
 
 def _cautions(totals: Totals) -> Iterator[str]:
@@ -70,14 +59,37 @@ def _cautions(totals: Totals) -> Iterator[str]:
         yield f"{plural(number, 'session')} with an impossible stored cost, which is set aside."
 
 
-def _blocks(
-    run: Run, totals: Totals, unrecorded: Row, lists: "dict[str, list[Row]]"
-) -> Iterator[Block]:
+def _blocks(run: Run, found: Report) -> Iterator[Block]:
+    totals = found.totals
     if not totals.sessions:
         yield f"{run.covers}: no sessions. `--since all` widens the window."
         return
+    yield _headline(run, totals, found.unrecorded)
+    yield _buckets(totals)
+    columns = [
+        rows.text("name", "name"),
+        rows.number("calls", "calls"),
+        rows.tokens("uncached", "uncached", spare=True),
+        rows.tokens("cache read", "cache_read", spare=True),
+        rows.tokens("tokens"),
+        rows.share(totals),
+        rows.COST,
+        *rows.basis(run),
+    ]
+    for by, title in _LISTS.values():
+        # Every call carries every category, so their calls say nothing.
+        shown = columns if by != "category" or run.csv else columns[:1] + columns[2:]
+        yield TextTable(title, shown, found.groups[by])
+    yield (
+        "Tokens are the provider's counts, and shares are of them.\n"
+        "Money comes from price lists, not an invoice.\n"
+        "~ marks an estimate of ours, and ≥ a cost that leaves out many unpriced tokens."
+    )
+
+
+def _headline(run: Run, totals: Totals, unrecorded: Totals) -> str:
     lines = [
-        f"{run.covers}: {cost(totals)}, {count(totals.tokens, totals.estimated)} tokens,"
+        f"{run.covers}: {ShownRow(totals).cost}, {ShownRow(totals).tokens} tokens,"
         f" {percent(totals.cache_read, totals.prompt)} of prompts cached,"
         f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}."
     ]
@@ -90,10 +102,13 @@ def _blocks(
             f"A subscription covered {count(totals.included_tokens)} tokens;"
             f" their value at list prices is {money(totals.included_usd, True)}."
         )
-    yield "\n".join(lines)
+    return "\n".join(lines)
+
+
+def _buckets(totals: Totals) -> TextTable[str]:
     buckets = ("input", "cache_read", "cache_write", "output")
     estimated, spent = totals.usd_estimated, totals.usd_by_bucket
-    yield TextTable(
+    return TextTable(
         "Cached and uncached",
         [
             TextColumn("bucket", lambda bucket: bucket.replace("_", " ")),
@@ -105,23 +120,4 @@ def _blocks(
             TextColumn("cost", lambda bucket: money(spent.get(bucket), estimated), spent.get),
         ],
         buckets,
-    )
-    columns = [
-        rows.text("name", "name"),
-        rows.number("calls", "calls"),
-        rows.tokens("uncached", "uncached", spare=True),
-        rows.tokens("cache read", "cache_read", spare=True),
-        rows.tokens("tokens"),
-        rows.share(totals),
-        rows.COST,
-        *rows.basis(run),
-    ]
-    for key, (by, title) in _LISTS.items():
-        # Every call carries every category, so their calls say nothing.
-        shown = columns if by != "category" or run.csv else columns[:1] + columns[2:]
-        yield TextTable(title, shown, lists[key])
-    yield (
-        "Tokens are the provider's counts, and shares are of them.\n"
-        "Money comes from price lists, not an invoice.\n"
-        "~ marks an estimate of ours, and ≥ a cost that leaves out many unpriced tokens."
     )

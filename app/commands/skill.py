@@ -2,7 +2,6 @@
 
 import click
 
-from ...data.skill import install_plan, uninstall_plan
 from ..confirm import confirm, confirm_options
 from ..options import Group, pass_run
 from ..run import Run
@@ -19,7 +18,7 @@ def skill() -> None:
 def install(run: Run) -> None:
     """Add the skill to the default profile, or to the one that --profile names."""
     hint = "In a new Hermes session, type /hermes-lens or ask where the tokens go."
-    confirm(run, install_plan(run.profiles[0]), afterwards=[hint])
+    confirm(run, run.lens.plan_skill(), afterwards=[hint])
 
 
 @skill.command(example="skill uninstall")
@@ -27,4 +26,4 @@ def install(run: Run) -> None:
 @pass_run
 def uninstall(run: Run) -> None:
     """Move the skill to the quarantine."""
-    confirm(run, uninstall_plan(run.profiles[0]))
+    confirm(run, run.lens.plan_skill_removal())

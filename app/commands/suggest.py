@@ -7,16 +7,11 @@ import click
 from msgspec import to_builtins
 
 from ...data.display import moment
-from ...data.errors import LensError
-from ...data.findings.board import board_of
-from ...data.findings.find import find
-from ...data.replay.rules import RuleEntry, read_rules
-from ...data.suggestions import evolution
-from ...data.suggestions.asking import SECONDS
-from ...data.suggestions.round import carry_out, gate_of, prepare
+from ...data.results.findings import ShownFinding
+from ...data.results.suggestions import SECONDS, Round, RoundResult, RuleEntry
 from ..blocks import Block, TextColumn, TextTable, Verbatim
 from ..confirm import agreed, confirm_options, declined
-from ..findings import described, finding_json, surveyed
+from ..findings import described
 from ..options import Command, pass_run, timeout_option
 from ..output import emit
 from ..run import Run
@@ -32,26 +27,20 @@ def suggest(run: Run, again: bool, timeout: int) -> None:
 
     Only aggregates are sent, and you see them first.
     """
-    ledger, outcome = surveyed(run), None
-    gate = gate_of(ledger, run.scope)
+    lens = run.read(for_findings=True)
+    gate = lens.suggestion_gate(run.scope)
     payload: dict[str, Any] = {"profile": gate.profile.name, "state": gate.state, "why": gate.why}
-    said: list[Block] = [gate.why + " --again asks now." * (gate.state == "not due")]
-    if gate.state == "due" or (gate.state == "not due" and (again or run.dry_run)):
-        round = prepare(ledger, run.scope, gate)
+    is_early, outcome = gate.state == "not due", None
+    said: list[Block] = [f"{gate.why} --again asks now." if is_early else gate.why]
+    if gate.state == "due" or (is_early and (again or run.dry_run)):
+        round = lens.suggestion_round(gate, run.scope)
         payload["question"] = round.question
-        preview = Verbatim(f"{round.question}\n\n{round.terms}")
-        if run.demo:
-            said = [preview, "The demo has no model, so nothing was sent."]
-        elif agreed(run, "Send it?", [preview]):
-            outcome = carry_out(ledger, round, timeout)
-            said = [*(f"Dropped: {why}" for why in outcome.dropped), outcome.summary]
-        else:
-            said = declined(run, preview, ending="Nothing was sent.")
-    found = board_of(ledger, run.scope, find(ledger, run.scope)).open
+        outcome, said = _send_if_agreed(run, round, timeout)
+    found = lens.board(run.scope).open
     shown = [finding for finding in found.findings if finding.model_written]
     payload |= {
         "sent": outcome is not None,
-        "suggestions": list(map(finding_json, shown)),
+        "suggestions": [ShownFinding(finding).as_json() for finding in shown],
         "dropped": outcome.dropped if outcome else [],
         "rules": to_builtins(outcome.rules) if outcome else [],
         "cost": outcome and asdict(outcome.cost),
@@ -60,21 +49,31 @@ def suggest(run: Run, again: bool, timeout: int) -> None:
     emit(run, payload, blocks, attention=blocks if outcome and outcome.kept else ())
 
 
+def _send_if_agreed(run: Run, round: Round, seconds: int) -> tuple[RoundResult | None, list[Block]]:
+    """What came back, if anything was sent, and what to say about it."""
+    preview = Verbatim(f"{round.question}\n\n{round.terms}")
+    if run.demo:
+        return None, [preview, "The demo has no model, so nothing was sent."]
+    if not agreed(run, "Send it?", [preview]):
+        return None, declined(run, preview, ending="Nothing was sent.")
+    outcome = run.lens.suggest(round, seconds)
+    return outcome, [*(f"Dropped: {why}" for why in outcome.dropped), outcome.summary]
+
+
 @click.command(cls=Command, example="rules --revert 2")
 @click.option("--revert", type=int, metavar="NUMBER", help="Take this rule back, for good.")
 @pass_run
 def rules(run: Run, revert: int | None) -> None:
     """The mapping rules that `suggest` has added for unknown tools and prompt sections."""
     if revert is not None:
-        if run.read_only:
-            raise LensError("--read-only allows no change. Nothing was changed.")
+        run.lens.require_writable()
         if run.profiles != run.home.profiles:
             raise click.UsageError(
                 f"A rule holds for every profile, not for {run.profile} alone. Leave out"
                 " --profile to revert it for all. Nothing was changed."
             )
-        evolution.revert(run.home, revert)
-    entries = list(enumerate(read_rules(run.home).entries, 1))
+        run.lens.revert_rule(revert)
+    entries = list(enumerate(run.lens.rules(), 1))
     columns: list[TextColumn[tuple[int, RuleEntry]]] = [
         TextColumn("number", lambda row: str(row[0]), lambda row: row[0]),
         TextColumn("kind", lambda row: row[1].rule.kind),
@@ -87,6 +86,6 @@ def rules(run: Run, revert: int | None) -> None:
         {"number": number, **to_builtins(entry.rule), "reverted": entry.reverted_at is not None}
         for number, entry in entries
     ]
-    log = str(evolution.log_file(run.home))
+    log = str(run.lens.rules_log())
     table = TextTable("Mapping rules", columns, entries, "None. `suggest` proposes them.")
-    emit(run, {"rules": listed, "log": log}, [table, *[f"Their log: {log}"] * bool(entries)])
+    emit(run, {"rules": listed, "log": log}, [table, f"Their log: {log}"] if entries else [table])

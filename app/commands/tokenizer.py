@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ...data.replay import vocabulary
+from ...data.lens import Lens
 from ..options import Group, pass_run
 from ..output import emit
 from ..run import Run
@@ -26,6 +26,6 @@ def tokenizer() -> None:
 @pass_run
 def install(run: Run, source: Path | None) -> None:
     """Download the o200k_base vocabulary (3.6 MB), check its hash, and keep it."""
-    path = vocabulary.install(source)
+    path = Lens.install_tokenizer(source)
     done = [f"Installed {path}. The next run counts every session again."]
     emit(run, {"installed": True, "path": str(path)}, done)

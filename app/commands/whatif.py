@@ -1,9 +1,10 @@
 """`whatif`: the bill replayed under other settings."""
 
+from collections.abc import Iterator
+
 import click
 
-from ...data.whatif.answers import WhatIfs
-from ...data.whatif.keys import BadSetting, spell
+from ...data.results.whatif import BadSetting, WhatIfs, spell
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
@@ -19,16 +20,14 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
 
     Keys are as in config.yaml; a job's are cron.JOB_ID.FIELD. Without any, it lists them.
     """
-    what_ifs = WhatIfs(run.ledger, run.scope)
+    what_ifs = run.read().what_ifs(run.scope)
     try:
         answer = what_ifs.ask(changes)
     except BadSetting as error:
         raise click.UsageError(str(error)) from error
     run.warnings += what_ifs.unresolved(changes)
 
-    def blocks() -> list[Block]:
-        if not changes:
-            return [_keys(what_ifs)]
+    def blocks() -> Iterator[Block]:
         columns = [
             rows.text("", "name"),
             rows.number("calls", "calls"),
@@ -38,13 +37,11 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
             rows.COST,
             *rows.basis(run),
         ]
-        notes = "\n".join(f"- {note}" for note in answer.assumptions[len(answer.ignored) :])
-        return [
-            *answer.ignored,
-            f"{answer.verdict} ({run.window.label}).",
-            TextTable("", columns, [answer.before, answer.after]),
-            *[f"Assumptions\n{notes}"] * bool(notes),
-        ]
+        yield from answer.ignored
+        yield f"{answer.verdict} ({run.window.label})."
+        yield TextTable("", columns, [answer.before, answer.after])
+        if notes := answer.assumptions[len(answer.ignored) :]:
+            yield "\n- ".join(["Assumptions", *notes])
 
     payload = {
         "changes": changes,
@@ -54,12 +51,12 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         "ignored": answer.ignored,
         "assumptions": answer.assumptions,
     }
-    emit(run, payload, blocks(), attention=answer.ignored)
+    emit(run, payload, blocks() if changes else _keys(what_ifs), attention=answer.ignored)
 
 
-def _keys(what_ifs: WhatIfs) -> Block:
+def _keys(what_ifs: WhatIfs) -> Iterator[Block]:
     columns: list[TextColumn[tuple[str, object]]] = [
         TextColumn("key", lambda entry: entry[0]),
         TextColumn("now", lambda entry: spell(entry[1])),
     ]
-    return TextTable("Name one or more as KEY=VALUE", columns, list(what_ifs.current().items()))
+    yield TextTable("Name one or more as KEY=VALUE", columns, list(what_ifs.current().items()))

@@ -8,18 +8,18 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ...data import clock
 from ...data.display import moment, one_line
-from ...data.errors import LensError
-from ...data.ledger.flame import BY_CATEGORY, BY_SOURCE
-from ...data.ledger.ledger import Ledger
-from ...data.ledger.views import Scope
+from ...data.lens import Lens
+from ...data.results import LensError
+from ...data.results.bill import Scope, now
+from ...data.results.flame import BY_CATEGORY, BY_SOURCE
+from ...data.results.home import Ledger
 from .flame import outline
 from .names import Names
 from .overview import Overview
 
 
-def save(path: Path, ledger: Ledger, scope: Scope, redact: bool) -> None:
+def save(path: Path, ledger: Lens | Ledger, scope: Scope, redact: bool) -> None:
     of_hermes = path.exists() and path.resolve().is_relative_to(ledger.home.root)
     if of_hermes and path.suffix.lower() not in (".html", ".htm"):
         raise LensError(f"{path} is a file of the Hermes home. Name another.")
@@ -30,16 +30,17 @@ def save(path: Path, ledger: Ledger, scope: Scope, redact: bool) -> None:
         raise LensError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def render(ledger: Ledger, scope: Scope, redact: bool) -> str:
+def render(ledger: Lens | Ledger, scope: Scope, redact: bool) -> str:
+    lens = _steady(ledger)
     names, script = Names(redact), _asset("flame.js")
-    overview = Overview(ledger, scope, names)
+    overview = Overview(lens, scope, names)
     profile = f"profile {names.of(scope.profile, 'profile')}" if scope.profile else "all profiles"
     trees = {
-        "category": outline(ledger, scope, BY_CATEGORY, names),
-        "source": outline(ledger, scope, BY_SOURCE, names),
+        "category": outline(lens, scope, BY_CATEGORY, names),
+        "source": outline(lens, scope, BY_SOURCE, names),
     }
     return Template(_asset("page.html")).substitute(
-        about=escape(one_line(f"{profile} · {scope.window.label} · as of {moment(clock.now())}")),
+        about=escape(one_line(f"{profile} · {scope.window.label} · as of {moment(now())}")),
         headline=overview.headline(),
         days=overview.days(),
         tables=overview.tables(),
@@ -50,6 +51,15 @@ def render(ledger: Ledger, scope: Scope, redact: bool) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _steady(source: Lens | Ledger) -> Lens:
+    """The page asks many questions, and all of them of one state of the home."""
+    if not isinstance(source, Lens):
+        return Lens.over(source)
+    if source.live:
+        source.refresh()
+    return source.but(live=False, warnings=[])
 
 
 def _asset(name: str) -> str:

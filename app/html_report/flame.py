@@ -4,17 +4,16 @@ import heapq
 from collections.abc import Sequence
 from typing import Any
 
-from ...data.ledger.flame import Frame, Level, Tree
-from ...data.ledger.ledger import Ledger
-from ...data.ledger.measure import MONEY, cost, tokens
-from ...data.ledger.views import Scope, SessionRow
+from ...data.lens import Lens
+from ...data.results.bill import Scope, SessionRow, ShownRow
+from ...data.results.flame import Frame, Level
 from .names import Names
 
 MOST_OPENED, MOST_CHILDREN = 120, 30
 
 
-def outline(ledger: Ledger, scope: Scope, levels: Sequence[Level], names: Names) -> dict[str, Any]:
-    tree = Tree(ledger, scope, levels, MONEY, compare=False)
+def outline(lens: Lens, scope: Scope, levels: Sequence[Level], names: Names) -> dict[str, Any]:
+    tree = lens.flame(levels, scope)
     whole = tree.root.row
 
     def share(frame: Frame) -> float:
@@ -38,8 +37,8 @@ def outline(ledger: Ledger, scope: Scope, levels: Sequence[Level], names: Names)
         return {
             "name": _name(frame, levels, names),
             "category": frame.scope.category,
-            "money": [round(frame.row.usd or 0, 6), cost(frame.row)],
-            "tokens": [frame.row.tokens, tokens(frame.row)],
+            "money": [round(frame.row.usd or 0, 6), ShownRow(frame.row).cost],
+            "tokens": [frame.row.tokens, ShownRow(frame.row).tokens],
             "children": list(map(node, largest(frame))),
         }
 

@@ -4,8 +4,7 @@ from collections.abc import Hashable
 from pathlib import PureWindowsPath
 
 from ...data.display import one_line, shortened
-from ...data.ledger.views import SessionRow
-from ...data.replay.categories import INSTRUCTIONS, SKILLS, SKILLS_INDEX, SYSTEM_PROMPT
+from ...data.results.bill import INSTRUCTIONS, SKILLS, SKILLS_INDEX, SYSTEM_PROMPT, SessionRow
 
 _LONGEST = 90
 _PRIVATE = ("session", "project", "job", "profile", "skill", "file")

@@ -1,16 +1,20 @@
 """The overview as plain HTML, which reads without scripts. Text is escaped where it is placed."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from html import escape
 
-from ...data.display import count, percent, plural
-from ...data.ledger.days import calendar, categories_by_day
-from ...data.ledger.ledger import Ledger
-from ...data.ledger.measure import MONEY, cost, tokens
-from ...data.ledger.naming import name_of
-from ...data.ledger.views import Dimension, Row, Scope, SessionSort
-from ...data.replay.categories import CATEGORIES
+from ...data.display import count, plural
+from ...data.lens import Lens
+from ...data.results.bill import (
+    CATEGORIES,
+    MONEY,
+    Dimension,
+    Row,
+    Scope,
+    SessionSort,
+    ShownRow,
+    name_of,
+)
 from .names import Names
 
 MOST_ROWS, MOST_DAYS = 12, 120
@@ -18,44 +22,42 @@ _GROUPS: tuple[Dimension, ...] = ("model", "source", "project", "task", "profile
 
 
 class Overview:
-    def __init__(self, ledger: Ledger, scope: Scope, names: Names) -> None:
-        self.ledger, self.scope, self.names = ledger, scope, names
-        self.totals = ledger.totals(scope)
+    def __init__(self, lens: Lens, scope: Scope, names: Names) -> None:
+        self.lens, self.scope, self.names = lens, scope, names
+        self.totals = lens.totals(scope)
         self.measure = MONEY.suited_to(self.totals)
 
     def headline(self) -> str:
-        totals = self.totals
-        hidden = self.ledger.totals(replace(self.scope, unrecorded=True))
+        totals, shown = self.totals, ShownRow(self.totals)
         figures = {
-            "billed" if totals.usd_basis == "billed" else "spent": cost(totals),
-            "tokens": tokens(totals),
-            "of the prompts cached": percent(totals.cache_read, totals.prompt, totals.estimated),
+            "billed" if totals.usd_basis == "billed" else "spent": shown.cost,
+            "tokens": shown.tokens,
+            "of the prompts cached": shown.cached,
             "sessions": f"{totals.sessions:,}",
         }
-        caveats = [
-            f"{MONEY.suited_to(hidden).show(hidden)} that Hermes did not record"
-            * bool(hidden.tokens),
-            f"{count(totals.unpriced_tokens)} tokens without a price"
-            * bool(totals.unpriced_tokens),
-            f"{count(totals.included_tokens)} tokens in a subscription"
-            * bool(totals.included_tokens),
-            plural(totals.unmetered_sessions, "unmetered session")
-            * bool(totals.unmetered_sessions),
-        ]
         stats = "".join(f"<p><b>{escape(value)}</b> {name}</p>" for name, value in figures.items())
-        more = "; ".join(filter(None, caveats))
-        note = (
-            f"Not in the cost: {more}."
-            if more
-            else "No calls in this window." * (not totals.tokens)
-        )
+        if left_out := "; ".join(self._not_in_the_cost()):
+            note = f"Not in the cost: {left_out}."
+        else:
+            note = "" if totals.tokens else "No calls in this window."
         return f'<div class="figures">{stats}</div><p class="note">{escape(note)}</p>'
 
+    def _not_in_the_cost(self) -> Iterator[str]:
+        totals, hidden = self.totals, self.lens.totals(self.scope, unrecorded=True)
+        if hidden.tokens:
+            yield f"{MONEY.suited_to(hidden).show(hidden)} that Hermes did not record"
+        if totals.unpriced_tokens:
+            yield f"{count(totals.unpriced_tokens)} tokens without a price"
+        if totals.included_tokens:
+            yield f"{count(totals.included_tokens)} tokens in a subscription"
+        if totals.unmetered_sessions:
+            yield plural(totals.unmetered_sessions, "unmetered session")
+
     def days(self) -> str:
-        days, measure = calendar(self.ledger, self.scope)[-MOST_DAYS:], self.measure
+        days, measure = self.lens.calendar(self.scope)[-MOST_DAYS:], self.measure
         if len(days) < 2 or not (top := max(map(measure.of, days))):
             return ""
-        parts, columns = categories_by_day(self.ledger, self.scope, measure), []
+        parts, columns = self.lens.categories_by_day(self.scope, measure), []
         for day in days:
             amounts = parts.get(day.name, {})
             stack = "".join(
@@ -79,18 +81,19 @@ class Overview:
         )
 
     def tables(self) -> str:
-        ledger, scope, names = self.ledger, self.scope, self.names
+        lens, scope, names = self.lens, self.scope, self.names
         sort: SessionSort = "cost" if self.measure is MONEY else "tokens"
-        sessions = ledger.sessions(scope, sort, MOST_ROWS)
-        categories = [(name_of(r.name, "category"), r) for r in ledger.group(scope, "category")]
+        sessions = lens.sessions(scope, sort, MOST_ROWS)
+        categories = [(name_of(r.name, "category"), r) for r in lens.group("category", scope)]
         tables = [
             self._table("Where it went", categories, coloured=True),
             self._table("Top sessions", [(names.session(row), row) for row in sessions]),
         ]
         for by in _GROUPS:
-            rows = [(names.of(name_of(row.name, by), by), row) for row in ledger.group(scope, by)]
-            tables += [self._table(f"By {by}", rows)] * (len(rows) > 1 or by == "model")
-        jobs = [(names.of(job.name, "job"), job) for job in ledger.jobs(scope) if job.tokens]
+            rows = [(names.of(name_of(row.name, by), by), row) for row in lens.group(by, scope)]
+            if len(rows) > 1 or by == "model":
+                tables.append(self._table(f"By {by}", rows))
+        jobs = [(names.of(job.name, "job"), job) for job in lens.jobs(scope) if job.tokens]
         return "".join([*tables, self._table("Cron jobs", jobs)])
 
     def _table(self, title: str, rows: Sequence[tuple[str, Row]], coloured: bool = False) -> str:
@@ -99,15 +102,18 @@ class Overview:
         measure = self.measure
         shown = sorted(rows, key=lambda item: measure.rank(item[1]), reverse=True)[:MOST_ROWS]
         top = measure.of(shown[0][1]) or 1
-        body = "".join(
-            f'<tr><th title="{escape(name)}">{escape(name)}</th><td class="bar">'
-            f'<i class="c-{escape(row.name) * coloured}" style="width:{measure.of(row) / top:.1%}">'
-            f"</i></td><td>{escape(measure.share(row, self.totals))}</td>"
-            f"<td>{escape(tokens(row))}</td><td>{escape(cost(row))}</td></tr>"
-            for name, row in shown
-        )
-        rest = f" <small>the top {MOST_ROWS} of {len(rows):,}</small>" * (len(rows) > MOST_ROWS)
+        body = "".join(self._line(name, row, top, coloured) for name, row in shown)
+        rest = f" <small>the top {MOST_ROWS} of {len(rows):,}</small>" if rows[MOST_ROWS:] else ""
         return (
             f"<section><h2>{title}{rest}</h2><table><thead><tr><th></th><td class=bar></td>"
             f"<td>share</td><td>tokens</td><td>cost</td></tr></thead>{body}</table></section>"
+        )
+
+    def _line(self, name: str, row: Row, top: float, coloured: bool) -> str:
+        shown, colour = ShownRow(row), escape(row.name) if coloured else ""
+        cells = shown.share(self.totals, self.measure), shown.tokens, shown.cost
+        return (
+            f'<tr><th title="{escape(name)}">{escape(name)}</th><td class="bar">'
+            f'<i class="c-{colour}" style="width:{self.measure.of(row) / top:.1%}"></i></td>'
+            f"{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>"
         )

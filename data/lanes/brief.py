@@ -29,7 +29,8 @@ class Brief:
     def of(cls, kind: str, task: str) -> "Brief":
         if len(task) > TASK_LIMIT:
             raise LensError(f"The task has {len(task):,} characters; the limit is {TASK_LIMIT:,}.")
-        return cls(f"{_JOBS[kind]} {_REPORT}" + f"\n\nTask: {task}" * bool(task))
+        job = f"{_JOBS[kind]} {_REPORT}"
+        return cls(f"{job}\n\nTask: {task}" if task else job)
 
     def add(self, name: str, data: bytes, limit: int = LIST_LIMIT) -> None:
         text = data.decode(errors="replace").rstrip()
@@ -42,7 +43,7 @@ class Brief:
 
     def leave_out(self, names: list[str], what: str) -> None:
         if names:
-            shown = ", ".join(names[:5]) + ", …" * (len(names) > 5)
+            shown = ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
             self.cuts.append(f"Left out {plural(len(names), 'file')} {what}: {shown}.")
 
     def add_changes(self, repo: Repo, ref: str | None, of_branch: bool) -> None:
@@ -55,8 +56,9 @@ class Brief:
         changed = repo.changed(base)
         secrets = sorted(filter(is_secret, {*changed, *new}))
         if len(secrets) == len({*changed, *new}):
+            outside = " outside secret files" if secrets else ""
             raise LensError(
-                f"{repo.path} has no changes{' outside secret files' * bool(secrets)}."
+                f"{repo.path} has no changes{outside}."
                 " For committed work, name the branch that it left with --base."
             )
         self.leave_out(secrets, "that may hold secrets")

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Literal, Self, Unpack
 
+from ..ledger.ledger import Ledger
 from ..ledger.measure import MONEY, Measure
 from ..ledger.views import (
     Dimension,
@@ -21,7 +22,7 @@ from ..ledger.views import (
     Totals,
     UseRow,
 )
-from .core import LensCore, Where
+from .core import LensCore, OpenHome, Where
 
 if TYPE_CHECKING:
     from ..findings.cache_losses import Loss
@@ -42,6 +43,11 @@ class Report:
 
 
 class BillMethods(LensCore):
+    @classmethod
+    def over(cls, ledger: Ledger) -> Self:
+        """A Lens on a ledger that the caller keeps fresh."""
+        return cls(OpenHome(ledger.home, True, ledger.settings, ledger), live=False)
+
     def report(self, scope: Scope | None = None, **where: Unpack[Where]) -> Report:
         """The totals, and every way of splitting them."""
         from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,7 @@
-"""A home, its profiles, and our settings."""
+"""A home, its profiles and its ledger, and our settings."""
 
 from ..hermes.home import Home, HomeNotFound, Profile
+from ..ledger.ledger import Ledger
 from ..settings import Settings
 
-__all__ = ["Home", "HomeNotFound", "Profile", "Settings"]
+__all__ = ["Home", "HomeNotFound", "Ledger", "Profile", "Settings"]
