@@ -56,7 +56,7 @@ class Window:
         since = since.strip().lower()
         start = -math.inf if since == "all" else _moment(since, end_of_day=False)
         if span := _SPAN.fullmatch(since):
-            label = f"last {span[1]} {_SPAN_WORDS[span[2]]}{'s' * (span[1] != '1')}"
+            label = f"last {span[1]} {_SPAN_WORDS[span[2]]}{'' if span[1] == '1' else 's'}"
         else:
             label = {"all": "all time", "today": "today"}.get(since, f"since {since}")
         until = (until or "all").strip().lower()

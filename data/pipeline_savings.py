@@ -29,11 +29,11 @@ class Savings:
         return Savings(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
     def __str__(self) -> str:
+        faults = f" and {plural(self.faults, 'fault')}" if self.faults else ""
         return (
             f"{count(self.tokens, self.estimated_tokens > 0)} tokens saved in"
             f" {plural(self.requests, 'request')}, with {plural(self.cache_hits, 'cache hit')}"
-            + f" and {plural(self.faults, 'fault')}"
-            * bool(self.faults)
+            f"{faults}"
         )
 
 

@@ -86,7 +86,8 @@ class Exchange:
     def keep(self) -> None:
         with self._guard():
             if self.key and whole_answer(bytes(self._received), self.streamed):
-                self.cache.put(self.key, bytes(self._received) + b"\n\n" * self.streamed)
+                ending = b"\n\n" if self.streamed else b""
+                self.cache.put(self.key, bytes(self._received) + ending)
 
     def _look_up(self, key: str, body: dict[str, Any]) -> None:
         found = self.cache.get(key)

@@ -23,9 +23,7 @@ def compress(messages: list[Message], cap: int | None) -> list[Message]:
     first: dict[str, str] = {}
     shorter = []
     for index, message in enumerate(messages):
-        for call in message.get("tool_calls") or ():
-            function = call.get("function") or {}
-            calls[call.get("id")] = f"{function.get('name')}({function.get('arguments')})"
+        calls.update(_spelled_calls(message))
         parts = list(texts(message)) if message.get("role") == "tool" else []
         if cap and any(len(text) > cap for text in parts):
             # Never a pointer: the first copy is cut, which may be why the model asked again.
@@ -48,6 +46,12 @@ def texts(message: Message) -> Iterator[str]:
         yield content
     elif isinstance(content, list):
         yield from (part["text"] for part in content if part.get("type") == "text")
+
+
+def _spelled_calls(message: Message) -> Iterator[tuple[str, str]]:
+    for call in message.get("tool_calls") or ():
+        function = call.get("function") or {}
+        yield call.get("id"), f"{function.get('name')}({function.get('arguments')})"
 
 
 def _edited(message: Message, edit: Callable[[str], str]) -> Message:

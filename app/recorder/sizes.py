@@ -110,8 +110,10 @@ class _Walk:
         for message in request.get("messages") or request.get("input") or ():
             role = message.get("role", "assistant")
             label = {"user": TYPED, "assistant": ANSWERS}.get(role, INSTRUCTIONS)
-            for number, (found, text, extra) in enumerate(self._walk(message, label)):
-                yield found, text, extra + MESSAGE_TOKENS * (number == 0)
+            framing = MESSAGE_TOKENS  # it comes with the message's first text
+            for found, text, extra in self._walk(message, label):
+                yield found, text, extra + framing
+                framing = 0
 
     def _walk(self, node: Any, label: Label) -> Iterator[tuple[Label, str, int]]:
         if isinstance(node, str):
@@ -120,24 +122,27 @@ class _Walk:
             for child in node:
                 yield from self._walk(child, label)
         elif isinstance(node, dict):
-            node = node.get("toolUse") or node.get("toolResult") or node
-            ids = [node[key] for key in _CALL_IDS if key in node]
-            call = node.get("function", node)
-            if "image" in node or "image" in str(node.get("type")):
-                yield label, "", IMAGE_TOKENS
-            elif "arguments" in call or "input" in call:
-                written = call.get("arguments", call.get("input"))
-                written = written if isinstance(written, str) else json.dumps(written, default=str)
-                result = _result_label(str(call.get("name")), written)
-                self._results |= dict.fromkeys([*ids, node.get("id")], result)
-                yield ANSWERS, f"{call.get('name')}{written}", 0
-            else:
-                if ids:
-                    label = self._results.get(ids[0], ("tool_results", "unknown", "unknown"))
-                for key in ("content", "text", "output", "tool_calls"):
-                    yield from self._walk(node.get(key), label)
-                for key in ("reasoning_content", "thinking"):
-                    yield from self._walk(node.get(key) or None, THOUGHTS)
+            yield from self._block(node.get("toolUse") or node.get("toolResult") or node, label)
+
+    def _block(self, node: Any, label: Label) -> Iterator[tuple[Label, str, int]]:
+        """An image, a tool call, or something that holds texts, such as a tool's result."""
+        ids = [node[key] for key in _CALL_IDS if key in node]
+        call = node.get("function", node)
+        if "image" in node or "image" in str(node.get("type")):
+            yield label, "", IMAGE_TOKENS
+        elif "arguments" in call or "input" in call:
+            written = call.get("arguments", call.get("input"))
+            written = written if isinstance(written, str) else json.dumps(written, default=str)
+            result = _result_label(str(call.get("name")), written)
+            self._results |= dict.fromkeys([*ids, node.get("id")], result)
+            yield ANSWERS, f"{call.get('name')}{written}", 0
+        else:
+            if ids:
+                label = self._results.get(ids[0], ("tool_results", "unknown", "unknown"))
+            for key in ("content", "text", "output", "tool_calls"):
+                yield from self._walk(node.get(key), label)
+            for key in ("reasoning_content", "thinking"):
+                yield from self._walk(node.get(key) or None, THOUGHTS)
 
 
 def _result_label(tool: str, written: str) -> Label:

@@ -3,7 +3,7 @@
 Left to itself, each plans only what needs no judgement. `Choice` names the rest.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..audit.audit import Audit
@@ -11,8 +11,10 @@ from ..audit.item import quoted
 from ..audit.memory import MemoryEntry
 from ..display import plural, size
 from ..errors import LensError
-from ..hermes.cron import paused_fields, resumed_fields
-from .job import set_job
+from ..hermes.cron import Job, paused_fields, resumed_fields
+from ..hermes.home import Profile
+from ..hermes.memory import MemoryFile
+from .job import SetJob, set_job
 from .memory import edit_memory
 from .plan import Held, Plan
 from .quarantine import Folders, Quarantine, quarantine
@@ -85,20 +87,31 @@ def plan_rewrite(
     }
     if not there.issuperset(old):
         raise LensError("The entry has changed in the meantime, so nothing was changed.")
-    staying = {text: next((e for e in old if e.text == text), None) for text in new}
-    fresh = [text for text, place in staying.items() if place is None]
-    anchor = next((entry for entry in old if entry not in staying.values()), old[0])
-    for file in audit.files[profile]:
+    for file, entries in _rewritten(audit.files[profile], old, new):
+        if change := edit_memory(file, entries, quoted(old[0].text)):
+            plan.changes.append(change)
+    return plan
+
+
+def _rewritten(
+    files: Sequence[MemoryFile], old: Sequence[MemoryEntry], new: Sequence[str]
+) -> Iterator[tuple[MemoryFile, list[str]]]:
+    """Each file that holds one of `old`, with the entries that it is to have."""
+    first_with_text = {entry.text: entry for entry in reversed(old)}
+    staying = {first_with_text[text] for text in new if text in first_with_text}
+    fresh = [text for text in dict.fromkeys(new) if text not in first_with_text]
+    anchor = next((entry for entry in old if entry not in staying), old[0])
+    targets = {entry.target for entry in old}
+    for file in files:
         entries: list[str] = []
-        for entry in (MemoryEntry(file.target, text) for text in file.entries):
+        for text in file.entries:
+            entry = MemoryEntry(file.target, text)
             if entry == anchor:
                 entries, fresh = entries + fresh, []
-            if entry not in old or (entry in staying.values() and entry.text not in entries):
-                entries.append(entry.text)
-        if any(entry.target == file.target for entry in old):
-            change = edit_memory(file, entries, quoted(old[0].text))
-            plan.changes += [change] if change else []
-    return plan
+            if entry not in old or (entry in staying and text not in entries):
+                entries.append(text)
+        if file.target in targets:
+            yield file, entries
 
 
 def plan_cron(audit: Audit, choice: Choice, reason: str = "", resume: bool = False) -> Plan:
@@ -111,18 +124,22 @@ def plan_cron(audit: Audit, choice: Choice, reason: str = "", resume: bool = Fal
                 hint = f"(pause it with --only {job.id})"
                 plan.held += [Held(name, job.id, f"{item.why} {hint}") for item in faults]
                 continue
+            why = reason or (faults[0].why if faults else "Paused with hermes-lens.")
             try:
-                if job.enabled == resume:
-                    raise LensError(f"It is {'running' if resume else 'paused'} already.")
-                why = reason or (faults[0].why if faults else "Paused with hermes-lens.")
-                fields = resumed_fields(job) if resume else paused_fields(why)
-                verb = "resume" if resume else "pause"
-                change = set_job(audit.profile(name), job.id, fields, f"{verb} {quoted(job.name)}")
-                plan.changes += [change] if change else []
+                if change := _switch(audit.profile(name), job, resume, why):
+                    plan.changes.append(change)
             except LensError as error:
                 plan.held.append(Held(name, job.id, str(error)))
     plan.title = f"{'Resume' if resume else 'Pause'} {plural(len(plan.changes), 'job')}"
     return plan
+
+
+def _switch(profile: Profile, job: Job, resume: bool, why: str) -> SetJob | None:
+    if job.enabled == resume:
+        raise LensError(f"It is {'running' if resume else 'paused'} already.")
+    if resume:
+        return set_job(profile, job.id, resumed_fields(job), f"resume {quoted(job.name)}")
+    return set_job(profile, job.id, paused_fields(why), f"pause {quoted(job.name)}")
 
 
 def plan_disk(audit: Audit, choice: Choice) -> Plan:
@@ -141,5 +158,5 @@ def plan_disk(audit: Audit, choice: Choice) -> Plan:
         except (LensError, OSError) as error:
             held.append(Held(item.profile, item.target, str(error)))
     title = f"Quarantine {plural(len(moves), 'item')} ({size(sum(move.size for move in moves))})"
-    notes = ["The space is freed only by a purge."] * bool(moves)
+    notes = ["The space is freed only by a purge."] if moves else []
     return Plan(title, list(moves), held, notes, independent=True)

@@ -42,17 +42,7 @@ def set_config(profile: Profile, values: Mapping[Any, Any], why: str) -> SetConf
     data = fields["before"] or b""
     text = text_of(data, path)
     current = parse(text, path)
-    edits = {
-        tuple(key.split(".")) if isinstance(key, str) else key: (
-            list(value) if isinstance(value, tuple) else value
-        )
-        for key, value in values.items()
-    }
-    # `model` may be just the name, which then has to become a block.
-    inner = {key[1]: edits[key] for key in edits if key[0] == "model" and len(key) == 2}
-    if inner and isinstance(current.get("model"), str):
-        edits = {key: value for key, value in edits.items() if key[0] != "model"}
-        edits["model",] = {"default": current["model"]} | inner
+    edits = _edits(values, current)
     new = [(key, value) for key, value in edits.items() if value_at(current, key) != value]
     if not new:
         return None
@@ -64,3 +54,19 @@ def set_config(profile: Profile, values: Mapping[Any, Any], why: str) -> SetConf
         new=new,
         old=[(key, value_at(current, key)) for key, _ in new],
     )
+
+
+def _edits(values: Mapping[Any, Any], current: Mapping[Any, Any]) -> dict[Key, Any]:
+    """The values as the file spells them, each under its tuple of names."""
+    edits = {
+        tuple(key.split(".")) if isinstance(key, str) else key: (
+            list(value) if isinstance(value, tuple) else value
+        )
+        for key, value in values.items()
+    }
+    # `model` may be just the name, which then has to become a block.
+    inner = {key[1]: edits[key] for key in edits if key[0] == "model" and len(key) == 2}
+    if inner and isinstance(current.get("model"), str):
+        edits = {key: value for key, value in edits.items() if key[0] != "model"}
+        edits["model",] = {"default": current["model"]} | inner
+    return edits

@@ -79,7 +79,7 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
             elif data is not None and self._is(data, not forward):
                 self._write(self.edit(data, forward))
             else:
-                raise Changed(f"{self.file} has changed since{' the preview' * forward}.")
+                raise Changed(f"{self.file} has changed since{' the preview' if forward else ''}.")
         if not forward:
             self._remove_folders()
 
@@ -106,7 +106,7 @@ class WriteFile(Change, frozen=True, kw_only=True, tag="file"):
         try:
             write_edited(self.path, data)
         except OSError as error:
-            owner = " Run this as its owner." * (error.errno == errno.EPERM)
+            owner = " Run this as its owner." if error.errno == errno.EPERM else ""
             raise LensError(f"Cannot write {self.path}: {error.strerror}.{owner}") from error
         if is_new:
             adopt(self.path)
@@ -161,6 +161,6 @@ def text_of(data: bytes, path: Path) -> str:
 
 def saved_like(original: bytes, text: str) -> bytes:
     """`text`, with the original's byte order mark and line ends."""
-    mark = codecs.BOM_UTF8 * original.startswith(codecs.BOM_UTF8)
+    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
     text = text.replace("\n", "\r\n") if b"\r\n" in original else text
     return mark + text.encode(errors="backslashreplace")

@@ -111,4 +111,6 @@ def _find(document: Any, job_id: str, path: Path) -> dict[str, Any]:
 
 def _dump(document: Any, original: bytes) -> bytes:
     text = json.dumps(document, indent=2, ensure_ascii=original.isascii())
-    return saved_like(original, text + "\n" * original.endswith(b"\n"))
+    if original.endswith(b"\n"):
+        text += "\n"
+    return saved_like(original, text)

@@ -204,10 +204,14 @@ def _part(action: Action, positions: list[int]) -> Action:
         part.status = "undone"
     elif back and not part.taken_back:
         part.status, part.undone_at = "applied", None
-    moved = {at for at, change in enumerate(changes) if isinstance(change, Quarantine)}
-    part.purged = bool(part.purged_changes) and moved <= {*part.purged_changes, *part.taken_back}
+    part.purged = bool(part.purged_changes) and not _has_files_in_quarantine(part)
     part.partly_purged = bool(part.purged_changes) and not part.purged
     return part
+
+
+def _has_files_in_quarantine(action: Action) -> bool:
+    moved = {at for at, change in enumerate(action.changes) if isinstance(change, Quarantine)}
+    return bool(moved.difference(action.purged_changes or (), action.taken_back))
 
 
 def _write(path: Path, action: Action) -> None:

@@ -26,7 +26,7 @@ def locked(path: Path, wait: bool = True) -> Iterator[None]:
     try:
         if is_new:
             adopt(path)
-        deadline = time.monotonic() + WAIT_SECONDS * wait
+        deadline = time.monotonic() + (WAIT_SECONDS if wait else 0)
         while not _take(handle):
             if time.monotonic() >= deadline:
                 raise Busy(f"{path} is held by another program. Try again in a moment.")

@@ -73,6 +73,12 @@ class Change(Struct, frozen=True, kw_only=True, tag_field="kind"):
         """Remove the drafts that a killed `shift` left in the home."""
 
     @classmethod
+    def tidy_all(cls, changes: Sequence[Self]) -> None:
+        """`tidy` for changes in one profile."""
+        for change in changes:
+            change.tidy()
+
+    @classmethod
     def states(cls, changes: Sequence[Self], vault: Path) -> list[State]:
         """`state` for changes in one profile. A kind overrides it to share the work."""
         return [change.state(vault) for change in changes]

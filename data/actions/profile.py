@@ -36,7 +36,7 @@ class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
                 f"hermes -p {self.source} {' '.join(create_words(self.profile, self.clone))}",
                 "config.yaml:",
                 *(f"+ {k}: {spelled(v)}" for k, v in self.settings.items() if v is not None),
-                *[f"- {unset}"] * self.clone,
+                *([f"- {unset}"] if self.clone else []),
                 f"{SOUL_FILE}:",
                 *(f"+ {line}" for line in self.soul.splitlines()),
             ]
@@ -57,7 +57,7 @@ class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
     def shift(self, vault: Path, forward: bool) -> None:
         place = self.place
         if self.state(vault) != ("pending" if forward else "applied"):
-            raise Changed(f"{place.path} has changed since{' the preview' * forward}.")
+            raise Changed(f"{place.path} has changed since{' the preview' if forward else ''}.")
         if not forward:
             vault.mkdir(mode=0o700, parents=True, exist_ok=True)
             shutil.move(place.path, vault / shelf_name(self.shelf))

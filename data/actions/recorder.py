@@ -70,7 +70,9 @@ def uninstall_plan(profiles: Iterable[Profile], with_data: bool) -> Plan:
                 yield quarantine(profile, folder.parent.name, "it holds only the recorder")
             else:
                 yield quarantine(profile, plugin.FOLDER, "the recorder")
-        for suffix in ("", "-wal", "-shm") * with_data:
+        if not with_data:
+            return
+        for suffix in ("", "-wal", "-shm"):
             if (profile.path / (name := plugin.DATABASE + suffix)).exists():
                 yield quarantine(profile, name, "what the recorder has recorded")
 

@@ -9,6 +9,7 @@ from typing import Self
 from ..audit.item import quoted
 from ..display import plural
 from ..hermes import closing
+from ..hermes.connection import connect
 from ..hermes.home import Profile
 from ..hermes.lifecycle import OpenSession
 from ..hermes.version import release_of
@@ -36,6 +37,13 @@ class CloseSession(Change, frozen=True, kw_only=True, tag="session"):
         at = datetime.fromtimestamp(self.ended_at)
         written = f"ended_at = {at:%Y-%m-%d %H:%M:%S}, end_reason = {closing.END_REASON}"
         return f"{written}; {self.close.fate}" if self.deletion else written
+
+    @classmethod
+    def tidy_all(cls, changes: Sequence[Self]) -> None:
+        """A write that was cut short leaves a rollback journal. Only a writer can play it back."""
+        store = changes[0].place.store
+        if store.with_name(f"{store.name}-journal").exists():
+            connect(store, write=True).close()
 
     @classmethod
     def states(cls, changes: Sequence[Self], vault: Path) -> list[State]:

@@ -8,11 +8,9 @@ from pathlib import Path
 
 from ..clock import now
 from ..errors import LensError
-from ..hermes.connection import connect
 from .journal import Action, Journal
 from .moving import listing
 from .plan import Change, State, runs
-from .session import CloseSession
 
 
 @dataclass
@@ -103,12 +101,10 @@ def roll_back(journal: Journal, action: Action) -> None:
 def tidy(journal: Journal, action: Action) -> None:
     """Only the changes that were under way can have left drafts."""
     positions = range(len(action.changes)) if action.undoing is None else action.undoing
-    for run in runs([action.changes[position] for position in reversed(positions)]):
+    changes: list[Change] = [action.changes[position] for position in reversed(positions)]
+    for run in runs(changes):
         if not journal.places.absence(run[0]):
-            if isinstance(run[0], CloseSession):
-                _mend(run[0].place.store)
-            for change in run:
-                change.tidy()
+            type(run[0]).tidy_all(run)
 
 
 def states(changes: Sequence[Change], vault: Path) -> Iterator[tuple[Change, State]]:
@@ -127,12 +123,6 @@ def cause(error: LensError | OSError, verb: str = "write") -> str:
     if isinstance(error, LensError):
         return str(error)
     return f"Cannot {verb} {error.filename or 'a file'}: {error.strerror or error}."
-
-
-def _mend(store: Path) -> None:
-    """A write that was cut short leaves a rollback journal, which only a writer can play back."""
-    if store.with_name(f"{store.name}-journal").exists():
-        connect(store, write=True).close()
 
 
 def _refuse(action: Action, position: int, why: str) -> None:

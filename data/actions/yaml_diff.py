@@ -62,23 +62,31 @@ def _scalars(
     if node is None or id(node) in seen:  # an alias is its anchor's node
         return
     seen.add(id(node))
-    is_edited = any(at[: len(key)] == key for key in keys)
     if node.id == "scalar":
-        yield _scalar(node, text, at[-1] if is_edited else None)
+        yield _scalar(node, text, at[-1] if _is_edited(at, keys) else None)
     elif node.id == "sequence":
         for item in node.value:
             yield from _scalars(item, text, at, keys, seen)
     else:
-        on_path = {key[len(at)] for key in keys if len(key) > len(at) and key[: len(at)] == at}
-        for name, value in node.value:
-            if name.id != "scalar" or id(name) in seen:
-                yield from _scalars(name, text, (), (), seen)
-                yield from _scalars(value, text, (), (), seen)
-                continue
-            seen.add(id(name))
-            is_plain = (on_path or is_edited) and _SETTING.fullmatch(name.value)
-            yield _scalar(name, text, "" if is_plain or name.value in on_path else None)
-            yield from _scalars(value, text, (*at, name.value), keys, seen)
+        yield from _pairs(node, text, at, keys, seen)
+
+
+def _pairs(node: Any, text: str, at: Key, keys: Collection[Key], seen: set[int]) -> Iterator[Shown]:
+    """The names and values of a mapping."""
+    on_path = {key[len(at)] for key in keys if len(key) > len(at) and key[: len(at)] == at}
+    for name, value in node.value:
+        if name.id != "scalar" or id(name) in seen:
+            yield from _scalars(name, text, (), (), seen)
+            yield from _scalars(value, text, (), (), seen)
+            continue
+        seen.add(id(name))
+        is_plain = (on_path or _is_edited(at, keys)) and _SETTING.fullmatch(name.value)
+        yield _scalar(name, text, "" if is_plain or name.value in on_path else None)
+        yield from _scalars(value, text, (*at, name.value), keys, seen)
+
+
+def _is_edited(at: Key, keys: Collection[Key]) -> bool:
+    return any(at[: len(key)] == key for key in keys)
 
 
 def _scalar(node: Any, text: str, name: str | None) -> Shown:

@@ -59,7 +59,7 @@ def set_keys(text: str, edits: Edits, path: Path) -> str:
     step = next((n for line in text.splitlines() if (n := _indent(line))), 2)
     yaml.indent(mapping=step, sequence=dash + 2, offset=dash)
     old = lines(document) if document else []
-    comments = "" if document is not None else text + "\n" * (text[-1:] not in ("", "\n"))
+    comments = _ended(text) if document is None else ""
     document = {} if document is None else document
     for key, value in edits:
         _set(document, key, _quoted(value))
@@ -164,3 +164,7 @@ def _is_inner(line: str) -> bool:
 
 def _opcodes(a: list[str], b: list[str]) -> Sequence[tuple[str, int, int, int, int]]:
     return difflib.SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
+
+
+def _ended(text: str) -> str:
+    return f"{text}\n" if text and not text.endswith("\n") else text

@@ -32,8 +32,9 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         if isinstance(self.value, int):
-            exact = f"{self.value:,}{' B' * self.is_size}"
-            return size(self.value) if self.is_size and self.value >= 10_000 else exact
+            if not self.is_size:
+                return f"{self.value:,}"
+            return size(self.value) if self.value >= 10_000 else f"{self.value:,} B"
         return self.value or UNKNOWN
 
 
@@ -44,7 +45,7 @@ class DiskUse(NamedTuple):
 
     @property
     def shown_size(self) -> str:
-        return "~" * self.part.estimated + size(self.part.size)
+        return f"~{size(self.part.size)}" if self.part.estimated else size(self.part.size)
 
 
 @dataclass
@@ -127,29 +128,14 @@ class Audit:
 
     def figures(self) -> list[Figure]:
         jobs = [job for jobs in self.jobs.values() for job in jobs]
-        files = [file for files in self.files.values() for file in files]
         kinds = Counter(item.kind for item in (*self.memory, *self.cron, *self.disk))
-        try:
-            total = sum(session_count(p) for p in self.profiles if p.store.exists())
-        except LensError:
-            total = None
-        opened = None if total is None else len(self.open)
-        stale = None if total is None else sum(session.status == "stale" for session in self.open)
+        sessions = self._session_figures()
         output = sum(size_of(profile.path / OUTPUT_FOLDER) for profile in self.profiles)
         script = ", ".join(item.kind.replace("_", " ") for item in self.script) or "none"
         return [
-            Figure("Sessions", "total", total),
-            Figure("Sessions", "open", opened),
-            Figure("Sessions", "stale", stale),
-            *(
-                Figure(
-                    "Memory",
-                    name,
-                    sum(size_of(f.profile.path / f.target) for f in files if f.name == name),
-                    True,
-                )
-                for name in ("MEMORY.md", "USER.md")
-            ),
+            *sessions,
+            Figure("Memory", "MEMORY.md", self._memory_size("MEMORY.md"), True),
+            Figure("Memory", "USER.md", self._memory_size("USER.md"), True),
             Figure("Memory", "duplicates", kinds["duplicate"]),
             Figure("Memory", "stale entries", kinds["stale"]),
             Figure("Memory", "contradictions", kinds["contradiction"]),
@@ -161,3 +147,18 @@ class Audit:
             Figure("Disk", "cron output", output, True),
             Figure("Script", "export script", script),
         ]
+
+    def _session_figures(self) -> list[Figure]:
+        try:
+            total = sum(session_count(p) for p in self.profiles if p.store.exists())
+        except LensError:
+            return [Figure("Sessions", name, None) for name in ("total", "open", "stale")]
+        return [
+            Figure("Sessions", "total", total),
+            Figure("Sessions", "open", len(self.open)),
+            Figure("Sessions", "stale", sum(session.status == "stale" for session in self.open)),
+        ]
+
+    def _memory_size(self, name: str) -> int:
+        files = (file for files in self.files.values() for file in files if file.name == name)
+        return sum(size_of(file.profile.path / file.target) for file in files)

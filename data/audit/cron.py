@@ -41,21 +41,30 @@ def audit_cron(
     for job in running:
         if job.last_status == "error":
             add("erroring", job, _failure(job))
-        for why in _stale_inputs(profile, job, jobs) if job.agent else ():
+        if not job.agent:
+            continue
+        for why in _stale_inputs(profile, job, jobs):
             add("stale_input", job, why)
-        orders = list(islice(statements(job.prompt), MOST_STATEMENTS)) if job.agent else []
-        for entry, rule in rules:
-            if any(forbids(rule, order) for order in orders):
-                add(
-                    "contradicts_memory", job, f"goes against the memory {quoted(rule.text)}", entry
-                )
-    tasks = [(job, Statement(job.as_written("prompt") if job.agent else "")) for job in running]
+        for entry, rule in _broken_rules(job, rules):
+            add("contradicts_memory", job, f"goes against the memory {quoted(rule.text)}", entry)
+    for job, first in _repeated(running):
+        add("redundant", job, f"does the same as {quoted(first.name, 40)} ({first.id})")
+    return items
+
+
+def _broken_rules(job: Job, rules: list[tuple[str, Statement]]) -> list[tuple[str, Statement]]:
+    orders = list(islice(statements(job.prompt), MOST_STATEMENTS))
+    return [(entry, rule) for entry, rule in rules if any(forbids(rule, it) for it in orders)]
+
+
+def _repeated(jobs: Sequence[Job]) -> Iterator[tuple[Job, Job]]:
+    """Each job that does the same as an earlier one, with the first of those."""
+    tasks = [(job, Statement(job.as_written("prompt") if job.agent else "")) for job in jobs]
     repeated = set()
     for (first, task), (second, other) in combinations(tasks, 2):
         if second.id not in repeated and _same_setting(first, second) and _same_task(task, other):
             repeated.add(second.id)
-            add("redundant", second, f"does the same as {quoted(first.name, 40)} ({first.id})")
-    return items
+            yield second, first
 
 
 def _failure(job: Job) -> str:

@@ -50,7 +50,7 @@ def heaps(items: Sequence[DiskItem]) -> list[Heap]:
         groups[item.profile, item.heap].append(item)
     found = []
     for (_, target), group in groups.items():
-        many = f"{plural(len(group), 'file')} " * target.endswith("/")
+        many = f"{plural(len(group), 'file')} " if target.endswith("/") else ""
         fields: dict[str, Any] = {
             "target": target,
             "why": many + group[0].why,
@@ -67,7 +67,9 @@ def audit_disk(profile: Profile, files: Sequence[memory.MemoryFile]) -> list[Dis
 def home_parts(profile: Profile) -> list[StorePart]:
     """The profile's top level by size. Other profiles count for themselves."""
     paths = (path for path in profile.path.glob("*") if path.name != "profiles")
-    parts = [StorePart(path.name + "/" * path.is_dir(), size_of(path)) for path in paths]
+    parts = [
+        StorePart(f"{path.name}/" if path.is_dir() else path.name, size_of(path)) for path in paths
+    ]
     return sorted((part for part in parts if part.size), key=lambda part: -part.size)
 
 

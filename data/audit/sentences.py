@@ -136,14 +136,16 @@ def contradicts(a: Statement, b: Statement) -> bool:
         return a.content == b.content and _denies(a, b)
     if a.negations == b.negations == 0:
         return _other_value(a, b)
-    return any(
-        _denies(x, y)
-        for x in a.openings
-        for y in b.openings
-        # What follows a clause must be another instruction, and not the scope of this one.
-        if (x is a or x.negations or "use" in a.terms[len(x.terms) :])
-        and (y is b or y.negations or "use" in b.terms[len(y.terms) :])
-    )
+    return any(_denies(x, y) for x in _instructions(a) for y in _instructions(b))
+
+
+def _instructions(whole: Statement) -> list[Statement]:
+    """What follows an opening clause must be another instruction, and not the scope of this one."""
+    return [
+        opening
+        for opening in whole.openings
+        if opening is whole or opening.negations or "use" in whole.terms[len(opening.terms) :]
+    ]
 
 
 def forbids(rule: Statement, order: Statement) -> bool:
@@ -178,19 +180,23 @@ def _other_value(a: Statement, b: Statement) -> bool:
     differing = a.content ^ b.content
     if differing in lexicon.OPPOSITES and len(set(a.terms) & set(b.terms)) > 1:
         return a.content - b.content != differing != b.content - a.content
-    halves = [lexicon.COPULA.split(statement.folded, maxsplit=1) for statement in (a, b)]
     if a.heading != b.heading or not (a.content - b.content and b.content - a.content):
         return False
-    if any(len(half) < 2 for half in halves):
-        return False
-    subject, other = (frozenset(_terms(half[0])) for half in halves)
-    if subject != other or not subject:
+    named = _subject(a)
+    subject = frozenset(_terms(named))
+    if not subject or subject != frozenset(_terms(_subject(b))):
         return False
     if len(differing) == 2 and all(term[0].isdigit() for term in differing):
         return weight(a.content & b.content) >= 2
     short = all(weight(s.content - subject) <= 2 for s in (a, b))
     values_differ = not (a.content & b.content) - subject or len(differing) == 2
-    return short and values_differ and bool(lexicon.SINGLE.search(halves[0][0])) and _alike(a, b)
+    return short and values_differ and bool(lexicon.SINGLE.search(named)) and _alike(a, b)
+
+
+def _subject(statement: Statement) -> str:
+    """What stands before its "is", or nothing if it has none."""
+    before, *after = lexicon.COPULA.split(statement.folded, maxsplit=1)
+    return before if after else ""
 
 
 def _alike(a: Statement, b: Statement) -> bool:
@@ -228,7 +234,8 @@ def _terms(text: str) -> Iterator[str]:
         for word in _TERM.findall(lexicon.UNSPACED_FILLER.sub(" ", part)):
             if "\u3041" <= word[0] <= "\u309f":
                 word = lexicon.KANA_GRAMMAR.sub("", word)
-                yield from [word] * (len(word) > 1)
+                if len(word) > 1:
+                    yield word
             elif word not in lexicon.FILLER:
                 yield word if word in lexicon.SYNONYMS else _stem(word)
 

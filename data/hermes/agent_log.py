@@ -82,28 +82,38 @@ def _follow(head: re.Match[bytes], text: bytes, cursor: LogCursor) -> Iterator[M
     tag, event = read_name(head[2]), head[3]
     if not tag or not EARLIEST <= at <= LATEST:
         return
-    review = cursor.reviews.get(tag)
     if event == b"API call #":
         if call := _CALL.match(text):
             # A user's turn can interleave with a review; each numbers its own calls.
+            review = cursor.reviews.get(tag)
             in_review = review is not None and int(call[1]) == review.calls + 1
             if in_review:
                 cursor.reviews[tag] = OpenReview(int(call[1]), at)
             yield _metered(tag if in_review else cursor.moved.get(tag, tag), at, call, in_review)
-    elif event == b"Turn ended: ":
+    else:
+        _note_turn(event, text, tag, at, cursor)
+
+
+def _note_turn(event: bytes, text: bytes, tag: str, at: float, cursor: LogCursor) -> None:
+    """Note a review that begins or ends, and the session that the tag now stands for."""
+    if event == b"Turn ended: ":
         ended = _ENDED.search(text)
         if b" origin=background_review" in text or (ended and ended[2] == _REVIEW_TURN_LIMIT):
             cursor.reviews.pop(tag, None)
-    elif event == b"conversation turn: " and text.partition(b" msg=")[2][1:].startswith(
-        _REVIEW_OPENING
-    ):
+    elif event == b"conversation turn: " and _opens_review(text):
         cursor.reviews[tag] = OpenReview(0, at)
     elif named := _SESSION.match(text):
+        review = cursor.reviews.get(tag)
         if review and at - review.heard_at > _REVIEW_SILENCE:
             del cursor.reviews[tag]
         cursor.moved.pop(tag, None)
         if (session := read_name(named[1])) not in (tag, "none"):
             cursor.moved[tag] = session
+
+
+def _opens_review(turn: bytes) -> bool:
+    quoted_message = turn.partition(b" msg=")[2]
+    return quoted_message[1:].startswith(_REVIEW_OPENING)
 
 
 def _metered(session: str, at: float, call: re.Match[bytes], review: bool) -> MeteredCall:

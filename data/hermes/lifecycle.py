@@ -87,21 +87,14 @@ def judge(
 ) -> list[OpenSession]:
     """The open sessions as `db` sees them now, so that a close can ask again inside its write."""
     have = columns(db, "sessions")
-    if not {"id", "ended_at"} <= have:
-        return []
-    fields = ", ".join(name if name in have else "NULL" for name in _FIELDS)
-    chosen = "ended_at IS NULL AND typeof(id) = 'text'"
-    if only is not None:
-        chosen += f" AND id IN ({', '.join('?' * len(only))})"
-    rows = db.execute(f"SELECT {fields} FROM sessions WHERE {chosen}", only or ()).fetchall()
+    rows = _open_rows(db, have, only)
     if not rows:
         return []
     facts = _Facts(db, profile, have, [row[0] for row in rows], warnings)
     sessions, moment = [], now()
     for id, title, source, started, touched, pinned, key in rows:
         source = source if isinstance(source, str) else ""
-        clocks = [at for at in (started, touched, facts.spoke.get(id)) if at is not None]
-        last = max(clocks) if clocks and all(_is_time(at, moment) for at in clocks) else None
+        last = _latest((started, touched, facts.spoke.get(id)), moment)
         idle = None if last is None else max(0.0, moment - last)
         status: Literal["stale", "live", "held"]
         if idle is None:
@@ -118,6 +111,22 @@ def judge(
             OpenSession(profile.name, id, title, source, started, last, idle, status, why)
         )
     return sessions
+
+
+def _open_rows(db: sqlite3.Connection, have: set[str], only: Sequence[str] | None) -> list[Any]:
+    if not {"id", "ended_at"} <= have:
+        return []
+    fields = ", ".join(name if name in have else "NULL" for name in _FIELDS)
+    chosen = "ended_at IS NULL AND typeof(id) = 'text'"
+    if only is not None:
+        chosen += f" AND id IN ({', '.join('?' * len(only))})"
+    return db.execute(f"SELECT {fields} FROM sessions WHERE {chosen}", only or ()).fetchall()
+
+
+def _latest(values: Iterable[Any], moment: float) -> float | None:
+    """None where there is no time, or where one of them cannot be read."""
+    clocks = [at for at in values if at is not None]
+    return max(clocks) if clocks and all(_is_time(at, moment) for at in clocks) else None
 
 
 def _is_time(value: Any, moment: float) -> bool:

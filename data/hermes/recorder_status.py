@@ -123,7 +123,9 @@ def _read_figures(profile: Profile, status: RecorderStatus) -> str | None:
             ).fetchone()
     except (LensError, sqlite3.Error) as error:
         cause = error if isinstance(error, LensError) else explain(path, error)
-        return f"{cause}" + " Move it away to start a new one." * ("damaged" in str(cause))
+        if "damaged" in str(cause):
+            return f"{cause} Move it away to start a new one."
+        return str(cause)
     status.calls, status.rolled_up_calls = calls + int(rolled), int(rolled)
     status.last_call_at = last if isinstance(last, float) and 1e9 < last < 4e9 else None
     return None

@@ -60,7 +60,9 @@ class Limit:
     @property
     def name(self) -> str:
         """Such as `$5.00 a day`."""
-        amount = self.measure.spell(self.limit, False) + " tokens" * (self.measure is TOKENS)
+        amount = self.measure.spell(self.limit, False)
+        if self.measure is TOKENS:
+            amount += " tokens"
         return f"{amount} a {'day' if self.period == 'daily' else 'month'}"
 
     @property

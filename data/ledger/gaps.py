@@ -1,8 +1,9 @@
 """Why is my bill higher? What the store records, and each way in which that falls short."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..display import money, plural
 from ..hermes.access import size_of_file
@@ -15,7 +16,7 @@ from .views import Gap, Row, Scope, SessionRef
 
 
 def find_gaps(db: sqlite3.Connection, scope: Scope, profiles: Sequence[Profile]) -> list[Gap]:
-    recorded, hidden = totals(db, scope), replace(scope, unrecorded=True)
+    recorded = totals(db, scope)
     gaps = [
         Gap(
             name="Recorded by Hermes",
@@ -23,67 +24,82 @@ def find_gaps(db: sqlite3.Connection, scope: Scope, profiles: Sequence[Profile])
             " invoice: long-context tiers, routing and fees can all raise it.",
             row=recorded,
             scope=scope,
-        )
+        ),
+        *_unrecorded(db, replace(scope, unrecorded=True)),
+        *_uncounted_side_tasks(profiles),
+        *_without_a_cost(db, scope, recorded.included_usd),
     ]
+    return [gap for gap in gaps if gap is not None]
 
-    def add(name: str, why: str, within: Scope, test: str, known: bool = True) -> None:
-        select = Select(within)
-        select.tests.append(test)
-        if sessions := select.run(db, "DISTINCT n.profile, n.id"):
-            row = select.whole(db).row(Row, name=name) if known else None
-            why = f"{plural(len(sessions), 'session')}. {why}"
-            gaps.append(
-                Gap(name=name, why=why, row=row, sessions=[SessionRef(*s) for s in sessions])
-            )
 
+def _unrecorded(db: sqlite3.Connection, scope: Scope) -> Iterator[Gap | None]:
+    gap = partial(_gap, db, scope)
     review = f"x.task = '{REVIEW_TASK}'"
-    add(
+    yield gap(
         "Background reviews, measured",
         "After some turns Hermes replays the conversation to update its memory and skills, and"
         " does not record that. These calls were seen as they were made.",
-        hidden,
         f"{review} AND x.basis < 2",
     )
-    add(
+    yield gap(
         "Background reviews, estimated",
         "The log does not reach these. One call is assumed each time a nudge counter came due;"
         " a review that saves something makes more.",
-        hidden,
         f"{review} AND x.basis = 2",
     )
-    add(
+    yield gap(
         "Other calls that Hermes did not record",
         "The recorder saw them, and the store lacks them.",
-        hidden,
         f"NOT {review}",
     )
+
+
+def _uncounted_side_tasks(profiles: Sequence[Profile]) -> Iterator[Gap]:
     for release in dict.fromkeys(release_of(p) for p in profiles if size_of_file(p.store)):
         if not release.records_side_tasks:
             why = f"Hermes {release.name} keeps no count of compression, title and vision calls."
-            gaps.append(Gap(name="Side tasks", why=f"{why} Hermes 0.19 does.", row=None))
-    add(
+            yield Gap(name="Side tasks", why=f"{why} Hermes 0.19 does.", row=None)
+
+
+def _without_a_cost(
+    db: sqlite3.Connection, scope: Scope, included_usd: float | None
+) -> Iterator[Gap | None]:
+    gap = partial(_gap, db, scope)
+    yield gap(
         "Unpriced",
         "Their tokens are counted, but no price is known. Add one under `prices` in the settings.",
-        scope,
         "x.unpriced_tokens",
     )
-    add(
+    yield gap(
         "Unmetered",
         "The model answered, but the provider reported no usage. The totals are a floor.",
-        scope,
         "n.unmetered",
         known=False,
     )
-    add(
+    yield gap(
         "Subscription",
-        f"Not paid by the token. At list prices: {money(recorded.included_usd, True)}.",
-        scope,
+        f"Not paid by the token. At list prices: {money(included_usd, True)}.",
         "x.included_tokens",
     )
-    add(
+    yield gap(
         "Impossible stored cost",
         "Hermes stored a cost that no price explains. It is set aside, and they are priced anew.",
-        scope,
         "n.absurd_usd",
     )
-    return gaps
+
+
+def _gap(
+    db: sqlite3.Connection, scope: Scope, name: str, why: str, test: str, known: bool = True
+) -> Gap | None:
+    """None where no session passes the test."""
+    select = Select(scope)
+    select.tests.append(test)
+    sessions = select.run(db, "DISTINCT n.profile, n.id")
+    if not sessions:
+        return None
+    return Gap(
+        name=name,
+        why=f"{plural(len(sessions), 'session')}. {why}",
+        row=select.whole(db).row(Row, name=name) if known else None,
+        sessions=[SessionRef(*session) for session in sessions],
+    )

@@ -56,15 +56,7 @@ def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRo
     for message in messages:
         if message.sent:
             added.setdefault(message.first_call, []).append(message)
-    reviewed = {review.after for review in replayed.reviews()}
-    if any(bill.task == REVIEW_TASK for bill in replay.session.side):
-        reviewed = {after for after, _ in replayed.due}
-    billed = {}
-    for leg in replay.legs:
-        bills = split_bill(leg.bill, [[slot] for slot in leg.slots])
-        for slot, bill, money in zip(leg.slots, bills, money_of(leg.charge, bills), strict=True):
-            basis = Basis.BILLED if slot.metered else Basis.ESTIMATED
-            billed[id(slot)] = _sum(bill, leg.charge, sum(money), basis)
+    reviewed, billed = _reviewed_calls(replayed), _billed_by_slot(replayed)
     rows = []
     for index, (slot, context) in enumerate(zip(replay.slots, _contexts(replayed), strict=True)):
         call = transcript.calls[index] if slot.stored else None
@@ -86,6 +78,24 @@ def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRo
         if row.tokens or call:
             rows.append(row)
     return rows
+
+
+def _reviewed_calls(replayed: Replayed) -> set[int]:
+    """Those that a background review followed."""
+    if any(bill.task == REVIEW_TASK for bill in replayed.replay.session.side):
+        return {after for after, _ in replayed.due}
+    return {review.after for review in replayed.reviews()}
+
+
+def _billed_by_slot(replayed: Replayed) -> dict[int, Sum]:
+    """By the slot's `id()`."""
+    billed = {}
+    for leg in replayed.replay.legs:
+        bills = split_bill(leg.bill, [[slot] for slot in leg.slots])
+        for slot, bill, money in zip(leg.slots, bills, money_of(leg.charge, bills), strict=True):
+            basis = Basis.BILLED if slot.metered else Basis.ESTIMATED
+            billed[id(slot)] = _sum(bill, leg.charge, sum(money), basis)
+    return billed
 
 
 def _contexts(replayed: Replayed) -> list[dict[str, float]]:

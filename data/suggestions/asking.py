@@ -66,7 +66,7 @@ class Asker:
 
     def ask(self, question: str) -> str:
         """The model's reply, which is kept short enough for the worst case to fit the budget."""
-        title = TITLE * release_of(self.profile).titles_queries
+        title = TITLE if release_of(self.profile).titles_queries else 0
         room = self.budget - self.tokens - title
         reply = min(MOST_REPLY, (room - worst_case(question, 0)) // 5)
         if reply < LEAST_REPLY:

@@ -50,6 +50,16 @@ def checked(proposal: Proposal, digest: Digest, ledger: Ledger) -> Suggestion:
             raise Unsound("claims to save more than it was billed")
         suggestion.token_share = suggestion.usd_share = proposal.saving_tokens / (whole.tokens or 1)
         return suggestion
+    tokens, usd = _replayed_saving(settings, digest)
+    if tokens > whole.tokens or usd > (whole.usd or 0):
+        suggestion.slice, whole = Slice(), spend_in(ledger, digest.scope)
+    suggestion.token_share = max(0, tokens) / (whole.tokens or 1)
+    suggestion.usd_share = usd / (whole.usd or 1)
+    return suggestion
+
+
+def _replayed_saving(settings: tuple[str, ...], digest: Digest) -> tuple[int, float]:
+    """In tokens and in dollars."""
     try:
         answer = digest.what_ifs.ask(settings)
     except LensError as error:
@@ -58,11 +68,7 @@ def checked(proposal: Proposal, digest: Digest, ledger: Ledger) -> Suggestion:
         raise Unsound(f"would change nothing: {answer.ignored[0]}")
     if (answer.usd or 0, answer.tokens) <= (0, 0):
         raise Unsound("saves nothing when your sessions are replayed with it")
-    if answer.tokens > whole.tokens or (answer.usd or 0) > (whole.usd or 0):
-        suggestion.slice, whole = Slice(), spend_in(ledger, digest.scope)
-    suggestion.token_share = max(0, answer.tokens) / (whole.tokens or 1)
-    suggestion.usd_share = (answer.usd or 0) / (whole.usd or 1)
-    return suggestion
+    return answer.tokens, answer.usd or 0
 
 
 def _cited(proposal: Proposal, digest: Digest) -> list[Subject]:
@@ -73,24 +79,33 @@ def _cited(proposal: Proposal, digest: Digest) -> list[Subject]:
         if not found or not math.isclose(value, found[1], rel_tol=_TOLERANCE):
             raise Unsound(f"cites a figure that the ledger lacks: {name[:80]} = {value:g}")
         subjects.append(found[0])
-    known: dict[str, list[float]] = {"$": [], "%": [], "": [proposal.saving_tokens]}
-    for subject in digest.subjects.values():
-        for name, value in subject.figures.items():
-            known[{"usd": "$", "percent": "%"}.get(name, "")].append(value)
-    for figures in (subject.figures for subject in subjects if subject.figures["tokens"]):
-        for part in (figures.get("cached"), proposal.saving_tokens):
-            known["%"] += [100 * part / figures["tokens"]] if part is not None else []
-    for text in (*map(spell, proposal.settings.values()), *digest.settings.values()):
-        known[""] += [float(text)] if text.isdecimal() else []
+    known = _known_figures(proposal, digest, subjects)
     for said in _FIGURE.finditer(f"{proposal.title} {proposal.why}"):
         dollar, digits, decimals, word = said.groups("")
-        unit = dollar or "%" * (word in ("%", "percent"))
+        unit = dollar or ("%" if word in ("%", "percent") else "")
         factor = _FACTORS.get(word[:1].lower(), 1)
         value, rounding = float(digits.replace(",", "")) * factor, factor / 10 ** len(decimals) / 2
         near = (math.isclose(value, v, rel_tol=_TOLERANCE, abs_tol=rounding) for v in known[unit])
         if (unit or value >= 1000) and not any(near):
             raise Unsound(f"cites a figure that the ledger lacks: {said[0].strip()}")
     return subjects
+
+
+def _known_figures(
+    proposal: Proposal, digest: Digest, cited: list[Subject]
+) -> dict[str, list[float]]:
+    """What its prose may quote, by unit."""
+    known: dict[str, list[float]] = {"$": [], "%": [], "": [proposal.saving_tokens]}
+    for subject in digest.subjects.values():
+        for name, value in subject.figures.items():
+            known[{"usd": "$", "percent": "%"}.get(name, "")].append(value)
+    for figures in (subject.figures for subject in cited if subject.figures["tokens"]):
+        for part in (figures.get("cached"), proposal.saving_tokens):
+            if part is not None:
+                known["%"].append(100 * part / figures["tokens"])
+    texts = (*map(spell, proposal.settings.values()), *digest.settings.values())
+    known[""] += [float(text) for text in texts if text.isdecimal()]
+    return known
 
 
 def _replayable(proposal: Proposal, digest: Digest) -> Iterator[str]:

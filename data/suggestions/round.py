@@ -46,7 +46,9 @@ class RoundCost:
     def __str__(self) -> str:
         if self.estimated:
             return f"at most {count(self.tokens)} tokens (Hermes did not count every call)"
-        return f"{count(self.tokens)} tokens" + f", {money(self.usd)}" * (self.usd is not None)
+        if self.usd is None:
+            return f"{count(self.tokens)} tokens"
+        return f"{count(self.tokens)} tokens, {money(self.usd)}"
 
 
 @dataclass
@@ -58,7 +60,7 @@ class RoundResult:
 
     @property
     def summary(self) -> str:
-        rules = f", and added {plural(len(self.rules), 'mapping rule')}" * bool(self.rules)
+        rules = f", and added {plural(len(self.rules), 'mapping rule')}" if self.rules else ""
         kept = plural(len(self.kept), "suggestion")
         return f"Kept {kept}, dropped {len(self.dropped)}{rules}. Asking cost {self.cost}."
 
