@@ -138,10 +138,8 @@ def _analyze_saved(
 def _estimated_bill(saved: Saved, transcript: Transcript, schemas: int, prices: Prices) -> Bill:
     """Each call sent all that came before it, and found cached what the one before had sent."""
     bill = Bill(saved.session.model, saved.session.main[0].provider, calls=len(transcript.calls))
-    rates, fixed = (
-        prices.rates(bill.model, bill.provider),
-        schemas + sum(i.tokens for i in transcript.fixed),
-    )
+    rates = prices.rates(bill.model, bill.provider)
+    fixed = schemas + sum(item.tokens for item in transcript.fixed)
     fresh = 0
     for k, slot in enumerate(slots_of(saved.session, transcript, [])[: bill.calls]):
         is_warm = k and rates and rates.cache_read < rates.input

@@ -2,8 +2,8 @@
 
 import math
 import shlex
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -103,10 +103,10 @@ class Book:
         calls: Counter[str] = Counter()
         providers: dict[str, str] = {}
         for sheet in self.history:
-            paid = [b for b in sheet.bills if b.output and not b.included]
-            for model, provider, count in [
-                (b.model, b.provider, b.calls) for b in paid
-            ] + sheet.helpers:
+            paid = [
+                (b.model, b.provider, b.calls) for b in sheet.bills if b.output and not b.included
+            ]
+            for model, provider, count in (*paid, *sheet.helpers):
                 calls[model] += count
                 providers[model] = providers.get(model) or provider
         used = {model: providers[model] for model, _ in calls.most_common()}
@@ -119,8 +119,9 @@ class Book:
         """When each job was first seen, and under None the profile."""
         began: dict[str | None, float] = {}
         for sheet in self.history:
-            for name in (sheet.job, None) if sheet.first else ():
-                began[name] = min(began.get(name, math.inf), sheet.first or 0)
+            for name in (sheet.job, None):
+                if sheet.first and sheet.first < began.get(name, math.inf):
+                    began[name] = sheet.first
         return began
 
     @cached_property
@@ -128,35 +129,35 @@ class Book:
         return {job.id: job for job in read_jobs(self.profile, self.warnings)}
 
     @cached_property
-    def _by_kind(self) -> dict[str, dict[str, list[Stake]]]:
-        by_key: dict[Key, list[Stake]] = {}
+    def _having(self) -> dict[Key, list[Sheet]]:
+        """The sheets in the scope that have each part."""
+        having: dict[Key, list[Sheet]] = defaultdict(list)
         for sheet in self.sheets:
             for key in sheet.parts:
-                by_key.setdefault(key, []).append(Stake(sheet, key))
-        found: dict[str, dict[str, list[Stake]]] = {}
-        for (kind, subject), stakes in by_key.items():
-            found.setdefault(kind, {})[subject] = stakes
-        return found
+                having[key].append(sheet)
+        return having
 
-    def stakes(self, kind: str) -> dict[str, list[Stake]]:
-        """All of each part of a kind, by subject."""
-        return self._by_kind.get(kind, {})
+    def subjects(self, kind: str) -> list[str]:
+        return [subject for of_kind, subject in self._having if of_kind == kind]
 
-    def running_jobs(self) -> Iterator["Runs"]:
+    def stakes(self, kind: str, subject: str = "") -> list[Stake]:
+        """All of one part, in each session that has it."""
+        key = kind, subject
+        return [Stake(sheet, key) for sheet in self._having.get(key, ())]
+
+    @cached_property
+    def running_jobs(self) -> list["Runs"]:
         """A paused or removed job needs no advice. Without the file, none is known to be."""
         has_file = size_of_file(self.profile.path / JOBS_FILE) is not None
-        history = _by_job(self.history)
+        history, running = _by_job(self.history), []
         for id, sheets in _by_job(self.sheets).items():
             job = self.jobs.get(id)
-            if (job.enabled and job.agent) if job else not (has_file or id == UNKNOWN):
+            is_running = job.enabled and job.agent if job else not has_file and id != UNKNOWN
+            if is_running:
                 runs = [sheet for sheet in history.get(id, ()) if not sheet.is_delegate]
-                yield Runs(
-                    self.profile.name,
-                    id,
-                    job,
-                    sheets,
-                    sorted(runs, key=lambda sheet: sheet.first or 0),
-                )
+                runs.sort(key=lambda sheet: sheet.first or 0)
+                running.append(Runs(self.profile.name, id, job, sheets, runs))
+        return running
 
 
 class Runs(NamedTuple):

@@ -70,7 +70,8 @@ def _best(
         places = [k for k in places if not steps.follows_tools(k)]
     if not places:
         return None
-    spent = replay.running[2 if replay.priced else 0]
+    units, _, nano = replay.running
+    spent = nano if replay.priced else units
     sizes = list(accumulate([item.tokens + extra * item.wide for item in items], initial=0.0))
     best, most = None, 0.0
     for k in places:

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,10 +10,11 @@ from msgspec import Struct
 
 from .. import clock
 from ..clock import DAY, MONTH, Window
-from ..model import NANO
+from ..model import NANO, SessionRef
 from .book import Book, Draft, Stake, parts_of
 from .finding import Evidence, Finding, Saving, finding_id
 from .sheet import Key, Pointer
+from .tally import Amount, total_of
 
 # A finding is worth saying from this much money or this many tokens, and this share of the bill.
 LEAST_USD, LEAST_USD_SHARE = 0.01, 0.002
@@ -28,27 +30,26 @@ class _Account(Struct, gc=False):
     tokens: float
     nano: float
     whole: float = 1.0  # the share that no claim on the whole session has taken
-    taken: dict[Key, float] = {}
 
 
 class Claims:
     def __init__(self, book: Book, window: Window, bill: Saving) -> None:
         self._book, self._window, self._bill = book, window, bill
-        self._accounts: dict[int, _Account] = {}  # by the `id` of the sheet
+        self._accounts: dict[SessionRef, _Account] = {}
+        self._taken: dict[Key, dict[SessionRef, float]] = defaultdict(dict)  # shares of parts
 
     def settle(self, detector: str, draft: Draft) -> Finding | None:
         """None if it is too small to be worth saying, and then it claims nothing."""
         stakes = [stake for stake in draft.stakes if stake.share > 0]
         priced = any(stake.sheet.priced for stake in stakes)
         each = list(map(_alone, stakes))
-        alone = _saving(sum([t for _, t in each]), sum([nano for nano, _ in each]), priced)
+        alone = _saving(total_of(each), priced)
         if draft.sized and not self._is_worth_saying(alone):
             return None
-        saving = _saving(*self._take(stakes), priced)
+        saving = _saving(self._take(stakes), priced)
         if draft.sized and not any(saving):
             return None  # earlier findings cover all of it
-        order = sorted(range(len(stakes)), key=each.__getitem__, reverse=True)
-        ranked, profile = [stakes[n] for n in order], self._book.profile.name
+        ranked, profile = _dearest_first(stakes, each), self._book.profile.name
         return Finding(
             id=finding_id(detector, profile, draft.subject),
             detector=detector,
@@ -66,32 +67,33 @@ class Claims:
             prompt=draft.prompt,
             settings=tuple(draft.settings),
             sessions=tuple(dict.fromkeys([stake.sheet.ref for stake in ranked])),
-            tool_call_ids=tuple([id for part in parts_of(ranked) for id in part.call_ids if id]),
+            tool_call_ids=_call_ids(ranked),
             evidence=_evidence(ranked[:_EVIDENCE]),
             watch=replace(draft.watch, profile=profile),
         )
 
-    def _take(self, stakes: Sequence[Stake]) -> tuple[float, float]:
-        """The tokens and nano-dollars of the stakes that were still to be had."""
+    def _take(self, stakes: Sequence[Stake]) -> Amount:
+        """What was still to be had of the stakes."""
         all_tokens = all_nano = 0.0
         for stake in stakes:
             sheet, share = stake.sheet, stake.share
-            if (left := self._accounts.get(id(sheet))) is None:
-                left = self._accounts[id(sheet)] = _Account(sheet.total.tokens, sheet.total.nano)
+            if (left := self._accounts.get(sheet.ref)) is None:
+                left = self._accounts[sheet.ref] = _Account(sheet.total.tokens, sheet.total.nano)
             if stake.part is None:
                 tokens, nano = left.tokens * share, left.nano * share
-                left.whole *= 1 if stake.cheaper else 1 - share
+                if not stake.cheaper:
+                    left.whole *= 1 - share
             else:
                 # A later claim on a part contains the earlier ones: both drop what is least used.
-                if (more := share - left.taken.get(stake.part, 0.0)) <= 0:
+                taken = self._taken[stake.part]
+                if (more := share - taken.get(sheet.ref, 0.0)) <= 0:
                     continue
-                left.taken[stake.part], amount = share, sheet.parts[stake.part].amount
+                taken[sheet.ref], amount = share, sheet.parts[stake.part].amount
                 tokens, nano = amount.tokens * more * left.whole, amount.nano * more * left.whole
-            tokens = 0 if stake.cheaper else tokens if tokens < left.tokens else left.tokens
-            nano = nano if nano < left.nano else left.nano
+            tokens, nano = 0 if stake.cheaper else min(tokens, left.tokens), min(nano, left.nano)
             left.tokens, left.nano = left.tokens - tokens, left.nano - nano
             all_tokens, all_nano = all_tokens + tokens, all_nano + nano
-        return all_tokens, all_nano
+        return Amount(all_tokens, all_nano)
 
     def _is_worth_saying(self, saving: Saving) -> bool:
         least_usd = max(LEAST_USD, LEAST_USD_SHARE * (self._bill.usd or 0))
@@ -108,26 +110,36 @@ class Claims:
         return Saving(round(saving.tokens * pace), saving.usd and saving.usd * pace)
 
 
-def _alone(stake: Stake) -> tuple[float, float]:
-    """Nano-dollars first, which is how stakes rank, and tokens."""
+def _alone(stake: Stake) -> Amount:
+    """What it saves if nothing else is acted on."""
     whole = stake.sheet.parts[stake.part].alone if stake.part else stake.sheet.total
-    return whole.nano * stake.share, 0 if stake.cheaper else whole.tokens * stake.share
+    return Amount(0 if stake.cheaper else whole.tokens * stake.share, whole.nano * stake.share)
 
 
-def _saving(tokens: float, nano: float, priced: bool) -> Saving:
+def _saving(amount: Amount, priced: bool) -> Saving:
     """Rounded down, so that the sum of all savings cannot pass the bill."""
-    return Saving(math.floor(tokens), math.floor(nano) / NANO if priced else None)
+    return Saving(math.floor(amount.tokens), math.floor(amount.nano) / NANO if priced else None)
+
+
+def _dearest_first(stakes: Sequence[Stake], amounts: Sequence[Amount]) -> list[Stake]:
+    ranks = [(amount.nano, amount.tokens) for amount in amounts]
+    return [stakes[n] for n in sorted(range(len(stakes)), key=ranks.__getitem__, reverse=True)]
+
+
+def _call_ids(stakes: Sequence[Stake]) -> tuple[str, ...]:
+    parts = parts_of(stake for stake in stakes if stake.sheet.parts.details)
+    return tuple([id for part in parts for id in part.call_ids if id])
 
 
 def _evidence(stakes: Sequence[Stake]) -> tuple[Evidence, ...]:
     found = []
     for stake in stakes:
-        sheet, (nano, tokens) = stake.sheet, _alone(stake)
+        sheet, alone = stake.sheet, _alone(stake)
         if stake.part:
             marks = sheet.parts[stake.part].marks or (Pointer(None, stake.note),)
         else:
             marks = (Pointer(stake.message or sheet.shape.last_message, stake.note),)
         for mark in marks:
-            saving = _saving(tokens * mark.weight, nano * mark.weight, sheet.priced)
+            saving = _saving(alone.times(mark.weight), sheet.priced)
             found.append(Evidence(sheet.ref, mark.message, mark.note, saving))
     return tuple(heapq.nlargest(_EVIDENCE, found, key=lambda evidence: evidence.saving.rank))

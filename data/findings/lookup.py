@@ -35,7 +35,9 @@ def named_session(ledger: Ledger, name: str, profile: str | None) -> SessionRef 
         raise LensError(
             f"{fits[0].id} is in several profiles: {owners}. Choose one with --profile."
         )
-    listed = ", ".join(ref.id for ref in fits[:_NAMED]) + ", …" * (len(fits) > _NAMED)
+    listed = ", ".join(ref.id for ref in fits[:_NAMED])
+    if len(fits) > _NAMED:
+        listed += ", …"
     raise LensError(f"{len(fits):,} sessions start with {name!r}: {listed}. Give more of the id.")
 
 

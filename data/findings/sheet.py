@@ -1,5 +1,8 @@
 """What is kept of one session for the detectors: its bill in parts that do not overlap."""
 
+import struct
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from ..hermes.records import Bill
@@ -7,6 +10,7 @@ from ..ledger.views import SessionRef
 from .tally import Amount
 
 Key = tuple[str, str]  # a kind of waste or a category, and the tool, skill, server or file
+_FIGURES = struct.Struct("<4d2q")  # of a part: its two amounts, its count and its size
 
 
 class Pointer(Struct, array_like=True, gc=False):
@@ -15,13 +19,49 @@ class Pointer(Struct, array_like=True, gc=False):
     weight: float = 1  # its share of the part
 
 
-class Part(Struct, array_like=True, omit_defaults=True, gc=False):
+class Part(Struct, gc=False):
     amount: Amount  # less what earlier detectors claim of the same tokens
     alone: Amount
     count: int = 0  # of incidents, or of the calls that carried it
     size: int = 0  # in tokens, of the largest thing concerned
     marks: tuple[Pointer, ...] = ()
     call_ids: tuple[str, ...] = ()
+
+
+class Parts(Struct, array_like=True, gc=False):
+    """A session's parts, read like a dict. They are packed, since all sheets are held at once."""
+
+    keys: tuple[Key, ...]
+    figures: bytes
+    # The marks and the call ids of each part. It is empty if no part has any, as is usual.
+    details: tuple[tuple[tuple[Pointer, ...], tuple[str, ...]], ...]
+
+    @classmethod
+    def of(cls, parts: dict[Key, Part]) -> "Parts":
+        figures = [
+            _FIGURES.pack(
+                p.amount.tokens, p.amount.nano, p.alone.tokens, p.alone.nano, p.count, p.size
+            )
+            for p in parts.values()
+        ]
+        details = tuple([(part.marks, part.call_ids) for part in parts.values()])
+        return cls(tuple(parts), b"".join(figures), details if any(map(any, details)) else ())
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self.keys
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.keys)
+
+    def __getitem__(self, key: Key) -> Part:
+        place = self.keys.index(key)
+        tokens, nano, tokens_alone, nano_alone, count, size = _FIGURES.unpack_from(
+            self.figures, place * _FIGURES.size
+        )
+        part = Part(Amount(tokens, nano), Amount(tokens_alone, nano_alone), count, size)
+        if self.details:
+            part.marks, part.call_ids = self.details[place]
+        return part
 
 
 class Shape(Struct, array_like=True, gc=False):
@@ -56,8 +96,8 @@ class Sheet(Struct, array_like=True, gc=False):
     calls: int
     priced: bool
     total: Amount  # the main loop and its background reviews
-    bills: list[Bill]  # of the main loop, by model
-    helpers: list[tuple[str, str, int]]  # the model, provider and calls of each side task
+    bills: tuple[Bill, ...]  # of the main loop, by model
+    helpers: tuple[tuple[str, str, int], ...]  # the model, provider and calls of each side task
     built_in: int  # the size of its built-in tools' schemas, in our tokens
-    parts: dict[Key, Part]
+    parts: Parts
     shape: Shape

@@ -21,12 +21,9 @@ class Steps:
     """Copies are left out, and so are results that no call of this session asked for."""
 
     def __init__(self, replayed: Replayed, window: Window) -> None:
-        self.replayed, self.window, replay = replayed, window, replayed.replay
-        self.replay, self.transcript, self.calls = (
-            replay,
-            replay.transcript,
-            replay.transcript.calls,
-        )
+        self.replayed, self.window, self.replay = replayed, window, replayed.replay
+        self.transcript = self.replay.transcript
+        self.calls = self.transcript.calls
         self.all: list[Step] = [
             (item, item.use)
             for item in self.transcript.items
@@ -53,10 +50,8 @@ class Steps:
 
     def is_needless(self, k: int) -> bool:
         """Whether call `k` took in nothing but wasted results: those of repeats and loops."""
-        for item, _ in self.by_call[k]:
-            if item.message not in self.wasted:
-                return False
-        return self.follows_tools(k)
+        only_waste = all(item.message in self.wasted for item, _ in self.by_call[k])
+        return only_waste and self.follows_tools(k)
 
     def _span(self) -> tuple[int, int]:
         """The calls in the window: the first, and the one after the last."""

@@ -84,9 +84,8 @@ def save_shelf(home: Home, profile: str, shelf: Shelf) -> None:
 
 def spend_in(ledger: Ledger, scope: Scope) -> Saving:
     """All that a slice was billed, whether Hermes recorded it or not."""
-    parts = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
-    priced = [part.usd for part in parts if part.usd is not None]
-    return Saving(sum(part.tokens for part in parts), sum(priced) if priced else None)
+    usage = ledger.totals(scope).usage + ledger.totals(replace(scope, unrecorded=True)).usage
+    return Saving(usage.tokens, usage.usd)
 
 
 def with_suggestions(

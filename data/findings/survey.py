@@ -8,14 +8,16 @@ from zlib import crc32
 from ..clock import Window
 from ..hermes.records import Bill
 from ..hermes.tool_calls import EDIT, NOTE, READ, SEARCH, TERMINAL
+from ..hermes.uses import Use
 from ..ledger.database import digest, encode
 from ..ledger.replays import Replayed
 from ..replay import categories
 from ..replay.replay import Replay, split_bill
 from ..replay.slots import Slot
+from ..replay.transcript import Call, Transcript
 from .detectors import DETECTORS
 from .detectors.review import REVIEWS
-from .sheet import Key, Part, Pointer, Shape, Sheet
+from .sheet import Key, Part, Parts, Pointer, Shape, Sheet
 from .steps import Steps
 from .tally import Amount, Tally, Waste
 
@@ -29,7 +31,7 @@ _RELAY_SLACK = 25  # tokens that an answer may differ by from the output that it
 
 def edition() -> int:
     """Moves when a sheet would come out differently."""
-    fields = [kind.__struct_fields__ for kind in (Sheet, Shape, Part, Pointer, Amount, Bill)]
+    fields = [kind.__struct_fields__ for kind in (Sheet, Shape, Parts, Part, Pointer, Amount, Bill)]
     detectors = [(detector.name, detector.version) for detector in DETECTORS]
     return digest(encode((VERSION, fields, detectors)))
 
@@ -49,26 +51,33 @@ def survey(replayed: Replayed, window: Window) -> Sheet:
             parts |= detector.measure(steps)
     if reviews := parts.get(REVIEWS):
         total += reviews.amount
-    times = [slot.at for slot in replay.slots if slot.at]
-    times += [review.at for review in replayed.reviews() if review.at]
-    times += [at for bill in session.side for at in (bill.first_seen, bill.last_seen) if at]
+    times = _times(replayed)
     return Sheet(
-        replayed.ref,
-        session.source,
-        session.job,
-        session.folder,
-        session.lineage == "delegate",
-        min(times) if times else None,
-        max(times) if times else None,
-        calls,
-        replay.priced,
-        total,
-        _bills(replay, start, stop),
-        [(bill.model, bill.provider, bill.calls) for bill in session.side if bill.output],
-        round(built_in.size / replay.scale.plain) if built_in else 0,
-        parts,
-        _shape(steps),
+        ref=replayed.ref,
+        source=session.source,
+        job=session.job,
+        folder=session.folder,
+        is_delegate=session.lineage == "delegate",
+        first=min(times) if times else None,
+        last=max(times) if times else None,
+        calls=calls,
+        priced=replay.priced,
+        total=total,
+        bills=tuple(_bills(replay, start, stop)),
+        helpers=tuple([(b.model, b.provider, b.calls) for b in session.side if b.output]),
+        built_in=round(built_in.size / replay.scale.plain) if built_in else 0,
+        parts=Parts.of(parts),
+        shape=_shape(steps),
     )
+
+
+def _times(replayed: Replayed) -> list[float]:
+    """Of all the session's calls, as far as they are known."""
+    times = [slot.at for slot in replayed.replay.slots]
+    times += [review.at for review in replayed.reviews()]
+    for bill in replayed.replay.session.side:
+        times += bill.first_seen, bill.last_seen
+    return list(filter(None, times))
 
 
 def _wasted_parts(
@@ -79,24 +88,31 @@ def _wasted_parts(
         groups.setdefault((waste.kind, waste.subject), []).append((waste, tally.claim(waste)))
     parts = {}
     for key, group in groups.items():
-        part = Part(Amount(), Amount())
         own = Tally(replay, start, stop, [waste for waste, _ in group]) if len(groups) > 1 else None
-        felt: list[tuple[float, Waste]] = []
-        for waste, amount in group:
-            alone = own.claim(waste) if own else amount
-            part.amount += amount
-            part.alone += alone
-            if alone.tokens:
-                felt.append((alone.nano or alone.tokens, waste))
-        if felt:
-            results = [item for _, waste in felt for item in waste.results]
-            part.count, whole = len(felt), math.fsum(weight for weight, _ in felt)
-            part.size = max(map(replay.own_tokens, results), default=0)
-            part.call_ids = tuple([item.use.call_id for item in results if item.use])
-            felt.sort(key=lambda pair: -pair[0])
-            part.marks = tuple([Pointer(w.message, w.note, n / whole) for n, w in felt[:_MARKS]])
+        if part := _part_of(replay, group, own):
             parts[key] = part
     return parts
+
+
+def _part_of(replay: Replay, claims: list[tuple[Waste, Amount]], own: Tally | None) -> Part | None:
+    """None if they cost nothing. `own` prices them without the session's other kinds of waste."""
+    part = Part(Amount(), Amount())
+    felt: list[tuple[float, Waste]] = []
+    for waste, amount in claims:
+        alone = own.claim(waste) if own else amount
+        part.amount += amount
+        part.alone += alone
+        if alone.tokens:
+            felt.append((alone.nano or alone.tokens, waste))
+    if not felt:
+        return None
+    results = [item for _, waste in felt for item in waste.results]
+    part.count, whole = len(felt), math.fsum(weight for weight, _ in felt)
+    part.size = max(map(replay.own_tokens, results), default=0)
+    part.call_ids = tuple([item.use.call_id for item in results if item.use])
+    felt.sort(key=lambda pair: -pair[0])
+    part.marks = tuple([Pointer(w.message, w.note, n / whole) for n, w in felt[:_MARKS]])
+    return part
 
 
 def _fixed_parts(
@@ -107,8 +123,10 @@ def _fixed_parts(
     calls, total, *every = _sums(replay, replay.slots[start:stop])
     _, _, *needless = _sums(replay, [replay.slots[k] for k in spared])
     for labels, alone, claimed in zip(replayed.fixed_shares, every, needless, strict=True):
+        if not (alone.tokens and calls):
+            continue
         amount = Amount(max(0, alone.tokens - claimed.tokens), max(0, alone.nano - claimed.nano))
-        for label, share in labels if alone.tokens and calls else ():
+        for label, share in labels:
             size = round(alone.tokens * share / calls)
             if size >= _WORTH_KEEPING or label.category not in _WRITTEN_BY_PEOPLE:
                 parts[label[:2]] = Part(amount.times(share), alone.times(share), round(calls), size)
@@ -148,30 +166,46 @@ def _shape(steps: Steps) -> Shape:
     transcript, calls = steps.transcript, steps.calls
     uses = [use for _, use in steps.all]
     effects = {use.effect for use in uses}
-    typed = [i.tokens for i in transcript.items if i.role == "user" and not i.origin]
-    last = calls[-1] if calls and not calls[-1].tools else None
-    relays = 0
-    if last and len(steps.all) == 1 and steps.tool(steps.all[0][0]) == TERMINAL:
-        output, use = steps.all[0]
-        if not use.failed and abs(last.tokens - output.tokens) <= _RELAY_SLACK + output.tokens / 4:
-            relays = use.request
+    answer = calls[-1] if calls and not calls[-1].tools else None
     return Shape(
-        frozenset([label.tool for label in transcript.labels if label.tool]),
-        frozenset(
-            label.subject
-            for label in transcript.labels
-            if label.category == categories.SKILLS and label != categories.SKILLS_INDEX
-        ),
-        len(steps.all),
-        calls[-1].turn if calls else 0,
-        EDIT in effects or NOTE in effects,
-        effects <= {READ, SEARCH},
-        max(typed) if typed else 0,
-        round(max([slot.output / (slot.count or 1) for slot in steps.replay.slots])),
-        calls[-1].message if calls else None,
-        bool(last and last.silent),
-        last.tokens if last else 0,
-        last.digest if last else 0,
-        crc32(array("I", [use.request for use in uses] + [use.result for use in uses])),
-        relays,
+        tools=frozenset([label.tool for label in transcript.labels if label.tool]),
+        skills=_skills_loaded(transcript),
+        tool_calls=len(uses),
+        turns=calls[-1].turn if calls else 0,
+        edits=not effects.isdisjoint((EDIT, NOTE)),
+        only_looks=effects <= {READ, SEARCH},
+        longest_request=_longest_request(transcript),
+        longest_answer=round(max([slot.output / (slot.count or 1) for slot in steps.replay.slots])),
+        last_message=calls[-1].message if calls else None,
+        silent=bool(answer and answer.silent),
+        answer=answer.tokens if answer else 0,
+        said=answer.digest if answer else 0,
+        saw=_hash_of(uses),
+        relays=_relayed_command(steps, answer) if answer else 0,
     )
+
+
+def _skills_loaded(transcript: Transcript) -> frozenset[str]:
+    return frozenset(
+        label.subject
+        for label in transcript.labels
+        if label.category == categories.SKILLS and label != categories.SKILLS_INDEX
+    )
+
+
+def _longest_request(transcript: Transcript) -> int:
+    typed = [item.tokens for item in transcript.items if item.role == "user" and not item.origin]
+    return max(typed, default=0)
+
+
+def _hash_of(uses: Sequence[Use]) -> int:
+    return crc32(array("I", [use.request for use in uses] + [use.result for use in uses]))
+
+
+def _relayed_command(steps: Steps, answer: Call) -> int:
+    """The hash of the session's only command, if the answer is about as long as its output."""
+    if len(steps.all) != 1:
+        return 0
+    ((output, use),) = steps.all
+    is_as_long = abs(answer.tokens - output.tokens) <= _RELAY_SLACK + output.tokens / 4
+    return use.request if steps.tool(output) == TERMINAL and not use.failed and is_as_long else 0

@@ -23,6 +23,10 @@ class Amount(Struct, array_like=True, gc=False):
         return Amount(self.tokens * share, self.nano * share)
 
 
+def total_of(amounts: Sequence[Amount]) -> Amount:
+    return Amount(sum([each.tokens for each in amounts]), sum([each.nano for each in amounts]))
+
+
 class Waste(Struct, gc=False, kw_only=True):
     """One incident. Incidents of one `kind` and `subject` add up to one part of a session."""
 
@@ -74,10 +78,8 @@ class Tally:
             if self._start <= k < self._stop and k not in self._unwritten:
                 self._unwritten.add(k)
                 slot = replay.slots[k]
-                tokens, nano = (
-                    tokens + slot.output,
-                    nano + slot.output * replay.output_rates[slot.leg],
-                )
+                tokens += slot.output
+                nano += slot.output * replay.output_rates[slot.leg]
         amount = Amount(tokens, nano)
         left, kept, dropped = self._left, 1.0 - waste.share, 0.0
         for item in waste.items:

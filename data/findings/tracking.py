@@ -11,6 +11,7 @@ from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
 from .finding import Finding
 from .marks import Mark, PerUnit, Watch
+from .suggested import spend_in
 
 # Fewer than these since acting are too little use to tell.
 _ENOUGH = {"session": 5, "run": 3, "day": 3}
@@ -89,9 +90,7 @@ def _use(
     """The units of use in a window, and what the watched slice cost in it."""
     whole = Scope(window, profile, source=watch.source, job=watch.job)
     part = replace(whole, task=watch.task, category=watch.category, subject=watch.subject)
-    rows = [ledger.totals(part), ledger.totals(replace(part, unrecorded=True))]
-    priced = [row.usd for row in rows if row.usd is not None]
-    spent = PerUnit(sum(row.tokens for row in rows), sum(priced) if priced else None)
+    spent = PerUnit(*spend_in(ledger, part))
     if watch.unit != "day":
         return ledger.totals(whole).sessions, spent
     since = window.since

@@ -61,13 +61,7 @@ def check_health(ledger: Ledger, scope: Scope) -> Health:
     prompt = "x.input + x.cache_read + x.cache_write"
     known = f"total(iif(x.metered, {prompt}, 0)), total({prompt})"
     ((logged, main),) = ledger.ask(lambda db: select.run(db, known))
-    newest = f"GROUP BY x.session ORDER BY max(x.at) DESC LIMIT {_DRIFT_SESSIONS}"
-    keys = [key for (key,) in ledger.ask(lambda db: select.run(db, "x.session", newest))]
-    missed = billed = 0.0
-    for replayed in ledger.replays(keys):
-        if (expected := replayed.replay.expected_prompts()) is not None:
-            actual = sum(bill.prompt for bill in replayed.replay.session.main)
-            missed, billed = missed + abs(actual - expected), billed + actual
+    drift = ledger.ask(lambda db: _drift(db, ledger, select))
     return Health(
         profiles=ledger.ask(
             lambda db: [_profile(db, p, states[p.name]) for p in profiles if p.name in states]
@@ -79,11 +73,21 @@ def check_health(ledger: Ledger, scope: Scope) -> Health:
         tokenizer=vocabulary.is_installed() and not vocabulary.fault(),
         log_coverage=_share(logged, main),
         unattributed=_share(by_category.get(categories.UNATTRIBUTED, 0), sum(by_category.values())),
-        drift=_share(missed, billed),
+        drift=drift,
         scales=ledger.ask(lambda db: recall(db, "scales", dict[str, Scale], {})),
         cache=str(ledger.path),
         cache_bytes=size_of_file(ledger.path) or 0,
     )
+
+
+def _drift(db: sqlite3.Connection, ledger: Ledger, select: Select) -> float | None:
+    newest = f"GROUP BY x.session ORDER BY max(x.at) DESC LIMIT {_DRIFT_SESSIONS}"
+    missed = billed = 0.0
+    for replayed in ledger.replays_in(db, [key for (key,) in select.run(db, "x.session", newest)]):
+        if (expected := replayed.replay.expected_prompts()) is not None:
+            actual = sum(bill.prompt for bill in replayed.replay.session.main)
+            missed, billed = missed + abs(actual - expected), billed + actual
+    return _share(missed, billed)
 
 
 def _share(part: float, whole: float) -> float | None:

@@ -264,10 +264,14 @@ class Ledger:
 
     def replays(self, keys: Iterable[int]) -> Iterator["Replayed"]:
         """By the sessions' keys in the ledger, one at a time."""
+        with opened(self.path) as db:
+            yield from self.replays_in(db, keys)
+
+    def replays_in(self, db: sqlite3.Connection, keys: Iterable[int]) -> Iterator["Replayed"]:
+        """For a query given to `ask`, which starts again if a stored one cannot be read."""
         from .replays import Replays
 
-        with opened(self.path) as db:
-            yield from Replays(db, self.settings.prices).load(keys)
+        return Replays(db, self.settings.prices).load(keys)
 
     def session(self, ref: SessionRef) -> SessionDetail:
         from .itemizing import call_rows, message_rows
@@ -291,12 +295,14 @@ class Ledger:
         """The dearest or largest messages, from the sessions that hold the most of that."""
         from .itemizing import message_rows
 
+        def of_leading(db: sqlite3.Connection) -> list[MessageRow]:
+            keys = queries.leading(db, scope, order, min(limit, _MOST_REPLAYS))
+            return [row for each in self.replays_in(db, keys) for row in message_rows(each, scope)]
+
         if scope.session:
-            replays: Iterable[Replayed] = [self.replay(scope.session)]
+            rows = list(message_rows(self.replay(scope.session), scope))
         else:
-            most = min(limit, _MOST_REPLAYS)
-            replays = self.replays(self.ask(lambda db: queries.leading(db, scope, order, most)))
-        rows = [row for replayed in replays for row in message_rows(replayed, scope)]
+            rows = self.ask(of_leading)
         rows.sort(
             key=lambda row: row.rank if order == "cost" else (row.chars, row.tokens), reverse=True
         )

@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hermes_lens.data.clock import Window
-from hermes_lens.data.findings import sheets
 from hermes_lens.data.findings.detectors import NAMES
 from hermes_lens.data.findings.detectors.review import REVIEWS
 from hermes_lens.data.findings.find import find
@@ -61,7 +60,7 @@ def test_claims_never_overlap_or_pass_the_bill(tmp_path_factory, sessions, days)
     ledger, window = ledger_of(home), Window.parse(days)
     for replayed in ledger.replays(range(20)):
         sheet = survey(replayed, window)
-        parts = [p for key, p in sheet.parts.items() if key[0] not in ESTIMATES or key == REVIEWS]
+        parts = [sheet.parts[k] for k in sheet.parts if k[0] not in ESTIMATES or k == REVIEWS]
         # Nothing caps the parts of a sheet, so an overlap would show here.
         assert sum(part.amount.tokens for part in parts) <= sheet.total.tokens + 1
         assert sum(part.amount.nano for part in parts) <= sheet.total.nano + 1
@@ -119,7 +118,10 @@ def test_only_sessions_that_moved_are_surveyed_again(home, monkeypatch):
     (chat, *_) = use(home, 6)
     assert not found(home)
     seen = []
-    monkeypatch.setattr(sheets, "survey", lambda r, w: seen.append(r.ref.id) or survey(r, w))
+    monkeypatch.setattr(
+        "hermes_lens.data.findings.survey.survey",
+        lambda r, w: seen.append(r.ref.id) or survey(r, w),
+    )
     assert not found(home)
     assert not seen
     read(read(chat.user(), "/x.py"), "/x.py").answer()

@@ -15,24 +15,7 @@ _KIND = "one by one"
 
 
 def spot(steps: Steps) -> Iterator[Waste]:
-    if len(steps.all) < FEWEST:
-        return
-    runs: list[list[Item]] = []
-    tools = [label.tool for label in steps.transcript.labels]
-    last_call, last_tool = -1, ""
-    for k, results in steps.by_call.items():
-        item, use = results[0]
-        tool = tools[item.label]
-        # A search usually follows from the one before, so it could not have been asked sooner.
-        reads = use.effect is READ or (use.effect is SEARCH and tool == TERMINAL)
-        if not reads or len(results) > 1 or use.failed or item.message in steps.wasted:
-            continue
-        if k - 1 == last_call and tool == last_tool and steps.follows_tools(k - 1):
-            runs[-1].append(item)
-        else:
-            runs.append([item])
-        last_call, last_tool = k, tool
-    for run in runs:
+    for run in _runs_of_reads(steps):
         if len(run) >= FEWEST:
             yield Waste(
                 kind=_KIND,
@@ -43,8 +26,27 @@ def spot(steps: Steps) -> Iterator[Waste]:
             )
 
 
+def _runs_of_reads(steps: Steps) -> list[list[Item]]:
+    """Reads with one tool, each asked for alone and straight after the one before."""
+    runs: list[list[Item]] = []
+    last_call, last_tool = -1, ""
+    for k, results in steps.by_call.items():
+        item, use = results[0]
+        tool = steps.tool(item)
+        # A search usually follows from the one before, so it could not have been asked sooner.
+        reads = use.effect is READ or (use.effect is SEARCH and tool == TERMINAL)
+        if not reads or len(results) > 1 or use.failed or item.message in steps.wasted:
+            continue
+        if k - 1 == last_call and tool == last_tool and steps.follows_tools(k - 1):
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+        last_call, last_tool = k, tool
+    return runs
+
+
 def report(book: Book) -> Iterator[Draft]:
-    if stakes := book.stakes(_KIND).get(""):
+    if stakes := book.stakes(_KIND):
         parts = parts_of(stakes)
         reads, runs = sum(len(part.call_ids) for part in parts), sum(part.count for part in parts)
         yield Draft(

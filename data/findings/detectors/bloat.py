@@ -6,7 +6,7 @@ from ...display import count, plural
 from ...hermes.tool_calls import READ_FILE, TERMINAL
 from ...ledger.views import Scope
 from ...replay.categories import TOOL_RESULTS
-from ..book import Book, Detector, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, parts_of
 from ..checkpoint import best_checkpoints
 from ..steps import Steps
 from ..tally import Waste
@@ -26,8 +26,9 @@ def spot(steps: Steps) -> Iterator[Waste]:
         # An image is stored at length, but billed as a few tokens.
         if item.chars > OUTPUT_LIMIT and item.tokens * 20 > item.chars:
             label = steps.transcript.labels[item.label]
-            limit, is_chosen = _limit(label.tool), use.read and use.read.asked_for_range
-            is_chosen = is_chosen and label.tool == READ_FILE and item.chars < 2 * limit
+            limit = _limit(label.tool)
+            is_range = label.tool == READ_FILE and use.read and use.read.asked_for_range
+            is_chosen = is_range and item.chars < 2 * limit
             if label.category == TOOL_RESULTS and item.chars > limit and not is_chosen:
                 later = plural(max(0, steps.replay.leaves(item) - item.enter), "call")
                 yield Waste(
@@ -53,11 +54,11 @@ def spot(steps: Steps) -> Iterator[Waste]:
 
 
 def report(book: Book) -> Iterator[Draft]:
-    for tool, stakes in sorted(book.stakes(_OVERSIZED).items()):
+    for tool in sorted(book.subjects(_OVERSIZED)):
         key, usual = _KEYS.get(tool, ("", 0))
         if not key or book.config.number(key, usual) > _limit(tool):
-            yield _oversized(book, tool, stakes, [f"{key}={_limit(tool)}"] if key else [])
-    if stakes := book.stakes(_STALE).get("", []):
+            yield _oversized(book, tool, [f"{key}={_limit(tool)}"] if key else [])
+    if stakes := book.stakes(_STALE):
         yield Draft(
             subject=_STALE,
             title="Old tool results are carried on from one request to the next",
@@ -78,7 +79,8 @@ def _limit(tool: str) -> int:
     return READ_LIMIT if tool == READ_FILE else OUTPUT_LIMIT
 
 
-def _oversized(book: Book, tool: str, stakes: list[Stake], settings: list[str]) -> Draft:
+def _oversized(book: Book, tool: str, settings: list[str]) -> Draft:
+    stakes = book.stakes(_OVERSIZED, tool)
     parts = parts_of(stakes)
     number, largest = sum(part.count for part in parts), max(part.size for part in parts)
     if tool == READ_FILE:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...clock import HOUR
 from ...display import count, duration, percent, plural
+from ...hermes.records import Bill
 from ...ledger.views import Scope
 from ...replay.cache import SHORTEST_TTL
 from ..book import Book, Detector, Draft, Stake, parts_of
@@ -23,45 +24,61 @@ _LONG_CACHE: Key = "price of the long cache", ""
 
 
 def measure(steps: Steps) -> dict[Key, Part]:
-    replay, slots, (start, stop) = steps.replay, steps.replay.slots, steps.span
-    calls = steps.calls
     parts: dict[Key, Part] = {}
-    for number, leg in enumerate(replay.legs):
-        bill, rates = leg.bill, leg.charge.rates
+    for number, leg in enumerate(steps.replay.legs):
+        bill = leg.bill
         # With a guessed ratio of prices, nothing says that this model has a cache at all.
-        if not leg.charge.spends or not (
-            bill.cache_read or replay.prices.rates(bill.model, bill.provider)
+        if leg.charge.spends and (
+            bill.cache_read or steps.replay.prices.rates(bill.model, bill.provider)
         ):
-            continue
-        gain = leg.fresh_rate - rates.cache_read
-        takes_ttl = bill.cache_write and "claude" in bill.model.lower()
-        soon, soon_could, soon_missed = 0, 0.0, 0.0
-        for k in range(max(1, start), min(stop, len(calls))):
-            slot, before = slots[k], slots[k - 1]
-            could = slot.prompt - slot.new * slot.unit
-            if not slot.leg == before.leg == number or could < _LEAST_PROMPT or calls[k].compacted:
-                continue
-            gap, missed = (slot.at or 0) - (before.at or 0), could - slot.read
-            if gap <= SHORTEST_TTL:
-                soon, soon_could = soon + 1, soon_could + could
-                if missed > 0.0:
-                    soon_missed += missed
-                if slot.metered is not None and missed > could / 2 and before.read:
-                    _note(parts, _BROKEN, Amount(missed, missed * gain), steps, k)
-            elif takes_ttl and gap <= HOUR and missed > could / 2:
-                saved = missed * (_LONG_WRITE * rates.input - rates.cache_read)
-                _note(parts, _PAUSED, Amount(missed, saved), steps, k, gap)
-        if soon and gain > 0:
-            could_save = Amount(soon_could, soon_could * gain)
-            parts[_SOON, bill.model] = Part(
-                could_save, Amount(soon_missed, soon_missed * gain), soon
-            )
-        if takes_ttl:
-            fresh = sum([s.prompt - s.read for s in slots[start:stop] if s.leg == number])
-            written = fresh * bill.cache_write / (bill.input + bill.cache_write)
-            dearer = parts.setdefault(_LONG_CACHE, Part(Amount(), Amount()))
-            dearer.amount.nano += written * max(0, _LONG_WRITE * rates.input - rates.cache_write)
+            _measure_misses(parts, steps, number)
+            if _takes_ttl(bill):
+                dearer = parts.setdefault(_LONG_CACHE, Part(Amount(), Amount()))
+                dearer.amount.nano += _price_of_long_cache(steps, number)
     return parts
+
+
+def _takes_ttl(bill: Bill) -> bool:
+    return bill.cache_write > 0 and "claude" in bill.model.lower()
+
+
+def _measure_misses(parts: dict[Key, Part], steps: Steps, number: int) -> None:
+    """Of the calls of one leg that could have found the prompt of the call before in the cache."""
+    leg, slots, calls = steps.replay.legs[number], steps.replay.slots, steps.calls
+    start, stop = steps.span
+    rates = leg.charge.rates
+    gain = leg.fresh_rate - rates.cache_read
+    soon, soon_could, soon_missed = 0, 0.0, 0.0
+    for k in range(max(1, start), min(stop, len(calls))):
+        slot, before = slots[k], slots[k - 1]
+        could = slot.prompt - slot.new * slot.unit
+        if not slot.leg == before.leg == number or could < _LEAST_PROMPT or calls[k].compacted:
+            continue
+        gap, missed = (slot.at or 0) - (before.at or 0), could - slot.read
+        is_lost = missed > could / 2
+        if gap <= SHORTEST_TTL:
+            soon += 1
+            soon_could += could
+            soon_missed += max(0.0, missed)
+            if is_lost and slot.metered is not None and before.read:
+                _note(parts, _BROKEN, Amount(missed, missed * gain), steps, k)
+        elif is_lost and gap <= HOUR and _takes_ttl(leg.bill):
+            saved = missed * (_LONG_WRITE * rates.input - rates.cache_read)
+            _note(parts, _PAUSED, Amount(missed, saved), steps, k, gap)
+    if soon and gain > 0:
+        per_token = Amount(1, gain)
+        parts[_SOON, leg.bill.model] = Part(
+            per_token.times(soon_could), per_token.times(soon_missed), soon
+        )
+
+
+def _price_of_long_cache(steps: Steps, number: int) -> float:
+    """How much more the cache writes of one leg would have cost."""
+    leg, (start, stop) = steps.replay.legs[number], steps.span
+    bill, rates = leg.bill, leg.charge.rates
+    fresh = sum([s.prompt - s.read for s in steps.replay.slots[start:stop] if s.leg == number])
+    written = fresh * bill.cache_write / (bill.input + bill.cache_write)
+    return written * max(0, _LONG_WRITE * rates.input - rates.cache_write)
 
 
 def _note(
@@ -77,7 +94,7 @@ def _note(
 
 
 def report(book: Book) -> Iterator[Draft]:
-    cold = [d for model, stakes in sorted(book.stakes(_SOON).items()) for d in _cold(model, stakes)]
+    cold = [draft for model in sorted(book.subjects(_SOON)) for draft in _cold(book, model)]
     yield from cold or _broken(book)
     yield from _paused(book)
 
@@ -96,7 +113,8 @@ def _discount(stakes: list[Stake], share: float, note: str = "") -> list[Stake]:
     ]
 
 
-def _cold(model: str, stakes: list[Stake]) -> Iterator[Draft]:
+def _cold(book: Book, model: str) -> Iterator[Draft]:
+    stakes = book.stakes(_SOON, model)
     parts = parts_of(stakes)
     could, missed = sum(p.amount.tokens for p in parts), sum(p.alone.tokens for p in parts)
     calls = sum(part.count for part in parts)
@@ -121,7 +139,7 @@ def _cold(model: str, stakes: list[Stake]) -> Iterator[Draft]:
 
 
 def _broken(book: Book) -> Iterator[Draft]:
-    stakes = book.stakes(_BROKEN).get("", [])
+    stakes = book.stakes(_BROKEN)
     if (losses := sum(part.count for part in parts_of(stakes))) >= FEWEST_LOSSES:
         yield Draft(
             subject=_BROKEN,
@@ -141,12 +159,12 @@ def _broken(book: Book) -> Iterator[Draft]:
 
 
 def _paused(book: Book) -> Iterator[Draft]:
-    stakes = book.stakes(_PAUSED).get("", [])
+    stakes = book.stakes(_PAUSED)
     losses = sum(part.count for part in parts_of(stakes))
     if losses < FEWEST_LOSSES or book.config.text(_TTL).lower() == "1h":
         return
     gained = sum(part.alone.nano for part in parts_of(stakes))
-    price = sum(s.parts[_LONG_CACHE].amount.nano for s in book.sheets if _LONG_CACHE in s.parts)
+    price = sum(part.amount.nano for part in parts_of(book.stakes(*_LONG_CACHE)))
     if gained > 1.25 * price:
         yield Draft(
             subject=_PAUSED,

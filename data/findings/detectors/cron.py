@@ -6,6 +6,7 @@ from itertools import takewhile
 from statistics import median
 
 from ...display import count, one_line, plural
+from ...hermes.cron import Job
 from ...hermes.lists import spellable
 from ...hermes.schemas import mcp_server
 from ...hermes.tool_sizes import likely_size, usual_sizes
@@ -22,10 +23,13 @@ FEWEST_RUNS, FEWEST_FAILURES, SAME_SHARE = 3, 2, 0.9
 LARGE_SKILL = 2_000  # tokens
 _LEAST_DROPPED = 0.3  # of the built-in schemas
 _ATTACHED = "attached"
+_NEVER_USED = "each call described tools that the job never uses"
 
 
 def spot(steps: Steps) -> Iterator[Waste]:
-    for item in steps.transcript.items if steps.replay.session.job else ():
+    if not steps.replay.session.job:
+        return
+    for item in steps.transcript.items:
         label = steps.transcript.labels[item.label]
         if label.category == SKILLS and not label.tool and item.tokens >= LARGE_SKILL:
             note = f"the run opened with the whole of {label.subject}"
@@ -40,7 +44,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
 
 
 def report(book: Book) -> Iterator[Draft]:
-    for runs in book.running_jobs():
+    for runs in book.running_jobs:
         drafts = [*_failing(runs), *_scriptable(runs)]
         # Once it is paused or a script, its skills and tools no longer matter.
         yield from drafts[:1] or [*_attached(runs), *_unrestricted(book, runs)]
@@ -50,12 +54,13 @@ def _failing(runs: Runs) -> Iterator[Draft]:
     job = runs.job
     failed = {s.ref for s in takewhile(lambda s: not s.shape.answer, reversed(runs.history))}
     if job and job.last_status == "error" and len(failed) >= FEWEST_FAILURES:
-        error = one_line(job.last_error or "")[-160:]
+        why = f"Its last {len(failed):,} runs called the model and ended without an answer."
+        if error := one_line(job.last_error or "")[-160:]:
+            why += f" The last error: {error}"
         yield Draft(
             subject=f"{runs.id} fails",
             title=f"Job {runs.name} pays to fail",
-            why=f"Its last {len(failed):,} runs called the model and ended without an answer."
-            + f" The last error: {error}" * bool(error),
+            why=why,
             stakes=[
                 Stake(s, note="ended without an answer") for s in runs.sheets if s.ref in failed
             ],
@@ -124,12 +129,9 @@ def _attached(runs: Runs) -> Iterator[Draft]:
 
 
 def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
-    is_set = (
-        book.config.names("platform_toolsets.cron") or not runs.job or runs.job.enabled_toolsets
-    )
-    if is_set or len(runs.history) < FEWEST_RUNS:
+    if not _gets_every_tool(book, runs.job) or len(runs.history) < FEWEST_RUNS:
         return
-    called = frozenset[str]().union(*(sheet.shape.tools for sheet in runs.history))
+    called = frozenset[str]().union(*{sheet.shape.tools for sheet in runs.history})
     configured = list(book.config.mcp_servers)
     servers = {mcp_server(tool, configured) for tool in called} - {""}
     toolsets = toolsets_for(tool for tool in called if not mcp_server(tool, configured))
@@ -138,18 +140,15 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
     toolsets = toolsets or ["file"]  # an empty list would mean all of them
     sizes = usual_sizes(book.config, book.release) | book.context.tool_sets.largest_sizes[0]
     kept = likely_size(toolsets, sizes)
-    stakes, note = [], "each call described tools that the job never uses"
-    for stake in _of_job(runs, *BUILT_IN[:2]):
-        if (share := 1 - kept / (stake.sheet.built_in or 1)) >= _LEAST_DROPPED:
-            stakes.append(Stake(stake.sheet, stake.part, share, note=note))
-    if not stakes:
+    if not (stakes := _needless_built_in(runs, kept)):
         return
     sent = median(stake.sheet.built_in for stake in stakes)
-    for server in book.stakes(MCP_SCHEMAS).keys() - servers:
-        stakes += [Stake(s.sheet, s.part, note=note) for s in _of_job(runs, MCP_SCHEMAS, server)]
+    stakes += _needless_servers(book, runs, servers)
+    wanted = [*toolsets, *sorted(servers)]
+    if book.release.jobs_keep_mcp and configured and not servers:
+        wanted.append(NO_MCP)
+    names = f"[{', '.join(wanted)}]"
     used = f"only {listed(sorted(called), 2)}" if called else "none"
-    drops_mcp = book.release.jobs_keep_mcp and configured and not servers
-    names = f"[{', '.join([*toolsets, *sorted(servers), *[NO_MCP] * bool(drops_mcp)])}]"
     yield Draft(
         subject=f"{runs.id} tools",
         title=f"Job {runs.name} is sent every tool, and uses {used}",
@@ -166,9 +165,32 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
     )
 
 
+def _gets_every_tool(book: Book, job: Job | None) -> bool:
+    if book.config.names("platform_toolsets.cron"):
+        return False
+    return job is not None and not job.enabled_toolsets
+
+
+def _needless_built_in(runs: Runs, kept: float) -> list[Stake]:
+    """Of the runs that were sent far more than `kept` tokens of built-in tools."""
+    stakes = _of_job(runs, *BUILT_IN[:2])
+    for stake in stakes:
+        stake.share, stake.note = 1 - kept / (stake.sheet.built_in or 1), _NEVER_USED
+    return [stake for stake in stakes if stake.share >= _LEAST_DROPPED]
+
+
+def _needless_servers(book: Book, runs: Runs, called: set[str]) -> list[Stake]:
+    return [
+        Stake(stake.sheet, stake.part, note=_NEVER_USED)
+        for server in book.subjects(MCP_SCHEMAS)
+        if server not in called
+        for stake in _of_job(runs, MCP_SCHEMAS, server)
+    ]
+
+
 def _of_job(runs: Runs, kind: str, subject: str) -> list[Stake]:
-    own = (sheet for sheet in runs.sheets if not sheet.is_delegate)
-    return [Stake(sheet, (kind, subject)) for sheet in own if (kind, subject) in sheet.parts]
+    key = kind, subject
+    return [Stake(s, key) for s in runs.sheets if not s.is_delegate and key in s.parts]
 
 
 DETECTOR = Detector("cron", version=1, report=report, spot=spot)

@@ -25,13 +25,13 @@ def spot(steps: Steps) -> Iterator[Waste]:
             note=f"call {item.enter} asked {tool} for {earlier}",
             results=[item],
             calls=calls,
-            answers=calls and [item.enter - 1],
+            answers=[k - 1 for k in calls],
             items=[item],
         )
 
 
 def report(book: Book) -> Iterator[Draft]:
-    by_tool = book.stakes(_KIND)
+    by_tool = {tool: book.stakes(_KIND, tool) for tool in book.subjects(_KIND)}
     stakes = [stake for group in by_tool.values() for stake in group]
     counts = Counter(
         {tool: sum(p.count for p in parts_of(group)) for tool, group in by_tool.items()}

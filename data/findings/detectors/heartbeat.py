@@ -11,6 +11,7 @@ from ...clock import DAY
 from ...display import plural
 from ...hermes.schedule import runs_a_day
 from ...hermes.tool_calls import EDIT, RUN
+from ...hermes.uses import Use
 from ...ledger.views import Scope
 from ..book import Book, Detector, Draft, Runs, Stake, parts_of
 from ..cheaper import cheaper_than, is_dear
@@ -33,38 +34,52 @@ def spot(steps: Steps) -> Iterator[Waste]:
     calls = steps.calls
     if not calls or calls[-1].turn <= FEWEST:
         return
-    checks: dict[object, list[list[int]]] = {}
-    for end, last in enumerate(calls, 1):
+    for turns in _like_checks(steps):
+        if len(turns) > FEWEST and _are_idle(steps, turns):
+            for turn in turns[1:]:
+                yield Waste(
+                    kind=_IDLE,
+                    message=calls[turn[-1]].message,
+                    note=f"turn {calls[turn[0]].turn} had nothing new to say",
+                    calls=turn,
+                    answers=turn,
+                )
+
+
+def _like_checks(steps: Steps) -> list[list[range]]:
+    """Groups of like turns that only looked and answered briefly. A turn is given as its calls."""
+    checks: dict[object, list[range]] = {}
+    for end, last in enumerate(steps.calls, 1):
         is_brief = not last.tools and (last.silent or last.tokens <= SHORT_ANSWER)
         if not is_brief or steps.follows_tools(end):
             continue
-        turn = list(range(bisect_left(steps.turns, last.turn), end))
-        uses = [use for k in turn[1:] for _, use in steps.by_call.get(k, ())]
+        turn = range(bisect_left(steps.turns, last.turn), end)
+        uses = _uses_in(steps, turn)
         is_check = len(uses) <= _MOST_TOOL_CALLS and all(use.effect < EDIT for use in uses)
         if is_check and (last.silent or uses):
             same = last.silent or (last.digest, *[(use.request, use.result) for use in uses])
             checks.setdefault(same, []).append(turn)
-    for turns in checks.values():
-        first, times = turns[0], [steps.replay.slots[turn[0]].at for turn in turns]
-        effects = {use.effect for k in first[1:] for _, use in steps.by_call.get(k, ())}
-        is_idle = calls[first[-1]].silent or RUN not in effects or _is_regular(times)
-        for turn in turns[1:] if len(turns) > FEWEST and is_idle else ():
-            yield Waste(
-                kind=_IDLE,
-                message=calls[turn[-1]].message,
-                note=f"turn {calls[turn[0]].turn} had nothing new to say",
-                calls=turn,
-                answers=turn,
-            )
+    return list(checks.values())
+
+
+def _are_idle(steps: Steps, turns: Sequence[range]) -> bool:
+    first = turns[0]
+    if steps.calls[first[-1]].silent or all(use.effect != RUN for use in _uses_in(steps, first)):
+        return True
+    return _is_regular([steps.replay.slots[turn[0]].at for turn in turns])
+
+
+def _uses_in(steps: Steps, turn: range) -> list[Use]:
+    return [use for k in turn[1:] for _, use in steps.by_call.get(k, ())]
 
 
 def report(book: Book) -> Iterator[Draft]:
-    for runs in book.running_jobs():
+    for runs in book.running_jobs:
         if is_heartbeat(runs):
             yield _of_job(book, runs)
     idle = {sheet.ref for sheet in _idle_sessions(book)}
     whole = [sheet for sheet in book.sheets if sheet.ref in idle]
-    turns = book.stakes(_IDLE).get("", [])
+    turns = book.stakes(_IDLE)
     if stakes := [Stake(sheet, note="had nothing new to say") for sheet in whole] + turns:
         number = len(whole) + sum(part.count for part in parts_of(turns))
         yield Draft(
@@ -93,7 +108,8 @@ def _idle_sessions(book: Book) -> Iterator[Sheet]:
     for sheets in alike.values():
         # People repeat a question too. Only a scheduler keeps time, or asks for silence.
         is_idle = sheets[0].shape.silent or _is_regular([sheet.first for sheet in sheets])
-        yield from sheets if len(sheets) > FEWEST and is_idle else ()
+        if len(sheets) > FEWEST and is_idle:
+            yield from sheets
 
 
 def _is_regular(times: Sequence[float | None]) -> bool:
@@ -126,42 +142,48 @@ def _quiet(sheets: Sequence[Sheet], among: Sequence[Sheet]) -> list[Sheet]:
 
 
 def _of_job(book: Book, runs: Runs) -> Draft:
-    quiet, every = _quiet(runs.sheets, runs.history), _interval(runs)
-    minutes = round(min(DAY, (every or 0) * SLOWER) / 60)
-    schedule = f"every {minutes}m" if minutes % 60 else f"every {minutes // 60}h"
-    settings = runs.setting("schedule", schedule) if every and every <= DAY / 2 else []
-    share = 1 - every / (minutes * 60) if every and settings else 1
+    quiet = _quiet(runs.sheets, runs.history)
     gate = f"a script that {_GATE}: then no model is called."
-    plan = [f"Give it {gate}"]
-    if settings:
+    schedule, share = _slower_schedule(runs)
+    settings = runs.setting("schedule", schedule) if schedule else []
+    if schedule and settings:
         command = runs.command("edit", "--schedule", schedule)
         plan = [f"Run it {schedule}: {command}.", f"Better still, give it {gate}"]
-    bill = runs.history[-1].bills[0] if runs.history[-1].bills else None
-    if bill and is_dear(book, bill) and (cheaper := cheaper_than(book, bill)):
-        plan.append(f"It runs on {bill.model}; {cheaper.name} would do for a check.")
+        remedy, risk = f"running it {schedule}", "News reaches you later"
+        if not all(sheet.shape.only_looks for sheet in quiet):
+            risk += ", and any work that its commands do runs less often"
+    else:
+        plan, share = [f"Give it {gate}"], 1
+        remedy, risk = "skipping those runs", "A script sees only what it looks for"
+    bills = runs.history[-1].bills
+    if bills and is_dear(book, bills[0]) and (cheaper := cheaper_than(book, bills[0])):
+        plan.append(f"It runs on {bills[0].model}; {cheaper.name} would do for a check.")
     seen = len([sheet for sheet in runs.sheets if not sheet.is_delegate])
-    acts = not all(sheet.shape.only_looks for sheet in quiet)
-    later = (
-        "News reaches you later"
-        + ", and any work that its commands do runs less often" * acts
-        + "."
-    )
     how_often = "This run" if book.single else f"{len(quiet):,} of {plural(seen, 'run')}"
     return Draft(
         subject=runs.id,
         title=f"Job {runs.name} keeps having nothing to say",
         why=f"{how_often} stayed silent or had nothing new to say, yet paid for the whole"
-        " system prompt and its tools. The saving is for "
-        + (f"running it {schedule}." if settings else "skipping those runs."),
+        f" system prompt and its tools. The saving is for {remedy}.",
         stakes=[Stake(sheet, share=share, note="had nothing new to say") for sheet in quiet],
         risk="medium" if settings else "low",
-        risk_note=later if settings else "A script sees only what it looks for.",
+        risk_note=f"{risk}.",
         plan=plan,
         prompt=f"The cron job {runs.name} ({runs.id}) nearly always has nothing to report. Write a"
         f" script that does its check and {_GATE}, and attach it to the job.",
         settings=settings,
         watch=Scope(job=runs.id),
     )
+
+
+def _slower_schedule(runs: Runs) -> tuple[str | None, float]:
+    """If there is one to offer, with the share of the runs that it would spare."""
+    every = _interval(runs)
+    if not every or every > DAY / 2:
+        return None, 0
+    minutes = round(min(DAY, every * SLOWER) / 60)
+    schedule = f"every {minutes}m" if minutes % 60 else f"every {minutes // 60}h"
+    return schedule, 1 - every / (minutes * 60)
 
 
 def _interval(runs: Runs) -> float | None:

@@ -16,15 +16,22 @@ _SMALL_TASK = 15  # tool calls
 
 
 def report(book: Book) -> Iterator[Draft]:
-    by_model: dict[str, list[Sheet]] = {}
-    for sheet in book.sheets if book.has_patterns or book.single else ():
-        if len(sheet.bills) == 1 and sheet.total.nano and not (sheet.job or sheet.is_delegate):
-            by_model.setdefault(sheet.bills[0].model, []).append(sheet)
-    for name, sheets in sorted(by_model.items()):
+    if not (book.has_patterns or book.single):
+        return
+    for name, sheets in sorted(_chats_by_model(book).items()):
         simple, bill = [sheet for sheet in sheets if _is_simple(sheet)], sheets[-1].bills[0]
         is_habit = book.single or len(simple) >= FEWEST
         if simple and is_habit and is_dear(book, bill) and (cheaper := cheaper_than(book, bill)):
             yield _draft(book, name, cheaper, simple, sheets)
+
+
+def _chats_by_model(book: Book) -> dict[str, list[Sheet]]:
+    """The priced conversations that the user held with one model throughout."""
+    by_model: dict[str, list[Sheet]] = {}
+    for sheet in book.sheets:
+        if len(sheet.bills) == 1 and sheet.total.nano and not (sheet.job or sheet.is_delegate):
+            by_model.setdefault(sheet.bills[0].model, []).append(sheet)
+    return by_model
 
 
 def _is_simple(sheet: Sheet) -> bool:
@@ -45,11 +52,12 @@ def _draft(
     costs = [cheaper.rates.cost(sheet.bills[0]) for sheet in simple]
     spent = sum(sheet.total.nano for sheet in simple)
     is_default = not book.single and book.config.model == name
-    is_default &= book.config.text("model.provider") in ("", "auto", cheaper.provider)
-    mostly = is_default and spent >= _NEARLY_ALL * sum(sheet.total.nano for sheet in every)
-    settings = [f"model.default={cheaper.name}"] * mostly
-    is_elsewhere = cheaper.provider not in ("", "auto", simple[0].bills[0].provider)
-    choice = shlex.join(["--model", cheaper.name, *["--provider", cheaper.provider] * is_elsewhere])
+    same_route = book.config.text("model.provider") in ("", "auto", cheaper.provider)
+    mostly = is_default and same_route and spent >= _NEARLY_ALL * sum(s.total.nano for s in every)
+    settings = [f"model.default={cheaper.name}"] if mostly else []
+    choice = f"--model {shlex.quote(cheaper.name)}"
+    if cheaper.provider not in ("", "auto", simple[0].bills[0].provider):
+        choice += f" --provider {shlex.quote(cheaper.provider)}"
     hermes = shlex.join(["hermes", "-p", book.profile.name] if book.home else ["hermes"])
     plan = set_keys(settings) or [
         f"Ask quick questions with `{hermes} chat {choice}`, or open a new chat with"

@@ -14,25 +14,31 @@ _MARGIN = 1.2
 
 
 def report(book: Book) -> Iterator[Draft]:
-    found = [*book.stakes(SYSTEM_PROMPT).values(), *book.stakes(MEMORY).values()]
-    found.append(book.stakes(SKILLS_INDEX.category).get(SKILLS_INDEX.subject, []))
-    places: dict[tuple[Key, str], list[Stake]] = {}
-    for stakes in filter(None, found):
-        key = stakes[0].part or ("", "")
-        limit = _limit(key)
-        for stake, part in zip(stakes, parts_of(stakes), strict=True):
-            if part.size > limit * _MARGIN:
-                note = f"{count(part.size, True)} tokens in each call"
-                own = Stake(stake.sheet, key, 1 - limit / part.size, note=note)
-                places.setdefault((key, _place(key, stake.sheet)), []).append(own)
-    for (key, place), stakes in sorted(places.items()):
-        # It may have been shortened since.
-        sources = {stake.sheet.source for stake in stakes}
-        alike = (s for s in book.history if s.calls and s.source in sources)
-        alike = (sheet for sheet in alike if _place(key, sheet) == place)
-        newest = max(alike, key=lambda sheet: sheet.first or 0, default=stakes[-1].sheet)
-        if key in newest.parts and (size := newest.parts[key].size) > _limit(key) * _MARGIN:
-            yield _draft(key, place, size, stakes)
+    keys = [(kind, subject) for kind in (SYSTEM_PROMPT, MEMORY) for subject in book.subjects(kind)]
+    for key in sorted([*keys, SKILLS_INDEX[:2]]):
+        for place, stakes in sorted(_too_large(book, key).items()):
+            size = _size_now(book, key, place, stakes)
+            if size > _limit(key) * _MARGIN:
+                yield _draft(key, place, size, stakes)
+
+
+def _too_large(book: Book, key: Key) -> dict[str, list[Stake]]:
+    """What each session was sent of it beyond its limit, by place."""
+    limit, places = _limit(key), dict[str, list[Stake]]()
+    for stake in book.stakes(*key):
+        size = stake.sheet.parts[key].size
+        if size > limit * _MARGIN:
+            stake.share, stake.note = 1 - limit / size, f"{count(size, True)} tokens in each call"
+            places.setdefault(_place(key, stake.sheet), []).append(stake)
+    return places
+
+
+def _size_now(book: Book, key: Key, place: str, stakes: list[Stake]) -> int:
+    """In the newest like session, since it may have been shortened."""
+    sources = {stake.sheet.source for stake in stakes}
+    alike = (s for s in book.history if s.calls and s.source in sources and _place(key, s) == place)
+    newest = max(alike, key=lambda sheet: sheet.first or 0, default=stakes[-1].sheet)
+    return newest.parts[key].size if key in newest.parts else 0
 
 
 def _limit(key: Key) -> int:
@@ -54,8 +60,12 @@ def _draft(key: Key, place: str, size: int, stakes: list[Stake]) -> Draft:
     elif category == MEMORY:
         step = f"Remove stale and repeated entries from {name}, and move procedures to skills"
     else:
-        name += f" in {place}" * bool(place)
+        if place:
+            name += f" in {place}"
         step = f"Keep only what every task needs in {name}, and link to the rest"
+    plan = [f"{step}."]
+    if category == MEMORY:
+        plan.append("`hermes-lens audit` lists such entries.")
     calls = plural(sum(part.count for part in parts_of(stakes)), "call")
     return Draft(
         subject=f"{key[1]} {place}",
@@ -64,7 +74,7 @@ def _draft(key: Key, place: str, size: int, stakes: list[Stake]) -> Draft:
         stakes=stakes,
         risk="medium",
         risk_note="The agent no longer sees what you take out, unless it looks it up.",
-        plan=[f"{step}.", *["`hermes-lens audit` lists such entries."] * (category == MEMORY)],
+        plan=plan,
         prompt=f"{step}. It should come to about {_limit(key):,} tokens in all. Show me the"
         " changes before you save them.",
         watch=Scope(category=category, subject=key[1]),

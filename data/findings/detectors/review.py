@@ -3,18 +3,20 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
+from typing import NamedTuple
 
 from ...display import money, percent, plural
 from ...hermes.records import REVIEW_TASK, Bill
 from ...ledger.views import Scope
 from ...model import NANO
-from ...replay.reviews import Nudges, reviews_due
+from ...replay.prices import Charge
+from ...replay.reviews import Nudges, Review, reviews_due
 from ...replay.spends import review_charge
 from ..book import Book, Detector, Draft, Stake, parts_of
 from ..cheaper import Alternative, cheaper_than
 from ..sheet import Key, Part, Pointer
 from ..steps import Steps
-from ..tally import Amount
+from ..tally import Amount, total_of
 from ..wording import set_keys
 
 FEWEST, LEAST_SHARE, RARER = 3, 0.02, 3
@@ -29,36 +31,61 @@ _ROUTE = "auxiliary.background_review"
 
 
 def measure(steps: Steps) -> dict[Key, Part]:
-    replayed, replay, holds = steps.replayed, steps.replay, steps.window.holds
-    reviews = [review for review in replayed.reviews() if holds(review.at)]
-    bills = [(review.bill, review_charge(replay, review.bill)) for review in reviews]
-    bills += [
+    if not (charged := _on_main_model(steps)):
+        return {}
+    bills = [bill for bill, _ in charged]
+    nano = sum(charge.nano or 0 for _, charge in charged if charge.spends)
+    spent, calls = Amount(sum(b.tokens for b in bills), nano), sum(b.calls for b in bills)
+    due = _in_window(steps, steps.replayed.due) or sorted({r.after for r in _unrecorded(steps)})
+    last = steps.calls[due[-1]].message if due and due[-1] < len(steps.calls) else None
+    number = len(due) or calls
+    marks = (Pointer(last, f"{plural(number, 'review')}, the last after this answer"),)
+    return {
+        REVIEWS: Part(spent, spent, number, marks=marks),
+        _RARER: Part(spent.times(_left_when_rarer(steps, due)), Amount()),
+        _ROUTED: _routed(steps, due, bills),
+    }
+
+
+def _unrecorded(steps: Steps) -> list[Review]:
+    return [review for review in steps.replayed.reviews() if steps.window.holds(review.at)]
+
+
+def _on_main_model(steps: Steps) -> list[tuple[Bill, Charge]]:
+    """The reviews in the window, whether Hermes recorded them or not."""
+    replay, holds = steps.replay, steps.window.holds
+    charged = [(review.bill, review_charge(replay, review.bill)) for review in _unrecorded(steps)]
+    charged += [
         (bill, replay.prices.charge(bill))
         for bill in replay.session.side
         if bill.task == REVIEW_TASK and holds(bill.first_seen) and holds(bill.last_seen)
     ]
-    models = [leg.bill.model for leg in replay.legs] if bills else []
-    if not (bills := [pair for pair in bills if pair[0].model in models]):
-        return {}
-    nano = sum([charge.nano or 0 for _, charge in bills if charge.spends])
-    spent, calls = Amount(sum([b.tokens for b, _ in bills]), nano), sum([b.calls for b, _ in bills])
-    nudges = Nudges(*[interval * RARER for interval in replayed.context.nudges])
-    seldom, _ = reviews_due(replay.session, steps.transcript, nudges, replayed.counters)
+    models = {leg.bill.model for leg in replay.legs}
+    return [(bill, charge) for bill, charge in charged if bill.model in models]
+
+
+def _in_window(steps: Steps, due: list[tuple[int, bool]]) -> list[int]:
     start, stop = steps.span
-    due, rarer = ([k for k, _ in each if start <= k < stop] for each in (replayed.due, seldom))
-    due = due or sorted({review.after for review in reviews})
-    contexts = sum(replay.slots[k].prompt for k in due)
-    left = min(1, sum(replay.slots[k].prompt for k in rarer) / contexts) if contexts else 1 / RARER
-    last = steps.calls[due[-1]].message if due and due[-1] < len(steps.calls) else None
-    marks = (Pointer(last, f"{plural(len(due) or calls, 'review')}, the last after this answer"),)
+    return [k for k, _ in due if start <= k < stop]
+
+
+def _left_when_rarer(steps: Steps, due: list[int]) -> float:
+    """The share of the reviews' prompts that longer intervals would still have sent."""
+    replayed, slots = steps.replayed, steps.replay.slots
+    if not (sent := sum(slots[k].prompt for k in due)):
+        return 1 / RARER
+    nudges = Nudges(*[interval * RARER for interval in replayed.context.nudges])
+    seldom, _ = reviews_due(steps.replay.session, steps.transcript, nudges, replayed.counters)
+    return min(1, sum(slots[k].prompt for k in _in_window(steps, seldom)) / sent)
+
+
+def _routed(steps: Steps, due: list[int], bills: list[Bill]) -> Part:
+    """What another model would be sent as its `amount`, and would write as its `size`."""
+    calls = sum(bill.calls for bill in bills)
     # Further calls of one review find its prompt cached, which is about a tenth of the price.
     cold = sum(_routed_prompt(steps, k) for k in due) * (0.9 + 0.1 * calls / (len(due) or 1))
-    routed = Amount(cold or sum(bill.prompt for bill, _ in bills))
-    return {
-        REVIEWS: Part(spent, spent, len(due) or calls, marks=marks),
-        _RARER: Part(spent.times(left), Amount()),
-        _ROUTED: Part(routed, Amount(), size=sum(bill.output for bill, _ in bills)),
-    }
+    sent = Amount(cold or sum(bill.prompt for bill in bills))
+    return Part(sent, Amount(), size=sum(bill.output for bill in bills))
 
 
 def _routed_prompt(steps: Steps, k: int) -> float:
@@ -69,55 +96,77 @@ def _routed_prompt(steps: Steps, k: int) -> float:
     return (slot.overhead + slot.system + slot.unit * size) / (slot.count or 1)
 
 
+class _Remedy(NamedTuple):
+    settings: list[str]
+    stakes: list[Stake]
+    why: str
+    risk: str
+
+
 def report(book: Book) -> Iterator[Draft]:
-    stakes = book.stakes(REVIEWS[0]).get(REVIEWS[1], [])
-    spent, whole, number = Amount(), Amount(), sum(part.count for part in parts_of(stakes))
-    for part in parts_of(stakes):
-        spent += part.amount
-    for sheet in book.sheets:
-        whole += sheet.total
+    stakes = book.stakes(*REVIEWS)
+    parts = parts_of(stakes)
+    number, spent = sum(part.count for part in parts), total_of([part.amount for part in parts])
+    whole = total_of([sheet.total for sheet in book.sheets])
     is_small = spent.tokens < LEAST_SHARE * whole.tokens and spent.nano <= LEAST_SHARE * whole.nano
     if number < FEWEST or is_small or _is_seen_to(book):
         return
-    cost = f" and {money(spent.nano / NANO, True)}" * bool(spent.nano)
-    why = (
-        "After some turns Hermes sends the whole conversation once more, to update memory and"
-        f" skills. That took {percent(spent.tokens, whole.tokens, True)} of the tokens{cost}."
+    if not (remedy := _remedy(book, stakes, spent)):
+        return
+    took = f"{percent(spent.tokens, whole.tokens, True)} of the tokens"
+    if spent.nano:
+        took += f" and {money(spent.nano / NANO, True)}"
+    yield Draft(
+        title=f"{number:,} background reviews ran on the main model",
+        why="After some turns Hermes sends the whole conversation once more, to update memory and"
+        f" skills. That took {took}. {remedy.why}",
+        stakes=remedy.stakes,
+        risk="low",
+        risk_note=remedy.risk,
+        plan=set_keys(remedy.settings),
+        prompt=f"In your config.yaml, set {' and '.join(remedy.settings)}. Change nothing else.",
+        settings=remedy.settings,
+        watch=Scope(task=REVIEW_TASK, unrecorded=not book.release.records_reviews),
     )
-    title = f"{number:,} background reviews ran on the main model"
-    watch = Scope(task=REVIEW_TASK, unrecorded=not book.release.records_reviews)
+
+
+def _remedy(book: Book, stakes: list[Stake], spent: Amount) -> _Remedy | None:
+    """A cheaper model if that halves the cost, and otherwise longer intervals."""
     bills = [bill for stake in stakes for bill in stake.sheet.bills]
     main = max(bills, key=lambda bill: bill.tokens, default=Bill(""))
     cheaper = cheaper_than(book, main) if book.release.obeys(f"{_ROUTE}.model") else None
-    saved = 1 - _routed_cost(stakes, cheaper) / spent.nano if cheaper and spent.nano else 0
+    aside = ""
+    if cheaper and spent.nano:
+        saved = 1 - _routed_cost(stakes, cheaper) / spent.nano
+        if saved < _WORTH_ROUTING:
+            aside = f" {cheaper.name} has no warm cache, so it would not halve the cost."
+        elif _can_route(book, cheaper):
+            return _another_model(stakes, cheaper, saved)
+    return _longer_intervals(book, stakes, aside)
+
+
+def _another_model(stakes: list[Stake], model: Alternative, saved: float) -> _Remedy:
+    return _Remedy(
+        [f"{_ROUTE}.provider={model.provider}", f"{_ROUTE}.model={model.name}"],
+        [Stake(stake.sheet, REVIEWS, saved, cheaper=True) for stake in stakes],
+        f"The saving is for reviewing on {model.name}, which has no warm cache.",
+        "A smaller model sees less of the conversation, and may note a little less.",
+    )
+
+
+def _longer_intervals(book: Book, stakes: list[Stake], aside: str) -> _Remedy | None:
     nudges = zip(_NUDGES, book.context.nudges, strict=True)
-    if cheaper and _can_route(book, cheaper) and saved >= _WORTH_ROUTING:
-        settings = [f"{_ROUTE}.provider={cheaper.provider}", f"{_ROUTE}.model={cheaper.name}"]
-        stakes = [Stake(stake.sheet, REVIEWS, saved, cheaper=True) for stake in stakes]
-        why += f" The saving is for reviewing on {cheaper.name}, which has no warm cache."
-        risk = "A smaller model sees less of the conversation, and may note a little less."
-    elif settings := [f"{key}={n * RARER}" for key, n in nudges if 0 < n < _RAISED]:
-        stakes = [
+    if not (settings := [f"{key}={n * RARER}" for key, n in nudges if 0 < n < _RAISED]):
+        return None
+    return _Remedy(
+        settings,
+        [
             Stake(s.sheet, REVIEWS, 1 - s.sheet.parts[_RARER].amount.tokens / part.amount.tokens)
             for s, part in zip(stakes, parts_of(stakes), strict=True)
             if part.amount.tokens
-        ]
-        why += f" The saving is for intervals {RARER} times as long."
-        if cheaper and spent.nano and saved < _WORTH_ROUTING:
-            why += f" {cheaper.name} has no warm cache, so it would not halve the cost."
-        risk = "The agent learns less from short conversations, unless you ask it to remember."
-    else:
-        return
-    yield Draft(
-        title=title,
-        why=why,
-        stakes=stakes,
-        risk="low",
-        risk_note=risk,
-        plan=set_keys(settings),
-        prompt=f"In your config.yaml, set {' and '.join(settings)}. Change nothing else.",
-        settings=settings,
-        watch=watch,
+        ],
+        f"The saving is for intervals {RARER} times as long.{aside}",
+        "The agent learns less from short conversations, unless you ask it to remember.",
     )
 
 

@@ -41,7 +41,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
 
 
 def report(book: Book) -> Iterator[Draft]:
-    if stakes := book.stakes(_LOOP).get(""):
+    if stakes := book.stakes(_LOOP):
         parts = parts_of(stakes)
         loops, calls = sum(part.count for part in parts), sum(len(part.call_ids) for part in parts)
         yield Draft(
@@ -57,7 +57,7 @@ def report(book: Book) -> Iterator[Draft]:
             " approach or ask me. To wait for something, use one command that blocks until it"
             " is ready.",
         )
-    if stakes := book.stakes(_LONG).get(""):
+    if stakes := book.stakes(_LONG):
         which = "This session" if book.single else plural(len(stakes), "session")
         longest = max(stake.sheet.shape.tool_calls for stake in stakes)
         plan = [KEEP_THE_RULE, "At such a checkpoint, send /compress, or /new with the summary."]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from ...display import count, plural
 from ...errors import LensError
@@ -10,7 +11,7 @@ from ...hermes.store import Store
 from ...hermes.tool_calls import SKILL_MANAGE
 from ...ledger.views import Scope
 from ...replay.categories import SKILLS, SKILLS_INDEX
-from ...replay.transcript import Item
+from ...replay.transcript import Item, Transcript
 from ..book import Book, Detector, Draft, Stake, parts_of
 from ..steps import Steps
 from ..tally import Waste
@@ -20,46 +21,44 @@ LARGE, ENOUGH = 5_000, 2_500  # tokens
 FEWEST_CALLS = 30  # that went by without a skill
 _SAME_SIZE = 0.2
 _LARGE, _RELOADED = "large skill", "reloaded skill"
+_INDEX = SKILLS_INDEX[:2]
 
 
 def spot(steps: Steps) -> Iterator[Waste]:
+    if steps.replay.session.job:
+        return
     loaded: dict[str, list[Item]] = {}
-    labels = enumerate(steps.transcript.labels if not steps.replay.session.job else ())
-    wanted = {n for n, label in labels if label.category == SKILLS or label.tool == SKILL_MANAGE}
-    wanted -= {item.label for item in steps.transcript.fixed}
-    for item in [item for item in steps.transcript.items if item.label in wanted] if wanted else ():
+    for item in _loads_and_edits(steps.transcript):
         category, name, tool = steps.transcript.labels[item.label]
         if tool == SKILL_MANAGE:
             loaded.clear()
         if category != SKILLS or item.origin or item.message in steps.wasted:
             continue
-        # Two calls of the tool that differ read two files of the skill; equal ones are repeats.
-        if any(
-            old.leave > item.enter
-            and not (old.use and item.use)
-            and abs(old.tokens - item.tokens) <= _SAME_SIZE * old.tokens
-            for old in loaded.get(name, ())
-        ):
-            kind, share, note = _RELOADED, 1.0, f"{name} was in context already"
-        else:
-            kind, share = _LARGE, 1 - ENOUGH / max(ENOUGH, item.tokens)
+        waste = partial(Waste, message=item.message, results=[item], items=[item])
+        if any(_is_loaded_again(item, old) for old in loaded.get(name, ())):
+            yield waste(kind=_RELOADED, note=f"{name} was in context already")
+        elif item.tokens > LARGE:
             note = f"{name} was sent with {plural(steps.replay.leaves(item) - item.enter, 'call')}"
+            yield waste(kind=_LARGE, subject=name, note=note, share=1 - ENOUGH / item.tokens)
         loaded.setdefault(name, []).append(item)
-        if kind == _RELOADED or item.tokens > LARGE:
-            subject = name * (kind == _LARGE)
-            yield Waste(
-                kind=kind,
-                subject=subject,
-                message=item.message,
-                note=note,
-                results=[item],
-                items=[item],
-                share=share,
-            )
+
+
+def _loads_and_edits(transcript: Transcript) -> list[Item]:
+    labels = enumerate(transcript.labels)
+    wanted = {n for n, label in labels if label.category == SKILLS or label.tool == SKILL_MANAGE}
+    wanted -= {item.label for item in transcript.fixed}
+    return [item for item in transcript.items if item.label in wanted] if wanted else []
+
+
+def _is_loaded_again(item: Item, old: Item) -> bool:
+    """Two calls of the tool that differ read two files of the skill; equal ones are repeats."""
+    if old.leave <= item.enter or (old.use and item.use):
+        return False
+    return abs(old.tokens - item.tokens) <= _SAME_SIZE * old.tokens
 
 
 def report(book: Book) -> Iterator[Draft]:
-    if stakes := book.stakes(_RELOADED).get("", []):
+    if stakes := book.stakes(_RELOADED):
         times = plural(sum(part.count for part in parts_of(stakes)), "time")
         yield Draft(
             subject=_RELOADED,
@@ -73,9 +72,9 @@ def report(book: Book) -> Iterator[Draft]:
             prompt="If a skill's text is already in this conversation, do not load it again.",
             watch=Scope(category=SKILLS),
         )
-    for name, stakes in sorted(book.stakes(_LARGE).items()):
+    for name in sorted(book.subjects(_LARGE)):
         if _is_still_large(book, name):
-            yield _large(book, name, stakes)
+            yield _large(book, name, book.stakes(_LARGE, name))
     yield from _never_loaded(book)
 
 
@@ -103,19 +102,16 @@ def _large(book: Book, name: str, stakes: list[Stake]) -> Draft:
 
 
 def _never_loaded(book: Book) -> Iterator[Draft]:
-    stakes = book.stakes(SKILLS).get(SKILLS_INDEX.subject, [])
-    indexed = [sheet for sheet in book.history if SKILLS_INDEX[:2] in sheet.parts]
+    stakes = book.stakes(*_INDEX)
+    indexed = [sheet for sheet in book.history if _INDEX in sheet.parts]
     if not stakes or sum(sheet.calls for sheet in indexed) < FEWEST_CALLS:
         return
     newest, lines, whole = max(indexed, key=lambda sheet: sheet.first or 0), dict[str, int](), 0
     with suppress(LensError), Store(book.profile.store) as store:
         lines, whole = indexed_skills(store.system_prompts([newest.ref.id]).get(newest.ref.id, b""))
-    wanted = set(book.config.names("skills.disabled")).union(
-        *{sheet.shape.skills for sheet in book.history},
-        *([name.rpartition("/")[2] for name in job.skills] for job in book.jobs.values()),
-    )
+    wanted = _in_use_or_disabled(book)
     if unused := [name for name in lines if name not in wanted]:
-        index = newest.parts[SKILLS_INDEX[:2]].size
+        index = newest.parts[_INDEX].size
         size = index * sum(lines[name] for name in unused) / whole
         kept, note = index - size, "each call listed them"
         yield Draft(
@@ -135,6 +131,13 @@ def _never_loaded(book: Book) -> Iterator[Draft]:
             " skills.disabled in your config.yaml, and change nothing else.",
             watch=Scope(category=SKILLS, subject=SKILLS_INDEX.subject),
         )
+
+
+def _in_use_or_disabled(book: Book) -> set[str]:
+    return set(book.config.names("skills.disabled")).union(
+        *{sheet.shape.skills for sheet in book.history},
+        *([name.rpartition("/")[2] for name in job.skills] for job in book.jobs.values()),
+    )
 
 
 DETECTOR = Detector("skill", version=1, report=report, spot=spot)

@@ -2,12 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -34,6 +34,17 @@ class Due(NamedTuple):
     facts: bool = True  # false where only its summary is missing
 
 
+class _Member(msgspec.Struct, gc=False):
+    """A session of a pool, with the hashes that its row has."""
+
+    key: int
+    at: float
+    sample: Sample
+    models: tuple[str, ...]
+    transcribed: int
+    derived: int | None
+
+
 class DeriveBatch(NamedTuple):
     ledger: Path
     own_prices: Mapping[str, Price]
@@ -52,45 +63,62 @@ class Derived(NamedTuple):
 
 
 def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> list[Due]:
-    """By key, as the facts are stored. A new scale, price, context or version unsettles all."""
-    scales = _scales(db)
+    """By key, as the facts are stored."""
+    scales, grounds = _scales(db), _grounds(db, own_prices)
+    rows = db.execute(
+        "SELECT pool, profile, key, coalesce(started_at, 0), sample, transcribed, derived"
+        " FROM session WHERE pool IN (SELECT value FROM json_each(?)) AND sample IS NOT NULL"
+        " ORDER BY pool, started_at, id",
+        [json.dumps(list(_unsettled_pools(db, scales, grounds)))],
+    )
+    due: dict[int, Due] = {}
+    for (_, profile), members in groupby(rows, itemgetter(0, 1)):
+        due.update((d.key, d) for d in _due_in_pool(members, scales, grounds.get(profile, 0)))
+    # A new turn mostly leaves what a session tells its pool as it was, and so its own fit too.
+    for key, profile, stored, transcribed in db.execute(
+        "SELECT key, profile, calibration, transcribed FROM session WHERE derived = 0"
+    ):
+        if key not in due:
+            wanted = digest(stored) ^ grounds.get(profile, 0) ^ (transcribed or 0)
+            due[key] = Due(key, decode(stored, Calibration), wanted)
+    return [due[key] for key in sorted(due)]
+
+
+def _grounds(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> dict[str, int]:
+    """By profile, a hash of what facts rest on beside each session's transcript and fit."""
+    shared = own_prices, recall(db, "price list", str, ""), versions.REPLAY
     contexts = recall(db, "contexts", dict[str, Context], {})
-    prices = own_prices, recall(db, "price list", str, "")
-    grounds = {
-        name: encode((context, prices, versions.REPLAY)) for name, context in contexts.items()
-    }
-    pools = recall(db, "unsettled", set[str], set())
+    return {name: digest(encode((context, shared))) for name, context in contexts.items()}
+
+
+def _unsettled_pools(
+    db: sqlite3.Connection, scales: dict[str, Scale], grounds: dict[str, int]
+) -> set[str]:
+    """Those to fit again: all of them, if a scale or any profile's grounds have moved."""
     if recall(db, "grounds", int, 0) != (now := digest(encode((scales, grounds)))):
         pools = {pool for (pool,) in db.execute("SELECT DISTINCT pool FROM session")}
         remember(db, "unsettled", pools)
         remember(db, "scales", scales)
         remember(db, "grounds", now)
         remember(db, "replay version", 0)
-    rows = db.execute(
-        "SELECT pool, profile, key, coalesce(started_at, 0), sample, transcribed, derived"
-        " FROM session WHERE pool IN (SELECT value FROM json_each(?)) AND sample IS NOT NULL"
-        " ORDER BY pool, started_at, id",
-        [json.dumps(list(pools))],
-    )
-    due: dict[int, Due] = {}
-    for (_, profile), group in groupby(rows, itemgetter(0, 1)):
-        members = [(row, *_decode_sample(row[4])) for row in group]
-        pool = Pool([(row[3], sample) for row, sample, _ in members], scales)
-        ground, hashes = digest(grounds.get(profile, b"")), dict[int, int]()
-        for (_, _, key, at, _, transcribed, derived), sample, models in members:
-            calibration = pool.calibration(at, sample.model, models)
-            if id(calibration) not in hashes:
-                hashes[id(calibration)] = digest(encode(calibration)) ^ ground
-            if (wanted := hashes[id(calibration)] ^ (transcribed or 0)) != derived:
-                due[key] = Due(key, calibration, wanted)
-    # A new turn mostly leaves what a session tells its pool as it was, and so its own fit too.
-    for key, profile, stored, transcribed in db.execute(
-        "SELECT key, profile, calibration, transcribed FROM session WHERE derived = 0"
-    ):
-        if key not in due:
-            wanted = digest(stored) ^ digest(grounds.get(profile, b"")) ^ (transcribed or 0)
-            due[key] = Due(key, decode(stored, Calibration), wanted)
-    return [due[key] for key in sorted(due)]
+    return recall(db, "unsettled", set[str], set())
+
+
+def _due_in_pool(rows: Iterable[Any], scales: dict[str, Scale], ground: int) -> Iterator[Due]:
+    members = [
+        _Member(key, at, *_decode_sample(packed), transcribed or 0, derived)
+        for _, _, key, at, packed, transcribed, derived in rows
+    ]
+    pool = Pool(((member.at, member.sample) for member in members), scales)
+    # Neighbours mostly have equal calibrations. They share one, and its hash.
+    known: dict[Calibration, tuple[Calibration, int]] = {}
+    for member in members:
+        fitted = pool.calibration(member.at, member.sample.model, member.models)
+        if fitted not in known:
+            known[fitted] = fitted, digest(encode(fitted)) ^ ground
+        calibration, basis = known[fitted]
+        if (wanted := basis ^ member.transcribed) != member.derived:
+            yield Due(member.key, calibration, wanted)
 
 
 def unsummarized(db: sqlite3.Connection, due: Sequence[Due], summarize: Summarize) -> list[Due]:
