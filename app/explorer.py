@@ -148,14 +148,16 @@ class Explorer(App[None]):
         return self.feed.fault
 
     def place(self, heeds: Callable[[Facet], bool], profile: str | None, doing: str) -> Place:
-        view, several = self.view, len(self.view.home.profiles) > 1
-        whose = (profile or "") * several or view.profile or "all profiles" * several
+        view = self.view
+        whose = view.profile
+        if len(view.home.profiles) > 1:
+            whose = profile or view.profile or "all profiles"
         selection = [
-            "demo" * self.demo,
-            whose * heeds("profile"),
-            view.window.label * heeds("window"),
-            "in tokens" * (view.measure is TOKENS and heeds("measure")),
-            "read-only" * view.read_only,
+            "demo" if self.demo else "",
+            whose if heeds("profile") else "",
+            view.window.label if heeds("window") else "",
+            "in tokens" if view.measure is TOKENS and heeds("measure") else "",
+            "read-only" if view.read_only else "",
         ]
         return Place(
             " · ".join(filter(None, selection)),

@@ -124,7 +124,9 @@ class LensScreen(LoadingScreen):
 
     def show_place(self) -> None:
         if self.is_current:
-            doing = "reading" if self.provisional else "loading" * self.slow
+            doing = "loading" if self.slow else ""
+            if self.provisional:
+                doing = "reading"
             self._masthead.show(self.shell.place(self.heeds, self.part.profile, doing))
 
     def show_progress(self) -> None:

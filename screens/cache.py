@@ -71,7 +71,7 @@ class LossesPanel(Panel["Loss"]):
             Column("likely cause", lambda loss: loss.cause, width=14, style="$warning"),
             Column("resent", lambda loss: count(loss.tokens, True), lambda loss: loss.tokens),
         ]
-        among = f" among the {SEARCHED} least cached" * (totals.sessions > SEARCHED)
+        among = f" among the {SEARCHED} least cached" if totals.sessions > SEARCHED else ""
         losses = await self.host.ask(cache_losses, view.ledger, self.scope)
         self.show(columns, losses, f"No session{among} is known to have lost it.", "resent")
 

@@ -31,7 +31,7 @@ class ChangingScreen(LensScreen):
 
     @property
     def refusal(self) -> str:
-        return "This is read-only: nothing can be changed." * self.view.read_only
+        return "This is read-only: nothing can be changed." if self.view.read_only else ""
 
     def warn(self, warnings: list[str]) -> None:
         """Each is told once."""

@@ -33,10 +33,11 @@ class JobsPanel(Panel[JobRow]):
 
     async def fill(self, view: View, totals: Totals) -> None:
         jobs = await self.host.ask(view.ledger.jobs, view.scope)
-        measure, several = view.measure.suited_to(totals), len(view.profiles) > 1
+        measure = view.measure.suited_to(totals)
+        profile = Column[JobRow]("profile", lambda job: job.profile, None, 10, 8, "$muted")
         columns: Columns = [
             Column("Cron jobs", lambda job: job.name, width=18),
-            *[Column("profile", lambda job: job.profile, None, 10, 8, "$muted")] * several,
+            *([profile] if len(view.profiles) > 1 else []),
             Column("state", lambda j: job_status(j.enabled, j.last_status, j.removed), drop=1),
             job_kind(lambda job: job.agent, drop=3),
             Column("schedule", lambda job: schedule(job.schedule), None, 12, 4, "$muted"),

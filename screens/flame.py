@@ -87,7 +87,12 @@ class FlameScreen(LensScreen):
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.flame and (tree := self.flame.bill) and (frame := self.flame.current):
             self.part = replace(frame.scope, profile=None)
-            self._describe(tree, frame)
+            if frame.row.tokens:
+                self._describe(tree, frame)
+                self._list_parts(tree, frame)
+            else:
+                self.query_one("#frame", Caption).show()
+                self.parts.show([], frame.children or [], "")
             if not self._reading and self.flame.unread():
                 self._reading = True
                 self._read_on()
@@ -109,9 +114,10 @@ class FlameScreen(LensScreen):
             was = measure.show(frame.before) if frame.before.tokens else "nothing"
             facts.append(text(*growth(tree, frame)) + text(f"from {was}", "$muted").pad_left(1))
         trail = " › ".join(step.name[:60] for step in frame.lineage[1:] or [frame])
-        self.query_one("#frame", Caption).show(
-            *([text(trail, "bold")], facts) if row.tokens else ()
-        )
+        self.query_one("#frame", Caption).show([text(trail, "bold")], facts)
+
+    def _list_parts(self, tree: Tree, frame: Frame) -> None:
+        measure, row, parts = tree.measure, frame.row, frame.children or []
 
         def figure(heading: str, show: Callable[[Frame], str], width: int) -> Column[Frame]:
             return Column(heading, show, lambda part: measure.rank(part.row), width)
@@ -124,13 +130,13 @@ class FlameScreen(LensScreen):
         columns: Columns = [
             Column(f"By {level}", lambda part: part.name, width=24),
             Bar(lambda part: measure.of(part.row), lambda part: colour_of(part.scope.category)),
-            *[change] * any(part.before for part in frame.children or ()),
+            *([change] if any(part.before for part in parts) else []),
             Column(other.heading, lambda p: other.show(p.row), lambda p: other.rank(p.row), 9, 2),
             figure(measure.heading, lambda part: measure.show(part.row), 9),
             figure("share", lambda part: measure.share(part.row, row), 5),
         ]
         empty = "Loading…" if frame.children is None else "It has no parts. Enter opens it."
-        self.parts.show(columns * bool(row.tokens), frame.children or [], empty * bool(row.tokens))
+        self.parts.show(columns, parts, empty)
 
     @property
     def _other_levels(self) -> tuple[Level, ...]:

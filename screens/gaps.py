@@ -83,8 +83,11 @@ class GapsScreen(ListScreen):
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         hidden = await self.ask(view.ledger.totals, replace(view.scope, unrecorded=True))
         measure = view.measure.suited_to(totals)
-        more = [weighed(measure, hidden, "more that Hermes did not record", "bold $warning")]
-        return [weighed(measure, totals, "recorded", "bold $accent"), *more * bool(hidden.tokens)]
+        facts = [weighed(measure, totals, "recorded", "bold $accent")]
+        if hidden.tokens:
+            words = "more that Hermes did not record"
+            facts.append(weighed(measure, hidden, words, "bold $warning"))
+        return facts
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is not self.gaps:

@@ -155,15 +155,18 @@ class OverviewScreen(LensScreen):
         hidden = await self.ask(
             view.ledger.totals, Scope(view.window, view.profile, unrecorded=True)
         )
-        line = [weighed(measure.suited_to(hidden), hidden, "more, unrecorded", "$warning")]
-        line = [*line * bool(hidden.tokens), *_caveats(totals)]
+        line = []
+        if hidden.tokens:
+            line.append(weighed(measure.suited_to(hidden), hidden, "more, unrecorded", "$warning"))
+        line += _caveats(totals)
         if totals.tokens:
             line.insert(min(2, len(line)), stat("b", "why is my bill higher?", "bold $accent"))
         if totals.usd and totals.usd_basis != "billed":
             line.append(text("cost is Hermes's estimate", "$muted"))
         if not totals.sessions:
             ever = await self.ask(view.ledger.totals, Scope(profile=view.profile))
-            line += [text(_FRESH, "$warning")] * (not ever.sessions)
+            if not ever.sessions:
+                line.append(text(_FRESH, "$warning"))
         self._lines[2] = line
         self._show_headline()
 

@@ -11,7 +11,7 @@ from textual.content import Content
 from ..data.clock import Window
 from ..data.display import count, moment, money, percent, plural
 from ..data.hermes.records import MAIN_TASK
-from ..data.ledger.measure import MONEY, cost, summed
+from ..data.ledger.measure import MONEY, Measure, cost, summed
 from ..data.ledger.naming import message_key, message_name, name_of
 from ..data.ledger.views import (
     CallRow,
@@ -100,9 +100,14 @@ class SessionScreen(LensScreen):
         self.detail = detail = await self.ask(view.ledger.session, self.ref)
         openings = await self.ask(view.ledger.transcript, self.ref)
         self._cuts = await self.ask(_cuts, view, self.ref)
-        session, no_color = detail.session, self.app.no_color
-        self.crumb, measure = session.name, view.measure.suited_to(session)
+        self.crumb = detail.session.name
         self.query_one("#about", Caption).show(_figures(detail), _particulars(detail))
+        self._show_chart(detail)
+        self._show_legend(detail)
+        self._show_lists(detail, openings, view.measure.suited_to(detail.session))
+        self.refresh_bindings()
+
+    def _show_chart(self, detail: SessionDetail) -> None:
         stacks = [
             Stack(c.context, f"call {c.index + 1}", CUT if c.index in self._cuts else _marks(c)[:1])
             for c in detail.calls
@@ -114,6 +119,8 @@ class SessionScreen(LensScreen):
         if self._start is not None:
             self.chart.move_to(sum(call.index < self._start for call in detail.calls))
             self._start = None
+
+    def _show_legend(self, detail: SessionDetail) -> None:
         marks = {mark for call in detail.calls for mark in _marks(call)}
         keys = [stat(mark, word, "bold $warning") for mark, word in _MARKS.items() if mark in marks]
         if side := sum(task.calls for task in detail.tasks if task.name != MAIN_TASK):
@@ -122,6 +129,11 @@ class SessionScreen(LensScreen):
             {name for call in detail.calls for name, size in call.context.items() if size},
             keys,
         )
+
+    def _show_lists(
+        self, detail: SessionDetail, openings: dict[int, str], measure: Measure
+    ) -> None:
+        session, no_color = detail.session, self.app.no_color
         words = opening_column(lambda row: openings.get(row.message or 0, ""), 16, 2)
         columns = message_columns("Dearest messages", measure, no_color, words)
         self.dearest.show(columns, detail.messages, "No message is stored.", measure.heading)
@@ -130,7 +142,6 @@ class SessionScreen(LensScreen):
         columns = session_columns("Children", measure)
         self.offspring.show(columns, detail.children, sort=measure.heading)
         self.offspring.set_class(bool(detail.children), "-any")
-        self.refresh_bindings()
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.chart and self.detail and self.detail.calls:
@@ -196,14 +207,16 @@ def _cuts(view: View, ref: SessionRef) -> dict[int, int]:
 
 def _cut_facts(cuts: dict[int, int]) -> Iterator[Content]:
     for place, (call, size) in enumerate(cuts.items()):
-        where = f"{CUT} {'and' if place else 'Best cut'} before call {call + 1}"
-        yield stat(where, f"to sum up {count(size, True)} tokens" * (not place), "$warning")
+        if place == 0:
+            purpose = f"to sum up {count(size, True)} tokens"
+            yield stat(f"{CUT} Best cut before call {call + 1}", purpose, "$warning")
+        else:
+            yield stat(f"{CUT} and before call {call + 1}", style="$warning")
 
 
 def _marks(call: CallRow) -> str:
-    return (
-        COMPACTED * call.compacted + CACHE_LOST * bool(call.cache_loss) + REVIEWED * call.reviewed
-    )
+    events = {COMPACTED: call.compacted, CACHE_LOST: call.cache_loss, REVIEWED: call.reviewed}
+    return "".join(mark for mark, happened in events.items() if happened)
 
 
 def _largest_first(call: CallRow) -> list[MessageRow]:

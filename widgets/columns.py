@@ -77,33 +77,45 @@ def share_out(
     columns: Sequence[AnyColumn[T]], wanted: Sequence[int], width: int, keep: AnyColumn[T] | None
 ) -> list[tuple[AnyColumn[T], int]]:
     """The columns that fit, `keep` among them, each with its width."""
-    figures = {i for i, c in enumerate(columns) if isinstance(c, Column) and c.value}
 
     def drop(index: int) -> int:
         return 0 if columns[index] is keep else columns[index].drop
 
-    def least(index: int) -> int:
-        """Names and bars matter more than further columns, so they grow with the table."""
-        if isinstance(column := columns[index], Bar):
-            return max(column.width, min(width // 9, 12))
-        part = min(width * 3 // 8, 48) if index == 0 else 0
-        return wanted[index] if index in figures else min(wanted[index], max(column.width, part))
-
     widths: dict[int, int] = {}
-
-    def spare() -> int:
-        return width - sum(widths.values()) - GAP * (len(widths) - 1)
-
     for index in sorted(range(len(columns)), key=drop):
-        if not drop(index) or spare() >= least(index) + GAP:
-            widths[index] = least(index)
-    texts = [i for i in widths if i not in figures and isinstance(columns[i], Column)]
-    bars = [i for i in widths if isinstance(columns[i], Bar)]
-    for group in (texts, bars):
-        while spare() > 0 and (short := [i for i in group if widths[i] < wanted[i]]):
-            for index in short[: spare()]:
-                widths[index] += 1
-    if texts and (spare() < 0 or not bars):
-        widest = max(texts, key=widths.__getitem__)
-        widths[widest] = max(1, widths[widest] + spare())
+        least = _least_width(columns[index], wanted[index], width, is_first=index == 0)
+        if not drop(index) or _spare(widths, width) >= least + GAP:
+            widths[index] = least
+    _fill_out(widths, columns, wanted, width)
     return [(columns[index], cells) for index, cells in sorted(widths.items())]
+
+
+def _least_width(column: AnyColumn[T], wanted: int, width: int, is_first: bool) -> int:
+    """Names and bars matter more than further columns, so they grow with the table."""
+    if isinstance(column, Bar):
+        return max(column.width, min(width // 9, 12))
+    if column.value:
+        return wanted
+    part = min(width * 3 // 8, 48) if is_first else 0
+    return min(wanted, max(column.width, part))
+
+
+def _spare(widths: dict[int, int], width: int) -> int:
+    return width - sum(widths.values()) - GAP * (len(widths) - 1)
+
+
+def _fill_out(
+    widths: dict[int, int], columns: Sequence[AnyColumn[T]], wanted: Sequence[int], width: int
+) -> None:
+    """Spare cells go to the texts, then to the bars. The widest text makes up any difference."""
+    texts = [i for i in widths if isinstance(column := columns[i], Column) and not column.value]
+    bars = [i for i in widths if isinstance(columns[i], Bar)]
+    spare = _spare(widths, width)
+    for group in (texts, bars):
+        while spare > 0 and (short := [i for i in group if widths[i] < wanted[i]]):
+            for index in short[:spare]:
+                widths[index] += 1
+                spare -= 1
+    if texts and (spare < 0 or not bars):
+        widest = max(texts, key=widths.__getitem__)
+        widths[widest] = max(1, widths[widest] + spare)

@@ -104,9 +104,10 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
         whole = family(row)
         return "" if whole < 0 else measure.spell(whole or None, measure.estimated(row))
 
+    profile = Column[SessionRow]("profile", lambda row: row.profile, None, 10, 9, "$muted")
     return [
         Column(heading, lambda row: row.name, width=24),
-        *[Column("profile", lambda row: row.profile, width=10, drop=9, style="$muted")] * profiles,
+        *([profile] if profiles else []),
         Column("source", lambda row: row.source, width=8, drop=1, style="$muted"),
         Column("project", lambda row: row.project, width=12, drop=11, style="$muted"),
         Column("model", lambda row: row.model.rpartition("/")[2], None, 17, 8, "$muted"),

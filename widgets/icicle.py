@@ -100,7 +100,7 @@ class Icicle:
         if self._is_seam(line):
             return Content.styled("▀" * (width - 1) + "▘", colour)
         more = "+" if box.frame.parent and box.frame.parent.is_cut else ""
-        words = f" {number}{more} smaller" * (line == 0)
+        words = f" {number}{more} smaller" if line == 0 else ""
         label = Content.styled(
             (words if len(words) < width else "").ljust(width - 1), f"on {colour}"
         )
@@ -130,13 +130,14 @@ class Icicle:
 
     def _label(self, frame: Frame, width: int, chosen: bool) -> list[Content]:
         """A figure is shown whole or not at all."""
-        name = text("▸" * chosen + frame.name, "bold" if chosen else "")
+        name = text(f"▸{frame.name}", "bold") if chosen else text(frame.name)
         amount, change = self.tree.measure.show(frame.row), growth(self.tree, frame)[0]
-        room = width - (width > _ROOMY) - (name.cell_length + 1 if self.thickness == 1 else 0)
+        margin = 1 if width > _ROOMY else 0
+        room = width - margin - (name.cell_length + 1 if self.thickness == 1 else 0)
         choices = (f"{amount} {change}".strip(), change or amount, "")
         figure = Content(next(words for words in choices if len(words) <= max(0, room)))
         lines = [name + figure.pad_left(1)] if self.thickness == 1 else [name, figure]
-        return [line.pad_left(width > _ROOMY) for line in lines]
+        return [line.pad_left(margin) for line in lines]
 
     def _colour(self, frame: Frame) -> str:
         if self.found is not None and frame not in self.found:

@@ -18,7 +18,7 @@ class ConfirmPlan(Confirm):
     """`refusal` says why the plan cannot be applied, such as --read-only; it is still shown."""
 
     def __init__(self, plan: Plan, verb: str = "Apply", refusal: str = "") -> None:
-        lines = [Content.styled(plain(refusal) + "\n", "bold $error")] * bool(refusal)
+        lines = [Content.styled(plain(refusal) + "\n", "bold $error")] if refusal else []
         body = Content("\n").join([*lines, *_preview(plan)]).rstrip()
         super().__init__(plan.title, body, verb if plan.changes and not refusal else None)
 

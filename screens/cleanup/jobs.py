@@ -114,7 +114,8 @@ class ScriptSection(Section[AuditItem]):
         )
 
         def verdict(item: AuditItem) -> Content:
-            return text(item.kind.replace("_", " "), "$warning" * (item.kind == "closes_by_start"))
+            style = "$warning" if item.kind == "closes_by_start" else ""
+            return text(item.kind.replace("_", " "), style)
 
         columns: list[Column[AuditItem]] = [
             Column("Scripts", lambda item: item.target, width=32),

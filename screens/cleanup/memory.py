@@ -49,14 +49,15 @@ class MemorySection(Section[MemoryLine]):
         for file in (file for files in audit.files.values() for file in files):
             own = [item for item in audit.memory if item.profile == file.profile.name]
             drift = [item for item in own if item.kind == "drift" and item.target == file.target]
-            lines += [MemoryLine(file, 0, None, drift)] * bool(drift)
+            if drift:
+                lines.append(MemoryLine(file, 0, None, drift))
             seen: Counter[str] = Counter()
             for cost in carried(file, bills):
                 entry = MemoryEntry(file.target, cost.text)
                 faults = [item for item in own if item.kind != "drift" and entry in item.places]
                 lines.append(MemoryLine(file, seen[cost.text], cost, faults))
                 seen[cost.text] += 1
-            whose = f"{file.profile.name}/" * (file.profile != audit.profiles[0])
+            whose = "" if file.profile == audit.profiles[0] else f"{file.profile.name}/"
             facts.append(stat(percent(file.used, file.limit), f"of {whose}{file.name}'s limit"))
         columns: list[Column[MemoryLine]] = [
             Column("Entries", _words, width=24),

@@ -63,8 +63,13 @@ class CleanupScreen(ChangingScreen):
     def __init__(self) -> None:
         super().__init__()
         self.sections: list[Section[Any]] = [
-            *(SessionsSection(), MemorySection(), CronSection(), DiskSection()),
-            *(SpaceSection(), ScriptSection(), HistorySection()),
+            SessionsSection(),
+            MemorySection(),
+            CronSection(),
+            DiskSection(),
+            SpaceSection(),
+            ScriptSection(),
+            HistorySection(),
         ]
         self.section = self.sections[0]
         self._sheets: dict[Section[Any], Contents[Any]] = {}
@@ -92,8 +97,7 @@ class CleanupScreen(ChangingScreen):
             self._sheets, self._read_for, self._before = {}, view.profile, []
         self._show_heading()
         for section in dict.fromkeys([shown, *self.sections]):
-            slow, known = isinstance(section, SpaceSection), section in self._sheets
-            if (section is shown and not (slow and known)) or not (slow or known):
+            if self._needs_reading(section, in_sight=section is shown):
                 sheet = self._sheets[section] = await self.ask(section.read, audit, view)
                 section.show(sheet.columns, sheet.rows, sheet.empty)
                 self._show_heading()
@@ -102,11 +106,19 @@ class CleanupScreen(ChangingScreen):
             report.update(await self._report(audit))
         self.warn(audit.warnings)
 
+    def _needs_reading(self, section: Section[Any], in_sight: bool) -> bool:
+        unread = section not in self._sheets
+        if isinstance(section, SpaceSection):  # it is slow
+            return in_sight and unread
+        return in_sight or unread
+
     def _show_heading(self) -> None:
         def name(number: int, section: Section[Any]) -> Content:
-            sheet, style = self._sheets.get(section), "bold underline" * (section is self.section)
-            label = Content.assemble(" ", (section.TITLE, style or "$muted"), " ")
-            label += text(f"{sheet.faults:,}", "$warning") + " " if sheet and sheet.faults else ""
+            style = "bold underline" if section is self.section else "$muted"
+            label = Content.assemble(" ", (section.TITLE, style), " ")
+            sheet = self._sheets.get(section)
+            if sheet and sheet.faults:
+                label += text(f"{sheet.faults:,}", "$warning") + " "
             return clickable(label, f"screen.section({number})")
 
         names = [name(*each) for each in enumerate(self.sections)]
@@ -196,7 +208,7 @@ class CleanupScreen(ChangingScreen):
         ]
         for old, new in zip(self._before or now, now, strict=True):
             line = f"{old.area:10}{old.name:18}{old!s:>16}{new!s:>18}"
-            lines.append(Content.styled(line, "bold $accent" * (old != new)))
+            lines.append(Content.styled(line, "" if old == new else "bold $accent"))
         return Content("\n").join(lines)
 
     @work(group="ask", exclusive=True)

@@ -71,4 +71,4 @@ class Section(Table[T]):
 
 
 def profile_column(view: View, of: Callable[[T], str]) -> list[Column[T]]:
-    return [Column("profile", of, None, 7, 2, "$muted")] * (len(view.profiles) > 1)
+    return [Column("profile", of, None, 7, 2, "$muted")] if len(view.profiles) > 1 else []

@@ -47,9 +47,11 @@ class SessionsSection(Section[SessionLine]):
         lines = []
         for s in audit.open:
             chat = chats.pop((s.profile, s.id), None)
-            why = (
-                chat.why if chat else s.why + "; a chat: mark it" * (s.status == "stale" and s.chat)
-            )
+            why = s.why
+            if chat:
+                why = chat.why
+            elif s.status == "stale" and s.chat:
+                why += "; a chat: mark it"
             lines.append(
                 SessionLine(s.profile, s.id, s.title or s.id, s.source, s.idle, s.status, why)
             )

@@ -72,7 +72,7 @@ class EvidenceTable(Table[Evidence], Hosted):
         )
         columns: list[Column[Evidence]] = [
             Column("Evidence", lambda e: e.note, width=30),
-            *[session] * (self.host.part.session is None),
+            *([] if self.host.part.session else [session]),
             Column("saves", lambda e: spelled(e.saving, measure), lambda e: e.saving.rank),
         ]
         remark = "No single message stands behind this one."
@@ -141,6 +141,6 @@ class FindingScreen(ActingScreen):
         entry = self._entry
         state = text(entry.state, "$accent") if entry.state != "open" else Content()
         self.query_one("#title", Caption).show([text(entry.title, "bold"), state])
-        absent = [("This window no longer shows it.", "$muted")] * (entry.finding is None)
+        absent = [] if entry.finding else [("This window no longer shows it.", "$muted")]
         self.query_one(Pager).show(*passages(entry), *absent)
         self.refresh_bindings()

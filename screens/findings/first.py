@@ -83,7 +83,8 @@ def avoidable(board: "Board | None", view: View, with_share: bool = False) -> Co
     measure = measure_of(found, view)
     share = found.share if measure is MONEY else found.avoidable.tokens / (found.bill.tokens or 1)
     words = "tokens avoidable" if measure is TOKENS else "avoidable"
-    words += f", {percent(share, 1, True)} of {spelled(found.bill, measure)} billed" * with_share
+    if with_share:
+        words += f", {percent(share, 1, True)} of {spelled(found.bill, measure)} billed"
     return stat(spelled(found.avoidable, measure), words, "bold $success")
 
 

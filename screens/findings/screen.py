@@ -22,7 +22,7 @@ from .first import LOOKING, NONE_FOUND, avoidable, board_for, measure_of, saves
 
 def _columns(measure: Measure, profiles: bool) -> Columns:
     def title(entry: BoardEntry) -> Content:
-        label = "model-written: " * bool(entry.finding and entry.finding.model_written)
+        label = "model-written: " if entry.finding and entry.finding.model_written else ""
         return text(label, "$muted") + text(entry.title, "" if entry.state == "open" else "$muted")
 
     def standing(entry: BoardEntry) -> Content:
@@ -48,7 +48,7 @@ def _columns(measure: Measure, profiles: bool) -> Columns:
     return [
         Column("Findings", title, width=48),
         Column("id", lambda entry: entry.id, None, 15, 6, "$muted"),
-        *[Column("profile", profile, None, 10, 5, "$muted")] * profiles,
+        *([Column("profile", profile, None, 10, 5, "$muted")] if profiles else []),
         Column("risk", standing, width=12),
         saves("a month", measure, monthly=True, drop=4),
         saves(other.heading, other, drop=3),

@@ -23,7 +23,7 @@ async def _ask(screen: ChangingScreen) -> None:
         round = await screen.ask(prepare, view.ledger, view.scope, gate)
         early = gate.why if gate.state == "not due" else ""
         words = "\n\n".join(filter(None, [early, round.terms, round.question]))
-        refusal = "The demo has no model." * screen.shell.demo
+        refusal = "The demo has no model." if screen.shell.demo else ""
         if await screen.confirmed("Ask your model?", words, "Send", refusal):
             screen.tell("Asking the model…")
             outcome = await screen.ask(carry_out, view.ledger, round)
