@@ -16,10 +16,9 @@ from textual.message import Message
 from textual.screen import Screen
 
 from ..data.display import percent, plain, plural
-from ..data.errors import LensError
-from ..data.hermes.recorder_status import recorder_problems
-from ..data.ledger.measure import MONEY, TOKENS
-from ..data.settings import save_settings
+from ..data.lens import Lens
+from ..data.results import LensError
+from ..data.results.bill import MONEY, TOKENS
 from ..screens import menus
 from ..screens.base import LensScreen
 from ..screens.changing import ChangingScreen
@@ -107,7 +106,7 @@ class Explorer(App[None]):
         self.feed.wake = lambda: self.post_message(News())
         self.feed.wake()
         self.set_interval(_PROFILES_SECONDS, self._follow_profiles)
-        if not self.demo and tokenizer_offer.is_due():
+        if not self.demo and Lens.should_offer_tokenizer():
             self.notify(tokenizer_offer.OFFER, timeout=12, markup=False)
 
     def get_key_display(self, binding: Binding) -> str:
@@ -115,9 +114,10 @@ class Explorer(App[None]):
 
     def _follow_profiles(self) -> None:
         """Screens and actions take their profiles from the view."""
-        home, chosen = self.view.home.again(), self.view.profile
-        if home == self.view.home:
+        lens = self.view.lens
+        if not lens.follow_profiles():
             return
+        home, chosen = lens.home, self.view.profile
         if chosen and all(profile.name != chosen for profile in home.profiles):
             words = f"The profile {chosen} is gone or cannot be read. All others are shown."
             self.notify(plain(words), severity="warning", timeout=12, markup=False)
@@ -125,7 +125,6 @@ class Explorer(App[None]):
         for screen in self._screens():
             if isinstance(screen, ChangingScreen):
                 screen.forget()
-        self.view.ledger.home = home
         self.feed.follower.poke()
         self.change_view(replace(self.view, home=home, profile=chosen))
         self.refresh_bindings()
@@ -216,14 +215,14 @@ class Explorer(App[None]):
 
     @work(group="warnings", exclusive=True)
     async def _read_warnings(self) -> None:
-        ledger = self.view.ledger
-        if await to_thread(ledger.is_empty):
+        lens = self.view.lens
+        if await to_thread(lens.is_empty):
             return
         try:
-            found = await to_thread(ledger.warnings, self.view.profile)
+            found = await to_thread(lens.store_warnings)
         except LensError as error:
             found = [str(error)]
-        problems = await to_thread(recorder_problems, self.view.profiles, self.view.settings)
+        problems = await to_thread(lens.recorder_problems)
         self._banner = problems[0] if problems else ""
         self._warnings = list(dict.fromkeys(self._own_warnings + found + problems))
         self._show_place()
@@ -311,7 +310,7 @@ class Explorer(App[None]):
     def action_toggle_theme(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
         try:
-            save_settings(theme="dark" if self.current_theme.dark else "light")
+            self.view.lens.remember(theme="dark" if self.current_theme.dark else "light")
         except (LensError, OSError) as error:
             self.notify(plain(f"The theme is not saved. {error}"), severity="error", markup=False)
 

@@ -1,23 +1,11 @@
 """What the follower has reported. It starts before the explorer exists, so its news waits here."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from ..data.errors import LensError
-from ..data.ledger.indexing.follower import Follower
-from ..data.ledger.ledger import Ledger
-from ..data.ledger.views import Progress
-
-if TYPE_CHECKING:
-    from ..data.ledger.replays import Replayed
-
-
-def _sheet(replayed: "Replayed") -> bytes:
-    """The detectors load with the first session, well after the first screen."""
-    from ..data.findings.sheets import summarize
-
-    return summarize(replayed)
-
+from ..data.lens import Lens
+from ..data.results import LensError
+from ..data.results.bill import Progress
+from ..data.results.watching import Ledger
 
 _STARTING = Progress("Reading", 0, 0)
 
@@ -28,7 +16,9 @@ class Feed:
         self.fault = ""
         self.changes = 0
         self.wake: Callable[[], object] = lambda: None  # called from the follower's thread
-        self.follower = Follower(ledger, self._on_progress, self._on_change, self._on_error, _sheet)
+        self.follower = Lens.watching(ledger).follow(
+            self._on_progress, self._on_change, self._on_error
+        )
 
     def start(self) -> None:
         self.progress = _STARTING

@@ -4,13 +4,12 @@ import gc
 import sys
 import threading
 from functools import partial
-from importlib import import_module
 
 import click
 
 from ..data.display import plain
-from ..data.hermes.home import HomeNotFound
-from ..data.ledger.ledger import Ledger
+from ..data.lens import Lens
+from ..data.results.home import HomeNotFound
 from .feed import Feed
 from .run import Run
 from .terminal import HUNG_UP, leaving_with_terminal
@@ -20,7 +19,7 @@ _SETTLED_SECONDS = 2
 
 def explore(run: Run) -> None:
     _find_home_or_offer_demo(run)
-    scope, ledger = run.scope, Ledger(run.home, run.settings)
+    scope, ledger = run.scope, run.lens.ledger
     feed = Feed(ledger)
     feed.start()
     later = threading.Timer(_SETTLED_SECONDS, _import_the_rest)
@@ -54,7 +53,7 @@ def _import_the_rest() -> None:
     """What is too slow to import at the start, and too slow to import on a key press."""
     from ..screens.registry import TABS, Later
 
-    import_module("..data.ledger.texts", __package__)
+    Lens.load_readers()
     for opener in TABS.values():
         if isinstance(opener, Later):
             opener.resolve()

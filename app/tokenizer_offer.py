@@ -2,10 +2,8 @@
 
 from textual.content import Content
 
-from ..data import paths
-from ..data.errors import LensError
-from ..data.files import write_atomic
-from ..data.replay import vocabulary
+from ..data.lens import Lens
+from ..data.results import LensError
 from ..screens.base import LensScreen
 from ..widgets.dialogs import Confirm
 
@@ -17,18 +15,6 @@ _TERMS = (
 )
 
 
-def is_due() -> bool:
-    """True once. An offer that cannot be remembered is not made, or it would come every time."""
-    memo = paths.data_dir() / "tokenizer-offered"
-    if vocabulary.is_installed() or memo.exists():
-        return False
-    try:
-        write_atomic(memo, b"")
-    except OSError:
-        return False
-    return True
-
-
 def confirm_and_install(screen: LensScreen) -> None:
     async def install() -> None:
         dialog = Confirm("Install the tokenizer?", Content(_TERMS), "Download")
@@ -37,14 +23,14 @@ def confirm_and_install(screen: LensScreen) -> None:
         tell, shell = screen.tell, screen.shell
         tell("Downloading the vocabulary…")
         try:
-            await screen.ask(vocabulary.install, None)
+            await screen.ask(Lens.install_tokenizer)
         except (LensError, OSError) as error:
             tell(str(error), failed=True)
         else:
             tell("The tokenizer is installed. The sessions are being counted again.")
             shell.home_changed()
 
-    if vocabulary.is_installed():
+    if Lens.has_tokenizer():
         screen.tell("The tokenizer is installed already.")
     else:
         screen.app.run_worker(install(), group="tokenizer")

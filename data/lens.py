@@ -20,10 +20,12 @@ from .library.changes import ChangeMethods
 from .library.core import OpenHome, unwatched
 from .library.extras import ExtraMethods
 from .library.upkeep import UpkeepMethods
+from .library.watching import WatchingMethods
 
 
 class Lens(
     BillMethods,  # where it went: totals, groups, sessions, tools, jobs, the budget
+    WatchingMethods,  # for a front end that stays open while a follower refreshes
     AdviceMethods,  # what to change: findings, what-ifs, one session's analysis
     UpkeepMethods,  # the state of the home: health, the audit, cleanup plans, scripts
     ExtraMethods,  # what is optional: tokenizer, recorder, skill, suggestions, lanes

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from ..data.display import plain
-from ..data.ledger.views import Scope
+from ..data.results.bill import Scope
 from ..widgets.chrome import KeyBar, Masthead, footer_keys
 from ..widgets.filter_bar import FilterBar
 from ..widgets.pane import Pane

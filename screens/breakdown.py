@@ -4,9 +4,20 @@ from dataclasses import replace
 
 from textual.app import ComposeResult
 
-from ..data.ledger.naming import name_of, narrowed
-from ..data.ledger.views import INDEXING, UNDATED, Dimension, Row, Scope, Totals
-from ..data.replay.categories import OUTPUT, REASONING, SIDE_TASKS, UNATTRIBUTED
+from ..data.results.bill import (
+    INDEXING,
+    OUTPUT,
+    REASONING,
+    SIDE_TASKS,
+    UNATTRIBUTED,
+    UNDATED,
+    Dimension,
+    Row,
+    Scope,
+    Totals,
+    name_of,
+    narrowed,
+)
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import group_columns
 from ..widgets.pane import Pane
@@ -38,7 +49,7 @@ class BreakdownPanel(Panel[Row]):
         self.heading = heading or f"By {by}"
 
     async def fill(self, view: View, totals: Totals) -> None:
-        rows = await self.host.ask(view.ledger.group, self.scope, self.by)
+        rows = await self.host.ask(view.lens.group, self.by, self.scope)
         measure = view.measure.suited_to(totals)
         columns = group_columns(self.heading, self.by, measure, totals, self.app.no_color)
         if self.by != "category":

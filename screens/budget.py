@@ -8,21 +8,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
-from ..data.clock import Window
 from ..data.display import percent
-from ..data.errors import LensError
-from ..data.ledger.budget import (
-    Budget,
-    Limit,
-    Period,
-    UnusualDay,
-    budget_of,
-    read_amount,
-    setting_of,
-)
-from ..data.ledger.measure import MONEY, TOKENS
-from ..data.ledger.views import Scope
-from ..data.settings import load_settings, save_settings
+from ..data.results import LensError
+from ..data.results.bill import MONEY, TOKENS, Scope, Window
+from ..data.results.budget import Budget, Limit, Period, UnusualDay, read_amount, setting_of
 from ..widgets.captions import Caption, stat, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
@@ -45,7 +34,7 @@ _ADVICE = "5 or 12.50 is dollars; 20M or 500k is tokens. Leave it empty to have 
 
 def outlook(view: View) -> list[Content]:
     """The Overview's line: the limit under most strain, the forecast, the latest unusual day."""
-    budget = budget_of(view.ledger, view.settings, view.profile)
+    budget = view.lens.budget()
     facts = []
     if limit := max(
         budget.limits, key=lambda it: (it.is_over, it.forecast / it.limit), default=None
@@ -115,7 +104,7 @@ class BudgetScreen(LensScreen):
         yield self.below
 
     async def load(self, view: View) -> None:
-        budget = await self.ask(budget_of, view.ledger, view.settings, view.profile)
+        budget = await self.ask(view.lens.budget)
         measure = view.measure.suited_to(budget.month)
         spans = {"today": budget.today, "this month": budget.month, "by its end": budget.forecast}
         self.query_one("#headline", Caption).show(
@@ -166,7 +155,7 @@ class BudgetScreen(LensScreen):
             measure, amount = read_amount(words)
             limits = {setting_of(period, measure): amount}
         try:
-            save_settings(**limits)
+            settings = self.view.lens.remember(**limits)
         except OSError as error:
             raise LensError(f"The limit is not saved: {error}") from error
-        self.shell.change_view(replace(self.view, settings=load_settings(self.view.home, [])))
+        self.shell.change_view(replace(self.view, settings=settings))

@@ -1,11 +1,21 @@
 """The prompt cache: what reads and writes came to, and where and when it missed."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from ..data.display import count, moment, money, percent
-from ..data.ledger.naming import name_of
-from ..data.ledger.views import Row, Scope, Totals
+from ..data.display import count, moment, money
+from ..data.results.bill import (
+    MONEY,
+    TOKENS,
+    Row,
+    Scope,
+    ShownRow,
+    Totals,
+    bucket_amount,
+    bucket_share,
+    name_of,
+)
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns, amount, cached, number, weights
 from .breakdown import day_column
@@ -15,7 +25,7 @@ from .sessions import SessionsScreen
 from .view import View
 
 if TYPE_CHECKING:
-    from ..data.findings.cache_losses import Loss
+    from ..data.results.cache import Loss
 
 _BUCKETS = {
     "cache_read": "cache reads",
@@ -32,20 +42,16 @@ class BucketsPanel(Panel[str]):
         super().__init__(str, self._open, classes=classes)
 
     async def fill(self, view: View, totals: Totals) -> None:
-        def size(bucket: str) -> int:
-            return int(getattr(totals, bucket))
-
-        def usd(bucket: str) -> float:
-            return totals.usd_by_bucket.get(bucket, 0)
-
-        by_money = view.measure.suited_to(totals).name == "money"
-        weigh, whole = (usd, totals.usd or 0) if by_money else (size, totals.tokens)
+        measure = view.measure.suited_to(totals)
+        size = partial(bucket_amount, totals, of=TOKENS)
+        usd = partial(bucket_amount, totals, of=MONEY)
+        weigh = partial(bucket_amount, totals, of=measure)
         columns: Columns = [
             Column("Billed as", _BUCKETS.__getitem__, width=12),
             Bar(weigh),
             Column("tokens", lambda bucket: count(size(bucket), totals.estimated), size, 6),
             Column("cost", lambda b: money(totals.usd_by_bucket.get(b), True), usd, 9),
-            Column("share", lambda bucket: percent(weigh(bucket), whole, by_money), weigh, 5, 2),
+            Column("share", lambda bucket: bucket_share(totals, bucket, measure), weigh, 5, 2),
         ]
         self.show(columns, list(_BUCKETS) if totals.tokens else [], view.nothing)
 
@@ -62,7 +68,7 @@ class LossesPanel(Panel["Loss"]):
         super().__init__(lambda loss: loss.session.ref, self._open)
 
     async def fill(self, view: View, totals: Totals) -> None:
-        from ..data.findings.cache_losses import SEARCHED, cache_losses  # it loads the replay
+        from ..data.results.cache import SEARCHED  # it loads the replay
 
         columns: Columns = [
             Column("Lost the cache", lambda loss: loss.session.name, width=16),
@@ -72,7 +78,7 @@ class LossesPanel(Panel["Loss"]):
             Column("resent", lambda loss: count(loss.tokens, True), lambda loss: loss.tokens),
         ]
         among = f" among the {SEARCHED} least cached" if totals.sessions > SEARCHED else ""
-        losses = await self.host.ask(cache_losses, view.ledger, self.scope)
+        losses = await self.host.ask(view.lens.cache_losses, self.scope)
         self.show(columns, losses, f"No session{among} is known to have lost it.", "resent")
 
     def _open(self, loss: "Loss") -> None:
@@ -86,14 +92,14 @@ class CacheDaysPanel(Panel[Row]):
     async def fill(self, view: View, totals: Totals) -> None:
         columns: Columns = [
             day_column("By day"),
-            Bar(lambda row: row.cache_read / (row.prompt or 1)),
+            Bar(lambda row: ShownRow(row).cached_fraction),
             cached(drop=0),
             amount("reads", lambda row: row.cache_read, drop=2),
             amount("writes", lambda row: row.cache_write, drop=2),
             amount("plain", lambda row: row.input, drop=2),
             *weights(view.measure.suited_to(totals), other_drop=3),
         ]
-        days = await self.host.ask(view.ledger.group, self.scope, "day")
+        days = await self.host.ask(view.lens.group, "day", self.scope)
         self.show(columns, days, view.nothing, "By day")
 
     def _open(self, row: Row) -> None:

@@ -8,14 +8,13 @@ from textual import work
 from textual.content import Content
 
 from ..data.display import plain, plural
-from ..data.errors import LensError
+from ..data.lens import Lens
+from ..data.results import LensError
 from ..widgets.dialogs import Confirm
 from .base import LensScreen
 
 if TYPE_CHECKING:
-    from ..data.actions.engine import Outcome
-    from ..data.actions.journal import Action
-    from ..data.actions.plan import Plan
+    from ..data.results.changes import Action, Outcome, Plan
 
 
 class ChangingScreen(LensScreen):
@@ -40,14 +39,14 @@ class ChangingScreen(LensScreen):
             self.tell("\n".join(new[:3]), failed=True)
 
     @contextmanager
-    def reporting(self) -> Iterator[list[str]]:
-        """A failure becomes a message, and whatever happened, the home is read again."""
-        warnings: list[str] = []
+    def reporting(self) -> Iterator[Lens]:
+        """A Lens whose failure or warnings become a message. After it, the home is read again."""
+        lens = self.view.lens
         try:
-            yield warnings
+            yield lens
         except (LensError, OSError) as error:
             self.tell(str(error), failed=True)
-        self.warn(warnings)
+        self.warn(lens.warnings)
         self.forget()
         self.shell.home_changed()
 
@@ -61,32 +60,28 @@ class ChangingScreen(LensScreen):
 
         return await self.app.push_screen_wait(ConfirmPlan(plan, verb, self.refusal))
 
-    async def apply_if_agreed(self, plan: "Plan", warnings: list[str]) -> "Outcome | None":
+    async def apply_if_agreed(self, lens: Lens, plan: "Plan") -> "Outcome | None":
         if not await self.agreed(plan, "Apply"):
             return None
-        from ..data.actions import engine
-
-        outcome = await self.ask(engine.apply, self.view.home, plan, warnings)
+        outcome = await self.ask(lens.apply, plan)
         self.tell("Applied. Press z to undo." if outcome.applied else "Nothing was changed.")
         return outcome
 
     @work(group="act")
     async def undo(self, id: int | None) -> None:
         """Without an id, the latest action. It keeps to the profile in view."""
-        from ..data.actions import engine
-        from ..data.actions.undoing import undo_result
+        from ..data.results.changes import undo_result
 
-        home, profile = self.view.home, self.view.profile
-        with self.reporting() as warnings:
-            action = await self.ask(engine.find_action, home, id, warnings, profile)
+        with self.reporting() as lens:
+            action = await self.ask(lens.action, id)
             if action is None:
                 return self.tell("There is nothing to undo.")
-            plan = await self.ask(engine.undo_plan, home, action, profile)
+            plan = await self.ask(lens.plan_undo, action)
             if id or self.refusal or not self.undoes_unasked(action):
                 plan.notes.append("What follows was written then, and will be taken back.")
                 if not await self.agreed(plan, "Undo"):
                     return None
-            outcome = await self.ask(engine.undo, home, action.id, warnings, profile, plan)
+            outcome = await self.ask(lens.undo, action.id, plan)
             if outcome.applied and not outcome.held:
                 self.tell(f"Undid {plural(len(outcome.changes), 'change')} of “{action.title}”.")
             else:

@@ -3,8 +3,7 @@
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ..data.ledger.measure import MONEY, Measure, summed
-from ..data.ledger.views import JobRow, Scope, Totals
+from ..data.results.bill import MONEY, JobRow, Measure, Scope, ShownRow, Totals, summed
 from ..widgets.captions import Caption, counted, stat, stats_of
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns, cached, job_kind, job_status, number, schedule, weights
@@ -32,7 +31,7 @@ class JobsPanel(Panel[JobRow]):
         )
 
     async def fill(self, view: View, totals: Totals) -> None:
-        jobs = await self.host.ask(view.ledger.jobs, view.scope)
+        jobs = await self.host.ask(view.lens.jobs, view.scope)
         measure = view.measure.suited_to(totals)
         profile = Column[JobRow]("profile", lambda job: job.profile, None, 10, 8, "$muted")
         columns: Columns = [
@@ -78,9 +77,10 @@ class CronScreen(ListScreen):
         yield from self.panels[1:]
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
-        cron = summed(await self.ask(view.ledger.group, view.scope, "job"))
-        whole = await self.ask(view.ledger.totals, view.scope)
-        part = stat(view.measure.suited_to(whole).share(cron, whole), "of the whole bill")
+        cron = summed(await self.ask(view.lens.group, "job", view.scope))
+        whole = await self.ask(view.lens.totals, view.scope)
+        share = ShownRow(cron).share(whole, view.measure.suited_to(whole))
+        part = stat(share, "of the whole bill")
         return (
             [*stats_of(cron), part, counted(cron.calls, "call")] if whole.tokens else stats_of(cron)
         )

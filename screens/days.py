@@ -2,11 +2,7 @@
 
 from dataclasses import replace
 
-from ..data.display import percent
-from ..data.ledger.days import calendar, categories_by_day
-from ..data.ledger.measure import Measure
-from ..data.ledger.naming import name_of
-from ..data.ledger.views import Row, Scope
+from ..data.results.bill import Measure, Row, Scope, ShownRow, name_of
 from ..widgets.chart import Chart, Stack
 from .base import Hosted
 from .view import View
@@ -23,12 +19,12 @@ class DayChart(Chart, Hosted):
     async def fill(self, view: View, scope: Scope, measure: Measure) -> None:
         """The days come at once; their categories take a query each."""
         host, first = self.host, not self.days
-        days = await host.ask(calendar, view.ledger, scope)
+        days = await host.ask(view.lens.calendar, scope)
         one_colour = scope.category or scope.unrecorded
         if first or one_colour:
             self._draw_days(days, {}, scope, measure)
         if not one_colour:
-            parts = await host.ask(categories_by_day, view.ledger, scope, measure)
+            parts = await host.ask(view.lens.categories_by_day, scope, measure)
             self._draw_days(days, parts, scope, measure)
 
     def _draw_days(
@@ -40,9 +36,9 @@ class DayChart(Chart, Hosted):
             figure = measure.show(day) if day.tokens else "nothing"
             if not (recording and day.tokens):
                 return Stack(own, date, figure=figure)
-            recorded = day.recorded_tokens or 0
-            how = f"{percent(recorded, day.tokens)} recorded" if recorded else "backfilled"
-            return Stack(own, date, figure=f"{figure}, {how}", hatched=1 - recorded / day.tokens)
+            shown = ShownRow(day)
+            figure = f"{figure}, {shown.recorded}"
+            return Stack(own, date, figure=figure, hatched=shown.backfilled_fraction)
 
         # Without the recorder all is backfilled, and there is nothing to tell apart.
         recording = any(day.recorded_tokens for day in days)

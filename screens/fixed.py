@@ -4,8 +4,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from ..data.display import count
-from ..data.ledger.naming import name_of
-from ..data.ledger.views import FixedCost, Scope, Totals
+from ..data.results.bill import FixedCost, Scope, Totals, name_of
 from ..widgets.captions import swatch
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns, number
@@ -30,7 +29,7 @@ class FixedPanel(Panel[FixedCost]):
         super().__init__(lambda fixed: fixed.source, self._open, classes=classes)
 
     async def fill(self, view: View, totals: Totals) -> None:
-        rows = await self.host.ask(view.ledger.fixed_costs, self.scope)
+        rows = await self.host.ask(view.lens.fixed_costs, self.scope)
         measure = view.measure.suited_to(totals)
         heading = _HEADING if self.size.width > 60 else "Every call carries"
         columns: Columns = [

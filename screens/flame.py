@@ -7,15 +7,14 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from ..data.errors import LensError
-from ..data.ledger.flame import BY_CATEGORY, BY_SOURCE, Frame, Level, Tree
-from ..data.ledger.measure import MONEY, TOKENS
-from ..data.ledger.views import MessageRow, SessionRow
+from ..data.results import LensError
+from ..data.results.bill import MONEY, TOKENS, MessageRow, SessionRow, ShownRow
+from ..data.results.flame import BY_CATEGORY, BY_SOURCE, Frame, Level, Tree
 from ..widgets.captions import Caption, stat, stats_of
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns
 from ..widgets.flame import Flame
-from ..widgets.icicle import growth
+from ..widgets.icicle import coloured_growth
 from ..widgets.paint import text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
@@ -66,7 +65,7 @@ class FlameScreen(LensScreen):
 
     async def load(self, view: View) -> None:
         tree = await self.ask(
-            Tree, view.ledger, view.scope, self.levels, view.measure, self.comparing
+            view.lens.flame, self.levels, view.scope, view.measure, self.comparing
         )
         await self.ask(tree.open_path, self.flame.cursor_path)
         if old := self.flame.bill:  # so that a live update does not blink
@@ -109,10 +108,15 @@ class FlameScreen(LensScreen):
 
     def _describe(self, tree: Tree, frame: Frame) -> None:
         measure, row = tree.measure, frame.row
-        facts = [*stats_of(row)[:2], stat(measure.share(row, tree.root.row), "of the bill")]
+        facts = [
+            *stats_of(row)[:2],
+            stat(ShownRow(row).share(tree.root.row, measure), "of the bill"),
+        ]
         if frame.before:
             was = measure.show(frame.before) if frame.before.tokens else "nothing"
-            facts.append(text(*growth(tree, frame)) + text(f"from {was}", "$muted").pad_left(1))
+            facts.append(
+                text(*coloured_growth(tree, frame)) + text(f"from {was}", "$muted").pad_left(1)
+            )
         trail = " › ".join(step.name[:60] for step in frame.lineage[1:] or [frame])
         self.query_one("#frame", Caption).show([text(trail, "bold")], facts)
 
@@ -125,7 +129,7 @@ class FlameScreen(LensScreen):
         other = TOKENS if measure is MONEY else MONEY
         level = [*tree.levels, "part"][len(frame.path)]
         change = Column[Frame](
-            "change", lambda p: text(*growth(tree, p)), lambda p: tree.change(p) or 0, 8
+            "change", lambda p: text(*coloured_growth(tree, p)), lambda p: tree.change(p) or 0, 8
         )
         columns: Columns = [
             Column(f"By {level}", lambda part: part.name, width=24),
@@ -133,7 +137,7 @@ class FlameScreen(LensScreen):
             *([change] if any(part.before for part in parts) else []),
             Column(other.heading, lambda p: other.show(p.row), lambda p: other.rank(p.row), 9, 2),
             figure(measure.heading, lambda part: measure.show(part.row), 9),
-            figure("share", lambda part: measure.share(part.row, row), 5),
+            figure("share", lambda part: ShownRow(part.row).share(row, measure), 5),
         ]
         empty = "Loading…" if frame.children is None else "It has no parts. Enter opens it."
         self.parts.show(columns, parts, empty)

@@ -8,8 +8,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..data.display import UNKNOWN, plain
-from ..data.ledger.measure import MONEY, TOKENS
-from ..data.ledger.views import Gap, Row, Scope, Totals
+from ..data.results.bill import MONEY, TOKENS, Gap, Row, Scope, Totals
 from ..widgets.captions import weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns
@@ -34,7 +33,7 @@ class GapsPanel(Panel[Gap]):
         super().__init__(lambda gap: gap.name, self._open, classes=classes)
 
     async def fill(self, view: View, totals: Totals) -> None:
-        gaps = await self.host.ask(view.ledger.gaps, self.scope)
+        gaps = await self.host.ask(view.lens.gaps, self.scope)
         measure = view.measure.suited_to(totals)
         columns: Columns = [
             Column("Why is my bill higher?", lambda gap: gap.name, width=29),
@@ -81,7 +80,7 @@ class GapsScreen(ListScreen):
         yield self.below
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
-        hidden = await self.ask(view.ledger.totals, replace(view.scope, unrecorded=True))
+        hidden = await self.ask(view.lens.totals, replace(view.scope, unrecorded=True))
         measure = view.measure.suited_to(totals)
         facts = [weighed(measure, totals, "recorded", "bold $accent")]
         if hidden.tokens:

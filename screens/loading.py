@@ -9,7 +9,7 @@ from textual import work
 from textual.screen import Screen
 
 from ..data.display import plain
-from ..data.errors import LensError
+from ..data.results import LensError
 from .view import Shell, View
 
 P = ParamSpec("P")
@@ -102,11 +102,11 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
 
     async def _load(self, view: View) -> None:
         if self.NEEDS_LEDGER:
-            if await self.ask(view.ledger.is_empty):
+            if await self.ask(view.lens.is_empty):
                 if self.shell.fault:
                     raise LensError(self.shell.fault)
                 return await self.load_early(view)
-            await self.ask(view.ledger.require_readable, view.profile)
+            await self.ask(view.lens.require_readable)
         return await self.load(view)
 
     def _lose_patience(self) -> None:

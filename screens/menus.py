@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ..data.clock import Window
-from ..data.ledger.views import Dimension
+from ..data.results.bill import Dimension, Window
 from ..widgets.dialogs import Menu, MenuChoice, Prompt
 from .base import LensScreen
 from .breakdown import BreakdownScreen

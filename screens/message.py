@@ -7,9 +7,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from ..data.display import count, moment, plural
-from ..data.ledger.measure import cost, tokens
-from ..data.ledger.naming import message_name, name_of
-from ..data.ledger.views import MessageRow, MessageText, Scope
+from ..data.results.bill import MessageRow, MessageText, Scope, ShownRow, message_name, name_of
 from ..widgets.captions import Caption, counted, stat, swatch
 from ..widgets.pager import Pager
 from ..widgets.paint import text
@@ -58,8 +56,8 @@ class MessageScreen(LensScreen):
         where = [row.role, moment(row.at) if row.at else "", f"session {row.session.id}"]
         carried = [
             Content.styled("sent ", "$muted") + counted(row.sent, "time"),
-            stat(tokens(row), "tokens billed"),
-            stat(cost(row), style="bold $accent"),
+            stat(ShownRow(row).tokens, "tokens billed"),
+            stat(ShownRow(row).cost, style="bold $accent"),
             text(f"from call {row.first_call + 1}", "$muted"),
         ]
         self.query_one(Caption).show(
@@ -69,7 +67,7 @@ class MessageScreen(LensScreen):
             ],
             [category, *(text(fact, "$muted") for fact in where)],
         )
-        self.query_one(Pager).show(*passages(await self.ask(view.ledger.read_message, row)))
+        self.query_one(Pager).show(*passages(await self.ask(view.lens.read_message, row)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return len(self.among) > 1 if action == "turn" else super().check_action(action, parameters)

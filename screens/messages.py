@@ -9,9 +9,8 @@ from textual import work
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from ..data.errors import LensError
-from ..data.ledger.naming import message_key
-from ..data.ledger.views import MessageRow, Scope, SessionRef, Totals
+from ..data.results import LensError
+from ..data.results.bill import MessageRow, Scope, SessionRef, Totals, message_key
 from ..widgets.columns import Column
 from ..widgets.figures import message_columns, opening_column
 from ..widgets.pane import Pane
@@ -40,8 +39,8 @@ class MessagesPanel(Panel[MessageRow]):
 
     async def fill(self, view: View, totals: Totals) -> None:
         scope = replace(self.scope, category=self.category or self.scope.category)
-        rows = await self.host.ask(view.ledger.messages, scope, self.by, _MOST)
-        sessions = await self.host.ask(view.ledger.sessions, scope)
+        rows = await self.host.ask(view.lens.messages, scope, self.by, _MOST)
+        sessions = await self.host.ask(view.lens.sessions, scope)
         titles = {session.ref: session.name for session in sessions}
         session = Column[MessageRow](
             "session",
@@ -74,7 +73,7 @@ class MessagesPanel(Panel[MessageRow]):
         """The words come from the store, so only the sessions in sight are read."""
         for ref in sessions:
             try:
-                openings = await self.host.ask(self.host.view.ledger.transcript, ref)
+                openings = await self.host.ask(self.host.view.lens.openings, ref)
             except (LensError, OSError):
                 openings = {}  # opening the message says why
             for row in (row for row in self.rows if row.session == ref):

@@ -10,10 +10,7 @@ from textual.content import Content
 from textual.widgets import Digits
 
 from ..data.display import count, money, percent
-from ..data.hermes.glance import glance
-from ..data.ledger.days import calendar, day_totals
-from ..data.ledger.measure import Measure
-from ..data.ledger.views import Scope, Totals
+from ..data.results.bill import Measure, Scope, Totals
 from ..widgets.captions import Caption, counted, stat, stats_of, weighed
 from ..widgets.chart import sparkline
 from ..widgets.paint import text
@@ -100,7 +97,7 @@ class OverviewScreen(LensScreen):
         yield from (row.add_class("panels") for row in _rows())
 
     async def load(self, view: View) -> None:
-        totals = await self.ask(view.ledger.totals, view.scope)
+        totals = await self.ask(view.lens.totals, view.scope)
         self._lines[0] = [*stats_of(totals), counted(totals.sessions, "session")]
         self._show_headline()
         measure = view.measure.suited_to(totals)
@@ -114,7 +111,7 @@ class OverviewScreen(LensScreen):
         self._show_headline()
         self._avoidable = avoidable(await self.query_one(FixFirstPanel).find(view), view)
         self._show_headline()
-        stale = await self.ask(_stale_sessions, view)
+        stale = await self.ask(view.lens.count_stale_sessions)
         self._stale = counted(stale, "stale session") if stale else Content()
         self._show_headline()
 
@@ -129,7 +126,7 @@ class OverviewScreen(LensScreen):
         self.headline.show(facts, *rest)
 
     async def load_early(self, view: View) -> None:
-        seen = await self.ask(glance, view.profiles, view.window)
+        seen = await self.ask(view.lens.glance, view.scope)
         self._lines[0] = [
             stat(money(seen.usd or None, seen.estimated), style="bold $accent"),
             stat(count(seen.tokens, seen.estimated), "tokens"),
@@ -140,9 +137,9 @@ class OverviewScreen(LensScreen):
         self._show_headline()
 
     async def _load_days(self, view: View, measure: Measure) -> None:
-        days = await self.ask(calendar, view.ledger, view.scope)
+        days = await self.ask(view.lens.calendar, view.scope)
         line = [
-            weighed(measure, await self.ask(day_totals, view.ledger, view.scope, ago), word)
+            weighed(measure, await self.ask(view.lens.day_totals, ago, view.scope), word)
             for ago, word in enumerate(("today", "yesterday"))
         ]
         if not self.has_class("-tall") and len(days) > 1 and any(map(measure.of, days)):
@@ -152,9 +149,7 @@ class OverviewScreen(LensScreen):
         self._show_headline()
 
     async def _load_caveats(self, view: View, totals: Totals, measure: Measure) -> None:
-        hidden = await self.ask(
-            view.ledger.totals, Scope(view.window, view.profile, unrecorded=True)
-        )
+        hidden = await self.ask(view.lens.totals, Scope(view.window, view.profile, unrecorded=True))
         line = []
         if hidden.tokens:
             line.append(weighed(measure.suited_to(hidden), hidden, "more, unrecorded", "$warning"))
@@ -164,7 +159,7 @@ class OverviewScreen(LensScreen):
         if totals.usd and totals.usd_basis != "billed":
             line.append(text("cost is Hermes's estimate", "$muted"))
         if not totals.sessions:
-            ever = await self.ask(view.ledger.totals, Scope(profile=view.profile))
+            ever = await self.ask(view.lens.totals, Scope(profile=view.profile))
             if not ever.sessions:
                 line.append(text(_FRESH, "$warning"))
         self._lines[2] = line
@@ -189,10 +184,3 @@ def _caveats(totals: Totals) -> Iterator[Content]:
         yield counted(totals.unmetered_sessions, "unmetered session")
     if totals.absurd_sessions:
         yield counted(totals.absurd_sessions, "absurd cost")
-
-
-def _stale_sessions(view: View) -> int:
-    from ..data.hermes.lifecycle import open_sessions
-
-    sessions = open_sessions(view.profiles, view.settings.stale_hours, [])
-    return sum(session.status == "stale" for session in sessions)

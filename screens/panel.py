@@ -7,8 +7,8 @@ from textual import work
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ..data.errors import LensError
-from ..data.ledger.views import Scope, Totals
+from ..data.results import LensError
+from ..data.results.bill import Scope, Totals
 from ..widgets.captions import Caption, Legend, counted, stats_of
 from ..widgets.table import Table
 from .base import Hosted, LensScreen
@@ -48,7 +48,7 @@ class Panel(Table[T], Hosted):
         await sleep(_KEY_REPEAT)  # a held key starts no query
         self.heading, self._part, view = heading, part, self.host.view
         try:
-            return await self.fill(view, await self.host.ask(view.ledger.totals, self.scope))
+            return await self.fill(view, await self.host.ask(view.lens.totals, self.scope))
         except (LensError, OSError) as error:
             return self.show([], [], str(error))
 
@@ -79,7 +79,7 @@ class ListScreen(LensScreen):
         yield from self.panels
 
     async def load(self, view: View) -> None:
-        totals = await self.ask(view.ledger.totals, view.within(self.part))
+        totals = await self.ask(view.lens.totals, view.within(self.part))
         self.headline.show(await self.facts(view, totals))
         for panel in self.panels:
             if panel.display:

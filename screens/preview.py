@@ -2,8 +2,8 @@
 
 from textual import work
 
-from ..data.errors import LensError
-from ..data.ledger.views import MessageRow
+from ..data.results import LensError
+from ..data.results.bill import MessageRow
 from ..widgets.pager import Pager
 from .base import Hosted
 from .message import passages
@@ -21,6 +21,6 @@ class Preview(Pager, Hosted):
         if row is None or not self.display:
             return self.show()
         try:
-            return self.show(*passages(await host.ask(host.view.ledger.read_message, row)))
+            return self.show(*passages(await host.ask(host.view.lens.read_message, row)))
         except LensError as error:
             return self.show((str(error), "$error"))

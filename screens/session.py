@@ -8,19 +8,23 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
-from ..data.clock import Window
-from ..data.display import count, moment, money, percent, plural
-from ..data.hermes.records import MAIN_TASK
-from ..data.ledger.measure import MONEY, Measure, cost, summed
-from ..data.ledger.naming import message_key, message_name, name_of
-from ..data.ledger.views import (
+from ..data.display import count, moment, money, plural
+from ..data.results.bill import (
+    MAIN_TASK,
+    MONEY,
     CallRow,
+    Measure,
     MessageRow,
     Row,
     Scope,
     SessionDetail,
     SessionRef,
     SessionRow,
+    ShownRow,
+    message_key,
+    message_name,
+    name_of,
+    summed,
 )
 from ..widgets.captions import Caption, Legend, counted, stat, stats_of, swatch, weighed
 from ..widgets.chart import Chart, Stack
@@ -97,9 +101,9 @@ class SessionScreen(LensScreen):
                 yield self.offspring
 
     async def load(self, view: View) -> None:
-        self.detail = detail = await self.ask(view.ledger.session, self.ref)
-        openings = await self.ask(view.ledger.transcript, self.ref)
-        self._cuts = await self.ask(_cuts, view, self.ref)
+        self.detail = detail = await self.ask(view.lens.session, self.ref)
+        openings = await self.ask(view.lens.openings, self.ref)
+        self._cuts = await self.ask(view.lens.cuts, self.ref)
         self.crumb = detail.session.name
         self.query_one("#about", Caption).show(_figures(detail), _particulars(detail))
         self._show_chart(detail)
@@ -196,15 +200,6 @@ class SessionScreen(LensScreen):
         self.open(MessagesScreen(name_of(row.name, "category"), part))
 
 
-def _cuts(view: View, ref: SessionRef) -> dict[int, int]:
-    """The tokens that a summary would have replaced, by the call after it. The largest first."""
-    from ..data.findings.checkpoint import cuts_of  # the first screen does without the replay
-    from ..data.findings.steps import Steps
-
-    cuts = cuts_of(Steps(view.ledger.replay(ref), Window()))
-    return {cut.call: cut.tokens for cut in sorted(cuts, key=lambda cut: -cut.tokens)}
-
-
 def _cut_facts(cuts: dict[int, int]) -> Iterator[Content]:
     for place, (call, size) in enumerate(cuts.items()):
         if place == 0:
@@ -238,8 +233,8 @@ def _figures(detail: SessionDetail) -> Iterator[Content]:
         yield weighed(MONEY.suited_to(hidden), hidden, "more, unrecorded")
     yield counted(session.tool_calls, "tool call")
     for task in detail.tasks:
-        if task.name != "main":
-            yield stat(cost(task), name_of(task.name, "task"))
+        if task.name != MAIN_TASK:
+            yield stat(ShownRow(task).cost, name_of(task.name, "task"))
 
 
 def _particulars(detail: SessionDetail) -> Iterator[Content]:
@@ -253,9 +248,9 @@ def _call_facts(call: CallRow, later: list[CallRow]) -> list[Content]:
     rest = summed(later)
     return [
         stat(f"Call {call.index + 1}"),
-        stat(cost(call), style="bold $accent"),
+        stat(ShownRow(call).cost, style="bold $accent"),
         stat(count(call.prompt, call.estimated), "prompt"),
-        stat(percent(call.cache_read, call.prompt, call.estimated), "cached"),
+        stat(ShownRow(call).cached, "cached"),
         weighed(MONEY.suited_to(rest), rest, "after it") if later else Content(),
         text(moment(call.at), "$muted"),
         stat(count(call.output, call.estimated), "output"),

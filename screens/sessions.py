@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 from textual.app import ComposeResult
 
-from ..data.ledger.measure import MONEY
-from ..data.ledger.views import Scope, SessionRef, SessionRow, SessionSort, Totals
+from ..data.results.bill import MONEY, Scope, SessionRef, SessionRow, SessionSort, Totals
 from ..widgets.figures import session_columns
 from .base import LensScreen
 from .panel import ListScreen, Panel
@@ -35,9 +34,7 @@ class SessionsPanel(Panel[SessionRow]):
         measure = view.measure.suited_to(totals)
         by: SessionSort = "cost" if measure is MONEY else "tokens"
         only = set(self.only)
-        rows = await self.host.ask(
-            view.ledger.sessions, self.scope, by, None if only else self.limit
-        )
+        rows = await self.host.ask(view.lens.sessions, self.scope, by, None if only else self.limit)
         rows = [row for row in rows if row.ref in only] if only else rows
         columns = session_columns(self.heading, measure, profiles=len(view.profiles) > 1)
         if self.part.category:  # a call carries every category, so none has calls of its own
@@ -78,4 +75,4 @@ class NamedSessionsScreen(LensScreen):
         yield self.sessions
 
     async def load(self, view: View) -> None:
-        await self.sessions.fill(view, await self.ask(view.ledger.totals, Scope()))
+        await self.sessions.fill(view, await self.ask(view.lens.totals, Scope()))

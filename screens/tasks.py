@@ -2,7 +2,7 @@
 
 from textual import events
 
-from ..data.ledger.views import Row, Scope, Totals
+from ..data.results.bill import Row, Scope, Totals
 from ..widgets.figures import group_columns
 from .breakdown import BreakdownPanel, BreakdownScreen
 from .view import View
@@ -14,7 +14,7 @@ class UnrecordedPanel(BreakdownPanel):
         return Scope(unrecorded=True)
 
     async def fill(self, view: View, totals: Totals) -> None:
-        rows = await self.host.ask(view.ledger.group, self.scope, "task")
+        rows = await self.host.ask(view.lens.group, "task", self.scope)
         measure = view.measure.suited_to(totals)
         columns = group_columns(self.heading, "task", measure, totals, self.app.no_color)
         self.show(columns, rows, "No such call is known in this window.", measure.heading)

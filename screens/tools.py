@@ -6,9 +6,16 @@ from typing import Literal
 from textual.content import Content
 
 from ..data.display import count
-from ..data.ledger.naming import name_of
-from ..data.ledger.views import Scope, Totals, UseRow
-from ..data.replay.categories import MCP_SCHEMAS, SKILLS, TOOL_RESULTS, TOOL_SCHEMAS
+from ..data.results.bill import (
+    MCP_SCHEMAS,
+    SKILLS,
+    TOOL_RESULTS,
+    TOOL_SCHEMAS,
+    Scope,
+    Totals,
+    UseRow,
+    name_of,
+)
 from ..widgets.captions import stat, swatch
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns, number, share, weights
@@ -24,7 +31,7 @@ class UsesPanel(Panel[UseRow]):
         self.kind = kind
 
     async def fill(self, view: View, totals: Totals) -> None:
-        query = view.ledger.tools if self.kind == "tool" else view.ledger.skills
+        query = view.lens.tools if self.kind == "tool" else view.lens.skills
         rows, measure = await self.host.ask(query, self.scope), view.measure.suited_to(totals)
         columns: Columns = [
             Column(f"{self.kind.title()}s", lambda row: row.name, width=24),
@@ -66,7 +73,7 @@ class ToolsScreen(ListScreen):
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         measure = view.measure.suited_to(totals)
-        rows = {row.name: row for row in await self.ask(view.ledger.group, view.scope, "category")}
+        rows = {row.name: row for row in await self.ask(view.lens.group, "category", view.scope)}
         return [
             swatch(name, self.app.no_color)
             + stat(measure.show(rows[name]), name_of(name, "category"))

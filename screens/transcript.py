@@ -3,8 +3,7 @@
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from ..data.ledger.naming import message_key
-from ..data.ledger.views import MessageRow, Scope, SessionRef
+from ..data.results.bill import MessageRow, Scope, SessionRef, message_key
 from ..widgets.figures import message_columns, opening_column
 from ..widgets.pane import Pane
 from ..widgets.table import Table
@@ -36,8 +35,8 @@ class TranscriptScreen(LensScreen):
             yield Preview()
 
     async def load(self, view: View) -> None:
-        detail = await self.ask(view.ledger.session, self.ref)
-        openings = await self.ask(view.ledger.transcript, self.ref)
+        detail = await self.ask(view.lens.session, self.ref)
+        openings = await self.ask(view.lens.openings, self.ref)
         words = opening_column(lambda row: openings.get(row.message or 0, ""), width=32)
         measure = view.measure.suited_to(detail.session)
         columns = message_columns("Transcript", measure, self.app.no_color, words)

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
-from ..data.clock import Window
-from ..data.hermes.home import Home, Profile
-from ..data.ledger.ledger import Ledger
-from ..data.ledger.measure import MONEY, Measure
-from ..data.ledger.views import Scope
-from ..data.settings import Settings
+from ..data.lens import Lens
+from ..data.results.bill import MONEY, Measure, Scope, Window
+from ..data.results.home import Home, Profile, Settings
+from ..data.results.watching import Ledger
 from ..widgets.chrome import Place
 
 Facet = Literal["window", "profile", "measure"]
@@ -19,11 +17,16 @@ Facet = Literal["window", "profile", "measure"]
 class View:
     home: Home
     settings: Settings
-    ledger: Ledger
+    ledger: Ledger  # no screen asks it; they ask `lens`
     window: Window
     profile: str | None = None
     measure: Measure = MONEY
     read_only: bool = False
+
+    @property
+    def lens(self) -> Lens:
+        """A new one each time, so that each task has its own `warnings`."""
+        return Lens.watching(self.ledger, self.home, self.settings, self.profile, self.read_only)
 
     @property
     def profiles(self) -> tuple[Profile, ...]:

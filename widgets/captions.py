@@ -6,10 +6,8 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from ..data.display import UNKNOWN, percent, plural
-from ..data.ledger.measure import TOKENS, Measure, cost, tokens
-from ..data.ledger.naming import name_of
-from ..data.ledger.views import Row
+from ..data.display import UNKNOWN, plural
+from ..data.results.bill import TOKENS, Measure, Row, ShownRow, name_of
 from .paint import text
 from .theme import CATEGORIES, colour_of, fill_of
 
@@ -32,12 +30,13 @@ def weighed(measure: Measure, row: Row, label: str, style: str = "bold") -> Cont
 
 def stats_of(row: Row) -> list[Content]:
     """The usual opening of a headline."""
+    shown = ShownRow(row)
     if not row.tokens:
-        return [stat(cost(row))] if cost(row) != UNKNOWN else [stat("0", "tokens")]
+        return [stat(shown.cost)] if shown.cost != UNKNOWN else [stat("0", "tokens")]
     return [
-        stat(cost(row), style="bold $accent"),
-        stat(tokens(row), "tokens"),
-        stat(percent(row.cache_read, row.prompt, row.estimated), "cached"),
+        stat(shown.cost, style="bold $accent"),
+        stat(shown.tokens, "tokens"),
+        stat(shown.cached, "cached"),
     ]
 
 

@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 
 from ..data.display import plain
-from ..data.errors import LensError
+from ..data.results import LensError
 from .paint import text, wrapped
 
 T = TypeVar("T")

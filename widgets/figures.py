@@ -6,10 +6,19 @@ from typing import Any
 
 from textual.content import Content
 
-from ..data.display import count, job_state, moment, percent
-from ..data.ledger.measure import MONEY, TOKENS, Measure
-from ..data.ledger.naming import message_name, name_of
-from ..data.ledger.views import Dimension, MessageRow, Row, SessionRow
+from ..data.display import count, job_state, moment
+from ..data.results.bill import (
+    MONEY,
+    TOKENS,
+    Dimension,
+    Measure,
+    MessageRow,
+    Row,
+    SessionRow,
+    ShownRow,
+    message_name,
+    name_of,
+)
 from .captions import swatch
 from .columns import AnyColumn, Bar, Column
 from .paint import text
@@ -31,8 +40,8 @@ def amount(heading: str, of: Callable[[Any], int], drop: int = 0) -> Column[Any]
 def cached(drop: int) -> Column[Row]:
     return Column(
         "cached",
-        lambda row: percent(row.cache_read, row.prompt, row.estimated),
-        lambda row: row.cache_read / (row.prompt or 1),
+        lambda row: ShownRow(row).cached,
+        lambda row: ShownRow(row).cached_fraction,
         drop=drop,
     )
 
@@ -58,7 +67,7 @@ def schedule(stored: str) -> str:
 
 
 def share(measure: Measure, whole: Row, drop: int) -> Column[Row]:
-    return Column("share", lambda row: measure.share(row, whole), measure.rank, 5, drop)
+    return Column("share", lambda row: ShownRow(row).share(whole, measure), measure.rank, 5, drop)
 
 
 def weights(measure: Measure, other_drop: int) -> Columns:

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.geometry import clamp
 from textual.strip import Strip
 
-from ..data.ledger.flame import Frame, Tree
+from ..data.results.flame import Frame, Tree
 from .icicle import Box, Icicle
 from .listing import matcher
 from .paint import strip

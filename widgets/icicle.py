@@ -9,12 +9,18 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.style import Style
 
-from ..data.ledger.flame import Frame, Tree
+from ..data.results.flame import Frame, Tree
+from ..data.results.watching import Trend, growth
 from .paint import fit, strip, text
 from .theme import colour_of
 
 _THIN, _ROOMY = 3, 12  # cells
-_STEADY = 0.05  # a smaller change is neither red nor green
+_TRENDS: dict[Trend, str] = {
+    "unknown": "$faint",
+    "steady": "$muted",
+    "grown": "$error",
+    "shrunk": "$success",
+}
 
 
 class Box(NamedTuple):
@@ -23,18 +29,10 @@ class Box(NamedTuple):
     right: int
 
 
-def growth(tree: Tree, frame: Frame) -> tuple[str, str]:
-    """The change since the window before, as a share of what the frame was then, and its colour."""
-    change = tree.change(frame)
-    if change is None or frame.before is None:
-        return "", "$faint"
-    if not (before := tree.measure.of(frame.before)):
-        return ("new", "$error") if change else ("", "$faint")
-    colour = "$muted" if abs(change / before) < _STEADY else "$error" if change > 0 else "$success"
-    return (
-        f"{change / before:+.0%}" if change < 9 * before else f"{1 + change / before:,.0f}×",
-        colour,
-    )
+def coloured_growth(tree: Tree, frame: Frame) -> tuple[str, str]:
+    """The change since the window before, and its colour."""
+    words, trend = growth(tree, frame)
+    return words, _TRENDS[trend]
 
 
 class Icicle:
@@ -142,4 +140,8 @@ class Icicle:
     def _colour(self, frame: Frame) -> str:
         if self.found is not None and frame not in self.found:
             return "$faint"
-        return growth(self.tree, frame)[1] if self.tree.earlier else colour_of(frame.scope.category)
+        return (
+            coloured_growth(self.tree, frame)[1]
+            if self.tree.earlier
+            else colour_of(frame.scope.category)
+        )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from ..data.actions.plan import Plan
 from ..data.display import plain, plural
+from ..data.results.changes import Plan
 from .dialogs import Confirm
 from .paint import text
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from textual.theme import Theme
 
-from ..data.ledger.views import INDEXING
+from ..data.results.bill import INDEXING
 
 
 class Look(NamedTuple):

@@ -83,6 +83,7 @@ class LensCore:
     live: bool = True
     progress: Callable[[Progress], None] = field(default=unwatched, repr=False)
     warnings: list[str] = field(default_factory=list)
+    _all_is_a_name: bool = field(default=False, repr=False)  # a profile can be called "all"
 
     def but(self, **changes: Unpack[_Copy]) -> Self:
         """A Lens on the same home and ledger: `but(chosen="work")`, `but(warnings=[])`."""
@@ -226,7 +227,9 @@ class LensCore:
         return ledger, scope
 
     def _profile_named(self, name: str | None) -> str | None:
-        return None if name is None or name == ALL else self.home.profile(name).name
+        if name is None or (name == ALL and not self._all_is_a_name):
+            return None
+        return self.home.profile(name).name
 
     def _warn(self, warnings: list[str]) -> None:
         self.warnings += [each for each in dict.fromkeys(warnings) if each not in self.warnings]

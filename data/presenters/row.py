@@ -5,8 +5,8 @@ from typing import Any
 
 from ..display import percent
 from ..ledger import measure
-from ..ledger.measure import Measure
-from ..ledger.views import Row
+from ..ledger.measure import MONEY, Measure
+from ..ledger.views import Row, Totals
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,20 @@ class ShownRow:
         """The part of its prompts that was read from the cache."""
         return percent(self.row.cache_read, self.row.prompt, self.row.estimated)
 
+    @property
+    def cached_fraction(self) -> float:
+        return self.row.cache_read / (self.row.prompt or 1)
+
+    @property
+    def recorded(self) -> str:
+        """How much of it the recorder saw."""
+        seen = self.row.recorded_tokens
+        return f"{percent(seen, self.row.tokens)} recorded" if seen else "backfilled"
+
+    @property
+    def backfilled_fraction(self) -> float:
+        return 1 - (self.row.recorded_tokens or 0) / (self.row.tokens or 1)
+
     def share(self, whole: Row, of: Measure) -> str:
         return of.share(self.row, whole)
 
@@ -40,3 +54,13 @@ class ShownRow:
         cells |= {name: getattr(row, name) for name in ("tokens", *properties)}
         cells["usd_basis"] = "billed" if row.usd_basis == "billed" else "estimated"
         return cells
+
+
+def bucket_amount(totals: Totals, bucket: str, of: Measure) -> float:
+    """One of the four kinds of token that a provider bills, such as `cache_read`."""
+    return totals.usd_by_bucket.get(bucket, 0) if of is MONEY else int(getattr(totals, bucket))
+
+
+def bucket_share(totals: Totals, bucket: str, of: Measure) -> str:
+    """Hermes stores one cost for all four, so a share of the money is an estimate."""
+    return percent(bucket_amount(totals, bucket, of), of.of(totals), of is MONEY)

@@ -26,7 +26,7 @@ from ..ledger.views import (
 )
 from ..library.bill import Report
 from ..model import Usage
-from ..presenters.row import ShownRow
+from ..presenters.row import ShownRow, bucket_amount, bucket_share
 from ..replay.categories import (
     CATEGORIES,
     INSTRUCTIONS,
@@ -81,6 +81,8 @@ __all__ = [
     "Usage",
     "UseRow",
     "Window",
+    "bucket_amount",
+    "bucket_share",
     "message_key",
     "message_name",
     "name_of",

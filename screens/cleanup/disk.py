@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from textual.binding import Binding
 from textual.content import Content
 
-from ...data.actions.cleanup import Choice, plan_disk
-from ...data.actions.engine import quarantined
-from ...data.audit.audit import Audit, DiskUse
-from ...data.audit.disk import Heap, heaps
 from ...data.display import size
+from ...data.results.audit import Audit, DiskUse, Heap, heaps
+from ...data.results.changes import Choice
+from ...data.results.lines import cruft_size, home_size, space_lines
 from ...widgets.captions import stat
 from ...widgets.columns import AnyColumn, Bar, Column
 from ...widgets.paint import text
@@ -40,8 +39,8 @@ class DiskSection(Section[Heap]):
             Column("why", lambda row: row.why, None, 14, 0, "$muted"),
         ]
         facts = [
-            stat(size(sum(row.size for row in cruft)), "can go"),
-            stat(size(quarantined(view.home, view.profile)[1]), "in the quarantine"),
+            stat(size(cruft_size(rows)), "can go"),
+            stat(size(view.lens.quarantined()[1]), "in the quarantine"),
         ]
         return Contents(columns, rows, facts, "There is no cruft.", len(cruft))
 
@@ -62,7 +61,7 @@ class DiskSection(Section[Heap]):
 
     def _remove(self, rows: Sequence[Heap]) -> None:
         choice = Choice({(row.profile, target) for row in rows for target in row.targets} or None)
-        self.host.propose(lambda audit: plan_disk(audit, choice), "Quarantine")
+        self.host.propose(lambda lens, audit: lens.plan_disk(audit, choice), "Quarantine")
 
 
 class SpaceSection(Section[DiskUse]):
@@ -80,23 +79,16 @@ class SpaceSection(Section[DiskUse]):
         def name(usage: DiskUse) -> str:
             return usage.part.name if usage.within == "home" else f"└ {usage.part.name}"
 
-        rows, self._usage = [], audit.usage
-        for usage in (usage for usage in audit.usage if usage.within == "home"):
-            rows.append(usage)
-            if usage.part.name == audit.profile(usage.profile).store.name:
-                rows += [
-                    u for u in audit.usage if u.within != "home" and u.profile == usage.profile
-                ]
+        rows, self._usage = space_lines(audit), audit.usage
         columns: list[AnyColumn[DiskUse]] = [
             Column("What fills the home", name, width=29),
             *profile_column(view, lambda usage: usage.profile),
             Column("size", lambda usage: usage.shown_size, lambda usage: usage.part.size, 9),
             Bar(lambda usage: usage.part.size),
         ]
-        whole = sum(usage.part.size for usage in rows if usage.within == "home")
-        cruft = sum(heap.size for heap in heaps(audit.disk) if heap.verdict == "cruft")
+        cruft = cruft_size(heaps(audit.disk))
         facts = [
-            stat(size(whole), "in all"),
+            stat(size(home_size(audit)), "in all"),
             stat(size(cruft), "can go safely: see Disk") if cruft else text("no cruft", "$muted"),
         ]
         return Contents(columns, rows, facts, "The home is empty.")

@@ -10,11 +10,10 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Static, TextArea
 
-from ...data.actions.plan import Plan
-from ...data.audit.memory import MemoryEntry, MemoryItem
 from ...data.display import plain, plural
-from ...data.errors import LensError
-from ...data.hermes.memory import join, split
+from ...data.results import LensError
+from ...data.results.audit import MemoryEntry, MemoryItem, join, split
+from ...data.results.changes import Plan
 from ...widgets.dialogs import Dialog
 from ...widgets.plan import ConfirmPlan
 

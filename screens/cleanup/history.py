@@ -2,9 +2,9 @@
 
 from textual.binding import Binding
 
-from ...data.actions.journal import Action, history, nothing_changed
-from ...data.audit.audit import Audit
 from ...data.display import moment
+from ...data.results.audit import Audit
+from ...data.results.changes import Action
 from ...widgets.captions import counted
 from ...widgets.columns import Column
 from ...widgets.paint import text
@@ -21,14 +21,15 @@ class HistorySection(Section[Action]):
     ]
 
     def read(self, audit: Audit, view: View) -> Contents[Action]:
-        actions = history(view.home, audit.warnings, view.profile)
+        lens = view.lens.but(warnings=audit.warnings)
+        actions = lens.history()
         columns: list[Column[Action]] = [
             Column("Actions", lambda action: action.title, width=24),
             Column("no.", lambda action: str(action.id), lambda action: action.id, 3),
             Column("when", lambda action: moment(action.at), lambda action: action.at, 12, 1),
             Column("state", lambda a: text(a.standing, "" if a.undoable else "$muted"), width=13),
         ]
-        empty = nothing_changed(view.home, view.profile)
+        empty = lens.nothing_changed()
         return Contents(columns, actions, [counted(len(actions), "action")], empty)
 
     def name_row(self, row: Action) -> int:

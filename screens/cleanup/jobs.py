@@ -1,19 +1,14 @@
 """Cron jobs with their faults, and the scripts that keep a home tidy."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from textual.binding import Binding
 from textual.content import Content
 
-from ...data.actions.cleanup import plan_cron
-from ...data.actions.scripts import Script
-from ...data.actions.sweep import SWEEP_JOB, plan_sweep
-from ...data.audit.audit import Audit
-from ...data.audit.item import AuditItem
-from ...data.audit.script import EXPORT_SCRIPT
 from ...data.display import job_state
-from ...data.hermes.cron import Job
+from ...data.results.audit import EXPORT_SCRIPT, Audit, AuditItem
+from ...data.results.changes import SWEEP_JOB
+from ...data.results.lines import JobLine, job_lines
 from ...widgets.captions import stat
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
@@ -21,12 +16,6 @@ from ...widgets.figures import job_kind, job_status, schedule
 from ...widgets.paint import text
 from ..view import View
 from .section import Contents, Section, profile_column
-
-
-class JobLine(NamedTuple):
-    profile: str
-    job: Job
-    faults: list[AuditItem]
 
 
 def _kinds(items: list[AuditItem]) -> Content:
@@ -44,12 +33,7 @@ class CronSection(Section[JobLine]):
     ]
 
     def read(self, audit: Audit, view: View) -> Contents[JobLine]:
-        lines = [
-            JobLine(name, job, [i for i in audit.cron if (i.profile, i.target) == (name, job.id)])
-            for name, jobs in audit.jobs.items()
-            for job in jobs
-        ]
-        lines.sort(key=lambda line: (not line.faults, not line.job.enabled))
+        lines = job_lines(audit)
         columns: list[Column[JobLine]] = [
             Column("Cron jobs", lambda line: line.job.name, width=18),
             *profile_column(view, lambda line: line.profile),
@@ -76,13 +60,17 @@ class CronSection(Section[JobLine]):
 
         def pause(reason: str | None) -> None:
             if reason is not None:
-                self.host.propose(lambda audit: plan_cron(audit, choice, reason), "Pause")
+                self.host.propose(
+                    lambda lens, audit: lens.plan_cron(audit, choice, reason), "Pause"
+                )
 
         if self.chosen[0].job.enabled:
             advice = "Why? Hermes keeps the reason with the job. Leave it empty to give the fault."
             self.app.push_screen(Prompt("Pause", advice, str.strip), pause)
         else:
-            self.host.propose(lambda audit: plan_cron(audit, choice, resume=True), "Resume")
+            self.host.propose(
+                lambda lens, audit: lens.plan_cron(audit, choice, resume=True), "Resume"
+            )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "run":
@@ -94,7 +82,7 @@ class CronSection(Section[JobLine]):
 
     def action_run(self) -> None:
         if line := self.current:
-            self.host.run_script(lambda audit: Script.of(audit.profile(line.profile), line.job))
+            self.host.run_script(line.profile, line.job)
 
 
 class ScriptSection(Section[AuditItem]):
@@ -135,10 +123,7 @@ class ScriptSection(Section[AuditItem]):
         return row.why
 
     def enter(self, row: AuditItem) -> None:
-        home = self.host.view.home
         if row.target == SWEEP_JOB:
-            self.host.propose(
-                lambda audit: plan_sweep(home, list(audit.profiles), self.host.view.profile), "Add"
-            )
+            self.host.propose(lambda lens, _: lens.plan_sweep(), "Add")
         else:
-            self.host.run_script(lambda audit: Script.of(audit.profile(row.profile), None))
+            self.host.run_script(row.profile)

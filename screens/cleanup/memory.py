@@ -1,37 +1,21 @@
 """Memory entries: what each costs, what is wrong with it, and editing them."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from textual.binding import Binding
 from textual.content import Content
 
-from ...data.actions.cleanup import Choice, plan_memory, plan_rewrite
-from ...data.actions.plan import Plan
-from ...data.audit.audit import Audit
-from ...data.audit.carrying import Carried, carried, monthly_bills
-from ...data.audit.memory import MemoryEntry, MemoryItem
 from ...data.display import count, money, percent
-from ...data.hermes.memory import MemoryFile
+from ...data.results.audit import Audit, Carried, MemoryEntry
+from ...data.results.changes import Choice, Plan
+from ...data.results.lines import MemoryLine, memory_lines, texts_that_stay
 from ...widgets.captions import stat
 from ...widgets.columns import Column
 from ...widgets.paint import text
 from ..view import View
 from .editor import MemoryEditor
 from .section import Contents, Section, profile_column
-
-
-class MemoryLine(NamedTuple):
-    file: MemoryFile
-    copy: int  # tells identical entries apart
-    cost: Carried | None  # None for a line about the whole file
-    faults: list[MemoryItem]
-
-    @property
-    def entry(self) -> MemoryEntry:
-        return MemoryEntry(self.file.target, self.cost.text if self.cost else "")
 
 
 class MemorySection(Section[MemoryLine]):
@@ -45,18 +29,9 @@ class MemorySection(Section[MemoryLine]):
     ]
 
     def read(self, audit: Audit, view: View) -> Contents[MemoryLine]:
-        bills, lines, facts = monthly_bills(view.ledger, audit.profiles), [], []
+        bills, lines, facts = view.lens.memory_bills(), [], []
         for file in (file for files in audit.files.values() for file in files):
-            own = [item for item in audit.memory if item.profile == file.profile.name]
-            drift = [item for item in own if item.kind == "drift" and item.target == file.target]
-            if drift:
-                lines.append(MemoryLine(file, 0, None, drift))
-            seen: Counter[str] = Counter()
-            for cost in carried(file, bills):
-                entry = MemoryEntry(file.target, cost.text)
-                faults = [item for item in own if item.kind != "drift" and entry in item.places]
-                lines.append(MemoryLine(file, seen[cost.text], cost, faults))
-                seen[cost.text] += 1
+            lines += memory_lines(audit, file, bills)
             whose = "" if file.profile == audit.profiles[0] else f"{file.profile.name}/"
             facts.append(stat(percent(file.used, file.limit), f"of {whose}{file.name}'s limit"))
         columns: list[Column[MemoryLine]] = [
@@ -94,28 +69,24 @@ class MemorySection(Section[MemoryLine]):
             self.host.carry_out(plan)
 
     def _plan(self, profile: str, places: Sequence[MemoryEntry], new: Sequence[str]) -> Plan:
-        return plan_rewrite(self.host.audit(), profile, places, new)
+        return self.host.view.lens.plan_rewrite(self.host.audit(), profile, places, new)
 
     def action_drop(self) -> None:
         lines = [line for line in self.chosen if line.cost]
         if lines and (profile := self._profile_of(lines)):
-            # Of identical entries, one stays unless all were chosen.
-            places = [line.entry for line in lines]
-            spare = [e.text for e in places if places.count(e) < _copies(lines, e)]
-            self.host.propose(lambda audit: plan_rewrite(audit, profile, places, spare), "Drop")
+            places, kept = [line.entry for line in lines], texts_that_stay(lines)
+            self.host.propose(
+                lambda lens, audit: lens.plan_rewrite(audit, profile, places, kept), "Drop"
+            )
 
     def action_clean(self) -> None:
-        self.host.propose(lambda audit: plan_memory(audit, Choice()), "Remove")
+        self.host.propose(lambda lens, audit: lens.plan_memory(audit, Choice()), "Remove")
 
     def _profile_of(self, lines: list[MemoryLine]) -> str | None:
         if len(profiles := {line.file.profile.name for line in lines}) > 1:
             self.host.tell("Mark the entries of one profile at a time.", failed=True)
             return None
         return profiles.pop()
-
-
-def _copies(lines: list[MemoryLine], entry: MemoryEntry) -> int:
-    return next(line.file.entries.count(entry.text) for line in lines if line.entry == entry)
 
 
 def _words(line: MemoryLine) -> Content:

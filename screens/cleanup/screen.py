@@ -10,14 +10,11 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from ...data.actions import engine
-from ...data.actions.journal import Action
-from ...data.actions.plan import Plan
-from ...data.actions.scripts import TIME_LIMIT, Script
-from ...data.actions.session import CloseSession
-from ...data.audit.audit import Audit, Figure
 from ...data.display import plain, plural
-from ...data.errors import LensError
+from ...data.lens import Lens
+from ...data.results import LensError
+from ...data.results.audit import Audit, Figure, Job
+from ...data.results.changes import TIME_LIMIT, Action, CloseSession, Plan
 from ...widgets.captions import Caption
 from ...widgets.chrome import clickable
 from ...widgets.dialogs import Confirm
@@ -88,7 +85,9 @@ class CleanupScreen(ChangingScreen):
             yield Static(id="report", classes="tall wide")
 
     def audit(self) -> Audit:
-        return Audit(self.view.profiles, self.view.settings.stale_hours, [])
+        audit = self.view.lens.audit()
+        audit.warnings.clear()  # so far only of closed folders, which the masthead counts
+        return audit
 
     async def load(self, view: View) -> None:
         """The section in sight follows the home; the others are read once, for their counts."""
@@ -150,11 +149,11 @@ class CleanupScreen(ChangingScreen):
         return action.id in self._made or all(isinstance(c, CloseSession) for c in action.changes)
 
     @work(group="ask", exclusive=True)
-    async def propose(self, make: Callable[[Audit], Plan], verb: str) -> None:
+    async def propose(self, make: Callable[[Lens, Audit], Plan], verb: str) -> None:
         """The plan comes from the home as it is now, not as it was drawn."""
         audit = self.audit()
         try:
-            plan = await self.ask(make, audit)
+            plan = await self.ask(make, self.view.lens, audit)
         except (LensError, OSError) as error:
             return self.tell(str(error), failed=True)
         if await self.agreed(plan, verb):
@@ -163,9 +162,9 @@ class CleanupScreen(ChangingScreen):
 
     @work(group="act")
     async def carry_out(self, plan: Plan) -> None:
-        with self.reporting() as warnings:
+        with self.reporting() as lens:
             before = await self.ask(self.audit().figures)
-            outcome = await self.ask(engine.apply, self.view.home, plan, warnings)
+            outcome = await self.ask(lens.apply, plan)
             self._made.add(outcome.action)
             self.section.set_marks([])
             pairs = zip(before, await self.ask(self.audit().figures), strict=True)
@@ -180,23 +179,23 @@ class CleanupScreen(ChangingScreen):
 
     @work(group="act")
     async def action_purge(self) -> None:
-        with self.reporting() as warnings:
-            home = self.view.home
-            shown = await self.ask(engine.stock, home, warnings, self.view.profile)
+        with self.reporting() as lens:
+            shown = await self.ask(lens.plan_purge)
             if not shown.files:
                 self.tell(shown.summary)
             elif await self.confirmed("Purge", shown.summary, "Delete for good"):
-                deleted = await self.ask(engine.purge, home, warnings, shown)
+                deleted = await self.ask(lens.purge, shown)
                 self.tell(f"Deleted {deleted.amount}.")
 
     @work(group="act")
-    async def run_script(self, find: Callable[[Audit], Script]) -> None:
-        with self.reporting():
-            script = await self.ask(find, self.audit())
+    async def run_script(self, profile: str, job: Job | None = None) -> None:
+        """A job's script, or else the export script."""
+        with self.reporting() as lens:
+            script = await self.ask(lens.script_of, profile, job)
             limit = f" It is stopped after {TIME_LIMIT} seconds."
             if await self.confirmed("Run the script", script.warning + limit, "Run"):
                 self.tell(f"Running {script.path.name}…")
-                run = await self.ask(script.run)
+                run = await self.ask(lens.run_script, script)
                 self.app.push_screen(Confirm(run.ending, Content(plain(run.shown)), None))
 
     async def _report(self, audit: Audit) -> Content:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, cast
 from textual.binding import Binding
 from textual.content import Content
 
-from ...data.actions.cleanup import Choice
-from ...data.audit.audit import Audit
+from ...data.results.audit import Audit
+from ...data.results.changes import Choice
 from ...widgets.columns import AnyColumn, Column
 from ...widgets.table import Table
 from ..view import View

@@ -1,17 +1,17 @@
 """Open sessions, and the chats that may answer again."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 from msgspec import structs
 from textual.binding import Binding
 
-from ...data.actions.cleanup import plan_sessions
-from ...data.audit.audit import Audit
 from ...data.display import duration
-from ...data.errors import LensError
-from ...data.ledger.views import SessionRef
-from ...data.settings import save_settings
+from ...data.lens import Lens
+from ...data.results import LensError
+from ...data.results.audit import Audit
+from ...data.results.bill import SessionRef
+from ...data.results.lines import SessionLine, session_lines
 from ...widgets.captions import stat
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
@@ -21,16 +21,6 @@ from ..view import View
 from .section import Contents, Section, profile_column
 
 _STYLES = {"stale": "$warning", "live": "$success", "held": "$muted"}
-
-
-class SessionLine(NamedTuple):
-    profile: str
-    id: str
-    title: str
-    source: str
-    idle: float | None
-    status: str
-    why: str
 
 
 class SessionsSection(Section[SessionLine]):
@@ -43,23 +33,7 @@ class SessionsSection(Section[SessionLine]):
     ]
 
     def read(self, audit: Audit, view: View) -> Contents[SessionLine]:
-        chats = {(item.profile, item.target): item for item in audit.chats}
-        lines = []
-        for s in audit.open:
-            chat = chats.pop((s.profile, s.id), None)
-            why = s.why
-            if chat:
-                why = chat.why
-            elif s.status == "stale" and s.chat:
-                why += "; a chat: mark it"
-            lines.append(
-                SessionLine(s.profile, s.id, s.title or s.id, s.source, s.idle, s.status, why)
-            )
-        lines += [
-            SessionLine(c.profile, c.target, c.target, "", None, "routed", c.why)
-            for c in chats.values()
-        ]
-        lines.sort(key=lambda line: (line.status != "stale", line.status == "live"))
+        lines = session_lines(audit)
         counts = {status: sum(line.status == status for line in lines) for status in _STYLES}
         columns: list[Column[SessionLine]] = [
             Column("Open sessions", lambda line: line.title, width=18),
@@ -99,12 +73,13 @@ class SessionsSection(Section[SessionLine]):
 
     def _close(self, lines: list[SessionLine]) -> None:
         choice = self.choice(lines)
-        self.host.propose(lambda audit: plan_sessions(audit, choice), "Close sessions")
+        self.host.propose(lambda lens, audit: lens.plan_sessions(audit, choice), "Close sessions")
 
     def action_hours(self) -> None:
         advice = "An open session is stale after so many hours without activity."
         usual = f"{self.host.view.settings.stale_hours:g}"
-        self.app.push_screen(Prompt("Stale after", advice, _saved_hours, usual), self._set_hours)
+        save = partial(_saved_hours, self.host.view.lens)
+        self.app.push_screen(Prompt("Stale after", advice, save, usual), self._set_hours)
 
     def _set_hours(self, hours: float | None) -> None:
         if hours:
@@ -113,12 +88,12 @@ class SessionsSection(Section[SessionLine]):
             self.host.shell.change_view(replace(view, settings=settings))
 
 
-def _saved_hours(typed: str) -> float:
+def _saved_hours(lens: Lens, typed: str) -> float:
     try:
         hours = float(typed)
         if not 0 < hours <= 1e6:
             raise ValueError
-        save_settings(stale_hours=hours)
+        lens.remember(stale_hours=hours)
     except ValueError:
         raise LensError("Type a number of hours above 0.") from None
     except OSError as error:

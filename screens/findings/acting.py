@@ -3,19 +3,16 @@
 from textual import work
 from textual.binding import Binding
 
-from ...data.findings.board import BoardEntry, mark_finding, restore
-from ...data.findings.find import with_alone
-from ...data.findings.finding import Finding
-from ...data.findings.marks import State
+from ...data.lens import Lens
+from ...data.results.advice import BoardEntry, State
 from ..changing import ChangingScreen
-from .first import found_in
 
 
 class AdvisingScreen(ChangingScreen):
     """A screen whose changes put the findings out of date."""
 
     def forget(self) -> None:
-        found_in.cache_clear()
+        Lens.forget_findings()
 
 
 class ActingScreen(AdvisingScreen):
@@ -69,36 +66,28 @@ class ActingScreen(AdvisingScreen):
     def action_undo(self) -> None:
         self.undo(self.undoable)
 
-    async def _weighed(self, finding: Finding) -> Finding:
-        return (await self.ask(with_alone, self.view.ledger, self.view.scope, [finding]))[0]
-
     @work(group="act")
     async def action_apply(self) -> None:
         view, finding = self.view, self.entry and self.entry.finding
         if not finding:
             return
-        with self.reporting() as warnings:
-            finding = await self._weighed(finding)
-            from ...data.actions.finding import note_applied, plan_finding
-
-            plan = await self.ask(plan_finding, view.home, finding)
-            if outcome := await self.apply_if_agreed(plan, warnings):
+        with self.reporting() as lens:
+            plan = await self.ask(lens.plan_finding, finding, view.scope)
+            if await self.apply_if_agreed(lens, plan):
                 self.stay_on(finding.id)
-                await self.ask(note_applied, view.ledger, finding, view.window, outcome, warnings)
 
     @work(group="act")
     async def action_mark(self, state: State) -> None:
         view, finding = self.view, self.entry and self.entry.finding
         if not finding:
             return
-        with self.reporting():
-            finding = finding if state == "dismissed" else await self._weighed(finding)
-            await self.ask(mark_finding, view.ledger, finding, state, view.window)
+        with self.reporting() as lens:
+            await self.ask(lens.mark, finding, state, view.scope)
             then = "until its saving doubles" if state == "dismissed" else "and tracked from now on"
             self.tell(f"It is {state}, {then}. Press o on it to reopen it.")
 
     @work(group="act")
     async def action_restore(self) -> None:
         if entry := self.entry:
-            with self.reporting():
-                await self.ask(restore, self.view.ledger, entry.id)
+            with self.reporting() as lens:
+                await self.ask(lens.restore, entry.id)

@@ -8,12 +8,10 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from ...data.display import moment
-from ...data.errors import LensError
-from ...data.findings.board import BoardEntry
-from ...data.findings.find import with_alone
-from ...data.findings.finding import Evidence, Finding, Saving
-from ...data.ledger.measure import MONEY, TOKENS
-from ...data.ledger.views import Scope
+from ...data.results import LensError
+from ...data.results.advice import BoardEntry
+from ...data.results.bill import TOKENS
+from ...data.results.findings import Evidence, Finding, ShownFinding, spell_saving
 from ...widgets.captions import Caption
 from ...widgets.columns import Column
 from ...widgets.pager import Pager
@@ -24,7 +22,6 @@ from ..message import MessageScreen
 from ..session import SessionScreen
 from ..view import View
 from .acting import ActingScreen
-from .first import board_for, spelled
 
 RISKS = {"none": "$success", "low": "$muted", "medium": "$warning"}
 
@@ -37,25 +34,12 @@ def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
     if not (finding := entry.finding):
         return
     yield finding.why, ""
-    yield _saves(finding), "$success"
+    yield ShownFinding(finding).saves_briefly, "$success"
     steps = [f"{number}. {step}" for number, step in enumerate(finding.plan, 1)]
     yield "\n".join(steps), ""
     risk = f"Risk: {finding.risk}. {finding.risk_note}"
     yield risk, "$warning" if finding.risk == "medium" else "$muted"
     yield f"Prompt: {finding.prompt}", "$muted"
-
-
-def _saves(finding: Finding) -> str:
-    def both(saving: Saving) -> str:
-        parts = [spelled(saving, MONEY)] * bool(saving.usd)
-        return " and ".join(parts + [f"{spelled(saving, TOKENS)} tokens"] * bool(saving.tokens))
-
-    if not both(finding.saving):
-        return "What it saves is not known."
-    monthly = spelled(finding.per_month, MONEY if finding.usd else TOKENS)
-    alone = both(finding.alone or finding.saving)
-    more = f" If done alone, {alone}." * bool(alone and alone != both(finding.saving))
-    return f"Saves {both(finding.saving)}{f'; {monthly} a month' * any(finding.per_month)}.{more}"
 
 
 class EvidenceTable(Table[Evidence], Hosted):
@@ -65,7 +49,7 @@ class EvidenceTable(Table[Evidence], Hosted):
     @work(group="evidence", exclusive=True)
     async def follow(self, finding: Finding | None) -> None:
         rows, view = finding.evidence if finding else (), self.host.view
-        titles = await self.host.ask(_titles, view, rows)
+        titles = await self.host.ask(view.lens.session_names, [e.session for e in rows])
         measure = view.measure if finding and finding.usd else TOKENS
         session = Column[Evidence](
             "session", lambda e: titles.get(e.session.id, e.session.id), None, 16, 1, "$muted"
@@ -73,7 +57,7 @@ class EvidenceTable(Table[Evidence], Hosted):
         columns: list[Column[Evidence]] = [
             Column("Evidence", lambda e: e.note, width=30),
             *([] if self.host.part.session else [session]),
-            Column("saves", lambda e: spelled(e.saving, measure), lambda e: e.saving.rank),
+            Column("saves", lambda e: spell_saving(e.saving, measure), lambda e: e.saving.rank),
         ]
         remark = "No single message stands behind this one."
         self.show(columns if finding else [], rows, remark if finding else "")
@@ -82,7 +66,7 @@ class EvidenceTable(Table[Evidence], Hosted):
     async def _open(self, evidence: Evidence) -> None:
         host, ref = self.host, evidence.session
         try:
-            detail = await host.ask(host.view.ledger.session, ref)
+            detail = await host.ask(host.view.lens.session, ref)
         except LensError as error:
             return host.tell(str(error), failed=True)
         named = {e.message for e in self.rows if e.session == ref and e.message is not None}
@@ -91,11 +75,6 @@ class EvidenceTable(Table[Evidence], Hosted):
         return host.open(
             MessageScreen(row, rows) if row else SessionScreen(ref, detail.session.name)
         )
-
-
-def _titles(view: View, rows: tuple[Evidence, ...]) -> dict[str, str]:
-    refs = dict.fromkeys(evidence.session for evidence in rows)
-    return {row.id: row.name for ref in refs for row in view.ledger.sessions(Scope(session=ref))}
 
 
 class FindingScreen(ActingScreen):
@@ -127,13 +106,13 @@ class FindingScreen(ActingScreen):
 
     async def load(self, view: View) -> None:
         self._show()
-        if board := await self.ask(board_for, view):
+        if board := await self.ask(view.lens.board_so_far, view.scope):
             gone = replace(self._entry, finding=None, tracked=None)
             self._entry = next((e for e in board.entries if e.id == self._entry.id), gone)
         self.query_one(EvidenceTable).follow(self._entry.finding)
         self._show()
         if self._entry.finding and self._entry.state == "open":
-            (finding,) = await self.ask(with_alone, view.ledger, view.scope, [self._entry.finding])
+            (finding,) = await self.ask(view.lens.with_alone, [self._entry.finding], view.scope)
             self._entry = replace(self._entry, finding=finding)
             self._show()
 

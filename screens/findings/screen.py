@@ -5,8 +5,9 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 
-from ...data.findings.board import BoardEntry
-from ...data.ledger.measure import MONEY, TOKENS, Measure
+from ...data.results.advice import BoardEntry
+from ...data.results.bill import MONEY, TOKENS, Measure
+from ...data.results.findings import amount_of
 from ...widgets.captions import Caption, counted, stat
 from ...widgets.columns import Bar, Column
 from ...widgets.figures import Columns
@@ -17,7 +18,7 @@ from ...widgets.table import Table
 from ..view import View
 from .acting import ActingScreen
 from .detail import RISKS, EvidenceTable, FindingScreen, passages
-from .first import LOOKING, NONE_FOUND, avoidable, board_for, measure_of, saves
+from .first import LOOKING, NONE_FOUND, avoidable, measure_of, saves
 
 
 def _columns(measure: Measure, profiles: bool) -> Columns:
@@ -38,7 +39,7 @@ def _columns(measure: Measure, profiles: bool) -> Columns:
     def size(entry: BoardEntry) -> float:
         if not entry.finding or entry.state != "open":
             return 0
-        return (entry.finding.usd if measure is MONEY else entry.finding.tokens) or 0
+        return amount_of(entry.finding.saving, measure) or 0
 
     def profile(entry: BoardEntry) -> str:
         owner = entry.finding or (entry.tracked and entry.tracked.mark)
@@ -105,7 +106,7 @@ class FindingsScreen(ActingScreen):
             yield EvidenceTable(classes="wide")
 
     async def load(self, view: View) -> None:
-        board = await self.ask(board_for, view)
+        board = await self.ask(view.lens.board_so_far, view.scope)
         if board is None:
             return self.table.show(_columns(view.measure, False), [], LOOKING)
         self._latest = max((entry.action for entry in board.entries if entry.action), default=None)

@@ -1,6 +1,5 @@
 """Asking the user's model from the Findings screen. The explorer stays usable while it answers."""
 
-from ...data.suggestions.round import carry_out, gate_of, prepare
 from ..changing import ChangingScreen
 
 _GROUP = "suggest"
@@ -15,16 +14,16 @@ def ask_the_model(screen: ChangingScreen) -> None:
 
 async def _ask(screen: ChangingScreen) -> None:
     view = screen.view
-    with screen.reporting():
-        gate = await screen.ask(gate_of, view.ledger, view.scope)
+    with screen.reporting() as lens:
+        gate = await screen.ask(lens.suggestion_gate, view.scope)
         if gate.state == "locked":
             screen.tell(gate.why)
             return
-        round = await screen.ask(prepare, view.ledger, view.scope, gate)
+        round = await screen.ask(lens.suggestion_round, gate, view.scope)
         early = gate.why if gate.state == "not due" else ""
         words = "\n\n".join(filter(None, [early, round.terms, round.question]))
         refusal = "The demo has no model." if screen.shell.demo else ""
         if await screen.confirmed("Ask your model?", words, "Send", refusal):
             screen.tell("Asking the model…")
-            outcome = await screen.ask(carry_out, view.ledger, round)
+            outcome = await screen.ask(lens.suggest, round)
             screen.tell("\n".join([outcome.summary, *outcome.dropped[:3]]))

@@ -3,9 +3,8 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from ...data.findings.analysis import analyze_stored
-from ...data.findings.board import Board, BoardEntry
-from ...data.ledger.views import Scope, SessionRef
+from ...data.results.advice import Board, BoardEntry
+from ...data.results.bill import Scope, SessionRef
 from ...widgets.captions import Caption
 from ...widgets.columns import Column
 from ...widgets.pager import Pager
@@ -14,7 +13,7 @@ from ...widgets.table import Table
 from ..base import LensScreen
 from ..view import View
 from .detail import EvidenceTable, passages
-from .first import LOOKING, avoidable, measure_of, saves, surveyed
+from .first import LOOKING, avoidable, measure_of, saves
 
 
 class WasteScreen(LensScreen):
@@ -49,9 +48,9 @@ class WasteScreen(LensScreen):
 
     async def load(self, view: View) -> None:
         title = Column[BoardEntry]("Top wastes", lambda entry: entry.title, width=48)
-        if not await self.ask(surveyed, view.ledger):
+        if not await self.ask(view.lens.surveyed):
             return self.table.show([title], [], LOOKING)
-        analysis = await self.ask(analyze_stored, view.ledger, self.ref, None)
+        analysis = await self.ask(view.lens.analyze, self.ref)
         found, self.prompt = analysis.found, analysis.prompt
         entries = [BoardEntry(each.id, each.title, "open", each) for each in found.findings]
         self.query_one(Caption).show([avoidable(Board(found, entries), view, with_share=True)])

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from textual import work
@@ -11,10 +10,8 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 
-from ...data.ledger.measure import Measure, cost, tokens
-from ...data.ledger.views import Row, Scope
-from ...data.whatif.answers import WhatIf, WhatIfs
-from ...data.whatif.knobs import Knob, Knobs
+from ...data.results.bill import Measure, Row, Scope, ShownRow
+from ...data.results.whatif import Knob, Knobs, WhatIf, WhatIfs
 from ...widgets.captions import Caption
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
@@ -83,11 +80,10 @@ class WhatIfScreen(AdvisingScreen):
 
     async def load(self, view: View) -> None:
         scope = view.within(self.part)
-        grounds = scope, await self.ask(view.ledger.generation)
+        grounds = scope, await self.ask(view.lens.generation)
         if not self._engine or self._engine[0] != grounds:
-            self._engine = grounds, await self.ask(WhatIfs, view.ledger, scope)
-            models = await self.ask(view.ledger.group, replace(scope, profile=None), "model")
-            self._take(await self.ask(Knobs.of, self._engine[1], [row.name for row in models]))
+            self._engine = grounds, await self.ask(view.lens.what_ifs, scope)
+            self._take(await self.ask(view.lens.knobs, self._engine[1], scope))
         answer = await self.ask(self._engine[1].ask, self.knobs.changes)
         self._show_answer(answer, view.measure.suited_to(answer.before))
 
@@ -121,7 +117,8 @@ class WhatIfScreen(AdvisingScreen):
         colour = "$success" if saved > 0 else "$warning" if saved < 0 else "$bar"
 
         def line(row: Row, style: str) -> list[Content]:
-            figures = f"{row.name:7}{cost(row):>9}{tokens(row):>8} tokens"
+            shown = ShownRow(row)
+            figures = f"{row.name:7}{shown.cost:>9}{shown.tokens:>8} tokens"
             length = min(self.size.width - 38, 100) * measure.of(row) / most
             return [Content(figures), Content.styled(bar(length), style)]
 
@@ -186,11 +183,9 @@ class WhatIfScreen(AdvisingScreen):
     async def action_apply(self) -> None:
         if not self._engine:
             return
-        with self.reporting() as warnings:
-            from ...data.actions.settings import plan_what_if
-
-            plan = await self.ask(plan_what_if, self._engine[1], self.knobs.changes)
-            if (outcome := await self.apply_if_agreed(plan, warnings)) and outcome.applied:
+        with self.reporting() as lens:
+            plan = await self.ask(lens.plan_what_if, self._engine[1], self.knobs.changes)
+            if (outcome := await self.apply_if_agreed(lens, plan)) and outcome.applied:
                 self._applied, self._engine = outcome.action, None
 
     @work(group="undo")

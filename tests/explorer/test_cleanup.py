@@ -59,6 +59,16 @@ async def test_cancel_confirm_and_undo_after_a_restart(home):
         assert snapshot(home.path) == before and "2 stale" in ui.text
 
 
+async def test_a_profile_that_is_called_all_is_one_profile(home):
+    called_all = home.profile("all")
+    for profile in (home, called_all):
+        profile.session("idle", at=NOW - 9 * DAY).user().answer()
+    async with cleanup(home.open(), profile="all") as ui:
+        await ask(ui, "c")
+        await ui.press("y")
+        assert (still_open(home), still_open(called_all)) == ({"idle"}, set())
+
+
 async def test_a_session_that_wakes_during_the_dialog_stays_open(home):
     async with cleanup(clutter(home).open()) as ui:
         await ask(ui, "c")

@@ -1,7 +1,7 @@
 import pytest
 from textual.app import App
 
-from hermes_lens.data.actions.plan import Change, Held, Plan
+from hermes_lens.data.results.changes import Change, Held, Plan
 from hermes_lens.widgets.plan import ConfirmPlan
 from hermes_lens.widgets.theme import DARK
 

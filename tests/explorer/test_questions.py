@@ -4,7 +4,7 @@ import pytest
 
 from hermes_lens.data.display import count, money
 from hermes_lens.data.hermes.home import find_home
-from hermes_lens.data.ledger.views import Scope
+from hermes_lens.data.results.bill import Scope
 from tests.homes import words
 
 from .driver import explore
@@ -42,12 +42,12 @@ async def test_question(shop, keys, shown):
 async def test_the_figures_are_the_ledgers(shop):
     async with explore(shop.open()) as ui:
         view = ui.app.view
-        totals = view.ledger.totals(view.scope)
+        totals = view.lens.totals(view.scope)
         assert f"{money(totals.usd)}   {count(totals.tokens)} tokens" in ui.text
-        today = view.ledger.totals(Scope(day="2026-12-20", source="telegram"))
+        today = view.lens.totals(Scope(day="2026-12-20", source="telegram"))
         assert f"{money(today.usd)} today" in ui.text
         await ui.press("a", "s")
-        task = view.ledger.sessions(view.scope)[0]
+        task = view.lens.sessions(view.scope)[0]
         assert task.tree_usd > task.usd
         assert money(task.tree_usd) in ui.cursor
 

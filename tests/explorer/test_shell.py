@@ -73,7 +73,7 @@ async def test_totals_come_before_the_index_and_the_cursor_survives_news(shop):
     app = explorer(shop.open(), indexed=False)
     async with drive(app) as ui:
         assert "6 sessions" in ui.text
-        assert app.view.ledger.is_empty()
+        assert app.view.lens.is_empty()
         app.feed.follower.start()
         try:
             await ui.until("tool results")
@@ -94,7 +94,7 @@ async def test_a_damaged_store_is_an_error_and_not_zeros(home):
         assert "tokens   " not in ui.text
         home.store.unlink()
         HomeBuilder(home.path).session(title="Back again").user().answer()
-        ui.app.view.ledger.refresh()
+        ui.app.view.lens.refresh()
         await ui.press("ctrl+r", "tab", "tab", "2", "enter")
         assert ui.crumbs == ["Sessions", "Back again"]
 

@@ -6,8 +6,7 @@ import pytest
 from textual.app import App
 
 from hermes_lens.data.display import count
-from hermes_lens.data.ledger.measure import MONEY
-from hermes_lens.data.ledger.views import Row
+from hermes_lens.data.results.bill import MONEY, Row
 from hermes_lens.widgets.captions import Legend
 from hermes_lens.widgets.chart import Chart, Stack
 from hermes_lens.widgets.figures import group_columns
