@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from ..hermes.records import Bill
 from ..ledger.views import SessionRef
@@ -28,24 +28,25 @@ class Part(Struct, gc=False):
     call_ids: tuple[str, ...] = ()
 
 
+_decode_details = msgpack.Decoder(tuple[tuple[Pointer, ...], tuple[str, ...]]).decode
+
+
 class Parts(Struct, array_like=True, gc=False):
     """A session's parts, read like a dict. They are packed, since all sheets are held at once."""
 
     keys: tuple[Key, ...]
     figures: bytes
-    # The marks and the call ids of each part. It is empty if no part has any, as is usual.
-    details: tuple[tuple[tuple[Pointer, ...], tuple[str, ...]], ...]
+    details: tuple[bytes, ...]  # each one's marks and call ids; empty if no part has any
 
     @classmethod
     def of(cls, parts: dict[Key, Part]) -> "Parts":
-        figures = [
-            _FIGURES.pack(
-                p.amount.tokens, p.amount.nano, p.alone.tokens, p.alone.nano, p.count, p.size
-            )
-            for p in parts.values()
-        ]
-        details = tuple([(part.marks, part.call_ids) for part in parts.values()])
-        return cls(tuple(parts), b"".join(figures), details if any(map(any, details)) else ())
+        figures, details = b"", []
+        for part in parts.values():
+            amounts = part.amount.tokens, part.amount.nano, part.alone.tokens, part.alone.nano
+            figures += _FIGURES.pack(*amounts, part.count, part.size)
+            has_details = part.marks or part.call_ids
+            details.append(msgpack.encode((part.marks, part.call_ids)) if has_details else b"")
+        return cls(tuple(parts), figures, tuple(details) if any(details) else ())
 
     def __contains__(self, key: Key) -> bool:
         return key in self.keys
@@ -59,8 +60,8 @@ class Parts(Struct, array_like=True, gc=False):
             self.figures, place * _FIGURES.size
         )
         part = Part(Amount(tokens, nano), Amount(tokens_alone, nano_alone), count, size)
-        if self.details:
-            part.marks, part.call_ids = self.details[place]
+        if self.details and self.details[place]:
+            part.marks, part.call_ids = _decode_details(self.details[place])
         return part
 
 

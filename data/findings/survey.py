@@ -21,7 +21,7 @@ from .sheet import Key, Part, Parts, Pointer, Shape, Sheet
 from .steps import Steps
 from .tally import Amount, Tally, Waste
 
-VERSION = 1  # of what every sheet holds, whatever the detectors
+VERSION = 2  # of what every sheet holds, whatever the detectors
 
 _MARKS = 3  # kept of each part
 # Parts of the system prompt below this many tokens are of no use to any detector.
