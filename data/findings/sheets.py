@@ -9,6 +9,7 @@ import msgspec
 
 from ..clock import Window
 from ..ledger.ledger import Ledger
+from ..ledger.summaries import is_foreign
 
 if TYPE_CHECKING:
     from ..ledger.replays import Replayed
@@ -30,6 +31,12 @@ class SheetMaker:
 
 
 summarize = SheetMaker()
+
+
+def surveyed(ledger: Ledger) -> int:
+    """The generation at which every session last had its sheet; 0 if never by these detectors."""
+    generation = ledger.summarized()
+    return 0 if generation and ledger.ask(lambda db: is_foreign(db, summarize)) else generation
 
 
 def catch_up(ledger: Ledger) -> None:

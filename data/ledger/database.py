@@ -16,7 +16,7 @@ from ..errors import LensError
 from ..model import FIGURES
 from . import versions
 
-VERSION = 3
+VERSION = 3  # in the file's name. A change of its tables needs no new one: see `_layout`.
 T = TypeVar("T")
 
 encode = msgspec.msgpack.Encoder(order="deterministic").encode

@@ -25,11 +25,16 @@ def start_anew(db: sqlite3.Connection, summarize: Summarize) -> None:
     remember(db, "summary edition", getattr(summarize, "edition", 0))
 
 
+def is_foreign(db: sqlite3.Connection, summarize: Summarize) -> bool:
+    """Whether the stored summaries are known to be of another edition, and so not to be read."""
+    return bool(_stored_edition(db)) and is_outdated(db, summarize)
+
+
 def stored_summaries(
     db: sqlite3.Connection, profile: str, summarize: Summarize
 ) -> Iterable[tuple[int, bytes]]:
-    """With the sessions' keys. There are none while those of another edition await a refresh."""
-    if _stored_edition(db) and is_outdated(db, summarize):
+    """With the sessions' keys."""
+    if is_foreign(db, summarize):
         return ()
     sql = "SELECT key, data FROM summary CROSS JOIN session USING (key) WHERE profile = ?"
     return db.execute(sql, [profile])

@@ -77,11 +77,11 @@ class AdviceMethods(LensCore):
 
     def surveyed(self) -> int:
         """The generation at which all sessions were last looked over; 0 if never."""
-        from ..findings.sheets import catch_up
+        from ..findings.sheets import catch_up, surveyed
 
         if not (self._open.is_followed and self.is_large):  # that one is the follower's work
             catch_up(self._fresh(for_findings=True))
-        return self._ledger.summarized()
+        return surveyed(self._ledger)
 
     def mark(
         self,

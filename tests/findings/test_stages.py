@@ -11,7 +11,7 @@ from hermes_lens.data.findings import find as finding
 from hermes_lens.data.findings import survey
 from hermes_lens.data.findings.book import Detector, Draft
 from hermes_lens.data.findings.detectors import DETECTORS
-from hermes_lens.data.findings.sheets import summarize
+from hermes_lens.data.findings.sheets import summarize, surveyed
 from hermes_lens.data.findings.tally import Waste
 from hermes_lens.data.hermes.store import Store
 from hermes_lens.data.ledger import database, versions
@@ -189,12 +189,14 @@ def test_the_follower_makes_the_sheets_of_a_new_detector(indexed, register):
         if progress is None:
             finished.set()
 
+    assert not surveyed(ledger)
     follower = Follower(ledger, on_progress, lambda: None, print, summarize)
     follower.start()
     try:
         assert finished.wait(30)
     finally:
         follower.stop()
+    assert surveyed(ledger)
     (found,) = finding.find(ledger, Scope(), ["noisy"], wait=False).findings
     assert len(found.sessions) == SESSIONS
 
