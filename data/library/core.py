@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from ..clock import Window
 from ..errors import LensError
+from ..findings.sheets import summarize
 from ..hermes.access import closed_folders
 from ..hermes.home import Home, Profile
 from ..homes.relocating import follow
@@ -16,7 +17,6 @@ from ..settings import Settings, load_settings, save_settings
 
 if TYPE_CHECKING:
     from ..ledger.indexing.follower import Follower
-    from ..ledger.replays import Replayed
 
 ALL = "all"  # in place of a profile's name
 
@@ -144,7 +144,7 @@ class LensCore:
     def refresh(self, for_findings: bool = False) -> None:
         """Catch up with the home. `for_findings` looks the sessions over in the same pass."""
         ledger = self._ledger
-        ledger.refresh(self.progress, summarize=_summarize if for_findings else None)
+        ledger.refresh(self.progress, summarize=summarize if for_findings else None)
         self._open.home = ledger.home
         ledger.require_readable(self.profile)
         self._warn(ledger.warnings(self.profile))
@@ -159,7 +159,7 @@ class LensCore:
         from ..ledger.indexing.follower import Follower
 
         self._open.is_followed = True
-        return Follower(self._ledger, on_progress, on_change, on_error, _summarize)
+        return Follower(self._ledger, on_progress, on_change, on_error, summarize)
 
     def follow_profiles(self) -> bool:
         """Take up the profiles that the home has now. True if they have changed."""
@@ -245,10 +245,3 @@ class LensCore:
             from ..actions.recovery import recover
 
             recover(self.home, self.warnings)
-
-
-def _summarize(replayed: "Replayed") -> bytes:
-    """The detectors load with the first session, well after the explorer's first screen."""
-    from ..findings.sheets import summarize
-
-    return summarize(replayed)

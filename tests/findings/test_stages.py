@@ -17,8 +17,8 @@ from hermes_lens.data.hermes.store import Store
 from hermes_lens.data.ledger import database, versions
 from hermes_lens.data.ledger.indexing import workers
 from hermes_lens.data.ledger.indexing.figures import Figures
-from hermes_lens.data.ledger.indexing.follower import Follower
 from hermes_lens.data.ledger.views import Scope
+from hermes_lens.data.lens import Lens
 from hermes_lens.data.replay.overhead import ToolSet
 from tests.ledger.helpers import ledger_of
 
@@ -113,6 +113,12 @@ def test_nothing_is_redone_while_no_version_moves(indexed, work):
     assert redone(work) == {}
 
 
+def test_a_first_run_makes_each_sheet_once(indexed, work, lens):
+    database.discard(ledger_of(indexed).path)
+    lens.json("findings")
+    assert redone(work)["sheets"] == SESSIONS
+
+
 def test_a_new_detector_finds_its_waste_on_an_old_ledger(lens, register, indexed):
     before = lens.json("findings")
     register(noisy())
@@ -190,7 +196,7 @@ def test_the_follower_makes_the_sheets_of_a_new_detector(indexed, register):
             finished.set()
 
     assert not surveyed(ledger)
-    follower = Follower(ledger, on_progress, lambda: None, print, summarize)
+    follower = Lens.open().follow(on_progress, lambda: None, print)
     follower.start()
     try:
         assert finished.wait(30)
