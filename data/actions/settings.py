@@ -1,6 +1,7 @@
 """Turning `KEY=VALUE` settings into edits of `config.yaml` and `jobs.json`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..errors import LensError
@@ -12,7 +13,9 @@ from ..hermes.variables import ENV_FILE, spell_variables, variables_in
 from ..hermes.version import release_of
 from ..masking import masked
 from ..whatif.answers import WhatIfs
-from ..whatif.keys import KEYS, NAMES, Setting, is_unreplayable, read_setting, spell, why_ignored
+from ..whatif.keys import is_obeyed, read_setting, spell, why_ignored
+from ..whatif.setting import Setting
+from ..whatif.settings.job_fields import JobSetting
 from .config import set_config
 from .job import set_job
 from .list_edit import edited_list
@@ -37,8 +40,7 @@ def plan_settings(
     plan, release, seen = Plan(masked(title), tag=tag), release_of(profile), seen or {}
     by_job: dict[str | None, list[Setting]] = {}
     for setting in map(read_setting, texts):
-        obeyed = is_unreplayable(setting.key) and release.obeys(setting.key)
-        if not obeyed and (why := why_ignored(setting, release)):
+        if not is_obeyed(setting.key, release) and (why := why_ignored(setting, release)):
             plan.held.append(Held(profile.name, setting.key, why))
         else:
             by_job.setdefault(setting.job, []).append(setting)
@@ -50,19 +52,17 @@ def plan_settings(
             config = Config.read(profile, [])
             values = {s.path: _config_value(config, s, seen, plan.notes) for s in settings}
             change = set_config(profile, values, why)
-            plan.notes += [_RESTART] * bool(change)
+            if change:
+                plan.notes.append(_RESTART)
         elif id in jobs:
-            fields = [_job_fields(jobs[id], setting, seen) for setting in settings]
-            change = set_job(profile, id, {k: v for each in fields for k, v in each.items()}, why)
+            change = set_job(profile, id, _job_fields(jobs[id], settings, seen), why)
         else:
             raise LensError(f"{profile.path / cron.JOBS_FILE} has no job called {id}.")
-        plan.changes += [change] if change else []
-    if any(setting.key == "model.default" for setting in by_job.get(None, ())):
-        plan.notes += [
-            f"Hermes will skip the job “{job.name}” until it is given a model of its own."
-            for job in jobs.values()
-            if cron.stops_for_new_model(job)
-        ]
+        if change:
+            plan.changes.append(change)
+    for settings in by_job.values():
+        notes = [note for setting in settings for note in setting.edit_notes(jobs.values())]
+        plan.notes += dict.fromkeys(notes)
     return plan
 
 
@@ -83,25 +83,20 @@ def _shown(setting: Setting) -> str:
     return f"{setting.key}={shown_value(setting.path[-1], spell(setting.value))}"
 
 
-def _is_list(setting: Setting) -> bool:
-    return setting.pattern is not None and KEYS[setting.pattern][0] is NAMES
-
-
 def _config_value(
     config: Config, setting: Setting, seen: Mapping[str, Any], notes: list[str]
 ) -> Any:
-    key = config.model_key if setting.key == "model.default" else setting.path
+    key = setting.place(config)
     stored, where = config.get(key), f"{setting.key} in {config.path}"
-    is_list = _is_list(setting)
     # A variable within a list can stay as its entry. One that is the whole value cannot.
     names = variables_in(stored)
-    if names and not (is_list and (isinstance(stored, list) or _has_own_entries(stored))):
+    if names and not (setting.is_list and (isinstance(stored, list) or _has_own_entries(stored))):
         raise LensError(
             f"{where} comes from {spell_variables(names)}, which this change would drop."
             f" Change the variable in the profile's {ENV_FILE}, or write its value out first."
         )
-    if not is_list:
-        return _stored(setting)
+    if not setting.is_list:
+        return setting.stored()
     before = seen.get(setting.key, config.toolsets(key))
     entries = edited_list(stored, before, setting.value, where, config.meaning)
     if config.is_list(key):
@@ -118,21 +113,21 @@ def _has_own_entries(text: str) -> bool:
     return is_list_text(text) and entries_of(text) is not None
 
 
-def _job_fields(job: cron.Job, setting: Setting, seen: Mapping[str, Any]) -> dict[str, Any]:
-    name, value = setting.path[-1], setting.value
-    if _is_list(setting):
-        names = list(getattr(job, name) or ())
-        where = f"{name} of the job {job.id}"
-        if job.raw.get(name) and entries_of(job.raw[name]) is None:
-            raise LensError(f"{where} is not a list of names. Make it one first.")
-        value = edited_list(names, seen.get(setting.key, spellable(names)), value, where)
-    return cron.edited_fields(job, name, value)
+def _job_fields(
+    job: cron.Job, settings: Sequence[Setting], seen: Mapping[str, Any]
+) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for setting in settings:
+        assert isinstance(setting, JobSetting)
+        if setting.is_list:
+            setting = replace(setting, value=_job_list(job, setting, seen))
+        fields |= setting.edited_fields(job)
+    return fields
 
 
-def _stored(setting: Setting) -> Any:
-    """An empty name removes its key. A key without a known kind is read as YAML would read it."""
-    if setting.pattern:
-        return None if setting.value == "" else setting.value
-    import yaml
-
-    return yaml.safe_load(setting.value)
+def _job_list(job: cron.Job, setting: Setting, seen: Mapping[str, Any]) -> list[Any]:
+    name = setting.path[-1]
+    names, where = list(getattr(job, name) or ()), f"{name} of the job {job.id}"
+    if job.raw.get(name) and entries_of(job.raw[name]) is None:
+        raise LensError(f"{where} is not a list of names. Make it one first.")
+    return edited_list(names, seen.get(setting.key, spellable(names)), setting.value, where)

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from .connection import StoreError, columns, connect
 from .home import Profile
@@ -48,8 +49,8 @@ class Release:
     trims_reads: bool = False
     # A job's `enabled_toolsets` leaves it the MCP servers, unless it names some or `no_mcp`.
     jobs_keep_mcp: bool = False
-    # Config keys, or their prefixes, that older releases ignore.
-    added_keys: frozenset[str] = frozenset()
+    # Config keys that came under its schema's number, but after this build.
+    lacks_keys: frozenset[str] = frozenset()
     # The store's own `schema_version`; None where that is missing or dirty.
     stated_schema: int | None = None
 
@@ -67,14 +68,18 @@ class Release:
 
     def obeys(self, key: str) -> bool:
         """False for a config key that only a later release reads."""
-        later = RELEASES[-1].added_keys - self.added_keys
-        return not any(key == added or key.startswith(added + ".") for added in later)
+        if key in self.lacks_keys:
+            return False
+        return not any(
+            self.schema < first.schema and fnmatchcase(f"{key}.", f"{added}.*")
+            for added, first in _NEW_KEYS.items()
+        )
 
 
-_0_13 = Release("0.13", 11)
-_0_16 = replace(_0_13, name="0.16", schema=14, added_keys=frozenset({"tools.tool_search"}))
-_0_19 = replace(
-    _0_16,
+V0_13 = Release("0.13", 11)
+V0_16 = replace(V0_13, name="0.16", schema=14)
+V0_19 = replace(
+    V0_16,
     name="0.19",
     schema=22,
     records_side_tasks=True,
@@ -82,42 +87,38 @@ _0_19 = replace(
     compacts_with_care=True,
     trims_reads=True,
     jobs_keep_mcp=True,
-    added_keys=_0_16.added_keys
-    | {
-        "auxiliary.background_review.provider",
-        "auxiliary.background_review.model",
-        "auxiliary.background_review.base_url",
-        "auxiliary.title_generation.enabled",
-    },
 )
 # From here on, a row stands for a stretch of Hermes's Git history.
-_SCHEMA_25 = replace(
-    _0_19,
-    name="schema 25",
-    schema=25,
-    added_keys=_0_19.added_keys
-    | {
-        "compression.threshold_tokens",
-        "compression.proactive_prune_tokens",
-        "compression.idle_compact_after_seconds",
-    },
-)
-_REVIEW_CAP = "auxiliary.background_review.max_input_tokens"
-_SCHEMA_26 = replace(
-    _SCHEMA_25,
+SCHEMA_25 = replace(V0_19, name="schema 25", schema=25)
+SCHEMA_26 = replace(
+    SCHEMA_25,
     name="schema 26",
     schema=26,
     records_reviews=True,
     titles_queries=True,
     counts_from_usage=True,
     lean_tail=True,
-    added_keys=_SCHEMA_25.added_keys | {"auxiliary.background_review.enabled", _REVIEW_CAP},
 )
-_SCHEMA_28 = replace(
-    _SCHEMA_26, name="schema 28", schema=28, prunes_by_default=True, retains_from_close=True
+SCHEMA_28 = replace(
+    SCHEMA_26, name="schema 28", schema=28, prunes_by_default=True, retains_from_close=True
 )
-_MAIN = replace(_SCHEMA_28, name="main", schema=31)
-RELEASES = (_0_13, _0_16, _0_19, _SCHEMA_25, _SCHEMA_26, _SCHEMA_28, _MAIN)
+MAIN = replace(SCHEMA_28, name="main", schema=31)
+RELEASES = (V0_13, V0_16, V0_19, SCHEMA_25, SCHEMA_26, SCHEMA_28, MAIN)
+
+_REVIEW_CAP = "auxiliary.background_review.max_input_tokens"
+# Config keys, or their blocks, and the first release that obeys each. A key that a what-if replays
+# states its release in its `Setting`, and is entered here when those are imported.
+_NEW_KEYS = {
+    "tools.tool_search": V0_16,
+    "compression.proactive_prune_tokens": SCHEMA_25,
+    "compression.idle_compact_after_seconds": SCHEMA_25,
+    _REVIEW_CAP: SCHEMA_26,
+}
+
+
+def note_new_key(key: str, first: Release) -> None:
+    if first is not RELEASES[0]:
+        _NEW_KEYS[key] = first
 
 
 def release_of(profile: Profile) -> Release:
@@ -136,9 +137,9 @@ def read_release(db: sqlite3.Connection) -> Release:
     shown = [since for table, column, since in _SIGNS if column in columns(db, table)]
     schema = max([stated or RELEASES[0].schema, *shown])
     release = next((r for r in reversed(RELEASES) if r.schema <= schema), RELEASES[0])
-    if schema == _SCHEMA_26.schema:
+    if schema == SCHEMA_26.schema:
         release = _within_schema_26(db)
-    is_named = schema == release.schema or _MAIN.schema <= schema <= NEWEST_KNOWN_SCHEMA
+    is_named = schema == release.schema or MAIN.schema <= schema <= NEWEST_KNOWN_SCHEMA
     name = release.name if is_named else f"schema {schema}"
     return replace(release, name=name, schema=schema, stated_schema=stated)
 
@@ -153,9 +154,9 @@ def _stated_schema(db: sqlite3.Connection) -> int | None:
 
 def _within_schema_26(db: sqlite3.Connection) -> Release:
     """Much changed under this one number. Columns of the same age tell its builds apart."""
-    release = _SCHEMA_26
+    release = SCHEMA_26
     if not columns(db, "gateway_heartbeats"):
         release = replace(release, counts_from_usage=False)
     if "_compressed_summary" not in columns(db, "messages"):
-        release = replace(release, lean_tail=False, added_keys=release.added_keys - {_REVIEW_CAP})
+        release = replace(release, lean_tail=False, lacks_keys=frozenset({_REVIEW_CAP}))
     return release

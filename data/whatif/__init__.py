@@ -1,1 +1,1 @@
-"""Stored conversations, replayed under other settings. One file for each family of keys."""
+"""Stored conversations, replayed under other settings. Each key is a class in `settings`."""

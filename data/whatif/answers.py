@@ -9,9 +9,11 @@ from ..ledger.ledger import Ledger
 from ..ledger.replays import prices_of
 from ..ledger.views import Row, Scope
 from ..model import FIGURES, Usage
-from .assumptions import SAME_WORK, listed_models, model_of, toolset_faults, unknown_model
-from .keys import BadSetting, Setting, read_setting, why_ignored
+from .assumptions import SAME_WORK, listed_models, unknown_model
+from .keys import BadSetting, read_setting, why_ignored
 from .past import Past
+from .setting import Setting
+from .settings import SETTINGS
 
 
 @dataclass(kw_only=True)
@@ -88,7 +90,7 @@ class WhatIfs:
             effect = history.effect([setting for setting in own if not faults[setting.key]])
             faults |= effect.idle
             for setting in own:
-                faults |= toolset_faults(setting, history.rules)
+                faults |= setting.entry_faults(history.rules)
             change += effect.change
             assumed += effect.assumptions
             for key, why in faults.items():
@@ -109,8 +111,8 @@ class WhatIfs:
         """Each key that these profiles obey, with its value in the first that has it."""
         values: dict[str, object] = {}
         for history in self.histories:
-            for key in history.rules.values:
-                job = history.jobs.get(key.partition(".")[2].rpartition(".")[0])
+            for key, setting in history.rules.settings.items():
+                job = history.jobs[setting.job] if setting.job else None
                 if history.rules.release.obeys(key) and (job is None or job.agent):
                     values.setdefault(key, history.rules.shown(key))
         return values
@@ -118,8 +120,9 @@ class WhatIfs:
     def unresolved(self, changes: Sequence[str] | None = None) -> list[str]:
         """The unset variables in the blocks that these changes touch, or else in any setting."""
         blocks = {read_setting(change).path[0] for change in changes or ()}
-        if "compression" in blocks:
-            blocks.add("model")  # its window decides when Hermes compacts
+        for listed in SETTINGS:
+            if listed.pattern.partition(".")[0] in blocks:
+                blocks.update(listed.rests_on)
         return [
             f"{why} Hermes's default is assumed."
             for history in self.histories
@@ -129,15 +132,14 @@ class WhatIfs:
 
     def _model_fault(self, setting: Setting, history: Past) -> str | None:
         """Of a model that nothing knows, the window and the price would both be guesses."""
-        model, ledger, rules = model_of(setting), self._ledger, history.rules
+        model, ledger, rules = setting.model, self._ledger, history.rules
         if model in ("", rules.values.get(setting.key)) or why_ignored(setting, rules.release):
             return None
         own, ran = ledger.settings.prices, self._models
         if model in ran:
             return None
-        # Under a second name, a model would lose the window that its history shows.
-        if setting.key == "model.default" and (full := [m for m in ran if m.endswith(f"/{model}")]):
-            return f"Your history has no {model}, so it is not replayed. Did you mean {full[0]}?"
+        if why := setting.why_misnamed(ran):
+            return why
         if ledger.ask(lambda db: prices_of(db, own)).rates(model, rules.provider):
             return None
         return unknown_model(setting, {*ran, *own, *listed_models()})
@@ -150,13 +152,13 @@ class WhatIfs:
         if any(history.owns(setting) for history in self.histories):
             return
         names = [
-            name
+            other.name
             for history in self.histories
-            for name in (history.jobs if setting.job else history.rules.servers)
+            for other in history.rules.settings.values()
+            if type(other) is type(setting)
         ]
         there = f"There is: {', '.join(dict.fromkeys(names))}." if names else "There are none."
-        what = "cron job has the id" if setting.job else "MCP server is named"
-        raise BadSetting(f"No {what} {setting.name!r}. {there}")
+        raise BadSetting(f"{setting.no_such} {setting.name!r}. {there}")
 
 
 def _moved(row: Row, change: Usage, name: str) -> Row:

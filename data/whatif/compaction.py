@@ -1,4 +1,4 @@
-"""`compression.*`: when Hermes compacts a conversation, and what it keeps."""
+"""Compaction as Hermes does it, and what real compactions tell of a model's window."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,9 +6,9 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from .conversation import Conversation, Said
-from .regime import Regime
+from .policies import CompactionPolicy
 
-LEAST_TRIGGER, LARGE_WINDOW, UNKNOWN_WINDOW = 64_000, 512_000, 256_000
+UNKNOWN_WINDOW = 256_000
 _WINDOWS = (128_000, 200_000, 256_000, 272_000, 400_000, 1_000_000, 2_000_000)
 _PRUNED_FROM, _STUB = 200, Said("tool", 30, 80)
 _SUMMARY_REQUEST, _MOST_QUOTED, _USUAL_SUMMARY, _SUMMARY_FRAME = 1100, 5500, 2000, 350
@@ -22,17 +22,9 @@ class Compacted(NamedTuple):
     output: float
 
 
-def trigger(rules: Regime, window: int) -> int:
-    """The size of prompt at which Hermes compacts."""
-    share = rules["compression.threshold"]
-    if window < LARGE_WINDOW:
-        share = max(share, rules.release.threshold_floor)
-    tokens = max(int(window * share), LEAST_TRIGGER)
-    tokens = tokens if tokens < window else int(window * 0.85)
-    return min(tokens, rules["compression.threshold_tokens"] or tokens)
-
-
-def shown_windows(conversations: Iterable[Conversation], rules: Regime) -> dict[str, int]:
+def shown_windows(
+    conversations: Iterable[Conversation], policy: CompactionPolicy
+) -> dict[str, int]:
     """A provider may give a model less than its listed window. Real compactions tell how much."""
     votes: dict[str, Counter[int]] = {}
     for conversation in conversations:
@@ -40,33 +32,33 @@ def shown_windows(conversations: Iterable[Conversation], rules: Regime) -> dict[
             slot = conversation.steps[index - 1].slot
             prompt = slot.prompt / (slot.count or 1)
             for window in _WINDOWS:
-                if 0.85 < prompt / trigger(rules, window) < _OVERSHOOT:
-                    miss = abs(prompt / trigger(rules, window) - 1)
+                if 0.85 < prompt / policy.trigger(window) < _OVERSHOOT:
+                    miss = abs(prompt / policy.trigger(window) - 1)
                     votes.setdefault(slot.model, Counter())[window] += round(100 * (0.3 - miss))
     return {model: counted.most_common(1)[0][0] for model, counted in votes.items()}
 
 
-def window_holding(prompt: float, window: int, rules: Regime) -> int:
+def window_holding(prompt: float, window: int, policy: CompactionPolicy) -> int:
     """The window, or the next usual one under which this prompt would not have been compacted."""
     larger = (w for w in (window, *_WINDOWS) if w >= window)
-    return next((w for w in larger if prompt < trigger(rules, w) * _OVERSHOOT), _WINDOWS[-1])
+    return next((w for w in larger if prompt < policy.trigger(w) * _OVERSHOOT), _WINDOWS[-1])
 
 
 class Compactor:
     """Hermes prunes old tool results, then summarises all but the first and last messages."""
 
-    def __init__(self, rules: Regime, conversation: Conversation) -> None:
-        self._rules, self._careful = rules, rules.release.compacts_with_care
+    def __init__(self, policy: CompactionPolicy, conversation: Conversation) -> None:
+        self._policy, self._careful = policy, policy.release.compacts_with_care
         sizes = conversation.summaries
         self._sizes = chain(sizes, repeat(sum(sizes) / len(sizes) if sizes else _USUAL_SUMMARY))
-        self._head: int = rules["compression.protect_first_n"]
+        self._head = policy.protects_first
 
     def compact(self, context: list[Said], window: int) -> Compacted | None:
-        rules, last = self._rules, self._rules["compression.protect_last_n"]
+        policy, last = self._policy, self._policy.protects_last
         if len(context) <= self._head + 4:
             return None
-        budget = trigger(rules, window) * min(max(rules["compression.target_ratio"], 0.1), 0.8)
-        if rules.release.lean_tail:
+        budget = policy.trigger(window) * min(max(policy.tail_share, 0.1), 0.8)
+        if policy.release.lean_tail:
             budget, last = min(max(window * 0.025, 10_000), 25_000), min(last, 8)
         spared = self._tail_start(context, 0, budget, last - 1) - 1
         context = [
@@ -77,7 +69,8 @@ class Compactor:
         tail = self._cut(context, head, budget)
         if head >= tail:
             return None
-        self._head *= not self._careful
+        if self._careful:  # the first messages are protected only once
+            self._head = 0
         quoted = [s.tokens * min(1, _MOST_QUOTED / (s.chars or 1)) for s in context[head:tail]]
         size = next(self._sizes)
         summary = Said("user", size, size * 4.4, is_summary=True)
@@ -90,7 +83,7 @@ class Compactor:
     def _cut(self, context: list[Said], head: int, budget: float) -> int:
         count, least = len(context), 3
         if self._careful:
-            floor = max(3, min(self._rules["compression.protect_last_n"], 8))
+            floor = max(3, min(self._policy.protects_last, 8))
             least = min(floor, max(3, count - head - 3))
         least = min(least, count - head - 1)
         cut = self._tail_start(context, head, budget * 1.5, least)

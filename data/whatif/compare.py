@@ -9,19 +9,21 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from ..hermes.schedule import runs_a_day
 from ..hermes.toolsets import known_name
 from ..model import Usage
 from . import forks
-from .compaction import shown_windows, trigger, window_holding
+from .compaction import shown_windows, window_holding
+from .conduct import Conduct
 from .conversation import Conversation
 from .offers import fixed_change, withheld
+from .policies import CompactionPolicy, Routing
 from .regime import Regime
 from .rerun import Rerun, World
 from .tariffs import Market
 
 # A real compaction this far under the trigger was asked for, so no setting moves it.
 _BY_HAND = 0.7
+_NOTHING = (0, 0, 0, 0)
 _Run = Callable[[Collection[int], bool], Rerun]
 
 
@@ -38,20 +40,20 @@ class Difference:
     missed: Counter[str] = field(default_factory=Counter)  # uses of tools that would be gone
 
     def add(self, before: Rerun, after: Rerun, weight: float) -> None:
-        self.usage += (after.usage() - before.usage()) * weight
-        self.overflows += weight * (after.overflows and not before.overflows)
+        # Subtracting first leaves one amount to price for each tariff, and mostly none.
+        old, new = before.billed(), after.billed()
+        for tariff in old | new:
+            more = [
+                b - a
+                for a, b in zip(old.get(tariff, _NOTHING), new.get(tariff, _NOTHING), strict=True)
+            ]
+            if any(more):
+                self.usage += tariff.usage(*[amount * weight for amount in more])
+        if after.overflows and not before.overflows:
+            self.overflows += weight
         for side, rerun in enumerate((before, after)):
             self.compactions[side] += weight * rerun.summaries
             self.review_calls[side] += weight * rerun.review_calls
-
-
-def share_of_runs(job: str | None, rules: Regime, now: Regime) -> float:
-    """How many runs a job would have for each that it had."""
-    if now.of_job(job, "enabled") and not rules.of_job(job, "enabled"):
-        return 0
-    old, new = now.of_job(job, "schedule"), rules.of_job(job, "schedule")
-    often, then = (runs_a_day(old), runs_a_day(new)) if old != new else (None, None)
-    return then / often if often and then else 1
 
 
 def compare(
@@ -63,38 +65,42 @@ def compare(
 ) -> Difference:
     """`known_window` gives a model's window from the one that its compactions show, if any."""
     found, conversations = Difference(), [conversation for conversation, _ in weighted]
-    shown = shown_windows(conversations, now)
-    offers = [withheld(conversation, now) for conversation in conversations]
+    shown, offer_of = shown_windows(conversations, now.conduct().compaction), cache(withheld)
     real = []
-    for conversation, offer in zip(conversations, offers, strict=True):
-        due = forks.due_after(conversation, forks.nudges_of(now, offer))
+    for conversation in conversations:
+        old = now.conduct(conversation.origin)
+        due = forks.due_after(conversation, forks.nudges_of(old.reviews, offer_of(old)))
         real.append((due, forks.real_forks(conversation, due)))
-    usual, runs = forks.usual_fork(real), cache(lambda job: share_of_runs(job, rules, now))
-    moves_trigger = rules.differs(now, "compression.", "model.context_length")
-    for (conversation, weight), offer, (was_due, ran) in zip(weighted, offers, real, strict=True):
-        new_offer, moved = withheld(conversation, rules), ran
-        if (nudges := forks.nudges_of(rules, new_offer)) != forks.nudges_of(now, offer):
+    usual = forks.usual_fork(real)
+    for (conversation, weight), (was_due, ran) in zip(weighted, real, strict=True):
+        old, new = now.conduct(conversation.origin), rules.conduct(conversation.origin)
+        offer, new_offer, moved = offer_of(old), offer_of(new), ran
+        nudges = forks.nudges_of(new.reviews, new_offer)
+        if nudges != forks.nudges_of(old.reviews, offer):
             moved = forks.moved_forks(conversation, ran, was_due, nudges, usual)
-        windows = _Windows(conversation, now, lambda model: known_window(model, shown.get(model)))
+        windows = _Windows(conversation, old.compaction, lambda m: known_window(m, shown.get(m)))
+        as_is = World(old, old, market, windows.under(old.routing))
+        changed = World(new, old, market, windows.under(new.routing))
         more = fixed_change(conversation, offer, new_offer, now)
         before, after = _both(
-            partial(Rerun, conversation, World(now, now, market, windows.under(now)), 0, ran),
-            partial(
-                Rerun, conversation, World(rules, now, market, windows.under(rules)), more, moved
-            ),
+            partial(Rerun, conversation, as_is, 0, ran),
+            partial(Rerun, conversation, changed, more, moved),
             list(conversation.compactions),
             windows.by_hand,
-            moves_trigger,
+            _moves_trigger(old, new),
         )
-        found.add(before, after, weight * runs(conversation.session.job))
+        found.add(before, after, weight * new.recurrence.runs)
         found.windows |= windows.real
-        if rules["model.default"] not in ("", now["model.default"]):
-            found.new_window = windows.under(rules)(rules["model.default"])
+        if new.routing.default not in ("", old.routing.default):
+            found.new_window = changed.window_of(new.routing.default)
         if gone := new_offer.tools - offer.tools:
-            calls = conversation.transcript.calls
-            used = (tool for call in calls for tool in call.tools)
+            used = (tool for call in conversation.transcript.calls for tool in call.tools)
             found.missed.update(tool for tool in used if known_name(tool) in gone)
     return found
+
+
+def _moves_trigger(old: Conduct, new: Conduct) -> bool:
+    return old.compaction != new.compaction or old.routing.window != new.routing.window
 
 
 def _both(
@@ -114,7 +120,7 @@ class _Windows:
     """A conversation that grew past a model's trigger shows that it had a larger window."""
 
     def __init__(
-        self, conversation: Conversation, now: Regime, known: Callable[[str], int]
+        self, conversation: Conversation, now: CompactionPolicy, known: Callable[[str], int]
     ) -> None:
         self._known = known
         peaks: dict[str, float] = {}
@@ -122,19 +128,20 @@ class _Windows:
             if step.slot.stored and step.slot.count == 1:
                 peaks[step.slot.model] = max(peaks.get(step.slot.model, 0), step.slot.prompt)
         self.real = {model: known(model) for model in peaks}
-        if now["compression.enabled"] and not conversation.compactions:
+        if now.enabled and not conversation.compactions:
             self.real = {m: window_holding(peaks[m], self.real[m], now) for m in peaks}
         last = {k: conversation.steps[k - 1].slot for k in conversation.compactions}
         self.by_hand = {
             index
             for index, slot in last.items()
-            if not now["compression.enabled"]
-            or slot.prompt / (slot.count or 1) < _BY_HAND * trigger(now, known(slot.model))
+            if not now.enabled
+            or slot.prompt / (slot.count or 1) < _BY_HAND * now.trigger(known(slot.model))
         }
 
-    def under(self, rules: Regime) -> Callable[[str], int]:
+    def under(self, routing: Routing) -> Callable[[str], int]:
         def window_of(model: str) -> int:
-            set_for = model == rules["model.default"] and rules["model.context_length"]
-            return int(set_for or self.real.get(model) or self._known(model))
+            if model == routing.default and routing.window:
+                return routing.window
+            return self.real.get(model) or self._known(model)
 
         return window_of

@@ -18,6 +18,7 @@ from ..replay.replay import Leg, Replay
 from ..replay.reviews import Nudges, Review
 from ..replay.slots import Slot
 from ..replay.transcript import INHERITED, Call, Item, Transcript
+from .policies import Origin
 
 _NEVER = 10**9
 # A call's growth by the log is trusted for its new messages within this factor of our count.
@@ -39,6 +40,7 @@ class Said(Struct, gc=False):
     tokens: float
     chars: float
     leave: int = _NEVER
+    tool: str = ""  # whose result it is
     extent: Extent | None = None
     skill: str = ""  # the skill that Hermes put into a user message
     is_summary: bool = False
@@ -62,6 +64,9 @@ class Conversation:
         self.parts, self.tool_sets, self.counters = parts, tool_sets, counters
         self.first: Replay = parts[0].replay
         self.session: Session = self.first.session
+        self.origin = Origin(
+            self.session.job, self.session.source, self.session.lineage == "delegate"
+        )
         self.steps: list[Step] = []
         self.starts: list[int] = []  # each part's first step
         self.shifts: list[int] = []  # how many of each part's stored answers its parent paid for
@@ -93,18 +98,17 @@ class Conversation:
 
     def _join(self, part: Episode, window: Window, unit: float) -> None:
         self._reopen_last_turn()
-        replay, start = part.replay, len(self.steps)
-        calls, labels = replay.transcript.calls, replay.transcript.labels
+        start = len(self.steps)
         self.starts.append(start)
-        dated = window.since > float("-inf") or window.until < float("inf")
-        for index, slot in enumerate(replay.slots):
-            within = window.since <= slot.at < window.until if slot.at else not dated
-            fixed = (slot.overhead + slot.system + slot.unexplained) / (slot.count or 1)
-            step = Step(slot, replay.legs[slot.leg], part.counted and within, fixed, [])
-            step.compacted = index < len(calls) and calls[index].compacted
-            self.steps.append(step)
-        self.steps[start].compacted |= start > 0
+        self.steps += _steps_of(part, window)
+        if start:  # a continuation begins with a compaction
+            self.steps[start].compacted = True
         self.steps[start].added, self._unsent = self._unsent, []
+        self._place_messages(part.replay, start, unit)
+
+    def _place_messages(self, replay: Replay, start: int, unit: float) -> None:
+        """Give each of a session's messages to the step that first sent it."""
+        calls, labels = replay.transcript.calls, replay.transcript.labels
         parent = self.parts[len(self.shifts) - 1].replay.transcript if start else None
         said_here, echoes = _own_items(replay.transcript, parent)
         answers = [i for i in said_here if labels[i.label] == ANSWERS and not i.enter]
@@ -112,22 +116,17 @@ class Conversation:
         moved = min(self._answered, start)
         shift = max(0, start - moved - len(answers)) + echoes
         self.shifts.append(shift)
-        self._answered = start + len(calls) - shift
-        if not replay.session.compressed:
-            self._answered = _NEVER
+        self._answered = start + len(calls) - shift if replay.session.compressed else _NEVER
         for item in said_here:
             label, enter = labels[item.label], start + max(item.enter, echoes) - shift
             if label == SUMMARIES and (start or item.enter):
                 self.summaries.append(replay.size(item) * unit)
                 continue
             if not item.enter:
-                moved += label == ANSWERS
+                if label == ANSWERS:
+                    moved += 1
                 enter = min(moved, enter)
-            said = Said(
-                item.role, replay.size(item) * unit, item.chars, extent=_extent(item, label)
-            )
-            said.skill = label.subject if label.category == SKILLS else ""
-            said.is_summary = label == SUMMARIES
+            said = _said(item, label, replay.size(item) * unit)
             if _leaves_by_itself(item, replay):
                 said.leave = start + item.leave - shift
             if enter < said.leave:
@@ -166,6 +165,28 @@ class Conversation:
             said.tokens *= grown / counted
 
 
+def _steps_of(part: Episode, window: Window) -> list[Step]:
+    replay, steps = part.replay, []
+    calls = replay.transcript.calls
+    dated = window.since > float("-inf") or window.until < float("inf")
+    for index, slot in enumerate(replay.slots):
+        within = window.since <= slot.at < window.until if slot.at else not dated
+        fixed = (slot.overhead + slot.system + slot.unexplained) / (slot.count or 1)
+        compacted = index < len(calls) and calls[index].compacted
+        steps.append(
+            Step(slot, replay.legs[slot.leg], part.counted and within, fixed, [], compacted)
+        )
+    return steps
+
+
+def _said(item: Item, label: Label, tokens: float) -> Said:
+    said = Said(item.role, tokens, item.chars, tool=label.tool, extent=_extent(item, label))
+    if label.category == SKILLS:
+        said.skill = label.subject
+    said.is_summary = label == SUMMARIES
+    return said
+
+
 def _own_items(transcript: Transcript, parent: Transcript | None) -> tuple[list[Item], int]:
     """The items that are no copies, and how many of the transcript's calls are copies after all.
 
@@ -173,8 +194,7 @@ def _own_items(transcript: Transcript, parent: Transcript | None) -> tuple[list[
     """
     if parent is None:  # what a branch inherits is new to its own conversation
         return [item for item in transcript.items if item.origin in (0, INHERITED)], 0
-    written = {call.digest for call in parent.calls if not call.tools}
-    echoes = len(list(takewhile(lambda c: not c.tools and c.digest in written, transcript.calls)))
+    echoes = _echoes(transcript, parent)
     echoed = transcript.calls[echoes - 1].message if echoes else 0
     inherited = [item for item in transcript.items if item.origin == INHERITED]
     asked = inherited[-1] if inherited and inherited[-1].role == "user" and not echoes else None
@@ -187,6 +207,12 @@ def _own_items(transcript: Transcript, parent: Transcript | None) -> tuple[list[
             and (item.message > echoed or transcript.labels[item.label] == SUMMARIES)
         )
     ], echoes
+
+
+def _echoes(transcript: Transcript, parent: Transcript) -> int:
+    """How many of its first answers repeat text of the parent's."""
+    written = {call.digest for call in parent.calls if not call.tools}
+    return len(list(takewhile(lambda c: not c.tools and c.digest in written, transcript.calls)))
 
 
 def _extent(item: Item, label: Label) -> Extent | None:

@@ -1,13 +1,13 @@
-"""The nudge intervals and `auxiliary.background_review.*`: which reviews run, and on what."""
+"""The background reviews of a conversation: those that ran, and those that would."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..hermes.records import REVIEW_TASK, Bill
 from ..replay.reviews import LEAST_ANSWER, MEMORY_REQUEST, SKILL_REQUEST, Nudges, reviews_due
-from .conversation import Conversation, Said
+from .conversation import Conversation, Said, Step
 from .offers import Offer
-from .regime import Regime
+from .policies import ReviewPolicy
 
 _VERBATIM = 24  # the last messages, which a review on another model gets whole
 _DIGEST_CHARS = {"user": 300, "assistant": 200, "tool": 0}
@@ -23,20 +23,14 @@ class Fork(NamedTuple):
     of_skills: bool = True
 
 
-def nudges_of(rules: Regime, withheld: Offer) -> Nudges:
+def nudges_of(reviews: ReviewPolicy, withheld: Offer) -> Nudges:
     """Each kind of review needs its tool."""
-    if not rules["auxiliary.background_review.enabled"]:
+    if not reviews.enabled:
         return Nudges()
     return Nudges(
-        rules["memory.nudge_interval"] * ("memory" not in withheld.tools),
-        rules["skills.creation_nudge_interval"] * ("skill_manage" not in withheld.tools),
+        0 if "memory" in withheld.tools else reviews.memory_interval,
+        0 if "skill_manage" in withheld.tools else reviews.skill_interval,
     )
-
-
-def routed_model(rules: Regime) -> str:
-    """Hermes takes the review model only together with a provider."""
-    has_provider = rules["auxiliary.background_review.provider"] not in ("", "auto")
-    return str(rules["auxiliary.background_review.model"]) if has_provider else ""
 
 
 def due_after(conversation: Conversation, nudges: Nudges) -> dict[int, bool]:
@@ -56,21 +50,27 @@ def real_forks(conversation: Conversation, due: dict[int, bool]) -> dict[int, Fo
         bills: dict[int, list[Bill]] = {}
         for review in part.reviews:
             # The log places a review among the calls, and an estimate among the stored answers.
-            after = start + review.after - shift * (not review.measured)
+            after = start + review.after - (0 if review.measured else shift)
             bills.setdefault(after, []).append(review.bill)
         groups = [([at], found) for at, found in bills.items()]
         # The usage table sums a session's reviews, so each due one takes an equal share.
         if recorded := [bill for bill in part.replay.session.side if bill.task == REVIEW_TASK]:
             groups.append(([at for at in range(start, end) if at in due] or [end - 1], recorded))
         for places, found in groups:
-            calls, prompt = sum(b.calls for b in found) or 1, sum(b.prompt for b in found)
-            context = sum(steps[at].slot.prompt / (steps[at].slot.count or 1) for at in places)
-            beyond = prompt / calls - context / len(places)
-            output = sum(bill.output for bill in found) / calls
-            cached = sum(bill.cache_read for bill in found) / (prompt or 1)
+            fork = _shared_out(found, [steps[at] for at in places])
             for at in places:
-                forks[at] = Fork(calls / len(places), beyond, output, cached, due.get(at, True))
+                forks[at] = fork._replace(of_skills=due.get(at, True))
     return forks
+
+
+def _shared_out(bills: Sequence[Bill], followed: Sequence[Step]) -> Fork:
+    """The part of these bills that falls to a review after one of these steps."""
+    calls, prompt = sum(bill.calls for bill in bills) or 1, sum(bill.prompt for bill in bills)
+    context = sum(step.slot.prompt / (step.slot.count or 1) for step in followed)
+    beyond = prompt / calls - context / len(followed)
+    output = sum(bill.output for bill in bills) / calls
+    cached = sum(bill.cache_read for bill in bills) / (prompt or 1)
+    return Fork(calls / len(followed), beyond, output, cached)
 
 
 def usual_fork(known: Iterable[tuple[dict[int, bool], dict[int, Fork]]]) -> Fork:
@@ -96,7 +96,9 @@ def moved_forks(
     Those that the counters do not explain, as after a restart, thin out or thicken with the rest.
     """
     forks, scale, due = {}, conversation.first.scale.plain, due_after(conversation, nudges)
-    pace = len(due) / len(was_due) if was_due else any(nudges)
+    pace = 1.0 if any(nudges) else 0.0
+    if was_due:
+        pace = len(due) / len(was_due)
     for at in real.keys() - was_due:
         forks[at] = real[at]._replace(calls=real[at].calls * pace)
     for at, of_skills in due.items():

@@ -1,32 +1,16 @@
 """The settings that the what-if panel offers, and the values that it steps through."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..hermes.schedule import runs_a_day
 from ..hermes.tool_sizes import USUAL_SIZES
-from ..hermes.toolsets import COMPOSITE, TOOLSETS
 from ..hermes.variables import variables_in
 from .answers import WhatIfs
-from .keys import read_setting, spell
-
-_DISABLED = "agent.disabled_toolsets"
-_REVIEWER = "auxiliary.background_review."
-_NUDGES = (0, 5, 10, 15, 20, 30, 50, 100)
-_STEPS: dict[str, Sequence[object]] = {
-    "tool_output.max_bytes": (2000, 4000, 8000, 12000, 16000, 24000, 32000, 50000, 75000),
-    "tool_output.max_lines": (50, 100, 200, 300, 500, 1000, 2000),
-    "file_read_max_chars": (5000, 10000, 20000, 30000, 50000, 100000),
-    "compression.threshold": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.8, 0.85, 0.9),
-    "compression.threshold_tokens": (0, 40000, 60000, 80000, 120000, 200000),
-    "compression.target_ratio": (0.1, 0.15, 0.2, 0.3, 0.4),
-    "compression.protect_last_n": (4, 8, 12, 20, 40),
-    "memory.nudge_interval": _NUDGES,
-    "skills.creation_nudge_interval": _NUDGES,
-    "prompt_caching.cache_ttl": ("5m", "1h"),
-}
-_SCHEDULES = [f"every {span}" for span in ("7d", "1d", "12h", "8h", "4h", "2h", "1h", "30m")]
-_SWITCH = ("false", "true")
+from .keys import read_setting, setting_of, spell
+from .kinds import SWITCH
+from .regime import in_registry_order
+from .setting import KnobChoices, Setting
 
 
 @dataclass(frozen=True)
@@ -35,7 +19,7 @@ class Knob:
     key: str
     now: str
     steps: Sequence[str]
-    member: str | None = None  # for a toolset, its name in the key's list
+    member: str | None = None  # for a switch, its entry in the key's list of what is off
 
 
 @dataclass
@@ -51,7 +35,7 @@ class Knobs:
     def of(cls, what_ifs: WhatIfs, models: Sequence[str]) -> "Knobs":
         current = {key: spell(value) for key, value in what_ifs.current().items()}
         provider = what_ifs.histories[0].rules.stated_provider
-        return cls(list(_offered(what_ifs, current, models)), current, provider)
+        return cls(list(_offered(what_ifs, models)), current, provider)
 
     @property
     def changes(self) -> list[str]:
@@ -59,7 +43,7 @@ class Knobs:
 
     def value(self, knob: Knob) -> str:
         if knob.member:
-            return _SWITCH[knob.member not in self._disabled]
+            return spell(knob.member not in self._switched_off(knob))
         return self.changed.get(knob.key, knob.now)
 
     def step(self, knob: Knob, by: int) -> None:
@@ -75,17 +59,19 @@ class Knobs:
             self.changed.pop(knob.key, None)
             return
         if knob.member:
-            off = [name for name in self._disabled if name != knob.member]
-            value = ",".join(off + [knob.member] * (value.strip().lower() in ("false", "off")))
+            off = [name for name in self._switched_off(knob) if name != knob.member]
+            if value.strip().lower() in ("false", "off"):
+                off.append(knob.member)
+            value = ",".join(off)
         self.take(f"{knob.key}={value}")
-        if knob.key == f"{_REVIEWER}model" and self.current[f"{_REVIEWER}provider"] == "auto":
-            self.take(f"{_REVIEWER}provider={(value and self.provider) or 'auto'}")
+        self._take_companions(knob, value)
 
     def reset(self, knob: Knob) -> None:
-        if knob.now or knob.key.endswith(".model"):
+        if knob.now:
             self.set(knob, knob.now)
         else:
             self.changed.pop(knob.key, None)
+            self._take_companions(knob, "")
 
     def take(self, change: str) -> None:
         """Any `KEY=VALUE`. A key that has no knob yet gets one."""
@@ -99,35 +85,37 @@ class Knobs:
         if all(knob.key != key for knob in self.knobs):
             self.knobs.append(Knob(key, key, now, [value, now] if now else [value]))
 
-    @property
-    def _disabled(self) -> list[str]:
-        names = self.changed.get(_DISABLED, self.current[_DISABLED])
+    def _take_companions(self, knob: Knob, value: str) -> None:
+        for change in setting_of(knob.key, value).companions(self.current, self.provider):
+            self.take(change)
+
+    def _switched_off(self, knob: Knob) -> list[str]:
+        names = self.changed.get(knob.key, self.current[knob.key])
         return names.split(",") if names else []
 
 
-def _offered(what_ifs: WhatIfs, current: dict[str, str], models: Sequence[str]) -> Iterator[Knob]:
-    def knob(key: str, steps: Sequence[object], label: str = "") -> Knob:
-        return Knob(label or key, key, current[key], _placed(current[key], list(map(str, steps))))
-
-    yield from (knob(key, steps) for key, steps in _STEPS.items() if key in current)
-    if current["model.default"]:
-        yield knob("model.default", models)
-    for key in ("delegation.model", f"{_REVIEWER}model"):
-        if key in current:
-            yield knob(key, ["", *models])
-    yield from (knob(key, _SWITCH) for key in current if key.startswith("mcp_servers."))
-    off = current[_DISABLED].split(",")
+def _offered(what_ifs: WhatIfs, models: Sequence[str]) -> Iterator[Knob]:
+    """The config's knobs, and then those of each job that runs."""
+    by_job: dict[str | None, list[Setting]] = {}
+    for key, value in what_ifs.current().items():
+        setting = setting_of(key, value)
+        by_job.setdefault(setting.job, []).append(setting)
     sent = USUAL_SIZES.keys() | {tool for h in what_ifs.histories for tool in h.revealed_tools()}
-    for name, tools in TOOLSETS.items():
-        if name in off or (tools & sent and name not in COMPOSITE):
-            yield Knob(f"toolset {name}", _DISABLED, _SWITCH[name not in off], _SWITCH, name)
+    yield from _knobs_of(by_job[None], KnobChoices(models, sent))
     for history in what_ifs.histories:
-        for job in (job for job in history.jobs.values() if job.agent and job.enabled):
-            if runs_a_day(job.schedule):
-                yield knob(f"cron.{job.id}.schedule", _SCHEDULES, f"job {job.name}: schedule")
-            yield knob(f"cron.{job.id}.model", ["", *models], f"job {job.name}: model")
-            if job.skills:
-                yield knob(f"cron.{job.id}.skills", [""], f"job {job.name}: skills")
+        for job in history.jobs.values():
+            if job.agent and job.enabled:
+                yield from _knobs_of(by_job[job.id], KnobChoices(models, sent, job))
+
+
+def _knobs_of(settings: Iterable[Setting], choices: KnobChoices) -> Iterator[Knob]:
+    for setting in sorted(in_registry_order(settings), key=lambda setting: setting.knob_group):
+        key, now = setting.key, spell(setting.value)
+        if (steps := setting.knob_steps(choices)) is not None:
+            label = f"job {choices.job.name}: {setting.path[-1]}" if choices.job else key
+            yield Knob(label, key, now, _placed(now, list(map(spell, steps))))
+        for member, label in setting.switches(choices).items():
+            yield Knob(label, key, spell(member not in setting.value), SWITCH, member)
 
 
 def _placed(value: str, steps: Sequence[str]) -> list[str]:

@@ -6,7 +6,9 @@ from ..hermes import toolsets
 from ..hermes.tool_sizes import GUIDANCE, LINE_TOKENS
 from ..hermes.toolsets import KNOWN_TOOLS, NO_MCP, is_bundle, tools_of
 from ..replay import categories
+from .conduct import Conduct
 from .conversation import Conversation
+from .policies import ToolChoice
 from .regime import Regime
 
 _SKILL_TOOLS = toolsets.TOOLSETS["skills"]
@@ -21,27 +23,29 @@ class Offer(NamedTuple):
     servers: frozenset[str]
 
 
-def withheld(conversation: Conversation, rules: Regime) -> Offer:
-    session, disabled = conversation.session, rules["agent.disabled_toolsets"]
-    own = rules.of_job(session.job, "enabled_toolsets")
-    listed = own or rules.values.get(f"platform_toolsets.{toolsets.platform_of(session.source)}")
-    tools = tools_of(disabled)
-    if session.lineage == "delegate":
+def withheld(conduct: Conduct) -> Offer:
+    choice, origin = conduct.tools, conduct.origin
+    listed = choice.of_job or choice.of_platform
+    tools = tools_of(choice.disabled)
+    if origin.is_delegate:
         tools |= toolsets.NOT_IN_DELEGATE
-    elif session.job:
+    elif origin.job:
         tools |= toolsets.NOT_IN_CRON
-    on = {
-        name
-        for name, enabled in rules.servers.items()
-        if enabled and name not in disabled and f"mcp-{name}" not in disabled
-    }
+    on = {name for name, enabled in choice.servers.items() if enabled}
+    on -= _servers_in(choice.disabled, choice)
     if listed is not None:
         if not any(map(is_bundle, listed)):
             tools |= KNOWN_TOOLS - tools_of(listed)
-        named = {name for name in rules.servers if name in listed or f"mcp-{name}" in listed}
-        if NO_MCP in listed or named or (own and not rules.release.jobs_keep_mcp):
-            on &= set() if NO_MCP in listed else named
-    return Offer(tools, frozenset(rules.servers.keys() - on))
+        named = _servers_in(listed, choice)
+        if NO_MCP in listed:
+            on = set()
+        elif named or (choice.of_job and not conduct.release.jobs_keep_mcp):
+            on &= named
+    return Offer(tools, frozenset(choice.servers.keys() - on))
+
+
+def _servers_in(names: list[str], choice: ToolChoice) -> set[str]:
+    return {server for server in choice.servers if server in names or f"mcp-{server}" in names}
 
 
 def fixed_change(conversation: Conversation, now: Offer, then: Offer, rules: Regime) -> float:

@@ -10,7 +10,6 @@ from ..display import plural
 from ..hermes.config import Config, known_windows
 from ..hermes.cron import read_jobs
 from ..hermes.home import Profile
-from ..hermes.records import TITLE_TASK
 from ..hermes.version import release_of
 from ..ledger.database import recall
 from ..ledger.ledger import Ledger
@@ -22,11 +21,14 @@ from ..replay.prices import list_window
 from ..replay.scale import Scale
 from . import assumptions
 from .compaction import UNKNOWN_WINDOW
-from .compare import compare, share_of_runs
+from .compare import compare
 from .conversation import Conversation, Episode
-from .keys import Setting, why_ignored
+from .keys import why_ignored
+from .policies import Origin
+from .reach import Reach
 from .regime import Regime
 from .sampling import Census
+from .setting import Setting
 from .tariffs import Market
 
 _MOST_KEPT = 3000  # families, between one question and the next
@@ -48,8 +50,7 @@ class Past:
 
     def owns(self, setting: Setting) -> bool:
         """False for another profile's job or MCP server."""
-        named = setting.job or setting.pattern == "mcp_servers.*.enabled"
-        return not named or setting.key in self.rules.values
+        return not setting.no_such or setting.key in self.rules.settings
 
     def revealed_tools(self) -> set[str]:
         contexts = self._ledger.ask(lambda db: Replays(db, {}).contexts)
@@ -59,18 +60,22 @@ class Past:
     def effect(self, settings: Sequence[Setting]) -> Impact:
         now = self.rules
         idle = {setting.key: why_ignored(setting, now.release) for setting in settings}
-        rules = now.changed(setting for setting in settings if not idle[setting.key])
-        idle |= {s.key: assumptions.why_idle(s, rules, now) for s in settings if not idle[s.key]}
-        active = [setting for setting in settings if not idle[setting.key]]
+        obeyed = [setting for setting in settings if not idle[setting.key]]
+        rules = now.changed(obeyed)
+        idle |= {setting.key: assumptions.why_idle(setting, rules, now) for setting in obeyed}
+        active = [setting for setting in obeyed if not idle[setting.key]]
         if not active or not self._census.members:
             return Impact(Usage(), [], idle)
-        weighted, among, market = self._ledger.ask(lambda db: self._draw(db, active, rules))
+        weighted, among, market = self._ledger.ask(lambda db: self._draw(db, active))
         found = compare(weighted, rules, now, market, self._window)
-        if floor := assumptions.floor_note(rules, now, found):
-            idle["compression.threshold"] = floor
         found.usage += self._not_run(rules)
-        said = list(assumptions.assumed([s for s in active if not idle[s.key]], rules, now, found))
-        said += assumptions.unknowns(active, rules, market, [c for c, _ in weighted[:1]])
+        for setting in obeyed:
+            if why := setting.why_idle_here(now, found):
+                idle[setting.key] = why
+        said = assumptions.assumed([setting for setting in active if not idle[setting.key]])
+        said += assumptions.observed(rules, now, found)
+        for setting in active:
+            said += setting.unknowns(now, market, [first for first, _ in weighted[:1]])
         if among:
             said.append(
                 f"{plural(len(weighted), 'conversation')} of {self.profile.name}, drawn by size,"
@@ -83,11 +88,12 @@ class Past:
         return self._ledger.ask(lambda db: Census(db, self._scope))
 
     def _draw(
-        self, db: sqlite3.Connection, settings: Sequence[Setting], rules: Regime
+        self, db: sqlite3.Connection, settings: Sequence[Setting]
     ) -> tuple[list[tuple[Conversation, float]], int, Market]:
         """The conversations with their weights, and if they are a sample, of how many."""
         census, replays = self._census, Replays(db, self._ledger.settings.prices)
-        drawn, among = census.sample([census.reach(db, s, rules, self.rules) for s in settings])
+        sessions, today = Reach(db, census), self.rules.values
+        drawn, among = census.sample([s.reach(sessions, today.get(s.key)) for s in settings])
         if len(self._families) > _MOST_KEPT:
             self._families = {}
         families = self._families
@@ -95,7 +101,7 @@ class Past:
             families[root] = list(self._joined(list(replays.load(census.family(root)))))
         weighted = [(c, drawn[root]) for root in sorted(drawn) for c in families[root]]
         market = Market(replays.prices, recall(db, "scales", dict[str, Scale], {}))
-        return weighted, among * (among > len(drawn)), market
+        return weighted, among if among > len(drawn) else 0, market
 
     def _joined(self, family: Sequence[Replayed]) -> Iterator[Conversation]:
         """A session has one continuation. Any further one is a conversation of its own."""
@@ -129,22 +135,21 @@ class Past:
     @cached_property
     def _windows(self) -> tuple[dict[str, int], dict[str, int | None]]:
         """Those that Hermes was told or found out, and those of the price list."""
-        stated = known_windows(self.profile)
-        if self.rules["model.context_length"]:
-            stated[self.rules["model.default"]] = self.rules["model.context_length"]
+        stated, routing = known_windows(self.profile), self.rules.conduct().routing
+        if routing.window:
+            stated[routing.default] = routing.window
         return stated, self._ledger.ask(
             lambda db: recall(db, "list windows", dict[str, int | None], {})
         )
 
     def _not_run(self, rules: Regime) -> Usage:
-        """Runs and titles that come or go whole need no replay."""
+        """Runs and side tasks that come or go whole need no replay."""
         change, scope = Usage(), self._scope
         for job in self.jobs if scope.job is None else self.jobs.keys() & {scope.job}:
-            if more := share_of_runs(job, rules, self.rules) - 1:
+            if more := rules.conduct(Origin(job)).recurrence.runs - 1:
                 for unrecorded in (False, True):
                     runs = self._ledger.totals(replace(scope, job=job, unrecorded=unrecorded))
                     change += runs.usage * more
-        key = "auxiliary.title_generation.enabled"
-        if self.rules[key] and not rules[key]:
-            change -= self._ledger.totals(replace(scope, task=TITLE_TASK)).usage
+        for task in rules.conduct().recurrence.stopped_tasks:
+            change -= self._ledger.totals(replace(scope, task=task)).usage
         return change

@@ -7,64 +7,67 @@ from typing import Any
 
 from ..hermes.config import Config, Key
 from ..hermes.cron import Job
-from ..hermes.lists import spellable
 from ..hermes.tool_sizes import deferred_tools, usual_sizes
 from ..hermes.variables import variables_in
 from ..hermes.version import Release
-from ..masking import masked_address
-from .keys import KEYS, NAMES, Setting
+from .conduct import Conduct
+from .policies import Origin
+from .setting import Setting
+from .settings import SETTINGS
+from .settings.job_fields import JobSetting
 
 _PROVIDER = "model.provider"
+_ANY_CHAT = Origin()
 
 
 @dataclass(frozen=True)
 class Regime:
-    """`values` has each key of `KEYS`, and for a pattern, each name that the profile has."""
+    """`settings` has each listed key, and for a pattern, each name that the profile has."""
 
     release: Release
-    values: Mapping[str, Any] = field(default_factory=dict)
-    provider: str = ""
+    settings: Mapping[str, Setting]
+    provider: str
     # For the names that a variable gives: the value as it is written.
-    written: Mapping[str, str] = field(default_factory=dict)
+    written: Mapping[str, str]
     # For the keys that use a variable which is not set: a sentence that says so.
-    unresolved: Mapping[str, str] = field(default_factory=dict)
-    usual_sizes: Mapping[str, int] = field(default_factory=dict)  # of the built-in tools
-    deferred: frozenset[str] = frozenset()
+    unresolved: Mapping[str, str]
+    usual_sizes: Mapping[str, int]  # of the built-in tools
+    deferred: frozenset[str]
+    today: "Regime | None" = None  # the one that this was changed from
+    _conducts: dict[Origin, Conduct] = field(default_factory=dict, init=False)
 
     @classmethod
     def read(cls, release: Release, config: Config, jobs: Iterable[Job]) -> "Regime":
-        values = {key: _value(config, key, release) for key in KEYS if "*" not in key}
-        values["model.default"] = config.model
-        for name, enabled in config.mcp_servers.items():
-            values[f"mcp_servers.{name}.enabled"] = enabled
-        places: dict[str, Key] = {key: key for key in (*values, _PROVIDER)}
-        places["model.default"] = config.model_key
-        for name in config.blocks("mcp_servers"):
-            places[f"mcp_servers.{name}.enabled"] = "mcp_servers", name, "enabled"
-        platforms = config.get("platform_toolsets")
-        for name in platforms if isinstance(platforms, dict) else ():
-            places[f"platform_toolsets.{name}"] = key = "platform_toolsets", name
-            if config.is_list(key):
-                values[f"platform_toolsets.{name}"] = config.toolsets(key)
-        for job in jobs:
-            values[f"cron.{job.id}.model"] = job.model or ""
-            values[f"cron.{job.id}.schedule"] = job.schedule
-            values[f"cron.{job.id}.skills"] = spellable(job.skills)
-            values[f"cron.{job.id}.enabled_toolsets"] = spellable(job.enabled_toolsets or ())
-            values[f"cron.{job.id}.enabled"] = job.enabled
+        settings: dict[str, Setting] = {}
+        places: dict[str, Key] = {}
+        for listed in SETTINGS:
+            is_obeyed = release.obeys(listed.pattern)
+            for name, place in listed.places(config).items():
+                setting = listed(listed.read(config, place) if is_obeyed else listed.default, name)
+                places[setting.key] = place
+                if setting.value is not None:
+                    settings[setting.key] = setting
+        places[_PROVIDER] = _PROVIDER
         written = {
-            name: config.written(key)
-            for name, key in places.items()
-            if variables_in(config.get(key)) and isinstance(values.get(name, ""), str)
+            key: config.written(place)
+            for key, place in places.items()
+            if variables_in(config.get(place))
+            and (key not in settings or isinstance(settings[key].value, str))
         }
-        unresolved = {name: why for name, key in places.items() if (why := config.unresolved(key))}
+        unresolved = {
+            key: why for key, place in places.items() if (why := config.unresolved(place))
+        }
+        settings |= {setting.key: setting for setting in _job_settings(jobs)}
         tools = usual_sizes(config, release), deferred_tools(config, release)
-        return cls(release, values, config.text(_PROVIDER), written, unresolved, *tools)
+        return cls(release, settings, config.text(_PROVIDER), written, unresolved, *tools)
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        return {key: setting.value for key, setting in self.settings.items()}
 
     def shown(self, key: str) -> Any:
         """A value without what a variable put into it, or what an address holds after its host."""
-        value = self.written.get(key, self.values[key])
-        return masked_address(value) if key.endswith("url") else value
+        return self.settings[key].masked(self.written.get(key, self.values[key]))
 
     @property
     def stated_provider(self) -> str:
@@ -72,36 +75,33 @@ class Regime:
         return "" if _PROVIDER in self.written else self.provider
 
     def changed(self, settings: Iterable[Setting]) -> "Regime":
-        return replace(self, values={**self.values, **{s.key: s.value for s in settings}})
+        return replace(self, settings={**self.settings, **{s.key: s for s in settings}}, today=self)
 
-    def __getitem__(self, key: str) -> Any:
-        return self.values[key]
-
-    def differs(self, other: "Regime", *starts: str) -> bool:
-        """Whether a key with one of these beginnings has another value there."""
-        return any(
-            k.startswith(starts) and v != other.values.get(k) for k, v in self.values.items()
-        )
-
-    def of_job(self, job: str | None, name: str) -> Any:
-        """None for a session that is no job's, or whose job is gone."""
-        return self.values.get(f"cron.{job}.{name}") if job else None
+    def conduct(self, origin: Origin = _ANY_CHAT) -> Conduct:
+        if origin not in self._conducts:
+            own = self._by_job.get(origin.job, []) if origin.job else []
+            settings = in_registry_order([*self._by_job[None], *own])
+            conduct = Conduct(self.release, origin, settings, (self.today or self).values)
+            if self.today:
+                limits = self.today.conduct(origin).limits
+                if limits.settings == conduct.limits.settings:
+                    conduct.limits = limits  # with the messages that it has resized already
+            self._conducts[origin] = conduct
+        return self._conducts[origin]
 
     @cached_property
-    def servers(self) -> dict[str, bool]:
-        start, end = "mcp_servers.", ".enabled"
-        return {k[len(start) : -len(end)]: v for k, v in self.values.items() if k.startswith(start)}
+    def _by_job(self) -> dict[str | None, list[Setting]]:
+        by_job: dict[str | None, list[Setting]] = {}
+        for setting in self.settings.values():
+            by_job.setdefault(setting.job, []).append(setting)
+        return by_job
 
 
-def _value(config: Config, key: str, release: Release) -> Any:
-    kind, default = KEYS[key]
-    if not release.obeys(key):
-        return default
-    if kind is NAMES:
-        return config.toolsets(key)
-    if isinstance(default, bool):
-        return config.flag(key, default)
-    if isinstance(default, str):
-        return config.text(key) or default
-    number = type(default)(config.number(key, default))
-    return number if number >= 0 and (number or kind.read("0") is not None) else default
+def in_registry_order(settings: Iterable[Setting]) -> list[Setting]:
+    rank = {listed: at for at, listed in enumerate(SETTINGS)}
+    return sorted(settings, key=lambda setting: rank[type(setting)])
+
+
+def _job_settings(jobs: Iterable[Job]) -> list[Setting]:
+    fields = [listed for listed in SETTINGS if issubclass(listed, JobSetting)]
+    return [listed(listed.read_job(job), job.id) for job in jobs for listed in fields]

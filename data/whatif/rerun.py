@@ -1,15 +1,14 @@
 """One conversation, call by call, under a set of rules."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
+from operator import add
 from typing import NamedTuple
 
-from ..model import Usage
 from ..replay.replay import Leg
-from .compaction import Compactor, trigger
+from .compaction import Compactor
+from .conduct import Conduct
 from .conversation import Conversation, Said, Step
-from .forks import Fork, digest_tokens, routed_model
-from .limits import Limits
-from .regime import Regime
+from .forks import Fork, digest_tokens
 from .tariffs import TTL_SECONDS, Market, Tariff, model_for, obeys_ttl, with_ttl
 
 _MESSAGE_CHARS = 90  # the keys and ids that Hermes's rough count includes
@@ -18,8 +17,8 @@ _MESSAGE_CHARS = 90  # the keys and ids that Hermes's rough count includes
 class World(NamedTuple):
     """All that a rerun rests on, beside the conversation."""
 
-    rules: Regime
-    now: Regime
+    rules: Conduct
+    now: Conduct
     market: Market
     window_of: Callable[[str], int]
 
@@ -38,6 +37,35 @@ class Meter:
         self.output += calls * output
 
 
+class InContext:
+    """The messages that the next call sends."""
+
+    def __init__(self) -> None:
+        self.messages: list[Said] = []
+        self.tokens = self.chars = 0.0
+        self.old = 0.0  # the tokens that the call before sent too
+        self.leaving: set[int] = set()  # the steps before which a message goes by itself
+
+    def advance(self, index: int, added: Iterable[Said]) -> None:
+        if index in self.leaving:
+            self._hold([said for said in self.messages if said.leave != index])
+        self.old = self.tokens
+        for said in added:
+            self.messages.append(said)
+            self.leaving.add(said.leave)
+            self.tokens += said.tokens
+            self.chars += said.chars + _MESSAGE_CHARS
+
+    def rewrite(self, messages: list[Said]) -> None:
+        self._hold(messages)
+        self.old = 0
+
+    def _hold(self, messages: list[Said]) -> None:
+        self.messages = messages
+        self.tokens = sum([said.tokens for said in messages])
+        self.chars = sum([said.chars for said in messages]) + _MESSAGE_CHARS * len(messages)
+
+
 class Rerun:
     """Compacts before the steps in `forced` and, if `by_rule`, whenever Hermes would."""
 
@@ -50,106 +78,120 @@ class Rerun:
         forced: Collection[int],
         by_rule: bool,
     ) -> None:
-        self._conversation, self._world, rules = conversation, world, world.rules
+        self._conversation, self._world = conversation, world
         self._routes: dict[tuple[int, str | None], Meter] = {}
-        self._ttl = rules["prompt_caching.cache_ttl"], world.now["prompt_caching.cache_ttl"]
+        self._ttl = world.rules.routing.ttl, world.now.routing.ttl
+        self._moves_ttl = self._ttl[0] != self._ttl[1]
+        self._context = InContext()
+        self._compactor = Compactor(world.rules.compaction, conversation)
         self.compactions: list[int] = []
         self.summaries = self.review_calls = 0.0  # within the window
         self.overflows = False  # a prompt passed the model's window
-        limits = Limits(rules, world.now, conversation.session.job)
-        compactor, by_rule = (
-            Compactor(rules, conversation),
-            by_rule and rules["compression.enabled"],
-        )
-        careful, anchored = rules.release.compacts_with_care, rules.release.counts_from_usage
-        context: list[Said] = []
-        leaving: set[int] = set()
-        size = chars = prompt = 0.0
+        self._run(more_fixed, forks, forced, by_rule and world.rules.compaction.enabled)
+
+    def billed(self) -> dict[Tariff, Sequence[float]]:
+        """The calls, and the tokens of prompts, cache reads and output, under each tariff."""
+        billed: dict[Tariff, Sequence[float]] = {}
+        for meter in self._routes.values():
+            amounts = [meter.calls, meter.prompt, meter.read, meter.output]
+            if meter.tariff in billed:
+                amounts = list(map(add, amounts, billed[meter.tariff]))
+            billed[meter.tariff] = amounts
+        return billed
+
+    def _run(
+        self, more_fixed: float, forks: dict[int, Fork], forced: Collection[int], by_rule: bool
+    ) -> None:
+        rules, context = self._world.rules, self._context
+        skipped = {at for setting in rules.skipping for at in setting.skipped(self._conversation)}
+        added, prompt = rules.limits.added(self._conversation), 0.0
         leg: Leg | None = None
-        for index, step in enumerate(conversation.steps):
+        for index, step in enumerate(self._conversation.steps):
+            if index in skipped:
+                context.advance(index, ())
+                continue
             if step.leg is not leg:
                 leg, route = step.leg, self._route(step.leg)
-                window = world.window_of(route.model)
-                limit = trigger(rules, window)
-            if index in leaving:
-                context = [said for said in context if said.leave != index]
-                size, chars = _sizes(context)
-            old, fixed = size, max(0, step.fixed + more_fixed)
-            for said in step.added:
-                said = limits.applied_to(said) if said.extent or said.skill else said
-                context.append(said)
-                leaving.add(said.leave)
-                size, chars = size + said.tokens, chars + said.chars + _MESSAGE_CHARS
-            # After a tool call Hermes goes by the last prompt, and else by a rough count.
-            looping = bool(step.added) and step.added[-1].role == "tool"
-            last = prompt * route.tariff.stretch if looping else 0
-            rough = fixed + (size if anchored else chars / 4) if careful or not looping else 0
-            due = index in forced or (by_rule and (last >= limit or rough >= limit))
-            if due and (compacted := compactor.compact(context, window)):
-                context, old = compacted.kept, 0
-                size, chars = _sizes(context)
-                self.compactions.append(index)
-                if step.counted:
-                    self.summaries += 1
-                    summarizer = self._route(leg, rules["auxiliary.compression.model"])
-                    summarizer.bill(1, compacted.prompt, 0, compacted.output)
-            prompt = fixed + size
-            self.overflows |= prompt > window
+                window = self._world.window_of(route.model)
+                trigger = rules.compaction.trigger(window)
+            context.advance(index, added[index])
+            fixed = max(0, step.fixed + more_fixed)
+            for setting in rules.pruning:
+                if pruned := setting.prune(context.messages, fixed + context.tokens):
+                    context.rewrite(pruned)
+            last = prompt * route.tariff.stretch
+            if index in forced or (by_rule and self._is_due(step, fixed, last, trigger)):
+                self._compact(index, step, window)
+            prompt = fixed + context.tokens
+            if prompt > window:
+                self.overflows = True
             if step.counted:
                 count = step.slot.count
-                read = self._read(index, fixed, old, size - old)
+                read = self._read(index, fixed, context.old, context.tokens - context.old)
                 route.bill(count, prompt, read, step.slot.output / (count or 1))
-                if fork := forks.get(index):
-                    self._review(fork, step, fixed, context)
+                if index in forks:
+                    self._review(forks[index], step, fixed)
 
-    def usage(self) -> Usage:
-        routes = self._routes.values()
-        return sum((r.tariff.usage(r.calls, r.prompt, r.read, r.output) for r in routes), Usage())
+    def _is_due(self, step: Step, fixed: float, last_prompt: float, trigger: int) -> bool:
+        """After a tool call Hermes goes by the last prompt, and else by a rough count."""
+        release, context = self._world.rules.release, self._context
+        if step.added and step.added[-1].role == "tool":
+            if last_prompt >= trigger:
+                return True
+            if not release.compacts_with_care:
+                return False
+        messages = context.tokens if release.counts_from_usage else context.chars / 4
+        return fixed + messages >= trigger
+
+    def _compact(self, index: int, step: Step, window: int) -> None:
+        if not (compacted := self._compactor.compact(self._context.messages, window)):
+            return
+        self._context.rewrite(compacted.kept)
+        self.compactions.append(index)
+        if step.counted:
+            self.summaries += 1
+            summarizer = self._route(step.leg, self._world.rules.routing.summarizer)
+            summarizer.bill(1, compacted.prompt, 0, compacted.output)
 
     def _route(self, leg: Leg, aside: str | None = None) -> Meter:
         """The main loop's route, or that of a side task with its model ("" for the main one)."""
         if (id(leg), aside) not in self._routes:
             rules, now, market, _ = self._world
-            model = aside or model_for(self._conversation.session, leg.bill.model, rules, now)
+            model = aside or model_for(leg.bill.model, rules.routing, now.routing)
             tariff = market.moved(Tariff.of(leg.bill, leg.charge), leg.bill, model)
-            if self._moves_ttl(leg) and "claude" in model.lower():
+            if self._moves_ttl and obeys_ttl(leg.bill) and "claude" in model.lower():
                 tariff = with_ttl(tariff, *self._ttl)
             self._routes[id(leg), aside] = Meter(tariff, model)
         return self._routes[id(leg), aside]
-
-    def _moves_ttl(self, leg: Leg) -> bool:
-        return self._ttl[0] != self._ttl[1] and obeys_ttl(leg.bill)
 
     def _read(self, index: int, fixed: float, old: float, new: float) -> float:
         """Each part of a prompt is cached as far as it really was."""
         steps = self._conversation.steps
         slot, before = steps[index].slot, steps[index - 1].slot
-        if index and self._moves_ttl(steps[index].leg) and slot.at and before.at:
+        if self._moves_ttl and index and obeys_ttl(steps[index].leg.bill) and slot.at and before.at:
             idle = slot.at - before.at
             if TTL_SECONDS["5m"] < idle <= TTL_SECONDS["1h"] and slot.model == before.model:
                 return fixed + old if idle <= TTL_SECONDS[self._ttl[0]] else 0
-        if index and not old:  # compacted just now
+        if index and not old:  # rewritten just now
             return fixed * slot.fixed_cached
         # A real compaction's figures tell of a loss that does not happen now.
         slot = before if steps[index].compacted else slot
         return fixed * slot.fixed_cached + old * slot.old_cached + new * slot.new_cached
 
-    def _review(self, fork: Fork, step: Step, fixed: float, context: list[Said]) -> None:
-        main, model = self._route(step.leg), routed_model(self._world.rules)
+    def _review(self, fork: Fork, step: Step, fixed: float) -> None:
+        route, model = self._route(step.leg), self._world.rules.reviews.routed_model
         self.review_calls += fork.calls
-        caches, beyond = step.leg.bill.cache_read > 0, fork.beyond
-        if model in ("", main.model):
-            shared = fixed + _sizes(context)[0]
-            prompt = max(0, shared + beyond)
-            read = min(shared, prompt) * caches if fork.cached is None else prompt * fork.cached
-            main.bill(fork.calls, prompt, read, fork.output)
+        caches, read = step.leg.bill.cache_read > 0, 0.0
+        if model in ("", route.model):
+            shared = fixed + self._context.tokens
+            prompt = max(0, shared + fork.beyond)
+            if fork.cached is not None:
+                read = prompt * fork.cached
+            elif caches:
+                read = min(shared, prompt)
         else:
-            prompt = fixed + digest_tokens(context) + max(0, beyond)
-            # Only its first call finds no cache.
-            read = prompt * max(0, 1 - 1 / fork.calls) * caches if fork.calls else 0
-            self._route(step.leg, model).bill(fork.calls, prompt, read, fork.output)
-
-
-def _sizes(context: list[Said]) -> tuple[float, float]:
-    tokens = sum([said.tokens for said in context])
-    return tokens, sum([said.chars for said in context]) + _MESSAGE_CHARS * len(context)
+            route = self._route(step.leg, model)
+            prompt = fixed + digest_tokens(self._context.messages) + max(0, fork.beyond)
+            if caches and fork.calls > 1:  # only its first call finds no cache
+                read = prompt * (1 - 1 / fork.calls)
+        route.bill(fork.calls, prompt, read, fork.output)

@@ -1,13 +1,13 @@
-"""The models and `prompt_caching.cache_ttl`: what a call's tokens cost."""
+"""What a call's tokens cost on another model, or cached for another time."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..hermes.records import Bill, Session
+from ..hermes.records import Bill
 from ..model import Counters, Usage
 from ..replay.prices import Charge, Prices, Rates
 from ..replay.scale import Scale
-from .regime import Regime
+from .policies import Routing
 
 TTL_SECONDS = {"5m": 300, "1h": 3600}
 _WRITE_PREMIUM = {"5m": 1.25, "1h": 2.0}
@@ -61,21 +61,16 @@ class Market(NamedTuple):
             return tariff
         stretch = new.plain / old.plain if old.fitted and new.fitted else 1
         charges_writes = rates.cache_write > rates.input and bill.cache_read > 0
-        written = (tariff.written or 1) * charges_writes
+        written = (tariff.written or 1) if charges_writes else 0
         return tariff._replace(rates=rates, written=written, stretch=stretch)
 
 
-def model_for(session: Session, ran_on: str, rules: Regime, now: Regime) -> str:
+def model_for(ran_on: str, routing: Routing, now: Routing) -> str:
     """A session that ran on another model than its setting names had it chosen by hand."""
-
-    def chosen(by: Regime) -> str:
-        own = by["delegation.model"] if session.lineage == "delegate" else ""
-        return str(own or by.of_job(session.job, "model") or "")
-
-    if chosen(rules) != chosen(now):
-        return chosen(rules) or str(rules["model.default"])
-    if not chosen(now) and ran_on == now["model.default"]:
-        return str(rules["model.default"])
+    if routing.own != now.own:
+        return routing.own or routing.default
+    if not now.own and ran_on == now.default:
+        return routing.default
     return ran_on
 
 

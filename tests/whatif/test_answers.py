@@ -15,7 +15,8 @@ from hermes_lens.data.ledger.views import Scope
 from hermes_lens.data.settings import Settings
 from hermes_lens.data.whatif import compare, sampling
 from hermes_lens.data.whatif.answers import WhatIfs
-from hermes_lens.data.whatif.keys import KEYS, BadSetting, read_setting, spell
+from hermes_lens.data.whatif.keys import BadSetting, read_setting, spell
+from hermes_lens.data.whatif.settings import SETTINGS
 from tests.homes import DAY, NOW, HomeBuilder
 
 from .helpers import REVIEWABLE, chat, reveal, said, saving, shell_output
@@ -82,7 +83,10 @@ def test_a_bad_value_is_wrong_usage(home, lens, change, cause):
     assert result.exit_code == 2 and cause in result.stderr
 
 
-@given(st.sampled_from(sorted(KEYS)), st.text("0123456789,.[]'\" -*/abehmrsvy", max_size=12))
+@given(
+    st.sampled_from([listed.pattern for listed in SETTINGS]),
+    st.text("0123456789,.[]'\" -*/abehmrsvy", max_size=12),
+)
 def test_a_value_is_refused_or_survives_its_own_spelling(pattern, text):
     key = pattern.replace("*", "a.b")
     try:
