@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import msgspec
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .tables import Loader, ModelUsage, Sessions
 
 Raw = tuple[Any, ...]
+T = TypeVar("T", SessionOutline, UsageOutline)
 
 # In DELETE mode a read blocks Hermes's writes, so no statement reads more than this.
 SESSIONS_A_READ, MESSAGES_A_READ = 2000, 400
@@ -69,16 +70,13 @@ class Store:
 
     def session_outlines(self, ids: Sequence[str] | None = None) -> list[SessionOutline]:
         """Of all sessions, unless some are named."""
-        rows = self._outlines(_SESSIONS, SessionOutline.__struct_fields__, ids)
+        rows = self._outlines(_SESSIONS, SessionOutline, ids)
         if ids is None and self.damage and not rows:
             raise self.damage
-        return list(starmap(SessionOutline, rows))
+        return rows
 
     def usage_outlines(self, ids: Sequence[str] | None = None) -> list[UsageOutline]:
-        if not self._has[_USAGE]:
-            return []
-        rows = self._outlines(_USAGE, UsageOutline.__struct_fields__, ids)
-        return list(starmap(UsageOutline, rows))
+        return self._outlines(_USAGE, UsageOutline, ids) if self._has[_USAGE] else []
 
     def cron_requests(self, sessions: Sequence[str] | None = None) -> dict[str, object]:
         """By session, the id of the scheduler's request. Of all sessions, unless some are named."""
@@ -200,22 +198,24 @@ class Store:
         rows = self._run(find, _list(rowids)) if rowids else []
         return [Cells(dict(zip(names, row, strict=True))) for row in rows]
 
-    def _outlines(self, table: str, fields: Sequence[str], ids: Sequence[str] | None) -> list[Raw]:
-        """`fields` are the rowid, the session's id, more columns, and the two of the signature."""
-        named = [self._column(table, name) for name in fields[1:-2]]
+    def _outlines(self, table: str, kind: type[T], ids: Sequence[str] | None) -> list[T]:
+        """The fields of `kind` are the rowid, the session's id, more columns, and the signature."""
+        named = [self._column(table, name) for name in kind.__struct_fields__[1:-2]]
         find = f"SELECT rowid, {', '.join(named)}, {self._signature(table)} FROM {table}"
         if ids is not None:
-            return self._run(f"{find} WHERE {named[0]} {_AMONG} ORDER BY rowid", _list(ids))
-        rows, is_whole = self._walk(f"{find} WHERE rowid > ? ORDER BY rowid", -math.inf)
+            find += f" WHERE {named[0]} {_AMONG} ORDER BY rowid"
+            return list(starmap(kind, self._run(find, _list(ids))))
+        rows, is_whole = self._walk(kind, f"{find} WHERE rowid > ? ORDER BY rowid", -math.inf)
         if is_whole:
             return rows
         # Past a damaged page, go on from the table's other end.
-        rows += self._walk(f"{find} WHERE rowid < ? ORDER BY rowid DESC", math.inf)[0]
-        return sorted({row[0]: row for row in rows}.values())
+        more, _ = self._walk(kind, f"{find} WHERE rowid < ? ORDER BY rowid DESC", math.inf)
+        by_rowid = {row.rowid: row for row in rows + more}
+        return [by_rowid[rowid] for rowid in sorted(by_rowid)]
 
-    def _walk(self, find: str, after: float) -> tuple[list[Raw], bool]:
+    def _walk(self, kind: type[T], find: str, after: float) -> tuple[list[T], bool]:
         """Rows as far as they can be read, and whether that was to the table's end."""
-        rows: list[Raw] = []
+        rows: list[T] = []
         size = SESSIONS_A_READ
         while size:
             try:
@@ -224,7 +224,7 @@ class Store:
                 self._note_damage(error)
                 size //= 8
                 continue
-            rows += page
+            rows += starmap(kind, page)
             if len(page) < size:
                 return rows, True
             after = page[-1][0]

@@ -1,10 +1,11 @@
 """Speed and memory on a large home, beside the floors and whichever peers are on PATH.
 
-    uv run python -m tests.benchmarks.speed HOME [VOCABULARY]
+    uv run python -m tests.benchmarks.speed HOME [VOCABULARY] [--only SECTION ...]
 
 It works on a copy of HOME. Times are medians of wall time, with the files in the page cache.
 """
 
+import argparse
 import json
 import os
 import shutil
@@ -13,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import cache
 from itertools import cycle, islice
 from operator import truediv
 from pathlib import Path
@@ -46,10 +48,12 @@ WHAT_IFS = (
     "compression.threshold=0.9",
     "model.default=openai/gpt-5.4-mini",
 )
+# A report checks every session until the store has rested for a second. A warm one must not.
+SETTLING_SECONDS = 1.1
 
 
 def show(name, value, unit="s", beside=None):
-    ratio = f"  {value / beside[1]:.2f} x {beside[0]}" if beside and beside[1] else ""
+    ratio = f"  {value / beside[1]:.2f} x {beside[0]}" if beside else ""
     print(f"{name:<52}{value:9.3f} {unit:<2}{ratio}", flush=True)
     return value
 
@@ -71,39 +75,86 @@ def run(*command):
     return usage.ru_maxrss / 1000
 
 
-def floors_and_peers(home):
-    imports = timed(lambda: run(sys.executable, "-c", "import textual.app, sqlmodel"))
-    show("floor: import Textual and SQLModel", imports)
-    show(
-        "floor: read every message",
-        timed(lambda: run(sys.executable, "-c", READ_ALL, home / "state.db"), 3),
-    )
-    peers = {}
+def in_turns(name, ours, peer_name, theirs, turns):
+    """Each of the two gives its seconds. They take turns, since a machine's speed drifts."""
+    own, peers = zip(*((ours(), theirs()) for _ in range(turns)), strict=True)
+    show(name, median(own), beside=(peer_name, median(peers)))
+    show(f"  {peer_name}, run in turns", median(peers))
+    show("  the worst of those turns", max(map(truediv, own, peers)), "x")
+
+
+def seconds_of(*command):
+    return timed(lambda: run(*command), 1)
+
+
+def drop_cache():
+    shutil.rmtree(paths.cache_dir(), ignore_errors=True)
+
+
+@cache
+def import_floor():
+    seconds = timed(lambda: run(sys.executable, "-c", "import textual.app, sqlmodel"))
+    return "the import floor", show("floor: import Textual and SQLModel", seconds)
+
+
+def floors(home):
+    show("--help", timed(lambda: run(*LENS, "--help"), 9), beside=import_floor())
+    read_all = timed(lambda: run(sys.executable, "-c", READ_ALL, home / "state.db"), 3)
+    show("floor: read every message", read_all)
     for line in PEERS:
         command = [word.format(home=home) for word in line.split()]
         if shutil.which(command[0]):
-            peers[command[0]] = show(f"peer: {command[0]}", timed(lambda c=command: run(*c), 3))
-    return ("the import floor", imports), ("hermes insights", peers.get("hermes"))
+            show(f"peer: {command[0]}", timed(lambda c=command: run(*c), 3))
 
 
-def commands(home, floor, insights):
-    show("--help", timed(lambda: run(*LENS, "--help"), 9), beside=floor)
-    peaks, ours, theirs = [], [], []
-    for _ in range(5):  # in turns, since a machine's speed drifts
-        shutil.rmtree(paths.cache_dir(), ignore_errors=True)
-        ours.append(timed(lambda: peaks.append(run(*LENS, "findings", "--json")), 1))
-        theirs += [timed(lambda: run(*PEERS[0].split()), 1)] if insights[1] else []
-    beside = f"{insights[0]}, run in turns", median(theirs or [0])
-    show("cold index, with replay and findings", median(ours), beside=beside)
-    if theirs:
-        show(f"  {beside[0]}", beside[1])
-        show("  the worst of those turns", max(map(truediv, ours, theirs)), "x")
-    show("  peak memory of a process", max(peaks), "MB")
-    cache = sum(path.stat().st_size for path in paths.cache_dir().rglob("*"))
-    show("  our cache, of the store", 100 * cache / (home / "state.db").stat().st_size, "%")
-    show("warm report", timed(lambda: run(*LENS, "report", "--json"), 9), beside=insights)
+def cold(home):
+    def index():
+        drop_cache()
+        return seconds_of(*LENS, "findings", "--json")
+
+    name, insights = "cold index, with replay and findings", PEERS[0].split()
+    if shutil.which(insights[0]):
+        in_turns(name, index, "hermes insights", lambda: seconds_of(*insights), 5)
+    else:
+        show(f"{name} (no hermes on PATH)", median(index() for _ in range(5)))
+
+
+def memory(home):
+    drop_cache()
+    show("peak memory of a process in a cold findings", run(*LENS, "findings", "--json"), "MB")
+    size = sum(path.stat().st_size for path in paths.cache_dir().rglob("*"))
+    show("our cache, of the store", 100 * size / (home / "state.db").stat().st_size, "%")
+
+
+def warm(home):
+    run(*LENS, "findings", "--json")
+    show("warm report", timed(lambda: run(*LENS, "report", "--json"), 9))
     show("warm findings", timed(lambda: run(*LENS, "findings", "--json")))
     show("whatif, as a command", timed(lambda: run(*LENS, "whatif", WHAT_IFS[0], "--json")))
+
+
+@contextmanager
+def longest_chat(ledger):
+    """To add turns to, while the store is held open as a gateway holds it."""
+    longest = ledger.sessions(Scope(), "calls", 1)[0]
+    store = HomeBuilder(ledger.home.root)
+    with closing(sqlite3.connect(store.store)) as gateway:
+        gateway.execute("SELECT 1 FROM sessions").fetchone()
+        yield Conversation(store, longest.id, clock.now(), longest.model, 50_000)
+
+
+def turn(home):
+    def after_a_turn():
+        chat.user().tool("terminal", words(500), command="ls").answer()
+        time.sleep(SETTLING_SECONDS)
+        return seconds_of(*report)
+
+    report = (*LENS, "report", "--json")
+    run(*report)
+    with longest_chat(Ledger(find_home(), Settings())) as chat:
+        show("report after the first new turn", after_a_turn())  # it indexes the vocabulary
+        name = "report after one new turn"
+        in_turns(name, after_a_turn, "a warm report", lambda: seconds_of(*report), 9)
 
 
 def key_presses(terminal, count):
@@ -114,16 +165,16 @@ def key_presses(terminal, count):
     return 1000 * quantiles(seconds, n=20)[-1]
 
 
-def explorer(floor):
+def explorer(home):
     report = subprocess.run([*LENS, "report", "--json"], capture_output=True, check=True).stdout
     totals, firsts = display.count(json.loads(report)["totals"]["tokens"]), []
     for last in (False, False, False, False, True):
-        shutil.rmtree(paths.cache_dir())
+        drop_cache()
         terminal = Terminal(LENS)
         firsts.append(terminal.wait_for(totals) - terminal.started)
         if not last:
             terminal.quit()
-    show("first screen with true totals, no cache", median(firsts), beside=floor)
+    show("first screen with true totals, no cache", median(firsts), beside=import_floor())
     terminal.press("2", then="▸")
     show("key press to paint while indexing, 95th percentile", key_presses(terminal, 150), "ms")
     peak = terminal.peak_megabytes()
@@ -137,8 +188,9 @@ def explorer(floor):
     terminal.quit()
 
 
-def in_process():
+def in_process(home):
     """As the explorer does it, with its modules loaded."""
+    run(*LENS, "findings", "--json")
     ledger = Ledger(find_home(), Settings())
     largest = ledger.sessions(Scope(), "calls", 1)[0]
     show(
@@ -149,29 +201,22 @@ def in_process():
         "the slowest what-if answer",
         max(timed(lambda c=c: what_if(ledger, Scope(), [c]), 3) for c in WHAT_IFS),
     )
-    store = HomeBuilder(ledger.home.root)
-    chat = Conversation(store, largest.id, clock.now(), largest.model, 50_000)
-    with closing(sqlite3.connect(store.store)) as gateway:
-        gateway.execute("SELECT 1 FROM sessions").fetchone()
+    with longest_chat(ledger) as chat:
         for name, refresh in (
             ("refresh after one new turn, in the explorer", ledger.take_new_turns),
             ("  with a check of every session", ledger.refresh),
         ):
             show(name, median(chat.user().answer() and timed(refresh, 1) for _ in range(9)))
-        chat.user().answer()
-        show(
-            "report after one new turn, as a command",
-            timed(lambda: run(*LENS, "report", "--json"), 1),
-        )
 
 
-def replay_growth(scratch):
+def replay_growth(home):
+    scratch = home.parent
     for calls in (500, 5000):
-        home = HomeBuilder(scratch / f"calls{calls}")
-        chat = home.session().user()
+        built = HomeBuilder(scratch / f"calls{calls}")
+        chat = built.session().user()
         for number in range(calls):
             chat.wait(20).tool("read_file", words(100), path=f"file{number}")
-        ledger = Ledger(home.open(), Settings())
+        ledger = Ledger(built.open(), Settings())
 
         def replay(ledger=ledger):
             ledger.path.unlink(missing_ok=True)
@@ -180,21 +225,36 @@ def replay_growth(scratch):
         show(f"index and open a session of {calls:,} calls", timed(replay))
 
 
-def main(source, *vocabulary_file):
+SECTIONS = {
+    "floors": floors,
+    "cold": cold,
+    "memory": memory,
+    "warm": warm,
+    "explorer": explorer,
+    "turn": turn,
+    "in-process": in_process,
+    "replay": replay_growth,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("home", type=Path)
+    parser.add_argument("vocabulary", type=Path, nargs="?", help="o200k_base.tiktoken")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        home = shutil.copytree(source, scratch / "home")
+        home = shutil.copytree(options.home, scratch / "home")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.update(HOME=name, HERMES_HOME=str(home), HERMES_LENS_DIR=str(scratch / "lens"))
         os.environ["TOKSCALE_PRICING_CACHE_ONLY"] = "1"
-        for path in vocabulary_file:
-            vocabulary.install(Path(path))
-        floor, insights = floors_and_peers(home)
-        commands(home, floor, insights)
-        explorer(floor)
-        in_process()
-        replay_growth(scratch)
+        if options.vocabulary:
+            vocabulary.install(options.vocabulary)
+        for section, measure in SECTIONS.items():
+            if section in options.only:
+                measure(home)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

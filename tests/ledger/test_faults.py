@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -7,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from hermes_lens.data import paths
 from hermes_lens.data.hermes import columns, connection, messages
 from hermes_lens.data.hermes.outlines import SessionOutline, UsageOutline
 from hermes_lens.data.hermes.tables import ModelUsage, Sessions
+from hermes_lens.data.ledger.indexing import scanning
 from hermes_lens.data.ledger.views import Scope
 
 from ..homes import NOW, HomeBuilder, words
@@ -59,7 +62,8 @@ def rich_session(home, id):
 
 
 @pytest.mark.parametrize("value", DIRTY.values(), ids=DIRTY)
-def test_a_dirty_value_in_any_column_costs_only_its_session(tmp_path, lens, value):
+def test_a_dirty_value_in_any_column_costs_only_its_session(tmp_path, lens, monkeypatch, value):
+    monkeypatch.setattr(scanning, "FEW", 1000)  # so a refresh takes cells, and a rebuild objects
     home = HomeBuilder(tmp_path / "home", 31)
     home.session("parent").end("compression")
     sound = rich_session(home, "sound")
@@ -79,6 +83,9 @@ def test_a_dirty_value_in_any_column_costs_only_its_session(tmp_path, lens, valu
     for command in ("report", "sessions", "tools", "cron", "health"):
         assert lens(command, "--since", "all").exit_code == 0
     assert value == "NULL" or lens.json("report")["warnings"]
+    refreshed = lens.json("sessions", "--since", "all", "--limit", "1000")
+    shutil.rmtree(paths.cache_dir())
+    assert lens.json("sessions", "--since", "all", "--limit", "1000") == refreshed
 
 
 def test_a_dirty_counter_costs_only_that_counter(home, lens):

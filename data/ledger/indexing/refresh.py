@@ -111,7 +111,7 @@ class Refresh:
                 largest = max(self._home.profiles, key=_store_size)
                 workers.start(partial(reading.warm_up, counting_for(largest, [])))
             build(db, self._path)
-        db.execute("PRAGMA cache_size = -32000")
+        db.execute("PRAGMA cache_size = -16000")
         db.execute("PRAGMA wal_autocheckpoint = 6000")  # pages; each checkpoint waits for the disk
         with transaction(db):
             remember(db, "stamp", 0)
@@ -185,7 +185,8 @@ class Refresh:
         for transcribed in workers.map(reading.transcribe_batch, tasks):
             with transaction(db):
                 reading.save(db, transcribed)
-            self._mode.progress(Progress(READING, done := done + len(transcribed), total))
+            done += len(transcribed)
+            self._mode.progress(Progress(READING, done, total))
 
     def _derive(self, db: sqlite3.Connection, workers: Workers) -> None:
         prices, done = self._settings.prices, 0
@@ -198,7 +199,8 @@ class Refresh:
         for derived in workers.map(deriving.derive_batch, tasks):
             with transaction(db):
                 deriving.save(db, derived)
-            self._mode.progress(Progress(REPLAYING, done := done + len(derived.sessions), len(due)))
+            done += len(derived.sessions)
+            self._mode.progress(Progress(REPLAYING, done, len(due)))
         with transaction(db):
             deriving.finish(db, summarized=self._mode.summarize is not None)
 
