@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
-from ..ledger.ledger import Ledger
 from ..ledger.measure import MONEY, Measure
 from ..ledger.views import (
     Dimension,
@@ -22,7 +21,7 @@ from ..ledger.views import (
     Totals,
     UseRow,
 )
-from .core import LensCore, OpenHome, Where
+from .core import LensCore, Where
 
 if TYPE_CHECKING:
     from ..findings.cache_losses import Loss
@@ -43,11 +42,6 @@ class Report:
 
 
 class BillMethods(LensCore):
-    @classmethod
-    def over(cls, ledger: Ledger) -> Self:
-        """A Lens on a ledger that the caller keeps fresh."""
-        return cls(OpenHome(ledger.home, True, ledger.settings, ledger), live=False)
-
     def report(self, scope: Scope | None = None, **where: Unpack[Where]) -> Report:
         """The totals, and every way of splitting them."""
         from concurrent.futures import ThreadPoolExecutor

@@ -85,6 +85,11 @@ class LensCore:
     warnings: list[str] = field(default_factory=list)
     _all_is_a_name: bool = field(default=False, repr=False)  # a profile can be called "all"
 
+    @classmethod
+    def over(cls, ledger: Ledger) -> Self:
+        """A Lens on a ledger that the caller keeps fresh."""
+        return cls(OpenHome(ledger.home, True, ledger.settings, ledger), live=False)
+
     def but(self, **changes: Unpack[_Copy]) -> Self:
         """A Lens on the same home and ledger: `but(chosen="work")`, `but(warnings=[])`."""
         return replace(self, **changes)
