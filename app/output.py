@@ -27,7 +27,8 @@ def emit(
     if run.json:
         whole = {"format": FORMAT, **payload, "warnings": list(dict.fromkeys(run.warnings))}
         indent = 1 if sys.stdout.isatty() else None  # indenting is several times slower
-        click.echo(json.dumps(whole, indent=indent))
+        click.echo(json.dumps(whole, indent=indent), nl=False)  # adding one copies the text
+        click.echo()
     elif run.csv:
         _print_csv([block for block in blocks if isinstance(block, TextTable)])
     elif shown := list(attention if run.quiet else blocks):
