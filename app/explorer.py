@@ -23,6 +23,7 @@ from ..screens import menus
 from ..screens.base import LensScreen
 from ..screens.changing import ChangingScreen
 from ..screens.help import Help
+from ..screens.pricing import ask_price
 from ..screens.registry import QUESTIONS, TABS, Opener
 from ..screens.view import Facet, View
 from ..widgets.chrome import Place, clickable
@@ -64,6 +65,7 @@ class Explorer(App[None]):
         Binding("ctrl+c,ctrl+q", "quit", show=False, system=True),
         Binding("ctrl+t", "toggle_theme", "Dark or light", show=False),
         Binding("T", "tokenizer", "Install the tokenizer", show=False),
+        Binding("dollar_sign", "price", "Price an unpriced model", show=False),
     ]
 
     def __init__(self, view: View, feed: Feed, warnings: list[str], demo: bool = False) -> None:
@@ -279,6 +281,11 @@ class Explorer(App[None]):
             self.open_tab(answer)
         elif answer:
             self.push_screen(answer())
+
+    @work(group="price", exclusive=True)
+    async def action_price(self) -> None:
+        if isinstance(self.screen, LensScreen):
+            await ask_price(self.screen)
 
     def action_help(self) -> None:
         if isinstance(self.screen, LensScreen):

@@ -3,6 +3,7 @@
 import difflib
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ from .errors import LensError
 from .files import YAML_LIMIT, parse_fault, read_bytes, read_yaml
 from .hermes.config import Config
 from .hermes.home import Home
+from .hermes.records import PAYMENTS, Payment
 from .in_place import write_edited
 
 Count = Annotated[int, Meta(ge=0, le=10**12)]
@@ -58,6 +60,8 @@ class Settings(Struct, frozen=True):
     meta_budget_tokens: Count = 50_000
     recorder_enabled: bool = True
     retention_days: Positive = 90
+    # How a provider, host or model is paid, where the store cannot tell.
+    routes: dict[str, Payment] = {}
 
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
@@ -114,6 +118,40 @@ def _load(home: Home | None, faults: list[_Fault]) -> Settings:
 
 def save_settings(**changes: str | float | bool | None) -> None:
     """Set keys in our file, or remove them with None. Comments and other keys stay."""
+    with _edited() as document:
+        for key, value in changes.items():
+            for spelling in [name for name in document if _key(name) == key and name != key]:
+                del document[spelling]
+            if value is None:
+                document.pop(key, None)
+            else:
+                document[key] = value
+
+
+def save_entries(name: str, **values: object) -> None:
+    """Set one name's entry under each of these keys, or remove it with None."""
+    from .hermes.providers import route_key
+
+    with _edited() as document:
+        for key, value in values.items():
+            spelling = next((it for it in reversed(list(document)) if _key(it) == key), key)
+            entries = document.get(spelling) or {}
+            if not isinstance(entries, dict):
+                raise LensError(
+                    f"{key} in {paths.settings_file()} should hold `name: value` lines."
+                )
+            for old in [it for it in entries if route_key(str(it)) == route_key(name)]:
+                del entries[old]
+            if value is not None:
+                entries[name] = value
+            if entries:
+                document[spelling] = entries
+            else:
+                document.pop(spelling, None)
+
+
+@contextmanager
+def _edited() -> Iterator[dict[Any, Any]]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -125,13 +163,7 @@ def save_settings(**changes: str | float | bool | None) -> None:
         document = yaml.load(old) or yaml.load(old + b"\nformat: 1\n")
     except YAMLError as error:
         raise LensError(f"{path} cannot be edited: {parse_fault(error)}") from error
-    for key, value in changes.items():
-        for spelling in [name for name in document if _key(name) == key and name != key]:
-            del document[spelling]
-        if value is None:
-            document.pop(key, None)
-        else:
-            document[key] = value
+    yield document
     yaml.dump(document, text)
     write_edited(path, text.getvalue())
 
@@ -155,6 +187,8 @@ def _checked(
         elif value is not None:
             if key == "prices" and isinstance(value, dict):
                 value = dict(_sound_prices(value, where, faults))
+            elif key == "routes" and isinstance(value, dict):
+                value = dict(_sound_routes(value, where, faults))
             elif key == "projects" and isinstance(value, list):
                 value = list(_sound_rules(value, where, faults))
             elif isinstance(value, str):
@@ -174,6 +208,17 @@ def _sound_prices(
             yield str(model), msgspec.convert(price, Price, strict=False)
         except msgspec.ValidationError as error:
             faults.append(_Fault(f"{where}: {model} in prices is ignored. {error}."))
+
+
+def _sound_routes(
+    routes: dict[Any, Any], where: str, faults: list[_Fault]
+) -> Iterator[tuple[str, str]]:
+    for number, (name, spelling) in enumerate(routes.items(), 1):
+        if str(name).strip() and (payment := _key(spelling)) in PAYMENTS:
+            yield str(name), payment
+        else:  # by its number, since a base URL may hold a key
+            why = f"It needs a name, and one of {', '.join(PAYMENTS)}."
+            faults.append(_Fault(f"{where}: entry {number} in routes is ignored. {why}"))
 
 
 def _sound_rules(rules: list[Any], where: str, faults: list[_Fault]) -> Iterator[ProjectRule]:

@@ -174,7 +174,7 @@ class OverviewScreen(LensScreen):
 
 def _caveats(totals: Totals) -> Iterator[Content]:
     if totals.unpriced_tokens:
-        yield stat(count(totals.unpriced_tokens), "tokens unpriced", "$warning")
+        yield stat(count(totals.unpriced_tokens), "tokens unpriced; $ prices them", "$warning")
     if totals.included_tokens:
         worth = f"tokens included, worth {money(totals.included_usd, True)}"
         yield stat(

@@ -13,6 +13,7 @@ SECTIONS = {
         ("skills", "lists", "What carrying each skill cost."),
         ("cron", "lists", "Each job's cost, a run and in all."),
         ("budget", "budget", "Spend against your limits, the forecast, and unusual days."),
+        ("price", "price", "Price a model, or say how a provider is paid."),
         ("health", "health", "What was read, and how far the figures can be trusted."),
     ],
     "Spend less": [

@@ -74,6 +74,7 @@ def _show(run: Run) -> Budget:
     ):
         run.warnings.append(
             f"{count(unpriced)} tokens of this month have no price, so no limit in money sees them."
+            " `hermes-lens price` names their models."
         )
     payload = {
         "over": _verdict(bool(found.over), is_sure=not found.doubts),

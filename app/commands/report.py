@@ -7,12 +7,14 @@ import click
 
 from ...data.display import count, money, percent, plural
 from ...data.results.bill import Dimension, Report, ShownRow, Totals
+from ...data.results.pricing import unpriced_among, unpriced_warning
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
 
+_MOST_UNPRICED = 3  # models to warn of; `price` lists them all
 _LISTS: dict[str, tuple[Dimension, str]] = {
     "categories": ("category", "Where it went"),
     "by_source": ("source", "By source"),
@@ -43,6 +45,10 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
         save(html, lens, run.scope, redact)
     found = lens.report(run.scope)
     run.warnings += _cautions(found.totals)
+    if not run.terse:
+        run.warnings += map(
+            unpriced_warning, unpriced_among(found.groups["model"])[:_MOST_UNPRICED]
+        )
     payload = {
         "window": run.window.label,
         "totals": rows.row_json(found.totals),

@@ -1,8 +1,12 @@
 """The archive of one home. Profiles go by the names that they have in the whole home."""
 
+import json
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -10,8 +14,9 @@ import msgspec
 
 from .. import paths
 from ..hermes.home import Home
-from ..hermes.records import MeteredCall
+from ..hermes.records import Configured, MeteredCall
 from ..homes.record import record_in, remember
+from ..replay.price_lists import Listing
 from .format import explained, opened, transaction
 
 _CALL_COLUMNS = (
@@ -25,6 +30,7 @@ _CALL_COLUMNS = (
     "review",
 )
 _values_of = attrgetter(*_CALL_COLUMNS)
+_decode_config = lru_cache(64)(msgspec.json.Decoder(Configured).decode)
 
 
 class Holding(NamedTuple):
@@ -54,10 +60,7 @@ class Archive:
 
     def add_logged_calls(self, profile: str, calls: Iterable[MeteredCall]) -> Holding:
         """A call that is there stays as it was first read. The result counts only the new ones."""
-        with explained(self.path):
-            if not record_in(self.path.parent):
-                remember(self.home)  # first, so that no archive is ever without its home
-        with opened(self.path) as db, transaction(db):
+        with self._writing() as db:
             id = self._enter(db, profile)
             added = db.executemany(
                 f"INSERT OR IGNORE INTO logged_call (profile, {', '.join(_CALL_COLUMNS)})"
@@ -69,6 +72,41 @@ class Archive:
             )
             return Holding(_holding(db, id).token, added)
 
+    def configs(self, profile: str, sessions: Collection[str]) -> dict[str, Configured]:
+        """What the config said when each was first seen. One that never was is left out."""
+        if not self._exists():
+            return {}
+        with opened(self.path) as db:
+            return _configs(db, self._find(db, profile), sessions)
+
+    def add_configs(self, profile: str, configs: Mapping[str, Configured]) -> None:
+        """A session that is there stays as it was first seen."""
+        with self._writing() as db:
+            id, by_text = self._enter(db, profile), defaultdict(list)
+            for session, config in configs.items():
+                by_text[msgspec.json.encode(config)].append(session)
+            for text, sessions in by_text.items():
+                db.execute("INSERT OR IGNORE INTO config (said) VALUES (?)", [text.decode()])
+                db.execute(
+                    "INSERT OR IGNORE INTO first_seen (profile, session, config)"
+                    " SELECT ?, value, config.id FROM config, json_each(?) WHERE said = ?",
+                    [id, json.dumps(sessions), text.decode()],
+                )
+
+    def listings(self) -> dict[str, Listing]:
+        """The list prices at which this home's calls were priced."""
+        if not self._exists():
+            return {}
+        with opened(self.path) as db:
+            return _listings(db)
+
+    def save_listings(self, listings: Mapping[str, Listing]) -> None:
+        with self._writing() as db:
+            db.executemany(
+                "REPLACE INTO list_price (key, listing) VALUES (?, ?)",
+                [(key, msgspec.json.encode(it).decode()) for key, it in listings.items()],
+            )
+
     def absorb_joined(self) -> None:
         """Take in each archive that this home began before its earlier folder caught up with it."""
         with explained(self.path):
@@ -78,7 +116,17 @@ class Archive:
                     with opened(path) as db:
                         for id, name in db.execute("SELECT id, name FROM profile").fetchall():
                             self.add_logged_calls(name, list(_logged_calls(db, id)))
+                            self.add_configs(name, _configs(db, id, _sessions_seen(db, id)))
+                        self.save_listings(_listings(db) | self.listings())
                 shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with explained(self.path):
+            if not record_in(self.path.parent):
+                remember(self.home)  # first, so that no archive is ever without its home
+        with opened(self.path) as db, transaction(db):
+            yield db
 
     def _exists(self) -> bool:
         with explained(self.path):
@@ -115,6 +163,26 @@ class Archive:
 def _holding(db: sqlite3.Connection, id: int | None) -> Holding:
     row = db.execute("SELECT token, logged_calls FROM profile WHERE id = ?", [id]).fetchone()
     return msgspec.convert(row or (), Holding)
+
+
+def _sessions_seen(db: sqlite3.Connection, id: int) -> list[str]:
+    return [row[0] for row in db.execute("SELECT session FROM first_seen WHERE profile = ?", [id])]
+
+
+def _configs(
+    db: sqlite3.Connection, id: int | None, sessions: Collection[str]
+) -> dict[str, Configured]:
+    rows = db.execute(
+        "SELECT session, CAST(said AS BLOB) FROM first_seen JOIN config ON config.id = config"
+        " WHERE profile = ? AND session IN (SELECT value FROM json_each(?))",
+        [id, json.dumps(list(sessions))],
+    )
+    return {session: _decode_config(said or b"") for session, said in rows}
+
+
+def _listings(db: sqlite3.Connection) -> dict[str, Listing]:
+    rows = db.execute("SELECT CAST(key AS TEXT), CAST(listing AS BLOB) FROM list_price")
+    return {str(key): msgspec.json.decode(text or b"", type=Listing) for key, text in rows}
 
 
 def _logged_calls(db: sqlite3.Connection, id: int | None) -> Iterator[MeteredCall]:

@@ -31,6 +31,15 @@ STEPS = [
             review INTEGER NOT NULL,
             PRIMARY KEY (profile, session, wall_time, prompt)) WITHOUT ROWID""",
     ),
+    (
+        "CREATE TABLE config (id INTEGER PRIMARY KEY, said TEXT NOT NULL UNIQUE)",
+        """CREATE TABLE first_seen (
+            profile INTEGER NOT NULL REFERENCES profile,
+            session TEXT NOT NULL,
+            config INTEGER NOT NULL REFERENCES config,
+            PRIMARY KEY (profile, session)) WITHOUT ROWID""",
+        "CREATE TABLE list_price (key TEXT PRIMARY KEY, listing TEXT NOT NULL)",
+    ),
 ]
 _WAIT_SECONDS = 10
 _NOT_THE_FILES_FAULT = ("FULL", "IOERR", "BUSY", "READONLY", "CANTOPEN", "PERM", "NOMEM")
@@ -65,7 +74,7 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise ArchiveError(f"Cannot use the archive {path}: {error.strerror}.") from error
-    except (sqlite3.Error, msgspec.ValidationError) as error:
+    except (sqlite3.Error, msgspec.DecodeError) as error:
         code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
         if code.startswith(_NOT_THE_FILES_FAULT):
             raise ArchiveError(f"Cannot use the archive {path}: {error}.") from error

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..clock import Window
 from ..errors import LensError
+from ..hermes.billing import complete_bills
 from ..hermes.home import Profile
 from ..hermes.records import Bill
 from ..hermes.saved import Saved, read_saved
@@ -98,7 +99,7 @@ def _analyze_saved(
     usable = vocabulary.is_installed() and not vocabulary.fault()
     is_large = sum(len(message.text) for message in saved.messages) > _SAMPLED_ABOVE
     counting = Counting(vocabulary.location() if usable else None, is_large)
-    session, prices = saved.session, Prices(settings.prices)
+    session, prices = saved.session, Prices(settings.prices, routes=settings.routes)
     transcript = transcribe(session, saved.system_prompt, saved.messages, counting)
     tools = ToolSet.measure(saved.schemas, counting)
     schemas = sum(size for _, size in (*tools.built_in, *tools.servers))
@@ -109,6 +110,8 @@ def _analyze_saved(
             f"This {saved.kind} holds no usage, so every figure is estimated from its text,"
             " with a cache that stayed warm."
         )
+    if session.started_at:  # else today's prices hold
+        complete_bills(session)
     calibration = Calibration(overhead=schemas if schemas or not is_billed else None)
     ref, context = SessionRef(path.name, session.id), Context((tools,) if schemas else ())
     replayed = Replayed(
@@ -137,8 +140,11 @@ def _analyze_saved(
 
 def _estimated_bill(saved: Saved, transcript: Transcript, schemas: int, prices: Prices) -> Bill:
     """Each call sent all that came before it, and found cached what the one before had sent."""
-    bill = Bill(saved.session.model, saved.session.main[0].provider, calls=len(transcript.calls))
-    rates = prices.rates(bill.model, bill.provider)
+    route = saved.session.main[0]
+    bill = Bill(
+        saved.session.model, route.provider, address=route.address, calls=len(transcript.calls)
+    )
+    rates = prices.rates_for(bill)
     fixed = schemas + sum(item.tokens for item in transcript.fixed)
     fresh = 0
     for k, slot in enumerate(slots_of(saved.session, transcript, [])[: bill.calls]):

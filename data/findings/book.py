@@ -104,7 +104,9 @@ class Book:
         providers: dict[str, str] = {}
         for sheet in self.history:
             paid = [
-                (b.model, b.provider, b.calls) for b in sheet.bills if b.output and not b.included
+                (b.model, b.provider, b.calls)
+                for b in sheet.bills
+                if b.output and self.prices.payment(b) == "metered"
             ]
             for model, provider, count in (*paid, *sheet.helpers):
                 calls[model] += count

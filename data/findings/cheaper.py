@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..hermes.records import Bill
-from ..replay.prices import Rates
+from ..replay.prices import FREE, Rates
 from .book import Book
 
 _DEAR = 2_000  # nano-dollars an input token: $2 a million
@@ -26,14 +26,14 @@ class Alternative(NamedTuple):
 
 
 def is_dear(book: Book, bill: Bill) -> bool:
-    rates = book.prices.rates(bill.model, bill.provider)
+    rates = book.prices.rates_for(bill)
     return rates is not None and rates.input >= _DEAR
 
 
 def cheaper_than(book: Book, bill: Bill) -> Alternative | None:
     """The most used of the far cheaper models. One that a job's last error names is left out."""
-    dear = book.prices.rates(bill.model, bill.provider)
-    if dear is None:
+    dear = book.prices.rates_for(bill)
+    if dear is None or dear == FREE:
         return None
     errors = " ".join(job.last_error or "" for job in book.jobs.values())
     siblings = [

@@ -64,7 +64,13 @@ def survey(replayed: Replayed, window: Window) -> Sheet:
         priced=replay.priced,
         total=total,
         bills=tuple(_bills(replay, start, stop)),
-        helpers=tuple([(b.model, b.provider, b.calls) for b in session.side if b.output]),
+        helpers=tuple(
+            [
+                (b.model, b.provider, b.calls)
+                for b in session.side
+                if b.output and replay.prices.payment(b) == "metered"
+            ]
+        ),
         built_in=round(built_in.size / replay.scale.plain) if built_in else 0,
         parts=Parts.of(parts),
         shape=_shape(steps),

@@ -17,7 +17,7 @@ MAIN_LOOP_TASKS = ("", "voice_chat")
 
 # A session is read again when its outline or one of these moves.
 _BILL_NUMBERS = (*COUNTER_COLUMNS.values(), "estimated_cost_usd", "actual_cost_usd")
-_BILL_TEXTS = ("model", "billing_provider", "billing_mode", "cost_status")
+_BILL_TEXTS = ("model", "billing_provider", "billing_base_url", "billing_mode", "cost_status")
 WATCHED_NUMBERS = {
     "sessions": (*_BILL_NUMBERS, "tool_call_count", "transcript_revision"),
     "session_model_usage": (*_BILL_NUMBERS, "last_seen"),

@@ -10,6 +10,8 @@ from pathlib import Path
 from ..errors import LensError
 
 DEFAULT_PROFILE = "default"
+# The price lists that Hermes has downloaded: that of models.dev, and OpenRouter's.
+PRICE_FILES = ("models_dev_cache.json", "cache/openrouter_model_metadata.json")
 _SIGNS = ("state.db", "config.yaml", "sessions", "memories", "cron", "profiles", "SOUL.md")
 
 
@@ -45,6 +47,11 @@ class Home:
     def key(self) -> str:
         """Names this home's folder among our own files."""
         return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
+
+    @property
+    def price_folders(self) -> list[Path]:
+        """Where `PRICE_FILES` may be. A profile that is opened alone has the root's too."""
+        return list(dict.fromkeys([self.root, *(profile.path for profile in self.profiles)]))
 
     def profile(self, name: str) -> Profile:
         for profile in self.profiles:

@@ -1,7 +1,7 @@
 """The few types that every Hermes version becomes."""
 
 from enum import IntEnum
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -14,6 +14,9 @@ UNKNOWN = "unknown"
 
 Role = Literal["system", "user", "assistant", "tool"]
 Lineage = Literal["", "continuation", "branch", "delegate", "reset"]
+# By the token, by a subscription, on the user's own machine, or not at all.
+Payment = Literal["metered", "plan", "local", "free"]
+PAYMENTS: tuple[Payment, ...] = get_args(Payment)
 
 # A category, its subject, the tool whose result it is, characters, and the recorder's own count.
 RecordedPart = tuple[str, str, str, int, int]
@@ -29,9 +32,25 @@ class Bill(Counters):
     cost: float | None = None
     invoiced: bool = False
     partly_priced: bool = False
-    included: bool = False  # in a subscription
+    included: bool = False  # Hermes says that a subscription covers it
     first_seen: float | None = None
     last_seen: float | None = None
+    address: str = ""  # see `providers.address_of`
+    priced_at: float | None = None  # the moment whose list prices hold
+    cache_ttl: str = "5m"  # what Hermes asks for on a route that has tiers
+
+
+class Configured(Struct, frozen=True):
+    """What only the config tells about a session, as it stood when we first saw that session.
+
+    The archive keeps this as JSON, so a new field needs a default that says "not known".
+    """
+
+    schema: int = 0  # of the store, which tells how that Hermes read the rest
+    cache_ttl: str = "5m"
+    memory_nudge: int = 10  # user turns between reviews; 0 for none
+    skill_nudge: int = 10  # model calls between reviews; 0 for none
+    mcp_servers: dict[str, bool] | None = None  # whether each was on; None without a config
 
 
 class Session(Struct, array_like=True, gc=False):
@@ -57,6 +76,7 @@ class Session(Struct, array_like=True, gc=False):
     warnings: list[str] = []
     recorded: bytes = b""  # see `recordings.recordings_of`
     is_pruned: bool = False  # the store lacks it, and only the recorder remembers it
+    configured: Configured = Configured()
 
     @property
     def inherits_messages(self) -> bool:

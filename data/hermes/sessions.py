@@ -11,6 +11,7 @@ from ..model import COUNTERS, counters_of
 from ..shares import apportion
 from .columns import COUNTER_COLUMNS, MAIN_LOOP_TASKS, Cells
 from .outlines import Family, SessionOutline, follows
+from .providers import address_of
 from .records import MAIN_TASK, UNKNOWN, Bill, Lineage, Session
 from .values import Cleaner, read_name, read_time
 
@@ -78,17 +79,17 @@ def _bill(row: "Billing | Cells", clean: Cleaner) -> Bill:
     invoice = clean.cost(row.actual_cost_usd, "actual_cost_usd")
     bill.invoiced = bool(invoice)
     bill.cost = invoice or clean.cost(row.estimated_cost_usd, "estimated_cost_usd")
+    bill.address = address_of(read_name(row.billing_base_url))
+    bill.included = (
+        status == "included"
+        or row.billing_mode == "subscription_included"
+        or bill.provider == "openai-codex"
+    )
     if bill.cost:
         bill.partly_priced = status == "unknown"
-    else:
-        bill.included = (
-            status == "included"
-            or row.billing_mode == "subscription_included"
-            or bill.provider == "openai-codex"
-        )
-        # A zero is a placeholder unless Hermes says that it priced the call.
-        if bill.included or status not in ("estimated", "actual"):
-            bill.cost = None
+    # A zero is a placeholder unless Hermes says that it priced the call.
+    elif bill.included or status not in ("estimated", "actual"):
+        bill.cost = None
     return bill
 
 
@@ -107,11 +108,16 @@ def _by_model(own: Bill, parts: list[Bill]) -> list[Bill]:
     """Split the session's counters by the usage rows. The counters are the authority on the sum."""
     if not parts:
         return [own]
+    for part in parts:
+        if not (part.provider or part.address):
+            part.provider, part.address = own.provider, own.address
     agrees = len(parts) == 1 and counters_of(parts[0]) == counters_of(own)
     rest = Bill(own.model) if agrees else _unshared(own, parts)
     if len(parts) == 1 and not rest.tokens:
-        model = own.model if parts[0].model == UNKNOWN else parts[0].model
-        return [replace(own if own.cost or not parts[0].cost else parts[0], model=model)]
+        (part,) = parts
+        model = own.model if part.model == UNKNOWN else part.model
+        bill = own if own.cost or not part.cost else part
+        return [replace(bill, model=model, provider=part.provider, address=part.address)]
     unclaimed = (own.cost or 0) - sum(part.cost or 0 for part in parts)
     rest.cost = unclaimed if unclaimed > 1e-9 else None
     bills = sorted(parts, key=lambda part: part.first_seen or 0)

@@ -22,6 +22,7 @@ class HermesTable(SQLModel):
 class Billing(HermesTable):
     model: str | None = None
     billing_provider: str | None = None
+    billing_base_url: str | None = None
     billing_mode: str | None = None
     api_call_count: int | None = None
     input_tokens: int | None = None

@@ -9,6 +9,7 @@ from ..ledger.ledger import Ledger
 from ..ledger.views import Scope, Totals
 from ..model import NANO
 from ..presenters.row import ShownRow
+from ..replay.price_lists import PriceLists
 from ..replay.prices import Prices
 from ..settings import Settings
 
@@ -35,6 +36,7 @@ def spend_of(ledger: Ledger, scope: Scope, home: Home, settings: Settings) -> La
     lane = home.profile(scope.profile or "")
     main = Config.read(Profile.at(DEFAULT_PROFILE, home.root), [])
     totals = ledger.totals(scope)
-    rates = Prices(settings.prices).rates(main.model, main.text("model.provider"))
+    prices = Prices(settings.prices, lists=PriceLists(home.price_folders))
+    rates = prices.rates(main.model, main.text("model.provider"))
     main_usd = rates.cost(totals.usage) / NANO if rates else None
     return LaneSpend(lane.name, Config.read(lane, []).model, totals, main.model, main_usd)

@@ -67,7 +67,7 @@ def _without_a_cost(
     gap = partial(_gap, db, scope)
     yield gap(
         "Unpriced",
-        "Their tokens are counted, but no price is known. Add one under `prices` in the settings.",
+        "Their tokens are counted, but no price is known. `hermes-lens price` adds one.",
         "x.unpriced_tokens",
     )
     yield gap(

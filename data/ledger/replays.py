@@ -1,20 +1,23 @@
 """Replays from what the ledger holds, with no need for the store."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 
 from msgspec import Struct
 
 from ..errors import LensError
 from ..hermes.home import Profile
-from ..hermes.records import MeteredCall, Session
+from ..hermes.records import MeteredCall, Payment, Session
 from ..replay.calibration import Calibration
 from ..replay.counting import Counting
 from ..replay.facts import fixed_shares
 from ..replay.overhead import ToolSet, ToolSets
-from ..replay.prices import Prices, Rates
+from ..replay.price_lists import Listing, PriceLists
+from ..replay.prices import Prices
 from ..replay.recorded import metered_calls
 from ..replay.replay import Replay
 from ..replay.reviews import Nudges, Review, reviews_due, unrecorded_reviews
@@ -26,6 +29,9 @@ from .views import SessionRef
 
 # Of the session `n`. Few are, since the log keeps only the last days.
 IS_LOGGED = "EXISTS (SELECT 1 FROM logged WHERE logged.profile = n.profile AND session = n.id)"
+# What a refresh leaves for `prices_of`.
+LISTINGS, PRICE_FOLDERS, ROUTES = "listings", "price folders", "routes"
+_Routes = dict[str, Payment]
 
 
 class Context(Struct, frozen=True, dict=True):
@@ -73,7 +79,13 @@ def logged_calls(db: sqlite3.Connection, ref: SessionRef) -> list[MeteredCall]:
 
 
 def prices_of(db: sqlite3.Connection, own: Mapping[str, Price], look_up: bool = True) -> Prices:
-    return Prices(own, recall(db, "list prices", dict[str, Rates | None], {}), look_up)
+    folders = [Path(os.fsdecode(name)) for name in recall(db, PRICE_FOLDERS, list[bytes], [])]
+    lists, routes = PriceLists(folders, known_listings(db)), recall(db, ROUTES, _Routes, {})
+    return Prices(own, look_up=look_up, lists=lists, routes=routes)
+
+
+def known_listings(db: sqlite3.Connection) -> dict[str, Listing]:
+    return recall(db, LISTINGS, dict[str, Listing], {})
 
 
 class Replays:

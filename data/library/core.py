@@ -122,6 +122,9 @@ class LensCore:
     def save_settings(self, **changes: str | float | bool | None) -> None:
         """Set keys in our own settings file, or remove them with None."""
         save_settings(**changes)
+        self._reload_settings()
+
+    def _reload_settings(self) -> None:
         self._open.settings = None
         if self._open.ledger:
             self._open.ledger.settings = self.settings

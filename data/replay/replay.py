@@ -198,7 +198,7 @@ def _legs(bill: Bill, slots: list[Slot], prices: Prices) -> list[Leg]:
 
 def _share_cost(cost: float, parts: list[Bill], prices: Prices) -> None:
     """A stored cost covers several models. It is shared by what each would cost at its price."""
-    rates = [prices.rates(part.model, part.provider) for part in parts]
+    rates = [prices.rates(it.model, it.provider, it.address, it.priced_at) for it in parts]
     values = [
         (own if own and all(rates) else USUAL_RATIOS).cost(part)
         for own, part in zip(rates, parts, strict=True)

@@ -92,7 +92,7 @@ def _measured_reviews(replay: Replay) -> Iterator[Review]:
         after = max(0, bisect_right(times, at) - 1)
         bill = _bill(replay, slots[after], call.prompt, call.cache_read, call.output)
         if call.model != bill.model:
-            bill.model, bill.included = call.model, False
+            bill.model, bill.provider, bill.included = call.model, "", False
         if call.cache_write is not None:
             bill.input = call.prompt - call.cache_read - call.cache_write
             bill.cache_write = call.cache_write

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..clock import BUCKET
+from ..hermes.billing import complete_bill
 from ..hermes.records import Bill, Session
 from ..model import Basis, counters_of
 from ..shares import apportion
@@ -56,7 +57,7 @@ def spends_of(replay: Replay, shares: FixedShares, reviews: Sequence[Review]) ->
     only_side_calls = session.is_pruned and not session.main[0].calls
     spends = [] if only_side_calls else _main_loop(replay, shares)
     for bill in unstored_side_calls(session) if session.recorded else ():
-        charge, at = replay.prices.charge(bill), bill.last_seen
+        charge, at = side_charge(replay, complete_bill(bill, session)), bill.last_seen
         spends.append(
             Spend(bill, charge, money_of(charge, [bill])[0], at, (at, at), Basis.MEASURED)
         )
@@ -77,7 +78,20 @@ def review_charge(replay: Replay, bill: Bill) -> Charge:
     for leg in replay.legs:
         if leg.bill.model == bill.model and leg.charge.spends:
             return Charge(round(leg.charge.rates.cost(bill)), leg.charge.rates)
+    return replay.prices.charge(complete_bill(bill, replay.session))
+
+
+def side_charge(replay: Replay, bill: Bill) -> Charge:
+    """Without a cost, it has the rates that Hermes stored for that model on the same route."""
+    if bill.cost is None and bill.tokens and not bill.cache_write:  # its writes may be of another tier
+        for leg in replay.legs:
+            if _route(leg.bill) == _route(bill) and leg.bill.cost and leg.charge.spends:
+                return Charge(round(leg.charge.rates.cost(bill)), leg.charge.rates)
     return replay.prices.charge(bill)
+
+
+def _route(bill: Bill) -> tuple[str, str, str]:
+    return bill.provider, bill.address, bill.model
 
 
 def _main_loop(replay: Replay, shares: FixedShares) -> list[Spend]:
@@ -122,7 +136,7 @@ def _runs(slots: list[Slot]) -> list[list[Slot]]:
 
 def _side_task(replay: Replay, bill: Bill) -> Iterator[Spend]:
     """The table gives only its first and last time, so its calls follow the main loop's between."""
-    session, charge = replay.session, replay.prices.charge(bill)
+    session, charge = replay.session, side_charge(replay, bill)
     first = bill.first_seen or bill.last_seen or session.last_active
     last = bill.last_seen or first
     times = [last]

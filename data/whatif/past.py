@@ -17,7 +17,7 @@ from ..ledger.replays import Replayed, Replays
 from ..ledger.selecting import window_of
 from ..ledger.views import Scope
 from ..model import Usage
-from ..replay.prices import list_window
+from ..replay.price_lists import list_window
 from ..replay.scale import Scale
 from . import assumptions
 from .compaction import UNKNOWN_WINDOW

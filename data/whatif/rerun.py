@@ -4,12 +4,15 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from operator import add
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from ..hermes.billing import cache_ttl_of, takes_cache_ttl
 from ..replay.replay import Leg
 from .compaction import Compactor
 from .conduct import Conduct
 from .conversation import Conversation, Said, Step
 from .forks import Fork, digest_tokens
-from .tariffs import TTL_SECONDS, Market, Tariff, model_for, obeys_ttl, with_ttl
+from .tariffs import TTL_SECONDS, Market, Tariff, model_for, with_ttl
 
 _MESSAGE_CHARS = 90  # the keys and ids that Hermes's rough count includes
 
@@ -80,8 +83,11 @@ class Rerun:
     ) -> None:
         self._conversation, self._world = conversation, world
         self._routes: dict[tuple[int, str | None], Meter] = {}
-        self._ttl = world.rules.routing.ttl, world.now.routing.ttl
-        self._moves_ttl = self._ttl[0] != self._ttl[1]
+        # The session ran under the tier of its own day, which need not be today's.
+        self._ttl = ran_under = cache_ttl_of(conversation.session)
+        if world.rules.routing.ttl != world.now.routing.ttl:
+            self._ttl = cache_ttl_of(conversation.session, world.rules.routing.ttl)
+        self._moves_ttl = self._ttl != ran_under
         self._context = InContext()
         self._compactor = Compactor(world.rules.compaction, conversation)
         self.compactions: list[int] = []
@@ -159,8 +165,9 @@ class Rerun:
             rules, now, market, _ = self._world
             model = aside or model_for(leg.bill.model, rules.routing, now.routing)
             tariff = market.moved(Tariff.of(leg.bill, leg.charge), leg.bill, model)
-            if self._moves_ttl and obeys_ttl(leg.bill) and "claude" in model.lower():
-                tariff = with_ttl(tariff, *self._ttl)
+            is_changed = self._moves_ttl or model != leg.bill.model
+            if is_changed and takes_cache_ttl(replace(leg.bill, model=model)):
+                tariff = with_ttl(tariff, self._ttl)
             self._routes[id(leg), aside] = Meter(tariff, model)
         return self._routes[id(leg), aside]
 
@@ -168,10 +175,10 @@ class Rerun:
         """Each part of a prompt is cached as far as it really was."""
         steps = self._conversation.steps
         slot, before = steps[index].slot, steps[index - 1].slot
-        if self._moves_ttl and index and obeys_ttl(steps[index].leg.bill) and slot.at and before.at:
+        if self._moves_ttl and index and _obeys_ttl(steps[index].leg) and slot.at and before.at:
             idle = slot.at - before.at
             if TTL_SECONDS["5m"] < idle <= TTL_SECONDS["1h"] and slot.model == before.model:
-                return fixed + old if idle <= TTL_SECONDS[self._ttl[0]] else 0
+                return fixed + old if idle <= TTL_SECONDS[self._ttl] else 0
         if index and not old:  # rewritten just now
             return fixed * slot.fixed_cached
         # A real compaction's figures tell of a loss that does not happen now.
@@ -195,3 +202,7 @@ class Rerun:
             if caches and fork.calls > 1:  # only its first call finds no cache
                 read = prompt * (1 - 1 / fork.calls)
         route.bill(fork.calls, prompt, read, fork.output)
+
+
+def _obeys_ttl(leg: Leg) -> bool:
+    return leg.bill.cache_write > 0 and takes_cache_ttl(leg.bill)

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from ..hermes.records import Bill
 from ..model import Counters, Usage
-from ..replay.prices import Charge, Prices, Rates
+from ..replay.prices import BRIEF_WRITE, HOUR_WRITE, Charge, Prices, Rates
 from ..replay.scale import Scale
 from .policies import Routing
 
 TTL_SECONDS = {"5m": 300, "1h": 3600}
-_WRITE_PREMIUM = {"5m": 1.25, "1h": 2.0}
 
 
 class Tariff(NamedTuple):
@@ -56,7 +57,10 @@ class Market(NamedTuple):
         if model in ("", bill.model):
             return tariff
         old, new = (self.scales.get(name, Scale()) for name in (bill.model, model))
-        rates = self.prices.rates(model, bill.provider)
+        if self.prices.payment(bill) == "local":  # the same machine may run the other model too
+            rates = self.prices.rates_for(replace(bill, model=model))
+        else:
+            rates = self.prices.rates(model, bill.provider, bill.address)
         if not (rates and tariff.priced):
             return tariff
         stretch = new.plain / old.plain if old.fitted and new.fitted else 1
@@ -74,12 +78,11 @@ def model_for(ran_on: str, routing: Routing, now: Routing) -> str:
     return ran_on
 
 
-def obeys_ttl(bill: Bill) -> bool:
-    return bill.cache_write > 0 and "claude" in bill.model.lower()
-
-
-def with_ttl(tariff: Tariff, ttl: str, now: str) -> Tariff:
-    dearer = _WRITE_PREMIUM[ttl] / _WRITE_PREMIUM.get(now, _WRITE_PREMIUM["5m"])
-    return tariff._replace(
-        rates=tariff.rates._replace(cache_write=tariff.rates.cache_write * dearer)
-    )
+def with_ttl(tariff: Tariff, ttl: str) -> Tariff:
+    """It may have that tier's price already."""
+    rates = tariff.rates
+    if ttl == "1h":
+        write = max(rates.cache_write, HOUR_WRITE * rates.input)
+    else:
+        write = min(rates.cache_write, BRIEF_WRITE * rates.input)
+    return tariff._replace(rates=rates._replace(cache_write=write))

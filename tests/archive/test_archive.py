@@ -102,13 +102,12 @@ def test_calls_add_up_over_rotations_and_rebuilds_and_count_once(home, lens):
 
 @posix
 def test_it_is_its_owners_alone_and_only_made_for_something_to_keep(home, lens):
-    home.session().user().answer()
     lens.json("report")
     assert not archive_of(home).parent.exists()
     chat(home)
     lens.json("report")
     assert archive_of(home).stat().st_mode & 0o777 == 0o600
-    assert sql(archive_of(home), "PRAGMA user_version") == [(1,)]
+    assert sql(archive_of(home), "PRAGMA user_version") == [(len(format.STEPS),)]
 
 
 def test_a_warm_command_does_not_open_it(home, lens, monkeypatch):
@@ -240,7 +239,10 @@ def test_a_faulty_archive_costs_a_warning_and_catches_up_when_it_is_back(home, l
     assert str(path) in said(lens)
     assert ("newer" if fault == "newer" else "damaged") in said(lens)
     assert coverage(lens) == 0.5
-    assert path.read_bytes() == faulty
+    if fault == "bad value":  # its other tables are still written
+        assert set(sql(path, "SELECT output FROM logged_call")) == {("many",)}
+    else:
+        assert path.read_bytes() == faulty
     rotate(home)
     settle(home)
     assert said(lens)
@@ -276,14 +278,14 @@ def test_a_new_format_is_one_more_step_which_is_taken_whole_or_not_at_all(home, 
     chat(home)
     lens.json("report")
     rotate(home)
-    table, released = "CREATE TABLE first_seen (session TEXT)", format.STEPS
+    table, released = "CREATE TABLE added (session TEXT)", format.STEPS
     monkeypatch.setattr(format, "STEPS", [*released, (table, "SELECT no_such_column")])
     assert "no_such_column" in said(lens)
     assert sql(archive_of(home), "PRAGMA user_version") == [(len(released),)]
     monkeypatch.setattr(format, "STEPS", [*released, (table,)])
     delete_cache()
     assert coverage(lens) == 1
-    assert sql(archive_of(home), "SELECT * FROM first_seen") == []
+    assert sql(archive_of(home), "SELECT * FROM added") == []
 
 
 WRITER = """

@@ -63,8 +63,8 @@ def test_an_absurd_cost_gives_way_to_the_list_price(priced):
     assert (totals["usd"], totals["absurd_sessions"]) == (pytest.approx(0.070865), 1)
 
 
-def test_a_partly_priced_session_keeps_its_cost(priced):
-    assert priced(estimated_cost_usd=1.5, cost_status="unknown")["usd"] == 1.5
+def test_a_partly_priced_session_keeps_its_cost_where_no_price_is_known(priced):
+    assert priced(model="house-model", estimated_cost_usd=1.5, cost_status="unknown")["usd"] == 1.5
 
 
 def test_a_busy_session_without_usage_is_unmetered(home, lens):

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from ...clock import HOUR
 from ...display import count, duration, percent, plural
+from ...hermes.billing import cache_ttl_of, has_hour_cache, takes_cache_ttl
 from ...hermes.records import Bill
 from ...ledger.views import Scope
 from ...replay.cache import SHORTEST_TTL
+from ...replay.prices import HOUR_WRITE
 from ..book import Book, Detector, Draft, Stake, parts_of
 from ..sheet import Key, Part, Pointer
 from ..steps import Steps
@@ -15,7 +17,6 @@ from ..wording import in_sessions, set_keys
 
 FEWEST_CALLS, LOW_RATE, FAIR_RATE, FEWEST_LOSSES = 30, 0.3, 0.8, 3
 _LEAST_PROMPT = 2_048  # providers cache nothing much smaller
-_LONG_WRITE = 2.0  # times the input price, for an hour's cache
 _TTL = "prompt_caching.cache_ttl"
 # These measure prices only. `amount` is what could have been cached and what that would save;
 # `alone` is the part of it that was missed.
@@ -28,18 +29,20 @@ def measure(steps: Steps) -> dict[Key, Part]:
     for number, leg in enumerate(steps.replay.legs):
         bill = leg.bill
         # With a guessed ratio of prices, nothing says that this model has a cache at all.
-        if leg.charge.spends and (
-            bill.cache_read or steps.replay.prices.rates(bill.model, bill.provider)
-        ):
+        is_paid = leg.charge.spends and leg.charge.nano
+        if is_paid and (bill.cache_read or steps.replay.prices.rates_for(bill)):
             _measure_misses(parts, steps, number)
-            if _takes_ttl(bill):
+            if _could_last_longer(bill, steps):
                 dearer = parts.setdefault(_LONG_CACHE, Part(Amount(), Amount()))
                 dearer.amount.nano += _price_of_long_cache(steps, number)
     return parts
 
 
-def _takes_ttl(bill: Bill) -> bool:
-    return bill.cache_write > 0 and "claude" in bill.model.lower()
+def _could_last_longer(bill: Bill, steps: Steps) -> bool:
+    """Whether its cache lasted five minutes, and the setting would have made that an hour."""
+    if not bill.cache_write or has_hour_cache(bill):
+        return False
+    return takes_cache_ttl(bill) and cache_ttl_of(steps.replay.session, "1h") == "1h"
 
 
 def _measure_misses(parts: dict[Key, Part], steps: Steps, number: int) -> None:
@@ -62,8 +65,8 @@ def _measure_misses(parts: dict[Key, Part], steps: Steps, number: int) -> None:
             soon_missed += max(0.0, missed)
             if is_lost and slot.metered is not None and before.read:
                 _note(parts, _BROKEN, Amount(missed, missed * gain), steps, k)
-        elif is_lost and gap <= HOUR and _takes_ttl(leg.bill):
-            saved = missed * (_LONG_WRITE * rates.input - rates.cache_read)
+        elif is_lost and gap <= HOUR and _could_last_longer(leg.bill, steps):
+            saved = missed * (HOUR_WRITE * rates.input - rates.cache_read)
             _note(parts, _PAUSED, Amount(missed, saved), steps, k, gap)
     if soon and gain > 0:
         per_token = Amount(1, gain)
@@ -78,7 +81,7 @@ def _price_of_long_cache(steps: Steps, number: int) -> float:
     bill, rates = leg.bill, leg.charge.rates
     fresh = sum([s.prompt - s.read for s in steps.replay.slots[start:stop] if s.leg == number])
     written = fresh * bill.cache_write / (bill.input + bill.cache_write)
-    return written * max(0, _LONG_WRITE * rates.input - rates.cache_write)
+    return written * max(0, HOUR_WRITE * rates.input - rates.cache_write)
 
 
 def _note(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...replay.calibration import SCALE_SAMPLES, Calibration, Pool, Sample, fit_scale
-from ...replay.prices import Rates, list_rates, list_window
+from ...replay.price_lists import Listing, load_bundled_list
 from ...replay.reviews import Nudges
 from ...replay.scale import Scale
 from ...settings import Price
@@ -22,6 +22,7 @@ from ..replays import Context, Replays
 from ..summaries import Summarize, is_outdated, start_anew
 from ..views import SessionRef
 from .figures import Figures
+from .listing import remember_listings
 from .workers import batches
 
 _decode_sample = msgspec.msgpack.Decoder(tuple[Sample, tuple[str, ...]]).decode
@@ -57,9 +58,7 @@ class Derived(NamedTuple):
     sessions: Sequence[Due]
     rows: Figures
     summaries: list[tuple[int, bytes]]
-    # Of the models that were new to the ledger.
-    listed: dict[str, Rates | None]
-    windows: dict[str, int | None]
+    listed: dict[str, Listing]  # of the models that were new to the ledger
 
 
 def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> list[Due]:
@@ -172,14 +171,14 @@ def tasks(
 
 
 def warm_up() -> None:
-    list_rates("")
+    load_bundled_list()
 
 
 def derive_batch(task: DeriveBatch) -> Derived:
     with opened(task.ledger) as db:
         replays, rows = Replays(db, task.own_prices), Figures()
         replays.counters_after = task.counters_after
-        known = set(replays.prices.listed)
+        known = set(replays.prices.lists.known)
         calibrations = {session.key: session.calibration for session in task.sessions}
         summaries, current = [], {session.key for session in task.sessions if not session.facts}
         for replayed in replays.load(calibrations, calibrations):
@@ -187,11 +186,8 @@ def derive_batch(task: DeriveBatch) -> Derived:
                 rows.add(replayed.key, replayed.spends())
             if task.summarize:
                 summaries.append((replayed.key, task.summarize(replayed)))
-    listed = {name: rates for name, rates in replays.prices.listed.items() if name not in known}
-    # A what-if needs each model's window, and should not wait for the price list to load.
-    sellers = (name.partition(" ") for name in sorted(listed))
-    windows = {model: list_window(model, provider) for provider, _, model in sellers}
-    return Derived(task.sessions, rows, summaries, listed, windows)
+    listed = {key: it for key, it in replays.prices.lists.known.items() if key not in known}
+    return Derived(task.sessions, rows, summaries, listed)
 
 
 def save(db: sqlite3.Connection, derived: Derived) -> None:
@@ -206,10 +202,7 @@ def save(db: sqlite3.Connection, derived: Derived) -> None:
         ],
     )
     if derived.listed:
-        listed = recall(db, "list prices", dict[str, Rates | None], {})
-        remember(db, "list prices", listed | derived.listed)
-        windows = recall(db, "list windows", dict[str, int | None], {})
-        remember(db, "list windows", windows | derived.windows)
+        remember_listings(db, derived.listed)
     note_change(db)
 
 

@@ -49,6 +49,7 @@ class Follower:
             args=(copy(ledger) if apart else ledger, summarize, self._theirs, apart),
             daemon=not apart,
         )
+        self._ledger = ledger
         self._stopped, ledger.indexed_elsewhere = False, apart
 
     def start(self) -> None:
@@ -56,9 +57,9 @@ class Follower:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def poke(self) -> None:
-        """Look for changes now."""
+        """Look for changes now, under the settings that the ledger has now."""
         with suppress(OSError):
-            self._ours.send(True)
+            self._ours.send(self._ledger.settings)
 
     def stop(self) -> None:
         """Whatever is under way is safe to abandon: the next start resumes it."""
@@ -92,7 +93,9 @@ def _index(ledger: Ledger, summarize: Summarize | None, pipe: Connection, apart:
     indexer = _Indexer(ledger, summarize, pipe, apart)
     with suppress(EOFError, OSError):  # the explorer has gone
         indexer.look(asked=True)
-        while not (asked := pipe.poll(POLL_SECONDS)) or pipe.recv():
+        while not (asked := pipe.poll(POLL_SECONDS)) or (settings := pipe.recv()):
+            if asked and apart:  # a thread shares the ledger
+                ledger.settings = settings
             indexer.look(asked)
         pipe.send("stopped")
 

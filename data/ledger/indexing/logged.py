@@ -1,32 +1,27 @@
 """The ledger's logged calls: a copy of the archive's, to which the log's new lines are added."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from ...archive.archive import Archive, Holding
-from ...archive.format import ArchiveError
 from ...hermes.agent_log import LogCursor, read_new_calls
-from ...hermes.home import DEFAULT_PROFILE, Home, Profile
+from ...hermes.home import Home, Profile
 from ...hermes.records import MeteredCall
-from ...homes.relocating import follow
 from ..database import decode, encode, recall, remember
-from .earlier import NAMED_DEFAULT, retire_ledgers
+from .archiving import archived_name, ready_archive, warned
+from .earlier import retire_ledgers
 
 _UNSAVED = Holding("unsaved")  # the ledger may have calls that the archive lacks
 
 
 def read_log(db: sqlite3.Connection, home: Home, profile: Profile, warnings: list[str]) -> None:
     """Afterwards the ledger and the archive have the same calls, unless the archive has failed."""
-    follow(home, warnings)  # or the archive might be that of another home
-    archive, name = Archive(home), _archived_name(home, profile)
-    with _warned(warnings):
-        archive.absorb_joined()
-    with _warned(warnings):
+    archive, name = ready_archive(home, warnings), archived_name(home, profile)
+    with warned(warnings):
         retire_ledgers(archive, warnings)
 
     holding, unsaved = None, list[MeteredCall]()
-    with _warned(warnings):
+    with warned(warnings):
         holding, unsaved = _copy_from(archive, name, db, profile)
 
     cursor = recall(db, _cursor_key(profile), LogCursor, LogCursor())
@@ -36,7 +31,7 @@ def read_log(db: sqlite3.Connection, home: Home, profile: Profile, warnings: lis
 
     remember(db, _holding_key(profile), _UNSAVED)
     if holding is not None:
-        with _warned(warnings):
+        with warned(warnings):
             if unsaved or calls:
                 added = archive.add_logged_calls(name, unsaved + calls)
                 holding = Holding(added.token, holding.logged_calls + added.logged_calls)
@@ -50,13 +45,6 @@ def _cursor_key(profile: Profile) -> str:
 def _holding_key(profile: Profile) -> str:
     """What the archive had when the ledger last agreed with it."""
     return f"archive of {profile.name}"
-
-
-def _archived_name(home: Home, profile: Profile) -> str:
-    """Its name in the whole home, whatever `--home` has named."""
-    if profile.name == DEFAULT_PROFILE and profile.path != home.root:
-        return NAMED_DEFAULT
-    return profile.name
 
 
 def _copy_from(
@@ -100,11 +88,3 @@ def _take(db: sqlite3.Connection, profile: Profile, calls: Iterable[MeteredCall]
                 grown.add((profile.name, call.session))
     finally:  # a damaged archive fails part of the way through
         db.executemany("UPDATE session SET transcribed = NULL WHERE profile = ? AND id = ?", grown)
-
-
-@contextmanager
-def _warned(warnings: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except ArchiveError as error:
-        warnings.append(f"{error} Until that is mended, calls of rotated logs may be missed.")

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from ...settings import Settings
 from ..database import is_built, opened, recall, remember, transaction
 from ..replays import Context, Replayed, prices_of
 from ..views import Progress, StoreState
-from . import deriving, evidence, logged, reading, scanning
+from . import deriving, evidence, first_seen, listing, logged, reading, scanning
 from .building import build
 from .projects import assign_projects
 from .stamp import kept_part
@@ -80,6 +79,9 @@ class Refresh:
                     recordings = kept.enter_context(Recordings(profile, state.warnings))
                     state.has_recordings = bool(recordings.marks)
                     scans[profile] = self._scan(db, profile, recordings, workers)
+            warnings = self._states[self._home.profiles[0].name].warnings
+            with transaction(db):
+                listing.take_up_prices(db, self._home, self._settings, warnings)
             if self._mode.watched:
                 self._give_totals(db)
             for profile in list(scans):
@@ -89,6 +91,7 @@ class Refresh:
             with transaction(db):
                 self._name_projects(db)
             self._derive(db, workers)
+            listing.archive_listings(db, self._home, warnings)
             if not self._mode.turns_only:
                 if stamp:  # what this refresh has archived is no reason for another
                     stamp += kept_part(self._home) - kept_before
@@ -118,12 +121,6 @@ class Refresh:
             for (name,) in db.execute("SELECT DISTINCT profile FROM session").fetchall():
                 if name not in self._states:
                     self._forget_profile(db, name)
-            # An upgrade of genai-prices brings new prices. Its file's time tells, with no import.
-            spec = find_spec("genai_prices")
-            edition = str(Path(spec.origin).stat().st_mtime if spec and spec.origin else "")
-            if recall(db, "price list", str, "") != edition:
-                remember(db, "price list", edition)
-                remember(db, "list prices", {})
 
     def _scan(
         self, db: sqlite3.Connection, profile: Profile, recordings: Recordings, workers: Workers
@@ -138,7 +135,8 @@ class Refresh:
             warnings.append(f"{scan.damage} Only what could be read is shown.")
         changed, gone = scanning.changes(db, scan)
         workers.expect(len(changed), partial(reading.warm_up, counting))
-        recording = scanning.record(db, scan, changed)
+        configs = first_seen.configs_of(self._home, profile, changed, warnings)
+        recording = scanning.record(db, scan, changed, configs)
         if self._mode.watched:
             deque(recording, 0)
             changed = {}

@@ -9,12 +9,13 @@ from zlib import crc32
 from msgspec.msgpack import Encoder
 from msgspec.structs import replace
 
+from ...hermes.billing import complete_bills
 from ...hermes.columns import Cells
 from ...hermes.connection import StoreError
 from ...hermes.home import Profile
 from ...hermes.outlines import NO_ROW, Family, SessionOutline, by_session
 from ...hermes.recordings import Recordings
-from ...hermes.records import REVIEW_TASK, Session
+from ...hermes.records import REVIEW_TASK, Configured, Session
 from ...hermes.sessions import read_session
 from ...hermes.store import Store
 from ...hermes.values import read_time
@@ -162,10 +163,18 @@ def last_seen(db: sqlite3.Connection, profile: Profile) -> int:
     return recall(db, f"last message of {profile.name}", int, 0)
 
 
-def record(db: sqlite3.Connection, scan: Scan, changed: Mapping[str, int]) -> Iterator[list[int]]:
+def record(
+    db: sqlite3.Connection,
+    scan: Scan,
+    changed: Mapping[str, int],
+    configs: Mapping[str, Configured],
+) -> Iterator[list[int]]:
     """Commits batch by batch, and gives the keys of each."""
     is_first = not db.execute("SELECT 1 FROM session LIMIT 1").fetchone()
     for sessions in scan.sessions(list(changed), is_first):
+        for session in sessions:
+            session.configured = configs[session.id]
+            complete_bills(session)
         with transaction(db):
             keys = [_record(db, scan.profile.name, s, changed[s.id]) for s in sessions]
             note_change(db)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from ... import paths
-from ...hermes.home import Home
+from ...hermes.home import PRICE_FILES, Home
 from ...hermes.plugin import DATABASE
 from ...hermes.variables import ENV_FILE, inherited_values
 from ...hermes.visiting import sidecar
@@ -25,6 +25,7 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
     for profile in home.profiles:
         files += [profile.store, sidecar(profile.store, "-wal")]
         files += [profile.path / name for name in (*WATCHED, ENV_FILE, DATABASE, f"{DATABASE}-wal")]
+    files += [folder / name for folder in home.price_folders for name in PRICE_FILES]
     seen: list[object] = [profile.name for profile in home.profiles]
     seen += [inherited_values(profile.path) for profile in home.profiles]
     for path in files:
@@ -41,7 +42,8 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
             seen.append(
                 (ascii(path), status.st_size, status.st_mtime_ns, rights, str(status.st_ino))
             )
-    return digest(encode((seen, settings.prices, settings.projects))) + kept_part(home)
+    chosen = settings.prices, settings.routes, settings.projects
+    return digest(encode((seen, chosen))) + kept_part(home)
 
 
 def kept_part(home: Home) -> int:

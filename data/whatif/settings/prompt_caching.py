@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class CacheTtl(Setting):
     pattern = "prompt_caching.cache_ttl"
-    kind = one_of("5m", "1h")
+    kind = one_of("5m", "1h", "auto")
     default = "5m"
     since = V0_13
     assumptions = (

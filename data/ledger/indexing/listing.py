@@ -1,0 +1,78 @@
+"""The ledger's list prices. A list that changes prices the calls from then on, and no others."""
+
+import os
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ... import clock
+from ...archive.archive import Archive
+from ...display import plain
+from ...hermes.home import PRICE_FILES, Home
+from ...hermes.providers import route_key
+from ...replay.price_lists import Listing, PriceLists, Step, bundled_edition
+from ...settings import Settings
+from ..database import recall, remember
+from ..replays import LISTINGS, PRICE_FOLDERS, ROUTES, known_listings
+from .archiving import ready_archive, warned
+
+
+def take_up_prices(
+    db: sqlite3.Connection, home: Home, settings: Settings, warnings: list[str]
+) -> None:
+    """It reads a list only when one of them has changed."""
+    # The ledger keeps no base URL, which may hold a key.
+    routes = {route_key(name): payment for name, payment in settings.routes.items()}
+    if routes != recall(db, ROUTES, dict[str, str], {}):
+        remember(db, ROUTES, routes)
+        _price_all_again(db)
+    folders = home.price_folders
+    if recall(db, "price edition", str, "") != (edition := _edition(folders)):
+        before, now = known_listings(db), clock.now()
+        lists = PriceLists(folders, dict(before))
+        with warned(warnings):
+            lists.known |= ready_archive(home, warnings).listings()
+        lists.update(now)
+        if any(_past(it, now) != _past(lists.known[key], now) for key, it in before.items()):
+            _price_all_again(db)
+        remember_listings(db, lists.known)
+        remember(db, PRICE_FOLDERS, [os.fsencode(folder) for folder in folders])
+        remember(db, "price faults", [plain(fault) for fault in lists.caches.faults()])
+        remember(db, "price edition", edition)
+    warnings += recall(db, "price faults", list[str], [])
+
+
+def remember_listings(db: sqlite3.Connection, listings: dict[str, Listing]) -> None:
+    known = known_listings(db) | listings
+    remember(db, LISTINGS, known)
+    # A what-if needs each model's window, and should not wait for the price list to load.
+    windows = {key.partition(" ")[2]: it.window for key, it in sorted(known.items())}
+    remember(db, "list windows", windows)
+
+
+def archive_listings(db: sqlite3.Connection, home: Home, warnings: list[str]) -> None:
+    if known := known_listings(db):
+        with warned(warnings):
+            archive = Archive(home)
+            kept = archive.listings()
+            if changed := {key: it for key, it in known.items() if kept.get(key) != it}:
+                archive.save_listings(changed)
+
+
+def _price_all_again(db: sqlite3.Connection) -> None:
+    """The facts of every session rest on this value."""
+    remember(db, "price list", str(time.time_ns()))
+
+
+def _edition(folders: list[Path]) -> str:
+    seen: list[object] = [bundled_edition(), folders]
+    for path in (folder / name for folder in folders for name in PRICE_FILES):
+        with suppress(OSError):
+            status = path.stat()
+            seen.append((path, status.st_size, status.st_mtime_ns, status.st_mode))
+    return ascii(seen)
+
+
+def _past(listing: Listing, now: float) -> list[Step]:
+    return [step for step in listing.history if step.since < now]
