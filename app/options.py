@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -44,14 +45,43 @@ class RunOption(click.Option):
             context.meta.setdefault(__name__, {})[option.name] = value
 
 
+class SoleOption(RunOption):
+    """May be repeated, also on both sides of a command's name, only to name the same thing."""
+
+    def __init__(self, *args: Any, meaning: Callable[[str], object] = str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs, multiple=True)
+        self.callback, self._meaning = self._remember_one, meaning
+
+    def _remember_one(
+        self, context: click.Context, option: click.Parameter, values: tuple[str, ...]
+    ) -> None:
+        for value in values:
+            first = context.meta.setdefault(f"{__name__} {self.name}", value)
+            if value != first and self._meaning(value) != self._meaning(first):
+                raise click.UsageError(
+                    f"{self.opts[0]} is given twice, as {first!r} and {value!r}."
+                    " Run the command once for each.",
+                    context,
+                )
+            self._remember(context, option, first)
+
+
+def _place(text: str) -> object:
+    try:
+        return Path(text).expanduser().resolve()
+    except (OSError, RuntimeError, ValueError):
+        return text
+
+
 _SHARED = [
-    RunOption(
+    SoleOption(
         ["--home", "home_path"],
+        meaning=_place,
         type=click.Path(readable=False),
         metavar="DIR",
         help="The Hermes home, or a state.db.",
     ),
-    RunOption(["--profile", "profile_name"], metavar="NAME", help="One profile. [default: all]"),
+    SoleOption(["--profile", "profile_name"], metavar="NAME", help="One profile. [default: all]"),
     RunOption(["--since"], metavar="WHEN", help="7d, 24h, today, a date, or all. [default: 30d]"),
     RunOption(["--until"], metavar="WHEN", help="The window's end; a date is included."),
     RunOption(["--json"], is_flag=True, help="Print one JSON object."),
