@@ -2,7 +2,7 @@
 
 import difflib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -39,6 +39,15 @@ class ProjectRule(Struct, frozen=True, forbid_unknown_fields=True):
     match: Annotated[str, Meta(min_length=1)]
 
 
+class ProfileLimits(Struct, frozen=True, forbid_unknown_fields=True):
+    """The budget of one profile."""
+
+    daily_usd: Limit | None = None
+    monthly_usd: Limit | None = None
+    daily_tokens: Positive | None = None
+    monthly_tokens: Positive | None = None
+
+
 class Settings(Struct, frozen=True):
     format: Literal[1] = 1
     stale_hours: Limit = 48
@@ -62,12 +71,14 @@ class Settings(Struct, frozen=True):
     retention_days: Positive = 90
     # How a provider, host or model is paid, where the store cannot tell.
     routes: dict[str, Payment] = {}
+    profile_limits: dict[str, ProfileLimits] = {}
 
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _TOKEN_LENS = "plugins.entries.token-lens"
 _NO_KEYS = "should hold `key: value` lines; it is ignored."
-_LIMITS = ("daily_usd", "monthly_usd", "daily_tokens", "monthly_tokens")
+_PROFILE_LIMITS = "profile_limits"
+_LIMITS = (*ProfileLimits.__struct_fields__, _PROFILE_LIMITS)
 _WORDS_OF_LIMITS = ("daily", "monthly", "budget", "limit")
 
 
@@ -119,13 +130,40 @@ def _load(home: Home | None, faults: list[_Fault]) -> Settings:
 def save_settings(**changes: str | float | bool | None) -> None:
     """Set keys in our file, or remove them with None. Comments and other keys stay."""
     with _edited() as document:
-        for key, value in changes.items():
-            for spelling in [name for name in document if _key(name) == key and name != key]:
-                del document[spelling]
-            if value is None:
-                document.pop(key, None)
-            else:
-                document[key] = value
+        _set_keys(document, changes)
+
+
+def save_limits(profile: str | None, limits: Mapping[str, float | None]) -> None:
+    """Set or remove the limits of one profile, or with None those that hold for any."""
+    if profile is None:
+        save_settings(**limits)
+        return
+    with _edited() as document:
+        spellings = (it for it in reversed(list(document)) if _key(it) == _PROFILE_LIMITS)
+        profiles = _block(document, next(spellings, _PROFILE_LIMITS))
+        name = next((it for it in profiles if str(it) == profile), profile)
+        profiles[name] = _block(profiles, name)
+        _set_keys(profiles[name], limits)
+        if not profiles[name]:
+            del profiles[name]
+        _set_keys(document, {_PROFILE_LIMITS: profiles or None})
+
+
+def _block(parent: dict[Any, Any], key: object) -> dict[Any, Any]:
+    block = parent.get(key) or {}
+    if not isinstance(block, dict):
+        raise LensError(f"{key} in {paths.settings_file()} should hold `name: value` lines.")
+    return block
+
+
+def _set_keys(block: dict[Any, Any], changes: Mapping[str, object]) -> None:
+    for key, value in changes.items():
+        for spelling in [name for name in block if _key(name) == key and name != key]:
+            del block[spelling]
+        if value is None:
+            block.pop(key, None)
+        else:
+            block[key] = value
 
 
 def save_entries(name: str, **values: object) -> None:
@@ -135,11 +173,7 @@ def save_entries(name: str, **values: object) -> None:
     with _edited() as document:
         for key, value in values.items():
             spelling = next((it for it in reversed(list(document)) if _key(it) == key), key)
-            entries = document.get(spelling) or {}
-            if not isinstance(entries, dict):
-                raise LensError(
-                    f"{key} in {paths.settings_file()} should hold `name: value` lines."
-                )
+            entries = _block(document, spelling)
             for old in [it for it in entries if route_key(str(it)) == route_key(name)]:
                 del entries[old]
             if value is not None:
@@ -189,6 +223,8 @@ def _checked(
                 value = dict(_sound_prices(value, where, faults))
             elif key == "routes" and isinstance(value, dict):
                 value = dict(_sound_routes(value, where, faults))
+            elif key == _PROFILE_LIMITS and isinstance(value, dict):
+                value = dict(_sound_limits(value, where, faults))
             elif key == "projects" and isinstance(value, list):
                 value = list(_sound_rules(value, where, faults))
             elif isinstance(value, str):
@@ -219,6 +255,24 @@ def _sound_routes(
         else:  # by its number, since a base URL may hold a key
             why = f"It needs a name, and one of {', '.join(PAYMENTS)}."
             faults.append(_Fault(f"{where}: entry {number} in routes is ignored. {why}"))
+
+
+def _sound_limits(
+    profiles: dict[Any, Any], where: str, faults: list[_Fault]
+) -> Iterator[tuple[str, ProfileLimits]]:
+    for name, written in profiles.items():
+        place, sound = f"{where}: {name} in {_PROFILE_LIMITS}", {}
+        if not isinstance(written, dict | None):
+            faults.append(_Fault(f"{place} {_NO_KEYS}", True))
+            continue
+        for spelling, value in (written or {}).items():
+            key = _key(spelling)
+            try:
+                limit = msgspec.convert({key: value}, ProfileLimits, strict=False)
+                sound[key] = getattr(limit, key)
+            except msgspec.ValidationError as error:
+                faults.append(_Fault(f"{place}: {spelling} is ignored. {error}.", True))
+        yield str(name), ProfileLimits(**sound)
 
 
 def _sound_rules(rules: list[Any], where: str, faults: list[_Fault]) -> Iterator[ProjectRule]:

@@ -68,7 +68,8 @@ def _whole(day: UnusualDay) -> Scope:
 
 class BudgetScreen(LensScreen):
     ABOUT = (
-        "Limits hold for whichever home is looked at. "
+        "Limits hold for whichever home is looked at. One that is set while a single profile is "
+        "shown binds that profile alone. "
         "They count all that the provider bills, unrecorded reviews included. The forecast adds "
         "the mean of the last 14 days for each day left. An unusual day cost three times the "
         "median of the four weeks before it, and clearly more than nearly all of those days."
@@ -90,7 +91,7 @@ class BudgetScreen(LensScreen):
     def __init__(self) -> None:
         super().__init__()
         self.limits: Table[Limit] = Table(
-            lambda limit: limit.name, lambda limit: self.action_limit(limit.period), id="limits"
+            lambda limit: limit.name, lambda it: self._edit(it.period, it.profile), id="limits"
         )
         self.days: Table[UnusualDay] = Table(
             lambda day: day.row.name, self._open_day, id="days", classes="leads"
@@ -111,8 +112,9 @@ class BudgetScreen(LensScreen):
             [weighed(measure, row, word) for word, row in spans.items()],
             [_caveat(budget)],
         )
+        widest = max([20, *(len(limit.name) for limit in budget.limits)])
         limits: Columns = [
-            Column("Limits", lambda limit: limit.name, width=20),
+            Column("Limits", lambda limit: limit.name, width=min(widest, 40)),
             Column("state", lambda limit: text(limit.state, _COLOURS[limit.state]), width=12),
             Column("spent", lambda limit: limit.shown, lambda limit: limit.spent),
             Column("used", lambda limit: limit.used, lambda limit: limit.spent / limit.limit),
@@ -147,15 +149,19 @@ class BudgetScreen(LensScreen):
         self.open(SessionsScreen(day.name, _whole(day)))
 
     def action_limit(self, period: Period) -> None:
-        self.app.push_screen(Prompt(f"The {period} limit", _ADVICE, partial(self._save, period)))
+        self._edit(period, self.view.profile)
 
-    def _save(self, period: Period, words: str) -> None:
+    def _edit(self, period: Period, profile: str | None) -> None:
+        title = f"The {period} limit of {profile}" if profile else f"The {period} limit"
+        self.app.push_screen(Prompt(title, _ADVICE, partial(self._save, period, profile)))
+
+    def _save(self, period: Period, profile: str | None, words: str) -> None:
         limits: dict[str, float | None] = {setting_of(period, m): None for m in (MONEY, TOKENS)}
         if words.strip():
             measure, amount = read_amount(words)
             limits = {setting_of(period, measure): amount}
         try:
-            settings = self.view.lens.remember(**limits)
+            settings = self.view.lens.remember_limits(profile, limits)
         except OSError as error:
             raise LensError(f"The limit is not saved: {error}") from error
         self.shell.change_view(replace(self.view, settings=settings))

@@ -25,6 +25,7 @@ def budget(run: Run) -> None:
     """Today's and this month's spend against your limits, the forecast, and unusual days.
 
     The limits are yours, not a home's: they hold for whichever home is looked at.
+    One that was set with --profile binds that profile alone.
     Exits 3 when a limit is passed. With --quiet it prints only then, and exits 0.
     Exits 1 when a store or a limit cannot be read, so that it cannot tell.
     """
@@ -43,7 +44,10 @@ def budget(run: Run) -> None:
 @click.argument("amount", nargs=-1, required=True)
 @pass_run
 def set_limit(run: Run, period: str, amount: tuple[str, ...]) -> None:
-    """Set a limit: 5 or 12.50 is dollars; 20M, 500k or `90000 tokens` is tokens."""
+    """Set a limit: 5 or 12.50 is dollars; 20M, 500k or `90000 tokens` is tokens.
+
+    With --profile, it is a limit of that profile alone.
+    """
     try:
         measure, limit = read_amount(" ".join(amount))
     except LensError as error:
@@ -55,13 +59,13 @@ def set_limit(run: Run, period: str, amount: tuple[str, ...]) -> None:
 @click.argument("period", type=_PERIOD, metavar="[daily|monthly]", required=False)
 @pass_run
 def clear(run: Run, period: str | None) -> None:
-    """Remove the limits of one period, or of both."""
+    """Remove the limits of one period, or of both. With --profile, that profile's own."""
     periods = [period] if period else _PERIODS
     _save(run, {setting_of(each, measure): None for each in periods for measure in (MONEY, TOKENS)})
 
 
 def _save(run: Run, limits: dict[str, Any]) -> None:
-    run.lens.save_settings(**limits)
+    run.lens.save_limits(**limits)
     _show(run)
 
 
@@ -92,7 +96,8 @@ def _show(run: Run) -> Budget:
 def _as_json(limit: Limit) -> dict[str, Any]:
     figures = {key: getattr(limit, key) for key in ("limit", "spent", "forecast", "elapsed")}
     over = _verdict(limit.is_over, limit.is_whole)
-    return {"period": limit.period, "measure": limit.measure.name, **figures, "over": over}
+    named = {"period": limit.period, "measure": limit.measure.name, "profile": limit.profile}
+    return {**named, **figures, "over": over}
 
 
 def _verdict(is_over: bool, is_sure: bool) -> bool | None:

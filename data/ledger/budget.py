@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from statistics import median
@@ -11,7 +12,7 @@ from .. import clock
 from ..clock import DAY, Window
 from ..display import percent
 from ..errors import LensError
-from ..settings import Settings, ignored_limits
+from ..settings import ProfileLimits, Settings, ignored_limits
 from .ledger import Ledger
 from .measure import MONEY, TOKENS, Measure, summed
 from .views import Row, Scope
@@ -36,6 +37,7 @@ class Limit:
     forecast: float  # for the end of the period
     elapsed: float  # the share of the period that has passed
     is_whole: bool = True  # false where a store could not be read, so that more may be spent
+    profile: str | None = None  # the one that it binds; None for whatever is looked at
 
     @property
     def spent(self) -> float:
@@ -59,11 +61,12 @@ class Limit:
 
     @property
     def name(self) -> str:
-        """Such as `$5.00 a day`."""
+        """Such as `$5.00 a day`, or `$5.00 a day for work`."""
         amount = self.measure.spell(self.limit, False)
         if self.measure is TOKENS:
             amount += " tokens"
-        return f"{amount} a {'day' if self.period == 'daily' else 'month'}"
+        name = f"{amount} a {'day' if self.period == 'daily' else 'month'}"
+        return f"{name} for {self.profile}" if self.profile else name
 
     @property
     def used(self) -> str:
@@ -100,46 +103,64 @@ class Budget:
     @property
     def doubts(self) -> list[str]:
         """Why it cannot be said that every limit is kept."""
-        return self.ignored + self.unread if self.limits else self.ignored
+        if all(limit.is_whole for limit in self.limits):
+            return self.ignored
+        return self.ignored + self.unread
 
     def usual(self, day: UnusualDay) -> float:
         """What a day came to at that time, in `measure`."""
         return self.measure.of(day.row) / day.times
 
 
+class _Pace:
+    """The recent days of one profile, or of all, and where they lead."""
+
+    def __init__(self, ledger: Ledger, profile: str | None) -> None:
+        today = clock.today()
+        self.unread = ledger.unread(profile)
+        first = today - timedelta(_SHOWN_DAYS + _COMPARED_DAYS)
+        self.days = days = _days(ledger, profile, first, today)
+        self.spent: dict[Period, Row] = {
+            "daily": days.get(today, Row()),
+            "monthly": summed([row for day, row in days.items() if day >= today.replace(day=1)]),
+        }
+        of_day = min(1, (clock.now() - clock.midnight(today)) / DAY)
+        length = monthrange(today.year, today.month)[1]
+        of_month = (today.day - 1 + of_day) / length
+        self._elapsed = {"daily": of_day, "monthly": of_month}
+        self._days_left = {"daily": 1 - of_day, "monthly": length * (1 - of_month)}
+        # Recent days begin with the first one with any use. Today counts as far as it has come.
+        since = max(today - timedelta(_FORECAST_DAYS), min(days, default=today))
+        self._recent = summed([row for day, row in days.items() if day >= since])
+        self._span = max(1, (today - since).days + of_day)
+
+    def forecast(self, period: Period, measure: Measure) -> float:
+        a_day = measure.of(self._recent) / self._span
+        return measure.of(self.spent[period]) + a_day * self._days_left[period]
+
+    def against(self, amounts: Settings | ProfileLimits, owner: str | None) -> Iterator[Limit]:
+        for period, spent in self.spent.items():
+            for measure in (MONEY, TOKENS):
+                if amount := getattr(amounts, setting_of(period, measure)):
+                    ahead, elapsed = self.forecast(period, measure), self._elapsed[period]
+                    yield Limit(
+                        period, measure, amount, spent, ahead, elapsed, not self.unread, owner
+                    )
+
+
 def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) -> Budget:
-    today, unread = clock.today(), ledger.unread(profile)
-    days = _days(ledger, profile, today - timedelta(_SHOWN_DAYS + _COMPARED_DAYS), today)
-    of_today, month = (
-        days.get(today, Row()),
-        summed([r for d, r in days.items() if d >= today.replace(day=1)]),
-    )
-    of_day = min(1, (clock.now() - clock.midnight(today)) / DAY)
-    length = monthrange(today.year, today.month)[1]
-    of_month = (today.day - 1 + of_day) / length
-    # The mean of recent days, from the first one with any use. Today counts as far as it has come.
-    since = max(today - timedelta(_FORECAST_DAYS), min(days, default=today))
-    recent = summed([row for day, row in days.items() if day >= since])
-    span = max(1, (today - since).days + of_day)
-
-    def ahead(measure: Measure, spent: Row, days_left: float) -> float:
-        return measure.of(spent) + measure.of(recent) / span * days_left
-
-    periods: dict[Period, tuple[Row, float, float]] = {
-        "daily": (of_today, 1 - of_day, of_day),
-        "monthly": (month, length * (1 - of_month), of_month),
-    }
-    limits = [
-        Limit(period, measure, limit, spent, ahead(measure, spent, left), elapsed, not unread)
-        for period, (spent, left, elapsed) in periods.items()
-        for measure in (MONEY, TOKENS)
-        if (limit := getattr(settings, setting_of(period, measure)))
-    ]
-    tokens, usd = (ahead(measure, month, periods["monthly"][1]) for measure in (TOKENS, MONEY))
+    """The general limits, and then the own limits of each profile in view."""
+    pace = _Pace(ledger, profile)
+    limits = list(pace.against(settings, None))
+    for each in ledger.home.select(profile):
+        if own := settings.profile_limits.get(each.name):
+            limits += (pace if profile else _Pace(ledger, each.name)).against(own, each.name)
+    tokens, usd = (pace.forecast("monthly", measure) for measure in (TOKENS, MONEY))
     forecast = Row(input=round(tokens), usd=usd or None, basis="estimated", usd_basis="estimated")
-    measure = MONEY.suited_to(summed(list(days.values())))
-    unusual, ignored = _unusual(days, today, measure), ignored_limits(ledger.home)
-    return Budget(of_today, month, forecast, limits, unusual, measure, unread, ignored)
+    measure = MONEY.suited_to(summed(list(pace.days.values())))
+    unusual, ignored = _unusual(pace.days, clock.today(), measure), ignored_limits(ledger.home)
+    today, month = pace.spent["daily"], pace.spent["monthly"]
+    return Budget(today, month, forecast, limits, unusual, measure, pace.unread, ignored)
 
 
 def setting_of(period: str, measure: Measure) -> str:

@@ -21,6 +21,7 @@ from ..ledger.views import (
     Totals,
     UseRow,
 )
+from ..settings import save_limits
 from .core import LensCore, Where
 
 if TYPE_CHECKING:
@@ -161,6 +162,11 @@ class BillMethods(LensCore):
         from ..ledger.budget import budget_of
 
         return budget_of(self._fresh(), self.settings, self.profile)
+
+    def save_limits(self, **limits: float | None) -> None:
+        """Set limits such as `daily_usd`, or remove them with None, for the chosen profile."""
+        save_limits(self.profile, limits)
+        self._reload_settings()
 
     def session(self, ref: SessionRef) -> SessionDetail:
         """One whole session, call by call and message by message."""

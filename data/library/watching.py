@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from ..hermes.home import Home
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope, SessionRef
-from ..settings import Settings, load_settings, save_settings
+from ..settings import Settings, load_settings, save_limits, save_settings
 from .advice import AdviceMethods
 from .core import OpenHome
 from .upkeep import UpkeepMethods
@@ -53,6 +53,11 @@ class WatchingMethods(AdviceMethods, UpkeepMethods):
     def remember(self, **changes: str | float | bool | None) -> Settings:
         """Save settings and read them back. The ledger keeps those that its follower has."""
         save_settings(**changes)
+        return load_settings(self.home, [])
+
+    def remember_limits(self, profile: str | None, limits: dict[str, float | None]) -> Settings:
+        """`remember`, for the limits of one profile, or with None for the general ones."""
+        save_limits(profile, limits)
         return load_settings(self.home, [])
 
     def board_so_far(self, scope: Scope) -> "Board | None":
