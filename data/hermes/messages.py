@@ -1,12 +1,13 @@
 """Rows of `messages` become `Message`s: what the model received, and which tool gave a result."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Annotated, Any
 
 import msgspec
 
 from .records import UNKNOWN, Message, Role, State, ToolCall
+from .toolsets import unprefixed
 from .values import EARLIEST, LATEST, MAX_NAME, read_name, read_time
 
 # A row holds its id, these columns, and then its texts in bytes, each from the first column that
@@ -28,6 +29,7 @@ _ROLES: dict[bytes, Role] = {b"user": "user", b"assistant": "assistant", b"tool"
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
 _BRIDGE = "tool_call"
+_BRIDGE_NAMES = frozenset({_BRIDGE, f"mcp_{_BRIDGE}", f"mcp__{_BRIDGE}"})
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME)]
 
 
@@ -48,8 +50,13 @@ _decode_usual = msgspec.json.Decoder(
 _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterator[Message]:
-    """One session's rows, in order. Rows that no model receives are left out."""
+def read_messages(
+    rows: Iterable[Sequence[Any]], warnings: list[str], servers: Collection[str] = ()
+) -> Iterator[Message]:
+    """One session's rows, in order. Rows that no model receives are left out.
+
+    The names of its MCP `servers` tell their tools from Hermes's own under a like prefix.
+    """
     asked: dict[str, ToolCall] = {}
     for row in rows:
         id, at, active, compacted, uid, kind, summary, who, call_id, tool, calls, text, thought = (
@@ -68,21 +75,23 @@ def read_messages(rows: Iterable[Sequence[Any]], warnings: list[str]) -> Iterato
         if active == 0:
             message.state = State.ARCHIVED if compacted else State.REWOUND
         if role == "tool":
-            message.answers = _call_answered(call_id, tool, asked)
+            message.answers = _call_answered(call_id, tool, asked, servers)
         else:
             message.is_summary = summary == 1 or text.startswith(_SUMMARY)
             message.reasoning = thought or b""
             message.unbilled = kind == "failed_turn"
             if calls:
-                _add_calls(message, calls, asked, warnings)
+                _add_calls(message, calls, asked, warnings, servers)
         yield message
 
 
 def _call_answered(
-    call_id: bytes | None, tool: bytes | None, asked: dict[str, ToolCall]
+    call_id: bytes | None, tool: bytes | None, asked: dict[str, ToolCall], servers: Collection[str]
 ) -> ToolCall:
     """The row's own name for the tool wins: 0.13 lacks it, but only it fits a batched bridge."""
     name = tool.decode(errors="replace") if tool else ""
+    if "mcp_" in name:
+        name = unprefixed(name, servers)
     call = None if call_id is None else asked.get(call_id.decode(errors="replace"))
     if call is None:
         return ToolCall(read_name(call_id), read_name(name) or UNKNOWN, {}, b"")
@@ -92,7 +101,11 @@ def _call_answered(
 
 
 def _add_calls(
-    message: Message, written: bytes, asked: dict[str, ToolCall], warnings: list[str]
+    message: Message,
+    written: bytes,
+    asked: dict[str, ToolCall],
+    warnings: list[str],
+    servers: Collection[str],
 ) -> None:
     try:
         message.calls = _tool_calls(written)
@@ -100,6 +113,8 @@ def _add_calls(
         warnings.append(f"message {message.id} has unreadable tool calls")
         message.text += written
     for call in message.calls:
+        if "mcp_" in call.name:
+            call.name = unprefixed(call.name, servers)
         asked[call.id] = call
 
 
@@ -155,7 +170,7 @@ def _tool_calls(data: bytes) -> tuple[ToolCall, ...]:
     try:
         for usual in _decode_usual(data):
             name, written = usual.function.name, usual.function.arguments
-            if name == _BRIDGE:
+            if name in _BRIDGE_NAMES:
                 break
             calls += (ToolCall(usual.id, name, _decode_object(written), (name + written).encode()),)
         else:
@@ -171,7 +186,7 @@ def _tool_call(entry: Any) -> ToolCall:
     if not isinstance(written, str):
         written = json.dumps(written)
     sent, arguments = (name + written).encode(errors="replace"), _arguments(written)
-    if name == _BRIDGE:
+    if name in _BRIDGE_NAMES:
         batch = arguments.get("calls")
         inner = batch[0] if isinstance(batch, list) and batch else arguments
         if isinstance(inner, dict):

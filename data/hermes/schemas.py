@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..files import read_json
 from .home import Profile
-from .toolsets import known_name
+from .toolsets import PREFIXED_TOOLS, configured_server, known_name, unprefixed
 from .values import read_name
 
 # Of each kind. A home of 0.13 has a snapshot for every session, nearly all with the same tools.
@@ -32,12 +32,14 @@ class Schema(NamedTuple):
 
 def mcp_server(tool: str, servers: Sequence[str]) -> str:
     """The server of an MCP tool, in either spelling; empty for any other tool."""
+    tool = unprefixed(tool, servers)
     if not tool.startswith("mcp_"):
         return ""
-    for server in sorted(servers, key=len, reverse=True):
-        spelled = re.sub(r"[^A-Za-z0-9_]", "_", server)
-        if tool.startswith((f"mcp__{spelled}__", f"mcp_{spelled}_")):
-            return server
+    if server := configured_server(tool, servers):
+        return server
+    if tool.startswith("mcp__") and tool.count("__") == 1:
+        # A subscription's spelling of `mcp_server_tool`, or of a plugin's tool.
+        return configured_server(tool.replace("__", "_"), servers)
     # A server that has left the config.
     return tool.split("__")[1] if tool.startswith("mcp__") else tool.split("_")[1]
 
@@ -65,13 +67,37 @@ def schemas_in(document: Any, servers: Sequence[str]) -> list[Schema]:
     for key in ("request", "body", "tools"):
         if isinstance(document, dict):
             document = document.get(key, document)
-    tools = document if isinstance(document, list) else []
-    return [part for tool in tools if isinstance(tool, dict) for part in _parts(tool, servers)]
+    tools = [it for it in document if isinstance(it, dict)] if isinstance(document, list) else []
+    names = [read_name(_function(tool).get("name")) for tool in tools]
+    if all(name.startswith("mcp_") for name in names) and _has_own_tools(names, servers):
+        names = [_as_registered(name, servers) for name in names]
+    named = zip(names, tools, strict=True)
+    return [part for name, tool in named for part in _parts(name, tool, servers)]
 
 
-def _parts(tool: dict[str, Any], servers: Sequence[str]) -> Iterator[Schema]:
-    function = tool["function"] if isinstance(tool.get("function"), dict) else tool
-    name, description = read_name(function.get("name")), function.get("description")
+def _has_own_tools(names: Sequence[str], servers: Sequence[str]) -> bool:
+    return any(unprefixed(name, servers) == PREFIXED_TOOLS.get(name) for name in names)
+
+
+def _as_registered(sent: str, servers: Sequence[str]) -> str:
+    """In a subscription's request the prefix alone is no sign of an MCP server."""
+    if sent in PREFIXED_TOOLS:
+        return PREFIXED_TOOLS[sent]
+    bare = sent.removeprefix("mcp_").removeprefix("_")
+    if bare.startswith("mcp_"):
+        return bare
+    if "__" in bare:
+        return sent
+    return f"mcp_{bare}" if configured_server(f"mcp_{bare}", servers) else bare
+
+
+def _function(tool: dict[str, Any]) -> dict[str, Any]:
+    return tool["function"] if isinstance(tool.get("function"), dict) else tool
+
+
+def _parts(name: str, tool: dict[str, Any], servers: Sequence[str]) -> Iterator[Schema]:
+    function = _function(tool)
+    description = function.get("description")
     if name == _CATALOGUE and isinstance(description, str):
         yield from _catalogue(description, servers)
         function["description"] = _CATALOGUE_ENTRY.sub("", description)
@@ -92,7 +118,7 @@ def _catalogue(description: str, servers: Sequence[str]) -> Iterator[Schema]:
 
 
 def _schema(tool: str, sent: object, servers: Sequence[str]) -> Schema:
-    return Schema(known_name(tool), mcp_server(tool, servers), _as_sent(sent))
+    return Schema(known_name(unprefixed(tool, servers)), mcp_server(tool, servers), _as_sent(sent))
 
 
 def _as_sent(value: object) -> bytes:

@@ -1,5 +1,6 @@
 """Hermes's built-in toolsets, and which of their tools a session is offered."""
 
+import re
 from collections.abc import Iterable
 
 NO_MCP = "no_mcp"
@@ -64,6 +65,14 @@ _BRIDGES = frozenset({"tool_search", "tool_describe", "tool_call"})
 COMPOSITE = frozenset({"debugging", "safe", "search"})  # they only regroup the others' tools
 KNOWN_TOOLS = frozenset[str]().union(*TOOLSETS.values())
 
+# On a Claude subscription Hermes puts `mcp_`, later `mcp__`, before the name of every tool, and
+# sends two of its own under other names.
+_OWN_NAMES = {name: name for name in (*KNOWN_TOOLS, *_RENAMED, *_BRIDGES)}
+_OWN_NAMES |= {"chat_history_lookup": "session_search", "context_notes": "memory"}
+PREFIXED_TOOLS = {
+    prefix + sent: name for sent, name in _OWN_NAMES.items() for prefix in ("mcp_", "mcp__")
+}
+
 # Hermes keeps these from a cron run and from a delegate, whatever the config says.
 NOT_IN_CRON = frozenset({"cronjob", "clarify", "send_message"})
 NOT_IN_DELEGATE = NOT_IN_CRON | {"delegate_task", "memory", "execute_code"}
@@ -72,6 +81,22 @@ NOT_IN_DELEGATE = NOT_IN_CRON | {"delegate_task", "memory", "execute_code"}
 def known_name(tool: str) -> str:
     """The name under which a tool stands in `TOOLSETS`."""
     return _RENAMED.get(tool, tool)
+
+
+def configured_server(tool: str, servers: Iterable[str]) -> str:
+    """The one of these MCP servers that a tool's name begins with, in any spelling, if any."""
+    for server in sorted(servers, key=len, reverse=True):
+        spelled = re.sub(r"[^A-Za-z0-9_]", "_", server)
+        if tool.startswith((f"mcp__{spelled}__", f"mcp_{spelled}_")):
+            return server
+    return ""
+
+
+def unprefixed(tool: str, servers: Iterable[str] = ()) -> str:
+    """A stored name without a subscription's prefix. A server `web` may have `mcp_web_search`."""
+    if tool in PREFIXED_TOOLS and not configured_server(tool, servers):
+        return PREFIXED_TOOLS[tool]
+    return tool.removeprefix("mcp_") if tool.startswith("mcp_mcp_") else tool
 
 
 def platform_of(source: str) -> str:

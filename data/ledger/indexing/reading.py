@@ -100,7 +100,7 @@ def read_transcripts(
             yield transcribe(
                 session,
                 prompts.get(session.id, b""),
-                read_messages(rows, session.warnings),
+                read_messages(rows, session.warnings, session.configured.mcp_servers or ()),
                 counting,
                 store.tool_call_ids(session.parent or "") if session.inherits_messages else None,
             )
