@@ -1,6 +1,7 @@
 """Rows of `sessions` and `session_model_usage` become a `Session` that counts each call once."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ from .values import Cleaner, read_name, read_time
 if TYPE_CHECKING:
     from .tables import Billing, ModelUsage, Sessions
 
+# Their makers count reasoning beside the output, so more of it is no fault of one session.
+_REASONS_APART = re.compile("grok|gemini", re.I)
 _ENDINGS: dict[object, Lineage] = {"compression": "continuation", "branched": "branch"}
 _MARKERS: dict[str, Lineage] = {
     "_branched_from": "branch",
@@ -74,7 +77,11 @@ def _bill(row: "Billing | Cells", clean: Cleaner) -> Bill:
         for counter, column in COUNTER_COLUMNS.items()
     }
     bill = Bill(read_name(row.model) or UNKNOWN, read_name(row.billing_provider), **counts)
-    bill.reasoning = min(bill.reasoning, bill.output)
+    if bill.reasoning > bill.output:
+        fault = "it has more reasoning than output, of which that is a part; the rest is ignored"
+        if fault not in clean.dropped and not _REASONS_APART.search(bill.model):
+            clean.dropped.append(fault)
+        bill.reasoning = bill.output
     status = read_name(row.cost_status).lower()
     invoice = clean.cost(row.actual_cost_usd, "actual_cost_usd")
     bill.invoiced = bool(invoice)

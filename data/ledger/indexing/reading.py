@@ -14,6 +14,7 @@ from ...hermes.store import Store
 from ...replay.calibration import pool_of, sample_of
 from ...replay.counting import Counting
 from ...replay.lazy_counter import lazy_counter, write_index
+from ...replay.plausibility import impossible_counters
 from ...replay.recorded import metered_calls
 from ...replay.transcribing import transcribe
 from ...replay.transcript import Transcript
@@ -77,6 +78,7 @@ def _described(
     has_calls = any(bill.calls for bill in session.main)
     answered = bool(transcript.calls) and not session.inherits_messages
     group = f"{sample.model} {session.job is not None}"
+    warnings = [*impossible_counters(session, transcript), *session.warnings]
     return {
         "key": key,
         "transcript": encode(transcript),
@@ -84,7 +86,7 @@ def _described(
         "told": digest(encode((pool, session.started_at, sample.model, models, anchor))),
         "scale_group": group if sample.output or sample.prompt else None,
         "unmetered": not has_tokens and (answered or has_calls),
-        "warnings": "; ".join(session.warnings[:_MOST_WARNINGS]) or None,
+        "warnings": "; ".join(warnings[:_MOST_WARNINGS]) or None,
     }
 
 
