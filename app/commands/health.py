@@ -64,6 +64,7 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
         ("unattributed", f"{share(found.unattributed)} of the tokens"),
         ("calibration drift", f"{share(found.drift)} between fitted and billed prompts, of late"),
         *((f"scale of {model}", f"{s.plain:.2f} × our count") for model, s in found.scales.items()),
+        *(("counted once", sentence) for sentence in found.counted_once),
         ("cache", f"{size(found.cache_bytes)} in {found.cache}"),
     ]
     if saved:

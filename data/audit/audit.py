@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..display import UNKNOWN, size
 from ..errors import LensError
+from ..hermes.copies import with_own_store
 from ..hermes.cron import OUTPUT_FOLDER, Job, read_jobs
 from ..hermes.home import Profile
 from ..hermes.lifecycle import OpenSession, open_sessions
@@ -116,11 +117,11 @@ class Audit:
     @cached_property
     def usage(self) -> list[DiskUse]:
         """What fills each home and each store. This one takes seconds on a large home."""
-        found = []
+        found, owners = [], with_own_store(self.profiles)
         for profile in self.profiles:
             found += [DiskUse(profile.name, "home", part) for part in home_parts(profile)]
             try:
-                parts = store_parts(profile) if profile.store.exists() else []
+                parts = store_parts(profile) if profile in owners and profile.store.exists() else []
                 found += [DiskUse(profile.name, "state.db", part) for part in parts]
             except LensError as error:
                 self.warnings.append(str(error))
@@ -150,7 +151,7 @@ class Audit:
 
     def _session_figures(self) -> list[Figure]:
         try:
-            total = sum(session_count(p) for p in self.profiles if p.store.exists())
+            total = sum(session_count(p) for p in with_own_store(self.profiles) if p.store.exists())
         except LensError:
             return [Figure("Sessions", name, None) for name in ("total", "open", "stale")]
         return [

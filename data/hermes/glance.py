@@ -3,6 +3,7 @@
 Plain SQL, since importing SQLModel takes longer than the whole first screen may.
 """
 
+import json
 import math
 import sqlite3
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from ..clock import Window
 from ..model import BUCKETS
 from .columns import COUNTER_COLUMNS, MAIN_LOOP_TASKS
 from .connection import StoreError, columns, connect
+from .copies import Copies, find_copies, store_owners
 from .home import Profile
 from .values import DEAREST_CALL, DEAREST_TOKEN, MAX_COUNT
 
@@ -26,18 +28,26 @@ class Glance:
     estimated: bool = False  # a session may straddle the window's edge
 
 
-def glance(profiles: Sequence[Profile], window: Window) -> Glance:
-    """A store that cannot be read adds nothing here; the ledger says why."""
-    seen = Glance()
-    for profile in profiles:
+def glance(profiles: Sequence[Profile], window: Window, among: Sequence[Profile] = ()) -> Glance:
+    """A store that cannot be read adds nothing here; the ledger says why.
+
+    `among` are all profiles of the home, under which a copied session may count.
+    """
+    seen, copies, linked = Glance(), dict[str, Copies](), store_owners(among or profiles)
+    with suppress(StoreError):
+        copies = find_copies(among or profiles)
+    for profile in dict.fromkeys(linked.get(each.name, each) for each in profiles):
+        elsewhere = list(copies.get(profile.name, Copies()).owners)
         with suppress(StoreError, sqlite3.Error), closing(connect(profile.store)) as store:
-            seen.sessions += _add(seen, store, "sessions", window)
+            seen.sessions += _add(seen, store, "sessions", window, elsewhere)
             if "task" in columns(store, "session_model_usage"):
-                _add(seen, store, "session_model_usage", window)
+                _add(seen, store, "session_model_usage", window, elsewhere)
     return seen
 
 
-def _add(seen: Glance, store: sqlite3.Connection, table: str, window: Window) -> int:
+def _add(
+    seen: Glance, store: sqlite3.Connection, table: str, window: Window, elsewhere: list[str]
+) -> int:
     present = columns(store, table)
 
     def number(name: str, most: float = MAX_COUNT) -> str:
@@ -54,6 +64,9 @@ def _add(seen: Glance, store: sqlite3.Connection, table: str, window: Window) ->
     else:
         first, last = number("first_seen"), number("last_seen")
         rows = f"coalesce(task, '') NOT IN {MAIN_LOOP_TASKS}"
+    if elsewhere:
+        id = "id" if table == "sessions" else "session_id"
+        rows += f" AND ifnull({id}, '') NOT IN (SELECT value FROM json_each(:elsewhere))"
     count, billed, cached, usd, straddles = store.execute(
         f"""
         SELECT count(*), total(tokens), total(cached),
@@ -64,7 +77,7 @@ def _add(seen: Glance, store: sqlite3.Connection, table: str, window: Window) ->
               FROM {table} WHERE {rows} LIMIT -1 OFFSET 0)
         WHERE last >= :since AND first < :until
         """,  # the OFFSET keeps SQLite from working out each expression again for every use
-        {"since": window.since, "until": window.until},
+        {"since": window.since, "until": window.until, "elsewhere": json.dumps(elsewhere)},
     ).fetchone()
     seen.tokens += int(billed)
     seen.cache_read += int(cached)

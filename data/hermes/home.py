@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +58,11 @@ class Home:
         for profile in self.profiles:
             if profile.name == _spelled(name):
                 return profile
+        with suppress(OSError, ValueError):  # a link to a profile is another name for it
+            if (link := self.root / "profiles" / name).name == name and link.is_symlink():
+                for profile in self.profiles:
+                    if link.samefile(profile.path):
+                        return profile
         known = ", ".join(profile.name for profile in self.profiles)
         absent = f"No profile is named {name!r} in {self.root}. There is: {known}."
         raise LensError(" ".join([absent, *self.faults]))
@@ -103,9 +109,11 @@ def _usual_places() -> list[Path]:
 
 def _whole(root: Path) -> Home:
     profiles, seen, faults = [Profile.at(DEFAULT_PROFILE, root)], {root}, list[str]()
-    for folder in _profile_folders(root / "profiles", faults):
+    folders = _profile_folders(root / "profiles", faults)
+    seen |= {folder.resolve() for folder in folders if not folder.is_symlink()}
+    for folder in folders:
         # A link to another profile would count its spend twice.
-        if folder.resolve() not in seen:
+        if not folder.is_symlink() or folder.resolve() not in seen:
             seen.add(folder.resolve())
             name = _spelled(folder.name)
             profiles.append(

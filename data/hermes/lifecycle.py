@@ -10,6 +10,7 @@ from ..clock import DAY, HOUR, now
 from ..display import duration
 from ..masking import masked
 from .connection import StoreError, columns
+from .copies import store_owners
 from .home import Profile
 from .routes import is_local_key, read_routes
 from .storage import reading
@@ -61,14 +62,24 @@ def open_sessions(
     profiles: Iterable[Profile], stale_hours: float, warnings: list[str]
 ) -> list[OpenSession]:
     """Every session without an end, the longest idle first. A bad store costs only itself."""
-    found = []
+    found, profiles = [], list(profiles)
     for profile in profiles:
         try:
             if profile.store.exists():
                 found += read_open_sessions(profile, stale_hours, warnings)
         except StoreError as error:
             warnings.append(str(error))
+    found = _each_row_once(found, profiles)
     return sorted(found, key=lambda session: (session.last_active or 0, session.id))
+
+
+def _each_row_once(found: list[OpenSession], profiles: Sequence[Profile]) -> list[OpenSession]:
+    """Profiles that share a store have chats of their own, so a hold by any of them stands."""
+    owners = {name: owner.name for name, owner in store_owners(profiles).items()}
+    rows: dict[tuple[str, str], OpenSession] = {}
+    for session in sorted(found, key=lambda it: (it.status == "stale", it.profile in owners)):
+        rows.setdefault((owners.get(session.profile, session.profile), session.id), session)
+    return list(rows.values())
 
 
 def read_open_sessions(profile: Profile, hours: float, warnings: list[str]) -> list[OpenSession]:

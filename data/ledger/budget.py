@@ -12,6 +12,7 @@ from .. import clock
 from ..clock import DAY, Window
 from ..display import percent
 from ..errors import LensError
+from ..hermes.copies import counted_under
 from ..settings import ProfileLimits, Settings, ignored_limits
 from .ledger import Ledger
 from .measure import MONEY, TOKENS, Measure, summed
@@ -119,7 +120,7 @@ class _Pace:
         today = clock.today()
         self.unread = ledger.unread(profile)
         first = today - timedelta(_SHOWN_DAYS + _COMPARED_DAYS)
-        self.days = days = _days(ledger, profile, first, today)
+        self.days = days = _days(ledger, counted_under(ledger.home.profiles, profile), first, today)
         self.spent: dict[Period, Row] = {
             "daily": days.get(today, Row()),
             "monthly": summed([row for day, row in days.items() if day >= today.replace(day=1)]),

@@ -1,7 +1,7 @@
 """What was found and read, and how well the replay explains the bill."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..hermes.access import size_of_file
 from ..hermes.agent_log import log_files
@@ -14,6 +14,7 @@ from ..replay.scale import Scale
 from . import queries
 from .database import recall
 from .ledger import Ledger
+from .overlap import counted_once
 from .replays import Context
 from .selecting import Select
 from .views import Scope, StoreState
@@ -50,6 +51,7 @@ class Health:
     scales: dict[str, Scale]
     cache: str
     cache_bytes: int
+    counted_once: list[str] = field(default_factory=list)  # what several profiles hold
 
 
 def check_health(ledger: Ledger, scope: Scope) -> Health:
@@ -77,6 +79,7 @@ def check_health(ledger: Ledger, scope: Scope) -> Health:
         scales=ledger.ask(lambda db: recall(db, "scales", dict[str, Scale], {})),
         cache=str(ledger.path),
         cache_bytes=size_of_file(ledger.path) or 0,
+        counted_once=ledger.ask(lambda db: list(counted_once(db, ledger.home, scope.profile))),
     )
 
 

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from .. import paths
 from ..errors import LensError
 from ..hermes.access import closed_folders, size_of_file
+from ..hermes.copies import counted_under
 from ..hermes.home import Home
 from ..replay import categories
 from ..settings import Settings
-from . import queries, versions
+from . import overlap, queries, versions
 from .database import VERSION, Damaged, Deleted, digest, discard, is_built, opened, recall
 from .indexing.building import ALONE
 from .indexing.stamp import stamp_of
@@ -207,7 +208,7 @@ class Ledger:
         for state in self.stores(profile).values():
             if (cause := state.error or state.damage) and not state.is_missing:
                 causes.append(cause)
-        return causes
+        return list(dict.fromkeys(causes))
 
     def warnings(self, profile: str | None = None) -> list[str]:
         warnings = closed_folders(self.home, profile)
@@ -216,7 +217,10 @@ class Ledger:
             if state.error and not state.is_missing:
                 left = "Its figures may be out of date." if state.is_locked else "It is left out."
                 warnings.append(f"{state.error} {left}")
-        dirty = self.ask(lambda db: queries.dirty_sessions(db, profile))
+        if profile:  # its figures are not those of its store, which the whole home's are
+            warnings += self.ask(lambda db: list(overlap.counted_once(db, self.home, profile)))
+        owner = counted_under(self.home.profiles, profile)
+        dirty = self.ask(lambda db: [*overlap.forks(db, owner), *queries.dirty_sessions(db, owner)])
         warnings += dirty[:_MOST_WARNINGS]
         if len(dirty) > _MOST_WARNINGS:
             warnings.append(f"{len(dirty) - _MOST_WARNINGS:,} more sessions have such faults.")
@@ -247,7 +251,7 @@ class Ledger:
         from .jobs import job_rows
 
         profiles, said = self.home.select(scope.profile), [] if warnings is None else warnings
-        return self.ask(lambda db: job_rows(db, scope, profiles, said))
+        return self.ask(lambda db: job_rows(db, scope, profiles, said, self.home.profiles))
 
     def gaps(self, scope: Scope) -> list[Gap]:
         from .gaps import find_gaps

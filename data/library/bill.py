@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Unpack
 
+from ..hermes.copies import counted_under
 from ..ledger.measure import MONEY, Measure
 from ..ledger.views import (
     Dimension,
@@ -47,7 +48,7 @@ class BillMethods(LensCore):
         """The totals, and every way of splitting them."""
         from concurrent.futures import ThreadPoolExecutor
 
-        ledger, part = self._asked(scope, where)
+        ledger, part = self._billed(scope, where)
         with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
             groups = pool.map(lambda by: ledger.group(part, by), _REPORTED)
             totals, unrecorded = pool.map(ledger.totals, (part, replace(part, unrecorded=True)))
@@ -55,12 +56,12 @@ class BillMethods(LensCore):
         return Report(totals, unrecorded, dict(zip(_REPORTED, groups, strict=True)))
 
     def totals(self, scope: Scope | None = None, **where: Unpack[Where]) -> Totals:
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.totals(scope)
 
     def group(self, by: Dimension, scope: Scope | None = None, **where: Unpack[Where]) -> list[Row]:
         """Rows that sum to the totals: days in order, all else ranked."""
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.group(scope, by)
 
     def sessions(
@@ -70,17 +71,17 @@ class BillMethods(LensCore):
         limit: int | None = None,
         **where: Unpack[Where],
     ) -> list[SessionRow]:
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.sessions(scope, sort, limit)
 
     def tools(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[UseRow]:
         """What carrying each tool's output cost."""
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.tools(scope)
 
     def skills(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[UseRow]:
         """What carrying each skill cost."""
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.skills(scope)
 
     def jobs(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[JobRow]:
@@ -99,43 +100,43 @@ class BillMethods(LensCore):
         **where: Unpack[Where],
     ) -> list[MessageRow]:
         """The dearest or the largest messages."""
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.messages(scope, order, limit)
 
     def fixed_costs(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[FixedCost]:
         """What each call of a source carries before the user types."""
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.fixed_costs(scope)
 
     def gaps(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[Gap]:
         """Why the provider's bill may be higher."""
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.gaps(scope)
 
     def cache_losses(self, scope: Scope | None = None, **where: Unpack[Where]) -> "list[Loss]":
         """The sessions that lost the prompt cache, and why."""
         from ..findings.cache_losses import cache_losses
 
-        return cache_losses(*self._asked(scope, where))
+        return cache_losses(*self._billed(scope, where))
 
     def calendar(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[Row]:
         """A row for each day of the window, the idle ones too."""
         from ..ledger.days import calendar
 
-        return calendar(*self._asked(scope, where))
+        return calendar(*self._billed(scope, where))
 
     def categories_by_day(
         self, scope: Scope | None = None, measure: Measure = MONEY, **where: Unpack[Where]
     ) -> dict[str, dict[str, float]]:
         from ..ledger.days import categories_by_day
 
-        return categories_by_day(*self._asked(scope, where), measure)
+        return categories_by_day(*self._billed(scope, where), measure)
 
     def day_totals(self, days_ago: int, scope: Scope | None = None, **where: Unpack[Where]) -> Row:
         """One calendar day, whatever the scope's window."""
         from ..ledger.days import day_totals
 
-        return day_totals(*self._asked(scope, where), days_ago)
+        return day_totals(*self._billed(scope, where), days_ago)
 
     def flame(
         self,
@@ -148,14 +149,14 @@ class BillMethods(LensCore):
         """The bill as a tree that is read as it is opened. `compare` adds the window before."""
         from ..ledger.flame import Tree
 
-        return Tree(*self._asked(scope, where), levels, measure, compare)
+        return Tree(*self._billed(scope, where), levels, measure, compare)
 
     def glance(self, scope: Scope | None = None, **where: Unpack[Where]) -> "Glance":
         """Rough totals from Hermes's own counters, which need no ledger."""
         from ..hermes.glance import glance
 
         scope = self.scope(scope, **where)
-        return glance(self.home.select(scope.profile), scope.window)
+        return glance(self.home.select(scope.profile), scope.window, self.home.profiles)
 
     def budget(self) -> "Budget":
         """Today's and this month's spend against the limits, the forecast, and unusual days."""
@@ -178,3 +179,8 @@ class BillMethods(LensCore):
 
     def read_message(self, row: MessageRow) -> MessageText:
         return self._ledger.read_message(row)
+
+    def _billed(self, scope: Scope | None, where: Where) -> tuple[Ledger, Scope]:
+        """A profile that has the very store of another has its bill too."""
+        ledger, scope = self._asked(scope, where)
+        return ledger, replace(scope, profile=counted_under(self.home.profiles, scope.profile))

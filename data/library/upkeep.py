@@ -65,6 +65,7 @@ class UpkeepMethods(LensCore):
     def long_idle(self) -> "tuple[dict[SessionRef, OpenSession], list[str]]":
         """The stale and the held sessions, and why any store could not be checked."""
         from ..hermes.connection import StoreError
+        from ..hermes.copies import store_owners
         from ..hermes.lifecycle import OpenSession, read_open_sessions
 
         hours, unread, opened = self.settings.stale_hours, self.unread(), list[OpenSession]()
@@ -76,7 +77,13 @@ class UpkeepMethods(LensCore):
                 if plain(str(error)) not in unread:
                     unread.append(str(error))
                     self.warnings.append(str(error))
-        idle = {SessionRef(s.profile, s.id): s for s in opened if (s.idle or 0) > hours * HOUR}
+        owners = {name: it.name for name, it in store_owners(self.home.profiles).items()}
+        opened.sort(key=lambda it: it.status != "stale")  # a hold by any sharer of a store wins
+        idle = {
+            SessionRef(owners.get(s.profile, s.profile), s.id): s
+            for s in opened
+            if (s.idle or 0) > hours * HOUR
+        }
         return idle, unread
 
     def plan_cleanup(

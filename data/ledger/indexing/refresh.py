@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Container, Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ...display import plain
 from ...hermes.access import is_missing, size_of_file
 from ...hermes.connection import StoreError, status_of
+from ...hermes.copies import Copies, find_copies, store_owners
 from ...hermes.cron import read_jobs
 from ...hermes.home import Home, Profile
 from ...hermes.recordings import Recordings
@@ -20,6 +21,7 @@ from ...replay.counting import Counting
 from ...replay.rules import rules_in_force
 from ...settings import Settings
 from ..database import is_built, opened, recall, remember, transaction
+from ..overlap import COPIES, known_copies
 from ..replays import Context, Replayed, prices_of
 from ..views import Progress, StoreState
 from . import deriving, evidence, first_seen, listing, logged, reading, scanning
@@ -66,19 +68,15 @@ class Refresh:
     def __init__(self, path: Path, home: Home, settings: Settings, mode: Mode) -> None:
         self._path, self._home, self._settings, self._mode = path, home, settings, mode
         self._states = {profile.name: StoreState() for profile in home.profiles}
+        self._linked = store_owners(home.profiles)
+        self._states |= {name: self._states[owner.name] for name, owner in self._linked.items()}
+        self._is_unsure = False  # of the copies, since a store was locked
 
     def run(self, stamp: int | None) -> None:
         kept_before = kept_part(self._home)
         with opened(self._path) as db, Workers(self._mode.parallel) as workers, ExitStack() as kept:
             self._prepare(db, workers)
-            scans: dict[Profile, _Scanned] = {}
-            for profile in self._home.profiles:
-                with self._reading(db, profile):
-                    status_of(profile.store)  # a closed profile is named by its store
-                    state = self._states[profile.name]
-                    recordings = kept.enter_context(Recordings(profile, state.warnings))
-                    state.has_recordings = bool(recordings.marks)
-                    scans[profile] = self._scan(db, profile, recordings, workers)
+            scans = self._scan_all(db, workers, kept)
             warnings = self._states[self._home.profiles[0].name].warnings
             with transaction(db):
                 listing.take_up_prices(db, self._home, self._settings, warnings)
@@ -105,7 +103,7 @@ class Refresh:
 
     def _finish(self, db: sqlite3.Connection, stamp: int | None) -> None:
         self._remember_states(db)
-        passing = any(state.is_locked for state in self._states.values())
+        passing = self._is_unsure or any(state.is_locked for state in self._states.values())
         remember(db, "stamp", 0 if passing else stamp or 0)
 
     def _prepare(self, db: sqlite3.Connection, workers: Workers) -> None:
@@ -119,11 +117,45 @@ class Refresh:
         with transaction(db):
             remember(db, "stamp", 0)
             for (name,) in db.execute("SELECT DISTINCT profile FROM session").fetchall():
-                if name not in self._states:
+                if name not in self._states or name in self._linked:
                     self._forget_profile(db, name)
 
+    def _scan_all(
+        self, db: sqlite3.Connection, workers: Workers, kept: ExitStack
+    ) -> dict[Profile, _Scanned]:
+        scans, copies = {}, self._copies(db)
+        for profile in self._home.profiles:
+            if profile.name in self._linked:
+                continue
+            with self._reading(db, profile):
+                status_of(profile.store)  # a closed profile is named by its store
+                state = self._states[profile.name]
+                recordings = kept.enter_context(Recordings(profile, state.warnings))
+                state.has_recordings = bool(recordings.marks)
+                elsewhere = copies.get(profile.name, Copies()).owners
+                scans[profile] = self._scan(db, profile, recordings, elsewhere, workers)
+        return scans
+
+    def _copies(self, db: sqlite3.Connection) -> dict[str, Copies]:
+        """Only a whole refresh moves a session from one profile to another."""
+        if not self._mode.turns_only:
+            try:
+                found = find_copies(self._home.profiles)
+            except StoreError:
+                self._is_unsure = True
+            else:
+                with transaction(db):
+                    remember(db, COPIES, found)
+                return found
+        return known_copies(db)
+
     def _scan(
-        self, db: sqlite3.Connection, profile: Profile, recordings: Recordings, workers: Workers
+        self,
+        db: sqlite3.Connection,
+        profile: Profile,
+        recordings: Recordings,
+        elsewhere: Container[str],
+        workers: Workers,
     ) -> _Scanned:
         warnings = self._states[profile.name].warnings
         counting = counting_for(profile, warnings) if _store_size(profile) else Counting()
@@ -133,7 +165,7 @@ class Refresh:
         if scan.damage:
             self._states[profile.name].damage = str(scan.damage)
             warnings.append(f"{scan.damage} Only what could be read is shown.")
-        changed, gone = scanning.changes(db, scan)
+        changed, gone = scanning.changes(db, scan, elsewhere)
         workers.expect(len(changed), partial(reading.warm_up, counting))
         configs = first_seen.configs_of(self._home, profile, changed, warnings)
         recording = scanning.record(db, scan, changed, configs)

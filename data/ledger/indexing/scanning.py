@@ -1,7 +1,7 @@
 """The first step of a refresh: which sessions changed, and their totals from the counters."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from zlib import crc32
@@ -145,8 +145,13 @@ def _crc(value: object, start: int) -> int:
     return crc32(_pack(value), start)
 
 
-def changes(db: sqlite3.Connection, scan: Scan) -> tuple[dict[str, int], list[str]]:
-    """The new digests of the sessions that changed, and the ids of those that are gone."""
+def changes(
+    db: sqlite3.Connection, scan: Scan, elsewhere: Container[str] = ()
+) -> tuple[dict[str, int], list[str]]:
+    """The new digests of the sessions that changed, and the ids of those that are gone.
+
+    One that counts `elsewhere`, under another profile, is gone from this one.
+    """
     find, name = "SELECT id, digest FROM session WHERE profile = ?", scan.profile.name
     if scan.is_whole:
         known = dict(db.execute(find, [name]))
@@ -154,7 +159,11 @@ def changes(db: sqlite3.Connection, scan: Scan) -> tuple[dict[str, int], list[st
         known = dict(
             row for id in scan.rows for row in db.execute(f"{find} AND id = ?", [name, id])
         )
-    changed = {id: new for id, new in scan.digests().items() if known.pop(id, None) != new}
+    changed = {
+        id: new
+        for id, new in scan.digests().items()
+        if id not in elsewhere and known.pop(id, None) != new
+    }
     return changed, list(known)
 
 
