@@ -79,6 +79,29 @@ class Archive:
         with opened(self.path) as db:
             return _configs(db, self._find(db, profile), sessions)
 
+    def servers(self, profile: str) -> set[str]:
+        """The MCP servers that any of the profile's configs has named."""
+        if not self._exists():
+            return set()
+        with opened(self.path) as db:
+            rows = db.execute(
+                "SELECT CAST(said AS BLOB) FROM config"
+                " WHERE id IN (SELECT config FROM first_seen WHERE profile = ?)",
+                [self._find(db, profile)],
+            )
+            configs = [_decode_config(said or b"") for (said,) in rows]
+        return {name for config in configs for name in config.mcp_servers or ()}
+
+    def first_config(self, profile: str, sessions: Iterable[str]) -> Configured | None:
+        """That of the first of these sessions that has been seen."""
+        if not self._exists():
+            return None
+        with opened(self.path) as db:
+            id = self._find(db, profile)
+            seen = set(_sessions_seen(db, id)) if id else ()
+            session = next((session for session in sessions if session in seen), None)
+            return _configs(db, id, [session])[session] if session else None
+
     def add_configs(self, profile: str, configs: Mapping[str, Configured]) -> None:
         """A session that is there stays as it was first seen."""
         with self._writing() as db:

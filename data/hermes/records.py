@@ -51,6 +51,7 @@ class Configured(Struct, frozen=True):
     memory_nudge: int = 10  # user turns between reviews; 0 for none
     skill_nudge: int = 10  # model calls between reviews; 0 for none
     mcp_servers: dict[str, bool] | None = None  # whether each was on; None without a config
+    is_later: bool = False  # written after the session began, and no earlier config is known
 
 
 class Session(Struct, array_like=True, gc=False):

@@ -3,15 +3,15 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..errors import LensError
 from ..hermes.home import Profile
-from ..hermes.records import MeteredCall, Payment, Session
+from ..hermes.records import Configured, MeteredCall, Payment, Session
 from ..replay.calibration import Calibration
 from ..replay.counting import Counting
 from ..replay.facts import fixed_shares
@@ -39,14 +39,30 @@ class Context(Struct, frozen=True, dict=True):
 
     revealed: tuple[ToolSet, ...] = ()
     servers_off: frozenset[str] = frozenset()
-    nudges: Nudges = Nudges()
+    nudges: Nudges = Nudges()  # today's
     # From this time on, this Hermes records its reviews.
     reviews_recorded_since: float | None = None
     recorded_tools: dict[str, ToolSet] = {}  # by the recorder's hash of them
+    servers_ever: frozenset[str] = frozenset()  # those that some config of the profile has named
 
     @cached_property
     def tool_sets(self) -> ToolSets:
+        """Under today's config, for what is to come."""
         return ToolSets(self.revealed, self.servers_off)
+
+    def tool_sets_under(self, config: Configured) -> ToolSets:
+        """Those that a session can have had, whatever the config says today."""
+        if config.mcp_servers is None:
+            return self._tool_sets(frozenset(), frozenset())
+        lacking = self.servers_ever.difference(config.mcp_servers)
+        seen = () if config.is_later else self.tool_sets.largest_sizes[1]
+        return self._tool_sets(lacking, frozenset(n for n in seen if not config.mcp_servers.get(n)))
+
+    @cached_property
+    def _tool_sets(self) -> Callable[[frozenset[str], frozenset[str]], ToolSets]:
+        return cache(
+            lambda lacking, off: ToolSets([t.without(lacking) for t in self.revealed], off)
+        )
 
 
 class Replayed:
@@ -57,8 +73,9 @@ class Replayed:
     ) -> None:
         self.key, self.ref, self.replay, self.context = key, ref, replay, context
         self.counters = counters  # toward the next reviews, as the session began
-        self.due, _ = reviews_due(replay.session, replay.transcript, context.nudges, counters)
-        self.fixed_shares = fixed_shares(replay, context.tool_sets)
+        self.nudges = nudges_of(replay.session)
+        self.due, _ = reviews_due(replay.session, replay.transcript, self.nudges, counters)
+        self.fixed_shares = fixed_shares(replay, context.tool_sets_under(replay.session.configured))
         since = context.reviews_recorded_since
         lacks_them = since is None or (replay.session.last_active or 0) < since
         self._reviews = unrecorded_reviews(replay, self.due if lacks_them else [])
@@ -69,6 +86,10 @@ class Replayed:
 
     def spends(self) -> list[Spend]:
         return spends_of(self.replay, self.fixed_shares, self._reviews)
+
+
+def nudges_of(session: Session) -> Nudges:
+    return Nudges(session.configured.memory_nudge, session.configured.skill_nudge)
 
 
 def logged_calls(db: sqlite3.Connection, ref: SessionRef) -> list[MeteredCall]:
@@ -132,7 +153,7 @@ class Replays:
         logged = logged_calls(self._db, ref) if is_logged else []
         calls = metered_calls(session, logged, context.recorded_tools)
         replay = Replay(session, transcript, calls, calibration, self.prices)
-        return Replayed(key, ref, replay, context, self.counters(profile, session, context.nudges))
+        return Replayed(key, ref, replay, context, self.counters(profile, session))
 
     def inherited_counters(self, keys: Iterable[int]) -> dict[SessionRef, Nudges]:
         """All of `counters_after` that loading these sessions needs."""
@@ -143,13 +164,13 @@ class Replays:
         )
         found = {}
         for profile, record in rows.fetchall():
-            session, context = decode(record, Session), self.contexts.get(profile) or Context()
+            session = decode(record, Session)
             if session.lineage == "continuation" and session.parent:
-                counters = self.counters(profile, session, context.nudges)
+                counters = self.counters(profile, session)
                 found[SessionRef(profile, session.parent)] = counters
         return found
 
-    def counters(self, profile: str, session: Session, nudges: Nudges) -> Nudges:
+    def counters(self, profile: str, session: Session, nudges: Nudges | None = None) -> Nudges:
         """Compression starts a new session, but the agent and its counters go on."""
         line: dict[SessionRef, tuple[Session, Transcript]] = {}
         counters = Nudges()
@@ -168,7 +189,7 @@ class Replays:
             session = decode(row[0], Session)
             line[parent] = session, decode(row[1], Transcript)
         for ref, (ancestor, transcript) in reversed(line.items()):
-            _, counters = reviews_due(ancestor, transcript, nudges, counters)
+            _, counters = reviews_due(ancestor, transcript, nudges or nudges_of(ancestor), counters)
             self.counters_after[ref] = counters
         return counters
 

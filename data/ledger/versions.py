@@ -5,4 +5,4 @@
 TRANSCRIPT = 3
 
 # Of what is worked out from those: calibrations, spends and facts. The store is not read for them.
-REPLAY = 1
+REPLAY = 2

@@ -1,6 +1,6 @@
 """How much of a session's overhead is MCP schemas, judging by the tool sets that were revealed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -32,6 +32,9 @@ class ToolSet(Struct, array_like=True, frozen=True, order=True):
             sizes[name] = sizes.get(name, 0) + counter.fixed(schema.text)
         return cls(tuple(sorted(built_in.items())), tuple(sorted(servers.items())))
 
+    def without(self, servers: Container[str]) -> "ToolSet":
+        return ToolSet(self.built_in, tuple(s for s in self.servers if s[0] not in servers))
+
     def scaled_to(self, tokens: int) -> "ToolSet":
         factor = tokens / (_sum(self.built_in + self.servers) or 1)
         both = self.built_in, self.servers
@@ -39,13 +42,10 @@ class ToolSet(Struct, array_like=True, frozen=True, order=True):
 
 
 class ToolSets:
-    """A profile's revealed sets, and the MCP servers that its config has switched off since."""
+    """A profile's revealed sets, and the MCP servers that were off at the time in question."""
 
     def __init__(self, revealed: Sequence[ToolSet], off: frozenset[str] = frozenset()) -> None:
-        current = [
-            ToolSet(tools.built_in, tuple(s for s in tools.servers if s[0] not in off))
-            for tools in revealed
-        ]
+        current = [tools.without(off) for tools in revealed]
         self._sized = [(t, _sum(t.built_in), _sum(t.servers)) for t in (*revealed, *current)]
         self._fullest = max(self._sized[len(revealed) :], key=lambda s: s[1] + s[2], default=None)
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -44,20 +44,26 @@ class _Gauge(NamedTuple):
 
 
 def read_context(
-    db: sqlite3.Connection, scan: Scan, counting: Counting, workers: Workers, warnings: list[str]
+    db: sqlite3.Connection,
+    scan: Scan,
+    counting: Counting,
+    workers: Workers,
+    warnings: list[str],
+    earlier_servers: Iterable[str] = (),
 ) -> Context:
     config = Config.read(scan.profile, warnings)
     servers = config.mcp_servers
+    ever = frozenset({*servers, *earlier_servers})
     # A worker has the vocabulary loaded already, which takes 100 MB.
     measure = partial(workers.call, partial(ToolSet.measure, counting=counting))
-    gauge = _Gauge(list(servers), bool(counting.vocabulary), measure)
+    gauge = _Gauge(sorted(ever), bool(counting.vocabulary), measure)
     revealed, recorded = _revealed(db, scan, gauge, warnings), _recorded(db, scan, gauge)
     revealed = tuple(sorted({*revealed, *list(recorded.values())[-schemas.NEWEST_FILES :]}))
     seen = {name for tools in revealed for name, _ in tools.servers}
     # A config that names no server may just be unreadable, or left out of a copy.
     off = {name for name in seen if not servers.get(name, not config.values)}
     return Context(
-        revealed, frozenset(off), nudges_in(config), scan.first_recorded_review(), recorded
+        revealed, frozenset(off), nudges_in(config), scan.first_recorded_review(), recorded, ever
     )
 
 

@@ -2,27 +2,62 @@
 
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
+from ... import clock
+from ...archive.archive import Archive
 from ...hermes.billing import configured_by
 from ...hermes.config import Config
 from ...hermes.home import Home, Profile
 from ...hermes.records import Configured
+from ...hermes.values import read_time
 from .archiving import archived_name, ready_archive, warned
+from .scanning import Scan
 
 
 def configs_of(
-    home: Home, profile: Profile, sessions: Collection[str], warnings: list[str]
+    home: Home, scan: Scan, sessions: Collection[str], warnings: list[str]
 ) -> dict[str, Configured]:
     """Today's config stands for those that are new, and for all if the archive has failed."""
     if not sessions:
         return {}
-    archive = ready_archive(home, warnings)
+    archive, profile = ready_archive(home, warnings), scan.profile
     name, kept = archived_name(home, profile), dict[str, Configured]()
     with warned(warnings):
         kept = archive.configs(name, sessions)
     if len(kept) == len(sessions):
         return kept
-    today = configured_by(Config.read(profile, []))  # whoever reads the context warns of it
+    config = Config.read(profile, [])  # whoever reads the context warns of it
+    today, written = configured_by(config), _written_at(config)
     new = {id: today for id in sessions if id not in kept}
+    if older := [id for id in new if (read_time(scan.rows[id].started_at) or 0) < written]:
+        last_seen = None
+        with warned(warnings):
+            last_seen = archive.first_config(name, reversed(scan.rows))
+        new |= dict.fromkeys(older, _before_edit(today, last_seen, written))
     with warned(warnings):
         archive.add_configs(name, new)
     return kept | new
+
+
+def servers_ever(home: Home, profile: Profile, warnings: list[str]) -> set[str]:
+    """The MCP servers of the configs that the archive has kept."""
+    with warned(warnings):
+        return Archive(home).servers(archived_name(home, profile))
+    return set()
+
+
+def _before_edit(today: Configured, last_seen: Configured | None, written: float) -> Configured:
+    """For a session that is older than the config's last edit."""
+    if last_seen is None:
+        return replace(today, is_later=True)
+    if written > clock.now():  # the file's time is from another clock
+        return today
+    return replace(last_seen, schema=today.schema)
+
+
+def _written_at(config: Config) -> float:
+    try:
+        return config.path.stat().st_mtime
+    except OSError:
+        return 0

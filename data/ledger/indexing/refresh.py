@@ -167,7 +167,7 @@ class Refresh:
             warnings.append(f"{scan.damage} Only what could be read is shown.")
         changed, gone = scanning.changes(db, scan, elsewhere)
         workers.expect(len(changed), partial(reading.warm_up, counting))
-        configs = first_seen.configs_of(self._home, profile, changed, warnings)
+        configs = first_seen.configs_of(self._home, scan, changed, warnings)
         recording = scanning.record(db, scan, changed, configs)
         if self._mode.watched:
             deque(recording, 0)
@@ -178,8 +178,9 @@ class Refresh:
             logged.read_log(db, self._home, profile, warnings)
             if scan.is_whole:
                 contexts = recall(db, "contexts", dict[str, Context], {})
+                earlier = first_seen.servers_ever(self._home, profile, warnings)
                 contexts[profile.name] = evidence.read_context(
-                    db, scan, counting, workers, warnings
+                    db, scan, counting, workers, warnings, earlier
                 )
                 remember(db, "contexts", contexts)
         return _Scanned(counting, changed.keys(), recording)
