@@ -79,18 +79,17 @@ class Archive:
         with opened(self.path) as db:
             return _configs(db, self._find(db, profile), sessions)
 
-    def servers(self, profile: str) -> set[str]:
-        """The MCP servers that any of the profile's configs has named."""
+    def all_configs(self, profile: str) -> list[Configured]:
+        """Each that any of the profile's sessions was seen under, the oldest first."""
         if not self._exists():
-            return set()
+            return []
         with opened(self.path) as db:
             rows = db.execute(
                 "SELECT CAST(said AS BLOB) FROM config"
-                " WHERE id IN (SELECT config FROM first_seen WHERE profile = ?)",
+                " WHERE id IN (SELECT config FROM first_seen WHERE profile = ?) ORDER BY id",
                 [self._find(db, profile)],
             )
-            configs = [_decode_config(said or b"") for (said,) in rows]
-        return {name for config in configs for name in config.mcp_servers or ()}
+            return [_decode_config(said or b"") for (said,) in rows]
 
     def first_config(self, profile: str, sessions: Iterable[str]) -> Configured | None:
         """That of the first of these sessions that has been seen."""

@@ -52,6 +52,7 @@ class Configured(Struct, frozen=True):
     skill_nudge: int = 10  # model calls between reviews; 0 for none
     mcp_servers: dict[str, bool] | None = None  # whether each was on; None without a config
     is_later: bool = False  # written after the session began, and no earlier config is known
+    job_names: dict[str, str] = {}  # of the session's own cron job, by its id
 
 
 class Session(Struct, array_like=True, gc=False):

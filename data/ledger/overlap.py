@@ -26,10 +26,10 @@ def counted_once(db: sqlite3.Connection, home: Home, profile: str | None) -> Ite
             )
     for name, copies in known_copies(db).items():
         if profile in (None, name):
-            for owner, sessions in Counter(copies.owners.values()).items():
+            for other, sessions in Counter(copies.owners.values()).items():
                 yield (
-                    f"Profile {name} shares {plural(sessions, 'session')} with {owner}, as a clone"
-                    f" does. Each counts once, under {owner}."
+                    f"Profile {name} shares {plural(sessions, 'session')} with {other}, as a clone"
+                    f" does. Each counts once, under {other}."
                 )
 
 

@@ -8,6 +8,7 @@ from ... import clock
 from ...archive.archive import Archive
 from ...hermes.billing import configured_by
 from ...hermes.config import Config
+from ...hermes.cron import read_jobs
 from ...hermes.home import Home, Profile
 from ...hermes.records import Configured
 from ...hermes.values import read_time
@@ -35,16 +36,28 @@ def configs_of(
         with warned(warnings):
             last_seen = archive.first_config(name, reversed(scan.rows))
         new |= dict.fromkeys(older, _before_edit(today, last_seen, written))
+    _name_jobs(new, scan)
     with warned(warnings):
         archive.add_configs(name, new)
     return kept | new
 
 
-def servers_ever(home: Home, profile: Profile, warnings: list[str]) -> set[str]:
-    """The MCP servers of the configs that the archive has kept."""
+def names_ever(
+    home: Home, profile: Profile, warnings: list[str]
+) -> tuple[set[str], dict[str, str]]:
+    """Those that the archive has kept: of MCP servers, and of cron jobs by their ids."""
+    configs = []
     with warned(warnings):
-        return Archive(home).servers(archived_name(home, profile))
-    return set()
+        configs = Archive(home).all_configs(archived_name(home, profile))
+    servers = {name for config in configs for name in config.mcp_servers or ()}
+    return servers, {id: name for config in configs for id, name in config.job_names.items()}
+
+
+def _name_jobs(configs: dict[str, Configured], scan: Scan) -> None:
+    names = {job.id: job.name for job in read_jobs(scan.profile, [])}
+    for id, config in configs.items() if names else ():
+        if (job := scan.job_of(id)) and job in names:
+            configs[id] = replace(config, job_names={job: names[job]})
 
 
 def _before_edit(today: Configured, last_seen: Configured | None, written: float) -> Configured:
@@ -53,7 +66,12 @@ def _before_edit(today: Configured, last_seen: Configured | None, written: float
         return replace(today, is_later=True)
     if written > clock.now():  # the file's time is from another clock
         return today
-    return replace(last_seen, schema=today.schema)
+    return replace(
+        today,
+        memory_nudge=last_seen.memory_nudge,
+        skill_nudge=last_seen.skill_nudge,
+        mcp_servers=last_seen.mcp_servers,
+    )
 
 
 def _written_at(config: Config) -> float:

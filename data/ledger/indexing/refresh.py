@@ -178,9 +178,10 @@ class Refresh:
             logged.read_log(db, self._home, profile, warnings)
             if scan.is_whole:
                 contexts = recall(db, "contexts", dict[str, Context], {})
-                earlier = first_seen.servers_ever(self._home, profile, warnings)
+                servers, jobs = first_seen.names_ever(self._home, profile, warnings)
+                remember(db, f"job names of {profile.name}", jobs)
                 contexts[profile.name] = evidence.read_context(
-                    db, scan, counting, workers, warnings, earlier
+                    db, scan, counting, workers, warnings, servers
                 )
                 remember(db, "contexts", contexts)
         return _Scanned(counting, changed.keys(), recording)
@@ -199,7 +200,12 @@ class Refresh:
         remember(db, "stores", self._states)
 
     def _name_projects(self, db: sqlite3.Connection) -> None:
-        jobs = {(p.name, job.id): job.name for p in self._home.profiles for job in read_jobs(p, [])}
+        jobs: dict[tuple[str, str], str] = {}
+        for profile in sorted(self._home.profiles, key=lambda it: it.name not in self._linked):
+            names = recall(db, f"job names of {profile.name}", dict[str, str], {})  # removed too
+            names |= {job.id: job.name for job in read_jobs(profile, [])}
+            owner = self._linked.get(profile.name, profile)
+            jobs |= {(owner.name, id): name for id, name in names.items()}
         assign_projects(db, self._settings.projects, jobs)
 
     def _transcribe(

@@ -126,6 +126,9 @@ class Scan:
                 session.stand_in = self._stand_ins.get(id)
                 yield self.recordings.add_to(session, stored=rowid is not None)
 
+    def job_of(self, id: str) -> str | None:
+        return self._family.job(id)
+
     def tool_lists(self) -> list[str]:
         """What main stores of the sessions' tools, newest first."""
         stored = (row.tool_names for row in reversed(self.rows.values()))
