@@ -11,7 +11,7 @@ from tests.homes import HOUR, NOW
 @pytest.fixture
 def both(home):
     for each in (home, home.profile("work")):
-        each.session(at=NOW - HOUR).user().answer()
+        each.session(each.path.name, at=NOW - HOUR).user().answer()
     return home
 
 

@@ -104,7 +104,9 @@ def _is_same(id: str, one: _Held, other: _Held) -> bool:
     if isinstance(one.started_at, float) and one.started_at % 1:
         return True  # to the microsecond
     openings = one.store.opening(id), other.store.opening(id)
-    return not all(openings) or openings[0] == openings[1]
+    if not any(openings):
+        return one.counted == other.counted
+    return all(first == second for first, second in zip(*openings, strict=False))
 
 
 def _age(profile: Profile) -> tuple[bool, float]:
@@ -142,9 +144,9 @@ class _Store:
             yield id, _Held(self, started_at, source, counted or 0)
 
     def opening(self, id: str) -> list[Any]:
-        """Its first message."""
+        """Its first question and answer."""
         find = "SELECT role, CAST(content AS BLOB) FROM messages WHERE session_id = ?"
-        return self._run(f"{find} ORDER BY rowid LIMIT 1", id)
+        return self._run(f"{find} ORDER BY rowid LIMIT 2", id)
 
     def went_on(self, id: str, other: "_Store") -> bool:
         """Whether this store's last answer is one that the other lacks."""
