@@ -59,7 +59,7 @@ def findings_table(
     columns.append(TextColumn("risk", lambda finding: finding.risk))
     if profiles:
         columns.append(TextColumn("profile", lambda finding: finding.profile))
-    columns.append(TextColumn("finding", lambda finding: finding.title))
+    columns.append(TextColumn("finding", lambda finding: ShownFinding(finding).title))
     return TextTable(title, columns, found.findings, "Nothing worth changing was found.")
 
 
@@ -73,6 +73,8 @@ def described(finding: Finding, wrap: bool) -> str:
         *(("" if number else "Plan", step) for number, step in enumerate(plan)),
         ("Prompt", finding.prompt),
     ]
+    if finding.caution:
+        labelled.insert(1, ("Caution", finding.caution))
     if wrap:
         lines = [_hanging("  ", finding.why)]
         lines += [_hanging(f"  {label:8}", text) for label, text in labelled]

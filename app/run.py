@@ -10,7 +10,7 @@ import click
 from ..data.display import one_line
 from ..data.lens import Lens
 from ..data.results import LensError
-from ..data.results.bill import Scope, Window, now
+from ..data.results.bill import Misfit, Scope, Window, now
 from ..data.results.home import Home, Profile, Settings
 from .progress import progress_bar
 
@@ -44,6 +44,12 @@ class Run:
     def covers(self) -> str:
         """`Last 30 days, all profiles`."""
         return f"{self.window.label.capitalize()}, {self.profile or 'all profiles'}"
+
+    def caution(self, misfit: Misfit) -> dict[str, object]:
+        """Warn of a poor split. Returns the keys that say so in JSON."""
+        if misfit.caution:
+            self.warnings.append(misfit.caution)
+        return {"misfit": misfit.as_json()}
 
     def show_warnings(self) -> None:
         """Each of them once, however often this is called."""

@@ -15,7 +15,7 @@ from ..widgets.chrome import KeyBar, Masthead, footer_keys
 from ..widgets.filter_bar import FilterBar
 from ..widgets.pane import Pane
 from .loading import LoadingScreen
-from .view import Facet, has_own_window
+from .view import Facet, View, has_own_window
 
 _SMALLEST = (60, 16)
 _WIDE, _TALL = 140, 40
@@ -33,6 +33,7 @@ class LensScreen(LoadingScreen):
     LensScreen {
         overflow: hidden;
         #body { height: 1fr; }
+        #caution { display: none; height: auto; max-height: 3; padding: 0 1; color: $warning; }
         #notice { display: none; height: 1fr; padding: 0 4; content-align: center middle; }
         &.-tall .leads { height: auto; min-height: 2; max-height: 40%; }
         .follows { margin-top: 1; }
@@ -62,6 +63,7 @@ class LensScreen(LoadingScreen):
 
     ABOUT: ClassVar[str] = ""  # opens this screen's help
     IGNORES: ClassVar[tuple[Facet, ...]] = ()
+    SHOWS_SPLIT: ClassVar[bool] = False
     crumb = ""
     part = Scope()  # the part of the bill that is shown, whatever the window
 
@@ -79,6 +81,20 @@ class LensScreen(LoadingScreen):
             "profile": self.part.session or self.part.parent,
         }
         return not (own.get(setting) or setting in self.IGNORES)
+
+    @property
+    def shows_split(self) -> bool:
+        """Whether its figures rest on the split by category."""
+        return self.SHOWS_SPLIT or self.part.category is not None
+
+    async def _load(self, view: View) -> None:
+        await super()._load(view)
+        if self.shows_split and not await self.ask(view.lens.is_empty):
+            misfit = await self.ask(view.lens.misfit, view.within(self.part))
+            line = self.query_one("#caution", Static)
+            if misfit.poor or line.display:
+                line.update(Content(misfit.brief or ""))
+                line.display = misfit.poor
 
     def open(self, screen: "LensScreen") -> None:
         if self.is_active:  # a second Enter may be on its way already
@@ -107,6 +123,7 @@ class LensScreen(LoadingScreen):
         with Vertical(id="body"):
             yield from self.compose_body()
         yield Static(id="notice")
+        yield Static(id="caution")
         yield self._key_bar
         yield self._filter_bar
 

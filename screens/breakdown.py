@@ -88,7 +88,11 @@ class BreakdownScreen(ListScreen):
 
     def __init__(self, by: Dimension, part: Scope | None = None, crumb: str = "") -> None:
         super().__init__(crumb or f"by {by}", part or Scope(), BreakdownPanel(by, classes="leads"))
-        self.below = sessions_below()
+        self.by, self.below = by, sessions_below()
+
+    @property
+    def shows_split(self) -> bool:
+        return self.by in ("category", "subject") or super().shows_split
 
     def compose_panels(self) -> ComposeResult:
         yield from self.panels

@@ -67,6 +67,7 @@ class FixedScreen(ListScreen):
     FixedScreen FixedPanel { height: auto; max-height: 45%; min-height: 2; margin-bottom: 1; }
     """
 
+    SHOWS_SPLIT = True
     BY_DAY = False
 
     def __init__(self, source: str | None = None) -> None:

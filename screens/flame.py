@@ -45,6 +45,7 @@ class FlameScreen(LensScreen):
         Binding("t", "turn", "turn", tooltip="Split by source or category"),
         Binding("c", "compare", "compare", tooltip="Compare with the window before"),
     ]
+    SHOWS_SPLIT = True
     crumb = "Flame"
 
     def __init__(self) -> None:

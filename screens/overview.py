@@ -80,6 +80,7 @@ class OverviewScreen(LensScreen):
         Binding("B", "budget", "Budget, forecast and unusual days", show=False),
     ]
     AUTO_FOCUS = "Panel"
+    SHOWS_SPLIT = True
     crumb = "Overview"
 
     def __init__(self) -> None:

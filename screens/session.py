@@ -70,6 +70,7 @@ class SessionScreen(LensScreen):
         Binding("c", "children", "children", tooltip="List its children"),
         Binding("u", "parent", "parent", tooltip="Open its parent"),
     ]
+    SHOWS_SPLIT = True
 
     def __init__(self, ref: SessionRef, title: str = "", call: int | None = None) -> None:
         super().__init__()

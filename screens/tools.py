@@ -65,6 +65,7 @@ class ToolsScreen(ListScreen):
         &.-tall #tools { max-height: 40%; }
     }
     """
+    SHOWS_SPLIT = True
     BY_DAY = False
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from ...data.display import one_line, plural
 from ...data.lens import Lens
 from ...data.results import LensError
 from ...data.results.advice import Analysis
-from ...data.results.bill import ShownRow
+from ...data.results.bill import POOR_SPLIT, ShownRow
 from ...data.results.findings import avoidable_share
 from .. import rows
 from ..blocks import Block, TextTable, Verbatim
@@ -43,6 +43,7 @@ def analyze(run: Run, target: str | None, detectors: list[str] | None) -> None:
         "categories": [rows.row_json(row) for row in analysis.categories],
         **findings_json(analysis.found),
         "prompt": analysis.prompt,
+        **run.caution(analysis.misfit),
     }
     blocks = list(_blocks(analysis))
     emit(run, payload, blocks, attention=blocks if analysis.found.findings else ())
@@ -79,7 +80,8 @@ def _blocks(analysis: Analysis) -> Iterator[Block]:
         lines.append(rows.unrecorded_line(unrecorded, totals))
     yield "\n".join(lines)
     columns = [rows.text("category", "name"), rows.tokens("tokens"), rows.share(totals), rows.COST]
-    yield TextTable("Where it went", columns, analysis.categories, "Nothing was billed.")
+    title = f"Where it went ({POOR_SPLIT})" if analysis.misfit.poor else "Where it went"
+    yield TextTable(title, columns, analysis.categories, "Nothing was billed.")
     yield findings_table("Top wastes", found, monthly=False, profiles=False)
     if analysis.prompt:
         yield Verbatim(f"Send to your agent:\n{analysis.prompt}")

@@ -21,7 +21,11 @@ def health(run: Run) -> None:
     lens = run.read()
     found = lens.health(run.scope)
     payload = asdict(found)
-    payload["scales"] = {model: scale._asdict() for model, scale in found.scales.items()}
+    payload["scales"] = {
+        model: scale._asdict() | {"resent": scale.resent[0].name.lower()}
+        for model, scale in found.scales.items()
+    }
+    payload |= run.caution(found.misfit)
     saved = lens.pipeline_savings()
     payload["pipeline"] = saved and asdict(saved) | {"tokens": saved.tokens}
     problems = [
@@ -62,6 +66,7 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
         *((f"recorder of {status.profile}", status.summary) for status in found.recorders),
         ("recorded", f"{share(found.recorded)} of the tokens; the rest is backfilled"),
         ("unattributed", f"{share(found.unattributed)} of the tokens"),
+        ("misfit", f"{share(found.misfit.share)} of prompt tokens have no sure category"),
         ("calibration drift", f"{share(found.drift)} between fitted and billed prompts, of late"),
         *((f"scale of {model}", f"{s.plain:.2f} × our count") for model, s in found.scales.items()),
         *(("counted once", sentence) for sentence in found.counted_once),

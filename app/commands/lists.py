@@ -122,7 +122,8 @@ def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
         *rows.basis(run),
     ]
     table = TextTable("", columns, found, _none(f"{uses} of {key}", run))
-    emit(run, {key: [rows.row_json(row) for row in found]}, [table])
+    payload = {key: [rows.row_json(row) for row in found]}
+    emit(run, payload | run.caution(run.lens.misfit(run.scope)), [table])
 
 
 @click.command(cls=Command, example="cron --since 7d")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ...data.display import count, money, percent, plural
-from ...data.results.bill import Dimension, Report, ShownRow, Totals
+from ...data.results.bill import POOR_SPLIT, Dimension, Report, ShownRow, Totals
 from ...data.results.pricing import unpriced_among, unpriced_warning
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
@@ -54,6 +54,7 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
         "totals": rows.row_json(found.totals),
         "unrecorded": rows.row_json(found.unrecorded),
         **{key: list(map(rows.row_json, found.groups[by])) for key, (by, _) in _LISTS.items()},
+        **run.caution(found.misfit),
     }
     emit(run, payload, [f"Wrote {html}."] if html else _blocks(run, found))
 
@@ -85,7 +86,8 @@ def _blocks(run: Run, found: Report) -> Iterator[Block]:
     for by, title in _LISTS.values():
         # Every call carries every category, so their calls say nothing.
         shown = columns if by != "category" or run.csv else columns[:1] + columns[2:]
-        yield TextTable(title, shown, found.groups[by])
+        is_poor = by == "category" and found.misfit.poor and not run.csv
+        yield TextTable(f"{title} ({POOR_SPLIT})" if is_poor else title, shown, found.groups[by])
     yield (
         "Tokens are the provider's counts, and shares are of them.\n"
         "Money comes from price lists, not an invoice.\n"

@@ -43,7 +43,7 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         if notes := answer.assumptions[len(answer.ignored) :]:
             yield "\n- ".join(["Assumptions", *notes])
 
-    payload = {
+    payload: dict[str, object] = {
         "changes": changes,
         "before": rows.row_json(answer.before),
         "after": rows.row_json(answer.after),
@@ -51,6 +51,8 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         "ignored": answer.ignored,
         "assumptions": answer.assumptions,
     }
+    if changes:
+        payload |= run.caution(run.lens.misfit(run.scope))
     emit(run, payload, blocks() if changes else _keys(what_ifs), attention=answer.ignored)
 
 

@@ -40,6 +40,8 @@ class Overview:
             note = f"Not in the cost: {left_out}."
         else:
             note = "" if totals.tokens else "No calls in this window."
+        if caution := self.lens.misfit(self.scope).caution:
+            note = f"{note} {caution}".strip()
         return f'<div class="figures">{stats}</div><p class="note">{escape(note)}</p>'
 
     def _not_in_the_cost(self) -> Iterator[str]:

@@ -14,6 +14,7 @@ INSTRUCTIONS = ("system_prompt", "instructions", "")
 TYPED = ("history", "user messages", "")
 ANSWERS = ("history", "earlier answers", "")
 THOUGHTS = ("history", "earlier reasoning", "")
+IMAGES = ("history", "images", "")
 SUMMARIES = ("history", "compaction summaries", "")
 
 MESSAGE_TOKENS, IMAGE_TOKENS = 4, 1500
@@ -129,7 +130,7 @@ class _Walk:
         ids = [node[key] for key in _CALL_IDS if key in node]
         call = node.get("function", node)
         if "image" in node or "image" in str(node.get("type")):
-            yield label, "", IMAGE_TOKENS
+            yield ("tool_results", "images", label[2]) if label[2] else IMAGES, "", IMAGE_TOKENS
         elif "arguments" in call or "input" in call:
             written = call.get("arguments", call.get("input"))
             written = written if isinstance(written, str) else json.dumps(written, default=str)

@@ -1,7 +1,7 @@
 """One session's bill and findings, from the ledger or from a file."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..clock import Window
@@ -18,6 +18,7 @@ from ..ledger.views import Row, Scope, SessionRef
 from ..replay import vocabulary
 from ..replay.calibration import Calibration
 from ..replay.counting import Counting
+from ..replay.misfit import Misfit
 from ..replay.overhead import ToolSet
 from ..replay.prices import Prices
 from ..replay.replay import Replay
@@ -47,6 +48,7 @@ class Analysis:
     categories: list[Row]
     unrecorded: Row
     found: Findings
+    misfit: Misfit = field(default_factory=Misfit)
 
     @property
     def prompt(self) -> str:
@@ -67,6 +69,7 @@ def analyze_stored(ledger: Ledger, ref: SessionRef, detectors: Collection[str] |
         categories=ledger.group(scope, "category"),
         unrecorded=ledger.totals(replace(scope, unrecorded=True)),
         found=replace(found, findings=tuple(with_alone(ledger, scope, found.findings))),
+        misfit=ledger.misfit(scope),
     )
 
 
@@ -135,6 +138,7 @@ def _analyze_saved(
         categories=sorted([row for row in rows if row.tokens], key=lambda r: r.rank, reverse=True),
         unrecorded=Row(),
         found=judge([book], Window(), Saving(totals.tokens, totals.usd), detectors),
+        misfit=replayed.replay.misfit if is_billed else Misfit(),
     )
 
 

@@ -9,6 +9,7 @@ from ..errors import LensError
 from ..homes.record import sole_profile
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
+from ..replay.misfit import POOR_SPLIT
 from .finding import Finding, Findings, Saving
 from .marks import Mark, PerUnit, State, read_marks, set_mark
 from .tracking import Tracked, track, watch_of
@@ -25,6 +26,11 @@ class BoardEntry:
     state: State | Literal["open"]
     finding: Finding | None = None
     tracked: Tracked | None = None
+
+    @property
+    def heading(self) -> str:
+        is_poor = self.finding and self.finding.caution
+        return f"{self.title} ({POOR_SPLIT})" if is_poor else self.title
 
     @property
     def action(self) -> int | None:

@@ -17,6 +17,8 @@ from .finding import Finding, Findings, Saving
 from .sheets import catch_up
 from .suggested import spend_in, with_suggestions
 
+_TELLING_SESSIONS = 100  # a finding's dearest
+
 
 def find(
     ledger: Ledger, scope: Scope, detectors: Collection[str] | None = None, wait: bool = True
@@ -35,7 +37,15 @@ def find(
         books = ledger.ask(lambda db: read_books(db, ledger, scope))
     found = with_suggestions(ledger, scope, judge(books, scope.window, bill, None), books)
     chosen = (f for f in found.findings if detectors is None or f.detector in detectors)
-    return replace(found, findings=tuple(chosen))
+    return replace(found, findings=tuple(_with_caution(ledger, scope, f) for f in chosen))
+
+
+def _with_caution(ledger: Ledger, scope: Scope, finding: Finding) -> Finding:
+    """A saving within one category is no surer than the split of the sessions that it rests on."""
+    if finding.watch.category is None:
+        return finding
+    misfit = ledger.misfit(scope, finding.sessions[:_TELLING_SESSIONS])
+    return replace(finding, caution=misfit.caution)
 
 
 def with_alone(ledger: Ledger, scope: Scope, findings: Iterable[Finding]) -> list[Finding]:

@@ -60,6 +60,7 @@ class Finding:
     model_written: bool = False
     # Each list that `settings` changes, by key, as it was when this was found.
     lists_seen: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    caution: str | None = None  # its saving rests on a poor split
 
     @property
     def saving(self) -> Saving:

@@ -19,7 +19,7 @@ MAIN_LOOP_TASKS = ("", "voice_chat")
 _BILL_NUMBERS = (*COUNTER_COLUMNS.values(), "estimated_cost_usd", "actual_cost_usd")
 _BILL_TEXTS = ("model", "billing_provider", "billing_base_url", "billing_mode", "cost_status")
 WATCHED_NUMBERS = {
-    "sessions": (*_BILL_NUMBERS, "tool_call_count", "transcript_revision"),
+    "sessions": (*_BILL_NUMBERS, "message_count", "tool_call_count", "transcript_revision"),
     "session_model_usage": (*_BILL_NUMBERS, "last_seen"),
 }
 WATCHED_TEXTS = {

@@ -1,6 +1,7 @@
 """Rows of `messages` become `Message`s: what the model received, and which tool gave a result."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Annotated, Any
 
@@ -23,13 +24,19 @@ TEXT_CELLS = (
     ("tool_calls",),
     ("api_content", "content"),
     ("reasoning_content", "reasoning"),
+    ("codex_reasoning_items", "reasoning_details"),
 )
+
+_FIRST_TEXT = 1 + len(PLAIN_CELLS)
 
 _ROLES: dict[bytes, Role] = {b"user": "user", b"assistant": "assistant", b"tool": "tool"}
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
 _BRIDGE = "tool_call"
 _BRIDGE_NAMES = frozenset({_BRIDGE, f"mcp_{_BRIDGE}", f"mcp__{_BRIDGE}"})
+_SCREENSHOT = b"[screenshot]"  # the line that Hermes stores in place of an image
+_SEALS = (b'"encrypted_content"', b'"signature"', b'"reasoning.encrypted"', b'"redacted_thinking"')
+_ANTHROPIC_THINKING = re.compile(rb'"type": ?"(?:redacted_)?thinking"')
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME)]
 
 
@@ -59,9 +66,8 @@ def read_messages(
     """
     asked: dict[str, ToolCall] = {}
     for row in rows:
-        id, at, active, compacted, uid, kind, summary, who, call_id, tool, calls, text, thought = (
-            row
-        )
+        id, at, active, compacted, uid, kind, summary = row[:_FIRST_TEXT]
+        who, call_id, tool, calls, text, thought, details = row[_FIRST_TEXT:]
         role = _ROLES.get(who) or _unusual_role(id, who, warnings)
         if not role:
             continue
@@ -72,6 +78,8 @@ def read_messages(
         message = Message(id, role, at, text, chars, uid)
         if text.startswith(_PARTS):
             message.text, message.images = _text_and_images(text.removeprefix(_PARTS))
+        elif text.endswith(_SCREENSHOT) or (role == "user" and _SCREENSHOT in text):
+            message.images = text.split(b"\n").count(_SCREENSHOT)
         if active == 0:
             message.state = State.ARCHIVED if compacted else State.REWOUND
         if role == "tool":
@@ -82,7 +90,17 @@ def read_messages(
             message.unbilled = kind == "failed_turn"
             if calls:
                 _add_calls(message, calls, asked, warnings, servers)
+            if details:
+                _add_sealed(message, details)
         yield message
+
+
+def _add_sealed(message: Message, details: bytes) -> None:
+    """Details that are plain text only repeat the message's reasoning."""
+    if any(seal in details for seal in _SEALS):
+        message.sealed = len(details)
+        # Until it gave messages a uid, Hermes sent Anthropic only the latest of its thinking.
+        message.sealed_once = message.uid is None and bool(_ANTHROPIC_THINKING.search(details))
 
 
 def _call_answered(

@@ -73,6 +73,7 @@ class Session(Struct, array_like=True, gc=False):
     # If compression moved its only turn: the later session that opens with that turn.
     stand_in: str | None = None
     tool_calls: int = 0
+    messages: int = 0  # as Hermes counted them; fewer rows than this means that some are lost
     main: list[Bill] = []  # the main loop, by model; never empty
     side: list[Bill] = []
     warnings: list[str] = []
@@ -109,6 +110,8 @@ class Message(Struct, gc=False):
     uid: str | None = None
     images: int = 0
     reasoning: bytes = b""
+    sealed: int = 0  # the stored length of its encrypted reasoning, of which that is a summary
+    sealed_once: bool = False  # Hermes sent that back with the next call alone
     calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None  # for a tool result, its call
     state: State = State.ACTIVE

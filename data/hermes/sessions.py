@@ -61,6 +61,7 @@ def read_session(
         maybe_killed=row.end_reason in (None, "startup_orphan_reap"),
         compressed=row.end_reason == "compression",
         tool_calls=clean.count(row.tool_call_count, "tool_call_count"),
+        messages=clean.count(row.message_count, "message_count"),
         main=_by_model(own, [part for part in parts if part.task == MAIN_TASK]),
         side=[part for part in parts if part.task != MAIN_TASK],
         warnings=clean.dropped,

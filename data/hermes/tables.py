@@ -44,6 +44,7 @@ class Sessions(Billing, table=True):
     started_at: float | None = None
     ended_at: float | None = None
     end_reason: str | None = None
+    message_count: int | None = None
     tool_call_count: int | None = None
     cwd: str | None = None
     git_repo_root: str | None = None

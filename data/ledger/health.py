@@ -10,6 +10,7 @@ from ..hermes.recorder_status import RecorderStatus, recorder_status
 from ..hermes.records import MAIN_TASK
 from ..hermes.version import release_of
 from ..replay import categories, vocabulary
+from ..replay.misfit import Misfit
 from ..replay.scale import Scale
 from . import queries
 from .database import recall
@@ -52,6 +53,7 @@ class Health:
     cache: str
     cache_bytes: int
     counted_once: list[str] = field(default_factory=list)  # what several profiles hold
+    misfit: Misfit = field(default_factory=Misfit)
 
 
 def check_health(ledger: Ledger, scope: Scope) -> Health:
@@ -80,6 +82,7 @@ def check_health(ledger: Ledger, scope: Scope) -> Health:
         cache=str(ledger.path),
         cache_bytes=size_of_file(ledger.path) or 0,
         counted_once=ledger.ask(lambda db: list(counted_once(db, ledger.home, scope.profile))),
+        misfit=ledger.misfit(scope),
     )
 
 

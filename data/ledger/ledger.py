@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
@@ -13,6 +13,7 @@ from ..hermes.access import closed_folders, size_of_file
 from ..hermes.copies import counted_under
 from ..hermes.home import Home
 from ..replay import categories
+from ..replay.misfit import Misfit
 from ..settings import Settings
 from . import overlap, queries, versions
 from .database import VERSION, Damaged, Deleted, digest, discard, is_built, opened, recall
@@ -232,6 +233,10 @@ class Ledger:
     def group(self, scope: Scope, by: Dimension) -> list[Row]:
         """Rows that sum to the totals: days in order, all else ranked."""
         return self._with_recorded(scope, lambda db, part: queries.group(db, part, by))
+
+    def misfit(self, scope: Scope, among: Sequence[SessionRef] = ()) -> Misfit:
+        """How far the split by category can be trusted."""
+        return self.ask(lambda db: queries.misfit(db, scope, among))
 
     def sessions(
         self, scope: Scope, sort: SessionSort = "cost", limit: int | None = None

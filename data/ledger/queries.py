@@ -2,14 +2,15 @@
 
 import sqlite3
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import attrgetter, itemgetter
 
 from ..hermes.records import MAIN_TASK
-from ..model import BUCKETS, NANO, Usage
+from ..model import BUCKETS, NANO, SessionRef, Usage
 from ..replay import categories
 from ..replay.categories import Label
+from ..replay.misfit import POOR_FROM, Doubt, Misfit
 from ..trees import sums_below
 from .measure import summed
 from .selecting import COLUMNS, TOKENS, Select, Sum, window_of
@@ -56,6 +57,22 @@ def totals(db: sqlite3.Connection, scope: Scope) -> Totals:
         nanos = whole.usage.nano - sum(money), *money
         found.usd_by_bucket = {name: n / NANO for name, n in zip(BUCKETS, nanos, strict=True)}
     return found
+
+
+def misfit(db: sqlite3.Connection, scope: Scope, among: Sequence[SessionRef] = ()) -> Misfit:
+    """Of the main loop's prompts in a scope, whatever category or subject it names."""
+    select = Select(replace(scope, category=None, subject=None))
+    select.tests.append("x.doubt IS NOT NULL")
+    if among:
+        select.among(among)
+    prompt = "total(x.input + x.cache_read + x.cache_write)"
+    causes = ", ".join(f"total(iif(x.doubt = {doubt:d}, x.doubtful, 0))" for doubt in Doubt)
+    ((prompts, *tokens),) = select.run(db, f"{prompt}, {causes}")
+    found = Misfit(sum(tokens) / (prompts or 1), max(zip(tokens, Doubt, strict=True))[1])
+    if not found.poor:
+        return found
+    poor = f"GROUP BY x.session HAVING total(x.doubtful) > {POOR_FROM} * {prompt}"
+    return replace(found, sessions=len(select.run(db, "x.session", poor)))
 
 
 def group(db: sqlite3.Connection, scope: Scope, by: Dimension) -> list[Row]:
@@ -148,8 +165,8 @@ def uses(db: sqlite3.Connection, scope: Scope, of_skills: bool) -> list[UseRow]:
     for label, own_tokens, packed in select.run(db, "x.label, x.own_tokens, x.sizes"):
         row = rows[name_of(labels[label])]
         row.category = labels[label].category
+        row.own_tokens += own_tokens
         if packed:
-            row.own_tokens += own_tokens
             sizes[row.name].frombytes(packed)
     for row in rows.values():
         ordered = sorted(sizes[row.name]) or [0]

@@ -131,6 +131,8 @@ class SpendTable(FigureColumns, table=True):
     earliest: int | None
     latest: int | None
     tool_calls: int
+    doubtful: int  # of its prompt tokens, those that may be in the wrong category
+    doubt: int | None  # the largest cause of that
     read_nano: int
     write_nano: int
     output_nano: int

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..clock import Window
 from ..model import BUCKETS, FIGURES, Basis, Usage
 from ..replay import categories
-from .views import NO_PROJECT, UNDATED, Dimension, Row, Scope
+from .views import NO_PROJECT, UNDATED, Dimension, Row, Scope, SessionRef
 
 R = TypeVar("R", bound=Row)
 TOKENS = f"sum({' + '.join(f'x.{bucket}' for bucket in BUCKETS)})"
@@ -73,6 +73,14 @@ class Select:
         self.tests = [*self._of_kind(scope), *self._of_time(scope), *self._of_sessions(scope)]
         doubts = [] if self.facts else list(_doubts(scope, by))
         self._basis = f"iif({' OR '.join(doubts)}, 2, x.basis)" if doubts else "x.basis"
+
+    def among(self, sessions: Sequence[SessionRef]) -> None:
+        """Narrow it to a few sessions."""
+        pairs = []
+        for number, ref in enumerate(sessions):
+            self.values |= {f"owner{number}": ref.profile, f"id{number}": ref.id}
+            pairs.append(f"(profile = :owner{number} AND id = :id{number})")
+        self.tests.append(f"x.session IN (SELECT key FROM session WHERE {' OR '.join(pairs)})")
 
     def run(self, db: sqlite3.Connection, columns: str, tail: str = "") -> list[Any]:
         return db.execute(self._sql(columns, tail), self.values).fetchall()

@@ -21,6 +21,10 @@ _SCHEMAS = (
     "Every call describes the tools that the model may use. Hermes does not store those"
     " descriptions, so their size is what the bill leaves once the stored text is accounted for."
 )
+_SEALED = (
+    b"Hermes stores this reasoning encrypted, and sends it back that way. Its size is the output"
+    b" that was billed for it. Only a summary can be read, where the provider gave one.\n\n"
+)
 _EXPLANATIONS = {
     categories.TOOL_SCHEMAS: _SCHEMAS,
     categories.MCP_SCHEMAS: f"{_SCHEMAS} A saved request gives this server's part.",
@@ -55,6 +59,8 @@ def read_message(profile: Profile, row: MessageRow, rules: Sequence[Rule]) -> Me
     (message,) = messages
     if row.subject == categories.THOUGHTS.subject:
         message.text, message.calls = message.reasoning, ()
+    elif row.subject == categories.SEALED_THOUGHTS.subject:
+        message.text, message.calls = _SEALED + message.reasoning, ()
     text, omitted = readable(message, SHOWN_CHARS)
     asked = request(message.answers)[:SHOWN_CHARS] if message.answers else ""
     return MessageText(message.id, message.role, text, asked, omitted)

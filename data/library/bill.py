@@ -22,6 +22,7 @@ from ..ledger.views import (
     Totals,
     UseRow,
 )
+from ..replay.misfit import Misfit
 from ..settings import save_limits
 from .core import LensCore, Where
 
@@ -41,6 +42,7 @@ class Report:
     totals: Totals
     unrecorded: Totals  # what Hermes spent and did not count; no part of `totals`
     groups: dict[Dimension, list[Row]]
+    misfit: Misfit  # how far the split by category can be trusted
 
 
 class BillMethods(LensCore):
@@ -51,9 +53,16 @@ class BillMethods(LensCore):
         ledger, part = self._billed(scope, where)
         with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
             groups = pool.map(lambda by: ledger.group(part, by), _REPORTED)
+            misfit = pool.submit(ledger.misfit, part)
             totals, unrecorded = pool.map(ledger.totals, (part, replace(part, unrecorded=True)))
         unrecorded.name = "unrecorded"
-        return Report(totals, unrecorded, dict(zip(_REPORTED, groups, strict=True)))
+        by_dimension = dict(zip(_REPORTED, groups, strict=True))
+        return Report(totals, unrecorded, by_dimension, misfit.result())
+
+    def misfit(self, scope: Scope | None = None, **where: Unpack[Where]) -> Misfit:
+        """How far the split by category can be trusted. Its `caution` says so in words."""
+        ledger, scope = self._asked(scope, where)
+        return ledger.misfit(scope)
 
     def totals(self, scope: Scope | None = None, **where: Unpack[Where]) -> Totals:
         ledger, scope = self._billed(scope, where)

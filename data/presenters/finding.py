@@ -6,10 +6,12 @@ from typing import Any
 from ..display import UNKNOWN, count, money, percent
 from ..findings.finding import Finding, Findings, Saving
 from ..ledger.measure import MONEY, TOKENS, Measure
+from ..replay.misfit import POOR_SPLIT
 
 _AS_THEY_ARE = (
     *("id", "detector", "profile", "title", "why", "tokens", "usd", "basis", "sized"),
     *("risk", "risk_note", "plan", "prompt", "settings", "model_written", "tool_call_ids"),
+    "caution",
 )
 
 
@@ -39,6 +41,11 @@ def avoidable_share(found: Findings, measure: Measure = MONEY) -> str:
 @dataclass(frozen=True, slots=True)
 class ShownFinding:
     finding: Finding
+
+    @property
+    def title(self) -> str:
+        finding = self.finding
+        return f"{finding.title} ({POOR_SPLIT})" if finding.caution else finding.title
 
     def amount(self, measure: Measure, monthly: bool = False) -> float | None:
         """What it saves in the window, or in a month. None where that cannot be known."""

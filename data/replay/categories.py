@@ -32,7 +32,14 @@ SKILLS_INDEX = Label(SKILLS, "skills index")
 USER_MESSAGES = Label(HISTORY, "user messages")
 ANSWERS = Label(HISTORY, "earlier answers")
 THOUGHTS = Label(HISTORY, "earlier reasoning")
+SEALED_THOUGHTS = Label(HISTORY, "encrypted reasoning")
+REASONING_SENT = (THOUGHTS, SEALED_THOUGHTS)
+IMAGES = Label(HISTORY, "images")  # those that a tool returned stand under `TOOL_RESULTS`
 SUMMARIES = Label(HISTORY, "compaction summaries")
 WRITTEN = Label(OUTPUT, "answers and tool calls")
 THOUGHT = Label(REASONING, "reasoning")
 UNEXPLAINED = Label(UNATTRIBUTED, "not in the transcript")
+
+
+def is_image(label: Label) -> bool:
+    return label.subject == IMAGES.subject and label.category in (HISTORY, TOOL_RESULTS)

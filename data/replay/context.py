@@ -24,6 +24,7 @@ class StoredRow(Struct, gc=False):
     more: tuple[Item, ...] = ()  # its reasoning, or the skills in it
     is_summary: bool = False
     typed: bool = False
+    thinks_once: bool = False  # its reasoning, the first of `more`, goes with the next call alone
     switch: tuple[str, str] | None = None
     origin: int = 0
     rewrites: bool = False  # it is the first row of a context that replaced the one before

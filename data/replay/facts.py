@@ -49,11 +49,19 @@ def fixed_shares(replay: Replay, tool_sets: ToolSets) -> FixedShares:
 
 
 def facts_of(
-    run: list[Slot], bill: Bill, money: Sequence[int], shares: FixedShares, carried: list[Portion]
+    run: list[Slot],
+    bill: Bill,
+    money: Sequence[int],
+    shares: FixedShares,
+    carried: list[Portion],
+    thinking: float,
 ) -> list[Fact]:
-    """They sum to the bill of this run of calls, and to its money."""
+    """They sum to the bill of this run of calls, and to its money.
+
+    `thinking` is the share of its output that was reasoning without being counted as such.
+    """
     parts = _measured_parts(run, carried) if run[0].parts else _fixed_parts(run, *shares) + carried
-    return _prompt_facts(bill, money, parts) + _output_facts(bill, money[3])
+    return _prompt_facts(bill, money, parts) + _output_facts(bill, money[3], thinking)
 
 
 def _measured_parts(run: list[Slot], replayed: list[Portion]) -> list[Portion]:
@@ -146,10 +154,13 @@ def _uses(replay: Replay, items: list[Item]) -> dict[int, Fact]:
     labels, facts = replay.transcript.labels, dict[int, Fact]()
     for item in items:
         label = labels[item.label]
-        if (label.tool or label.category == categories.SKILLS) and not item.origin:
-            if item.label not in facts:
-                facts[item.label] = Fact(label)
-            facts[item.label].own_tokens += floor(replay.size(item) * replay.scale.plain + 0.5)
+        is_use = item.use is not None or label.category == categories.SKILLS
+        if item.origin or not (is_use or label.tool):
+            continue
+        if item.label not in facts:
+            facts[item.label] = Fact(label)
+        facts[item.label].own_tokens += floor(replay.size(item) * replay.scale.plain + 0.5)
+        if is_use:  # and else the images that came with one
             facts[item.label].sizes.append(item.chars)
     return facts
 
@@ -175,23 +186,22 @@ def _prompt_facts(bill: Bill, money: Sequence[int], parts: list[Portion]) -> lis
     )
     facts = []
     for (fact, _, _), sent, read, written, for_sent, for_read in columns:
-        if sent or read or fact.sizes or for_sent or for_read:
+        if sent or read or fact.sizes or fact.own_tokens or for_sent or for_read:
             fact.input, fact.cache_read, fact.cache_write = sent - written, read, written
             fact.nano = for_sent + for_read
             facts.append(fact)
     return facts
 
 
-def _output_facts(bill: Bill, nano: int) -> list[Fact]:
-    written = bill.output - bill.reasoning
-    for_thought, for_written = apportion(nano, [bill.reasoning, written])
+def _output_facts(bill: Bill, nano: int, thinking: float) -> list[Fact]:
+    thought = bill.reasoning or round(bill.output * thinking)
+    written, basis = bill.output - thought, Basis.ESTIMATED if thinking else Basis.BILLED
+    for_thought, for_written = apportion(nano, [thought, written])
     facts = []
     if bill.calls or written or for_written:
+        facts.append(Fact(categories.WRITTEN, basis, for_written, calls=bill.calls, output=written))
+    if thought:
         facts.append(
-            Fact(categories.WRITTEN, Basis.BILLED, for_written, calls=bill.calls, output=written)
-        )
-    if thought := bill.reasoning:
-        facts.append(
-            Fact(categories.THOUGHT, Basis.BILLED, for_thought, output=thought, reasoning=thought)
+            Fact(categories.THOUGHT, basis, for_thought, output=thought, reasoning=bill.reasoning)
         )
     return facts

@@ -10,6 +10,7 @@ from itertools import chain
 from ..hermes.records import RecordedPart
 from . import categories
 from .categories import Label
+from .resending import thoughts_in
 from .scale import Scale, clamp
 from .slots import Slot
 from .transcript import Transcript
@@ -23,24 +24,36 @@ _CORRECTION_RANGE = (0.5, 3.0)
 _MOST_STRETCH = 1.5  # of a stored message; the rest of a call is then not in the transcript
 
 
-def measure(slots: Sequence[Slot], transcript: Transcript, scale: Scale) -> None:
-    """Set `parts` and the fitted figures of each slot whose request was recorded."""
+def measure(
+    slots: Sequence[Slot], transcript: Transcript, scale: Scale, numbers: Sequence[int] = ()
+) -> None:
+    """Set `parts` and the fitted figures of each slot whose request was recorded.
+
+    `numbers` are the slots' places among the transcript's calls.
+    """
     recorded = [(s, s.metered.parts) for s in slots if s.metered and s.metered.parts and s.prompt]
     if not recorded:
         return
     counter = _Counter(transcript, scale, chain.from_iterable(parts for _, parts in recorded))
+    places = {id(slot): number for slot, number in zip(slots, numbers, strict=False)}
     sizes: Sizes = {}
     billed: Sizes = {}
     model = ""
     for slot, parts in recorded:
-        before, sizes = sizes if slot.model == model else {}, counter.sizes(parts)
+        before = sizes if slot.model == model else {}
+        sizes = counter.sizes(parts, places.get(id(slot)) if slot.stored else None)
         billed, new = _scaled(sizes, before, billed, slot.prompt)
         model, slot.parts = slot.model, {at: (billed[at], new[at]) for at in billed}
-        slot.overhead = sum([n for at, n in billed.items() if at.category in _SCHEMAS])
-        slot.system = sum([n for at, n in billed.items() if _is_fixed(at)]) - slot.overhead
-        talk = max(0, slot.prompt - slot.overhead - slot.system)
-        slot.unit = min(talk / slot.size, _MOST_STRETCH * max(scale[:2])) if slot.size else 0
-        slot.unexplained = max(0, talk - slot.unit * slot.size)
+        _fit_to_parts(slot, billed, scale)
+
+
+def _fit_to_parts(slot: Slot, billed: Sizes, scale: Scale) -> None:
+    slot.overhead = sum([n for at, n in billed.items() if at.category in _SCHEMAS])
+    slot.system = sum([n for at, n in billed.items() if _is_fixed(at)]) - slot.overhead
+    talk = max(0, slot.prompt - slot.overhead - slot.system)
+    most = _MOST_STRETCH * max(scale.plain, scale.wide)
+    slot.unit = min(talk / slot.size, most) if slot.size else 0
+    slot.doubtful, slot.unexplained = 0, max(0, talk - slot.unit * slot.size)
 
 
 def carried(slots: Iterable[Slot]) -> dict[Label, list[float]]:
@@ -97,6 +110,10 @@ class _Counter:
 
     def __init__(self, transcript: Transcript, scale: Scale, parts: Iterable[RecordedPart]) -> None:
         self._plain = scale.plain
+        self._thoughts = [
+            (item, transcript.labels[item.label], scale.of(item.tokens, item.wide))
+            for item in thoughts_in(transcript)
+        ]
         self._by_tool = {
             label.tool: label for label in transcript.labels if label.tool == label.subject
         }
@@ -109,7 +126,8 @@ class _Counter:
         largest: dict[Label, tuple[int, int]] = {}
         for part in parts:
             if (label := self._labels.get(part[:3])) is None:
-                own = self._by_tool.get(part[2]) if part[0] == categories.TOOL_RESULTS else None
+                is_result = part[0] == categories.TOOL_RESULTS and part[1] == part[2]
+                own = self._by_tool.get(part[2]) if is_result else None
                 label = self._labels[part[:3]] = own or Label(*part[:3])
             largest[label] = max(largest.get(label, (0, 0)), part[3:])
         self._corrections = {
@@ -124,7 +142,8 @@ class _Counter:
             if label.subject.startswith("#")
         }
 
-    def sizes(self, parts: Sequence[RecordedPart]) -> Sizes:
+    def sizes(self, parts: Sequence[RecordedPart], call: int | None) -> Sizes:
+        """`call` is the request's place in the transcript, if it has one."""
         sizes: Sizes = {}
         for part in parts:
             if part[4]:
@@ -134,4 +153,10 @@ class _Counter:
             if sizes.get(categories.INSTRUCTIONS, 0) > tokens:
                 sizes[categories.INSTRUCTIONS] -= tokens
                 sizes[label] = tokens
+        if self._thoughts and call is not None:
+            # A request shows which reasoning was sent, but not which of it was billed.
+            sizes.pop(categories.THOUGHTS, None)
+            for item, label, tokens in self._thoughts:
+                if item.enter <= call < item.leave:
+                    sizes[label] = sizes.get(label, 0) + tokens
         return sizes

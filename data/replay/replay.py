@@ -13,9 +13,11 @@ from ..hermes.records import Bill, MeteredCall, Session
 from ..shares import apportion
 from .cache import share_reads
 from .calibration import Calibration
-from .fitting import Fitter
+from .fitting import Fitter, settle_resending
 from .measuring import measure
+from .misfit import Misfit
 from .prices import USUAL_RATIOS, Charge, Prices
+from .resending import thoughts_in
 from .slots import Slot, slots_of
 from .transcript import Item, Transcript
 
@@ -60,20 +62,22 @@ class Replay:
     ) -> None:
         self.session, self.transcript, self.logged = session, transcript, logged
         self.calibration, self.prices = calibration, prices
+        self.resent, unsure = settle_resending(session, transcript, calibration)
         self.slots = slots_of(session, transcript, logged)
-        fitter = Fitter(session, transcript, calibration, self.slots)
+        fitter = Fitter(session, transcript, calibration, self.slots, unsure)
         self.scale = fitter.scale(self.slots[0].model)
         self.legs: list[Leg] = []
         self._weigh_answers()
         for index, bill in enumerate(session.main):
-            alone = len(session.main) == 1
-            slots = self.slots if alone else [slot for slot in self.slots if slot.bill == index]
+            numbers = [k for k, slot in enumerate(self.slots) if slot.bill == index]
+            slots = [self.slots[k] for k in numbers]
             fitter.fill(bill, slots)
             if session.recorded:
-                measure(slots, transcript, fitter.scale(slots[0].model))
+                measure(slots, transcript, fitter.scale(slots[0].model), numbers)
             share_reads(bill, slots)
             _share_output(bill, slots)
             self.legs += _legs(bill, slots, prices)
+        self.doubt = max(fitter.doubts, key=fitter.doubts.__getitem__)  # the largest cause
         for number, leg in enumerate(self.legs[1:], 1):
             for slot in leg.slots:
                 slot.leg = number
@@ -98,6 +102,23 @@ class Replay:
             sum(map(self.size, self.transcript.fixed)) or self.calibration.system
         )
         return self.scale.plain * sum(slot.count * (fixed + slot.size) for slot in self.slots)
+
+    @property
+    def misfit(self) -> Misfit:
+        prompts = sum([slot.prompt for slot in self.slots])
+        return Misfit(sum([slot.doubtful for slot in self.slots]) / (prompts or 1), self.doubt)
+
+    def unreported_thinking(self, leg: Leg) -> float:
+        """The share of a leg's output that was reasoning, where Hermes counted none as such."""
+        if leg.bill.reasoning or not thoughts_in(self.transcript):
+            return 0
+        own = {id(slot) for slot in leg.slots}
+        calls = [c for s, c in zip(self.slots, self.transcript.calls, strict=False) if id(s) in own]
+        thinking = {item.message for item in thoughts_in(self.transcript)}
+        if not leg.bill.output or not any(call.message in thinking for call in calls):
+            return 0
+        written = sum([self.scale.of(call.tokens, call.wide) for call in calls])
+        return max(0, 1 - written * max(1, leg.bill.calls / len(calls)) / leg.bill.output)
 
     def size(self, item: Item) -> float:
         """In the units of `Slot.size`, where a token of another script weighs as it is billed."""

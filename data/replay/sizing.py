@@ -48,10 +48,21 @@ class Sizer:
 
     def _entry(self, message: Message) -> StoredRow:
         if message.answers is not None:
-            return self._result(message, message.answers)
-        if message.role == "assistant" or message.is_summary:
-            return self._answer(message)
-        return self._typed(message)
+            entry = self._result(message, message.answers)
+        elif message.role == "assistant" or message.is_summary:
+            entry = self._answer(message)
+        else:
+            entry = self._typed(message)
+        if message.images:
+            entry.more += (self._images(message),)
+        return entry
+
+    def _images(self, message: Message) -> Item:
+        label = categories.IMAGES
+        if message.answers is not None:
+            label = Label(categories.TOOL_RESULTS, label.subject, message.answers.name)
+        tokens, at = IMAGE_TOKENS * message.images, int(message.at or 0)
+        return Item(message.id, message.role, self._index(label), tokens, 0, 0, at)
 
     def _result(self, message: Message, request: ToolCall) -> StoredRow:
         label = self._tools.get(request.name)
@@ -84,7 +95,11 @@ class Sizer:
             digest, silent = crc32(said := message.text.strip()), says_nothing(said)
             call = Call(item.message, item.at, item.tokens, item.wide, 0, names, digest, silent)
             entry = StoredRow(item, call, message.state, message.uid, "", digest)
-        if message.reasoning:
+        if message.sealed:
+            thought = self._further_item(message, categories.SEALED_THOUGHTS, message.reasoning)
+            entry.more, thought.chars = (thought,), message.sealed
+            entry.thinks_once = message.sealed_once
+        elif message.reasoning.strip():
             entry.more = (self._further_item(message, categories.THOUGHTS, message.reasoning),)
         if message.is_summary or message.unbilled:
             entry.call, entry.is_summary = None, message.is_summary
@@ -114,21 +129,22 @@ class Sizer:
         return self.labels.setdefault(label, len(self.labels))
 
     def _item(self, message: Message, label: int, text: bytes) -> Item:
-        """A message's first item, which bears its framing and its images."""
+        """A message's first item, which bears its framing."""
         size, at = len(text), int(message.at or 0)
-        framing = MESSAGE_TOKENS + IMAGE_TOKENS * message.images
         if text.isascii():
-            tokens = self._count(text, label) + framing
+            tokens = self._count(text, label) + MESSAGE_TOKENS
             return Item(message.id, message.role, label, tokens, 0, size, at)
         wide = _wide_bytes(text)
         # Texts in another script are another kind: their bytes make fewer tokens.
         tokens = self._count(text, (label, "wide") if wide * 8 > size else label)
         wide_tokens = _wide_tokens(tokens, size, wide)
-        return Item(message.id, message.role, label, tokens + framing, wide_tokens, size - wide, at)
+        return Item(
+            message.id, message.role, label, tokens + MESSAGE_TOKENS, wide_tokens, size - wide, at
+        )
 
     def _further_item(self, message: Message, label: Label, text: bytes) -> Item:
         item = self._item(message, self._index(label), text)
-        item.tokens -= MESSAGE_TOKENS + IMAGE_TOKENS * message.images
+        item.tokens -= MESSAGE_TOKENS
         return item
 
 

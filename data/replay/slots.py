@@ -32,6 +32,7 @@ class Slot(Struct, gc=False):
     system: float = 0.0
     unit: float = 0.0
     unexplained: float = 0.0
+    doubtful: float = 0.0  # of `prompt`, the tokens that may be in the wrong category
     output: float = 0.0
     read: float = 0.0
     # The cached shares of the fixed parts, the older messages and the new ones.

@@ -14,6 +14,7 @@ from ..shares import apportion
 from . import categories
 from .categories import Label
 from .facts import Fact, FixedShares, carried_parts, facts_of
+from .misfit import Doubt
 from .prices import Charge, Prices
 from .recorded import unstored_side_calls
 from .replay import Leg, Replay, split_bill
@@ -38,6 +39,8 @@ class Spend(Struct, gc=False):
     unrecorded: bool = False
     recorded: bool = False  # by the recorder; all else is backfilled
     tool_calls: int = 0
+    doubtful: int = 0  # of its prompt tokens, those that may be in the wrong category
+    doubt: Doubt | None = None
     facts: list[Fact] = []
 
 
@@ -101,10 +104,13 @@ def _main_loop(replay: Replay, shares: FixedShares) -> list[Spend]:
         own = [index for index, run in enumerate(runs) if run[0].leg == number]
         by_run.update(zip(own, _of_leg(replay, leg, [runs[index] for index in own]), strict=True))
     spends = [by_run[index] for index in range(len(runs))]
+    thinking = [replay.unreported_thinking(leg) for leg in replay.legs]
     for spend, run, carried in zip(spends, runs, carried_parts(replay, runs), strict=True):
         spend.tool_calls = sum([len(fact.sizes) for fact, _, _ in carried if fact.label.tool])
         spend.recorded = bool(run[0].parts)
-        spend.facts = facts_of(run, spend.bill, spend.money, shares, carried)
+        spend.doubtful = min(spend.bill.prompt, round(sum([slot.doubtful for slot in run])))
+        spend.doubt = replay.doubt
+        spend.facts = facts_of(run, spend.bill, spend.money, shares, carried, thinking[run[0].leg])
     if not replay.transcript.items:
         spends[0].tool_calls = replay.session.tool_calls
     return spends

@@ -1,15 +1,18 @@
 """From a session's messages to its transcript."""
 
-from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import pairwise
 
 from ..hermes import prompt
 from ..hermes.records import Message, Session
-from . import categories
-from .context import borrow_opening, lay_out, mark_copies, mark_inherited
+from .context import StoredRow, borrow_opening, lay_out, mark_copies, mark_inherited
 from .counting import Counting
+from .resending import size_sealed
 from .sizing import Sizer
 from .transcript import Call, Item, Switch, Transcript
+
+# Hermes's count of a session's rows includes the few, such as `session_meta`, that are never sent.
+_SENT_SHARE = 0.9
 
 
 def transcribe(
@@ -29,33 +32,39 @@ def transcribe(
     if session.inherits_messages or any(e.is_summary and not e.rewrites for e in entries[:9]):
         mark_inherited(entries, parent_calls or set(), sum(bill.calls for bill in session.main))
     items, calls = lay_out(entries)
-    if (thoughts := sizer.labels.get(categories.THOUGHTS)) is not None:
-        _drop_at_turn_end([item for item in items if item.label == thoughts], calls)
+    for entry in entries:
+        if entry.thinks_once:
+            entry.more[0].leave = min(entry.more[0].leave, entry.item.enter + 1)
     switches = [
         Switch(entry.item.enter, *entry.switch)
         for entry in entries
         if entry.switch and not entry.origin
     ]
-    return Transcript(
+    is_short = len(entries) < session.messages * _SENT_SHARE - 1
+    lost = session.messages / (len(entries) or 1) - 1 if is_short else 0
+    transcript = Transcript(
         list(sizer.labels),
         fixed,
         items,
         calls,
         switches,
-        _has_holes(items, calls),
+        bool(lost) or _has_holes(entries, items, calls),
         *prompt.reviewable(system_prompt),
         exact=counting.vocabulary is not None,
+        lost=lost,
     )
+    size_sealed(transcript, session.main)
+    return transcript
 
 
-def _has_holes(items: list[Item], calls: list[Call]) -> bool:
+def _has_holes(entries: list[StoredRow], items: list[Item], calls: list[Call]) -> bool:
+    """A tool call lacks its result, a result its call, or an answer its question."""
     answered = {item.enter for item in items if item.use is not None}
-    return any(calls[k - 1].tools for k in range(1, len(calls)) if k not in answered)
-
-
-def _drop_at_turn_end(thoughts: list[Item], calls: list[Call]) -> None:
-    """Providers carry a model's reasoning through its tool loop, and no further."""
-    turns = [call.turn for call in calls]
-    for item in thoughts:
-        turn_end = bisect_right(turns, turns[item.enter - 1]) if item.enter else 0
-        item.leave = max(item.enter, min(item.leave, turn_end))
+    if any(calls[k - 1].tools for k in range(1, len(calls)) if k not in answered):
+        return True
+    if entries and entries[0].item.role != "user" and not entries[0].is_summary:
+        return True
+    return any(
+        later.item.role == "tool" and earlier.item.role == "user" and not earlier.is_summary
+        for earlier, later in pairwise(entries)
+    )

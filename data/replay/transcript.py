@@ -60,11 +60,12 @@ class Transcript(Struct, array_like=True, gc=False):
     items: list[Item] = []  # in the order of `enter`
     calls: list[Call] = []
     switches: list[Switch] = []
-    has_holes: bool = False  # a tool call that a later call followed has no stored result
+    has_holes: bool = False  # rows are missing from among the others
     # Whether the agent had the tools that background reviews need.
     has_memory: bool = True
     has_skills: bool = True
     exact: bool = False  # counted with the vocabulary
+    lost: float = 0  # the rows that Hermes counted and the store lacks, for each that it has
 
     @property
     def system_size(self) -> tuple[int, int]:

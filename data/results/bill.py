@@ -41,6 +41,7 @@ from ..replay.categories import (
     TOOL_SCHEMAS,
     UNATTRIBUTED,
 )
+from ..replay.misfit import POOR_SPLIT, Misfit
 
 __all__ = [
     "CATEGORIES",
@@ -50,6 +51,7 @@ __all__ = [
     "MCP_SCHEMAS",
     "MONEY",
     "OUTPUT",
+    "POOR_SPLIT",
     "REASONING",
     "SIDE_TASKS",
     "SKILLS",
@@ -68,6 +70,7 @@ __all__ = [
     "Measure",
     "MessageRow",
     "MessageText",
+    "Misfit",
     "Progress",
     "Report",
     "Row",

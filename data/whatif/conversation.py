@@ -12,9 +12,10 @@ from ..clock import Window
 from ..hermes.extents import Extent, even_extent
 from ..hermes.records import UNKNOWN, Session
 from ..hermes.tool_calls import READ_FILE
-from ..replay.categories import ANSWERS, SKILLS, SUMMARIES, THOUGHTS, Label
+from ..replay.categories import ANSWERS, REASONING_SENT, SKILLS, SUMMARIES, Label
 from ..replay.overhead import ToolSets
 from ..replay.replay import Leg, Replay
+from ..replay.resending import Resent
 from ..replay.reviews import Nudges, Review
 from ..replay.slots import Slot
 from ..replay.transcript import INHERITED, Call, Item, Transcript
@@ -222,11 +223,13 @@ def _extent(item: Item, label: Label) -> Extent | None:
 
 
 def _leaves_by_itself(item: Item, replay: Replay) -> bool:
-    """Reasoning goes when its turn ends, and a rewound message when the user takes it back."""
+    """Reasoning may go when its turn ends, and a rewound message when the user takes it back."""
     calls = replay.transcript.calls
     if item.leave >= len(calls):
         return item.leave == len(calls)
-    return not calls[item.leave].compacted or replay.transcript.labels[item.label] == THOUGHTS
+    if replay.transcript.labels[item.label] in REASONING_SENT and replay.resent is not Resent.ALL:
+        return True
+    return not calls[item.leave].compacted
 
 
 def _one_of(slot: Slot, count: int) -> Slot:

@@ -35,6 +35,8 @@ def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
         return
     yield finding.why, ""
     yield ShownFinding(finding).saves_briefly, "$success"
+    if finding.caution:
+        yield finding.caution, "$warning"
     steps = [f"{number}. {step}" for number, step in enumerate(finding.plan, 1)]
     yield "\n".join(steps), ""
     risk = f"Risk: {finding.risk}. {finding.risk_note}"

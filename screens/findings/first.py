@@ -63,7 +63,7 @@ class FixFirstPanel(Panel["BoardEntry"]):
         if board := await self.host.ask(view.lens.board_so_far, view.scope):
             measure = measure_of(board.open, view)
             columns = [
-                Column("Fix first", lambda entry: entry.title, width=20),
+                Column("Fix first", lambda entry: entry.heading, width=20),
                 saves("saves", measure),
             ]
             rows = [entry for entry in board.entries if entry.state == "open"]

@@ -24,7 +24,9 @@ from .first import LOOKING, NONE_FOUND, avoidable, measure_of, saves
 def _columns(measure: Measure, profiles: bool) -> Columns:
     def title(entry: BoardEntry) -> Content:
         label = "model-written: " if entry.finding and entry.finding.model_written else ""
-        return text(label, "$muted") + text(entry.title, "" if entry.state == "open" else "$muted")
+        return text(label, "$muted") + text(
+            entry.heading, "" if entry.state == "open" else "$muted"
+        )
 
     def standing(entry: BoardEntry) -> Content:
         if entry.finding and entry.state == "open":

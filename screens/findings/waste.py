@@ -47,7 +47,7 @@ class WasteScreen(LensScreen):
         yield self.evidence
 
     async def load(self, view: View) -> None:
-        title = Column[BoardEntry]("Top wastes", lambda entry: entry.title, width=48)
+        title = Column[BoardEntry]("Top wastes", lambda entry: entry.heading, width=48)
         if not await self.ask(view.lens.surveyed):
             return self.table.show([title], [], LOOKING)
         analysis = await self.ask(view.lens.analyze, self.ref)

@@ -104,7 +104,7 @@ def test_each_layout_of_a_request_has_the_same_parts(layout):
 def test_an_image_is_not_counted_as_its_base64():
     image = {"type": "image_url", "image_url": {"url": "data:;base64," + "QUJD" * 99_999}}
     parts = RequestSizer().parts({"messages": [{"role": "user", "content": [image]}]})
-    assert parts == {("history", "user messages", ""): (0, 1504)}
+    assert parts == {("history", "images", ""): (0, 1504)}
 
 
 def test_odd_events_cost_nothing_but_themselves(recorder):

@@ -18,7 +18,7 @@ from ..database import digest, encode
 _SHARED = ("session", "seq", "at", "recorded", "pricing", "basis", *FIGURES)
 _SPEND = (
     *(*_SHARED, "model", "task", "unrecorded", "model_guessed", "metered", "earliest", "latest"),
-    *("tool_calls", "read_nano", "write_nano", "output_nano"),
+    *("tool_calls", "doubtful", "doubt", "read_nano", "write_nano", "output_nano"),
 )
 _FACT = (*_SHARED, "label", "own_tokens", "largest", "sizes")
 
@@ -55,6 +55,7 @@ class Figures(Struct):
                 *(*head, int(spend.basis), *astuple(charge.book(bill, sum(spend.money)))),
                 *(bill.model, bill.task, int(spend.unrecorded), int(spend.model_guessed)),
                 *(int(spend.metered), earliest, latest, spend.tool_calls),
+                *(spend.doubtful, spend.doubt and int(spend.doubt)),
                 *(spend.money[1:] if charge.spends else (0, 0, 0)),
             )
         )
