@@ -4,7 +4,7 @@ from operator import attrgetter
 from typing import Any
 
 from ..data.display import count, percent, plural
-from ..data.results.bill import TOKENS, Row, ShownRow
+from ..data.results.bill import MONEY, TOKENS, Row, ShownRow
 from .blocks import TextColumn
 from .run import Run
 
@@ -53,7 +53,7 @@ def basis(run: Run) -> list[TextColumn[Any]]:
 def unrecorded_line(unrecorded: Row, totals: Row) -> str:
     part = percent(unrecorded.tokens, totals.tokens + unrecorded.tokens)
     return (
-        f"Not recorded by Hermes, such as background reviews: {ShownRow(unrecorded).cost} more,"
-        f" {ShownRow(unrecorded).tokens} tokens in"
+        f"Not recorded by Hermes, such as background reviews: {MONEY.in_words(unrecorded)} more,"
+        f" {TOKENS.in_words(unrecorded)} tokens in"
         f" {plural(unrecorded.calls, 'call')} ({part} of all)."
     )

@@ -53,6 +53,18 @@ def percent(part: float, whole: float, estimated: bool = False) -> str:
     return "<1%" if 0 < share < 0.005 else f"{_tilde(part, estimated)}{share:.0%}"
 
 
+def floor(figure: str, is_floor: bool = True) -> str:
+    """`≥~20.4k`, for a table: the truth is likely to be more."""
+    if not is_floor or figure == UNKNOWN or figure.startswith("<"):
+        return figure
+    return "≥" + figure
+
+
+def in_words(figure: str) -> str:
+    """A `floor` as `at least ~20.4k`, for a sentence. Any other figure stays as it is."""
+    return figure.replace("≥", "at least ")
+
+
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return UNKNOWN

@@ -18,6 +18,7 @@ _FIGURES = {
     "$1.20": "what the provider billed, or else Hermes's own estimate of that",
     "~$1.20": "estimated here: by replaying the session, or from list prices",
     "≥$1.20": "at least that: over a tenth of the tokens have no known price",
+    "≥~$1.20": "also for reviews that no log saw: real ones are often longer",
     "unpriced": "no price is known; press $ to give one",
     "included": "covered by a subscription, so no money was spent",
     "unmetered": "the model answered, but Hermes counted no tokens",

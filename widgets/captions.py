@@ -25,7 +25,7 @@ def weighed(measure: Measure, row: Row, label: str, style: str = "bold") -> Cont
     """A row in money or in tokens, with the unit where the figure does not tell it."""
     if not row.tokens:
         return stat("nothing", label)
-    return stat(measure.show(row), f"tokens {label}" if measure is TOKENS else label, style)
+    return stat(measure.in_words(row), f"tokens {label}" if measure is TOKENS else label, style)
 
 
 def stats_of(row: Row) -> list[Content]:

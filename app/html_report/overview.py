@@ -47,7 +47,7 @@ class Overview:
     def _not_in_the_cost(self) -> Iterator[str]:
         totals, hidden = self.totals, self.lens.totals(self.scope, unrecorded=True)
         if hidden.tokens:
-            yield f"{MONEY.suited_to(hidden).show(hidden)} that Hermes did not record"
+            yield f"{MONEY.suited_to(hidden).in_words(hidden)} that Hermes did not record"
         if totals.unpriced_tokens:
             yield f"{count(totals.unpriced_tokens)} tokens without a price"
         if totals.included_tokens:

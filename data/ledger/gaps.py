@@ -43,8 +43,9 @@ def _unrecorded(db: sqlite3.Connection, scope: Scope) -> Iterator[Gap | None]:
     )
     yield gap(
         "Background reviews, estimated",
-        "The log does not reach these. One call is assumed each time a nudge counter came due;"
-        " a review that saves something makes more.",
+        "The log does not reach these, so this is a floor. Each time a nudge counter came due, we"
+        " assume a review like those that were seen in this profile, or else a single call. A"
+        " real one makes up to 16.",
         f"{review} AND x.basis = 2",
     )
     yield gap(

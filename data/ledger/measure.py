@@ -11,16 +11,16 @@ from .views import Row, SessionRow
 def tokens(row: Row) -> str:
     if isinstance(row, SessionRow) and row.unmetered and not row.tokens:
         return display.UNKNOWN
-    return display.count(row.tokens, row.estimated)
+    return display.floor(display.count(row.tokens, row.estimated), row.at_least)
 
 
 def cost(row: Row) -> str:
     """The money, `≥` where over a tenth of the tokens have no price, or why there is none."""
     partial = row.unpriced_tokens * 10 > row.tokens
     if row.usd and not partial:
-        return display.money(row.usd, row.usd_estimated)
+        return display.floor(display.money(row.usd, row.usd_estimated), row.at_least)
     if row.usd and row.usd >= 0.005:
-        return "≥" + display.money(row.usd, row.usd_estimated)
+        return display.floor(display.money(row.usd, row.usd_estimated))
     if isinstance(row, SessionRow) and row.absurd_usd is not None:
         return "absurd"
     if isinstance(row, SessionRow) and row.unmetered:
@@ -48,6 +48,10 @@ class Measure:
     show: Callable[[Row], str]
     estimated: Callable[[Row], bool]
     spell: Callable[[float | None, bool], str]
+
+    def in_words(self, row: Row) -> str:
+        """`show`, for a sentence."""
+        return display.in_words(self.show(row)) if row.at_least else self.show(row)
 
     def share(self, row: Row, whole: Row) -> str:
         if row.tokens and not self.of(row):

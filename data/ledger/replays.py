@@ -15,12 +15,13 @@ from ..hermes.records import Configured, MeteredCall, Payment, Session
 from ..replay.calibration import Calibration
 from ..replay.counting import Counting
 from ..replay.facts import fixed_shares
+from ..replay.habits import Habits, Sighting
 from ..replay.overhead import ToolSet, ToolSets
 from ..replay.price_lists import Listing, PriceLists
 from ..replay.prices import Prices
 from ..replay.recorded import metered_calls
 from ..replay.replay import Replay
-from ..replay.reviews import Nudges, Review, reviews_due, unrecorded_reviews
+from ..replay.reviews import Nudges, Review, Reviews, reviews_due
 from ..replay.spends import Spend, spends_of
 from ..replay.transcript import Transcript
 from ..settings import Price, Settings
@@ -69,20 +70,28 @@ class Replayed:
     """A replay, with what its profile and its ancestors add to it."""
 
     def __init__(
-        self, key: int, ref: SessionRef, replay: Replay, context: Context, counters: Nudges
+        self,
+        key: int,
+        ref: SessionRef,
+        replay: Replay,
+        context: Context,
+        counters: Nudges,
+        habits: Habits | None = None,
     ) -> None:
         self.key, self.ref, self.replay, self.context = key, ref, replay, context
         self.counters = counters  # toward the next reviews, as the session began
         self.nudges = nudges_of(replay.session)
         self.due, _ = reviews_due(replay.session, replay.transcript, self.nudges, counters)
         self.fixed_shares = fixed_shares(replay, context.tool_sets_under(replay.session.configured))
-        since = context.reviews_recorded_since
-        lacks_them = since is None or (replay.session.last_active or 0) < since
-        self._reviews = unrecorded_reviews(replay, self.due if lacks_them else [])
+        self._all_reviews = Reviews(replay, self.due, self.nudges, context.reviews_recorded_since)
+        self._reviews = self._all_reviews.unrecorded(habits or {})
 
     def reviews(self) -> list[Review]:
         """The calls of background reviews that the store lacks."""
         return self._reviews
+
+    def sightings(self) -> list[Sighting]:
+        return self._all_reviews.sightings()
 
     def spends(self) -> list[Spend]:
         return spends_of(self.replay, self.fixed_shares, self._reviews)
@@ -97,6 +106,11 @@ def logged_calls(db: sqlite3.Connection, ref: SessionRef) -> list[MeteredCall]:
         "SELECT call FROM logged WHERE profile = ? AND session = ? ORDER BY wall_time", ref
     )
     return [decode(call, MeteredCall) for (call,) in rows]
+
+
+def known_habits(db: sqlite3.Connection) -> dict[str, Habits]:
+    """By profile."""
+    return recall(db, "review habits", dict[str, Habits], {})
 
 
 def prices_of(db: sqlite3.Connection, own: Mapping[str, Price], look_up: bool = True) -> Prices:
@@ -116,6 +130,7 @@ class Replays:
         self._db = db
         self.prices = prices_of(db, own_prices)
         self.contexts = recall(db, "contexts", dict[str, Context], {})
+        self._habits = known_habits(db)
         # Toward the next reviews, as each of these sessions ended.
         self.counters_after: dict[SessionRef, Nudges] = {}
 
@@ -153,7 +168,8 @@ class Replays:
         logged = logged_calls(self._db, ref) if is_logged else []
         calls = metered_calls(session, logged, context.recorded_tools)
         replay = Replay(session, transcript, calls, calibration, self.prices)
-        return Replayed(key, ref, replay, context, self.counters(profile, session))
+        counters = self.counters(profile, session)
+        return Replayed(key, ref, replay, context, counters, self._habits.get(profile))
 
     def inherited_counters(self, keys: Iterable[int]) -> dict[SessionRef, Nudges]:
         """All of `counters_after` that loading these sessions needs."""

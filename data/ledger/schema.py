@@ -83,6 +83,20 @@ class SummaryTable(LedgerTable, table=True):
     data: bytes
 
 
+class SightingTable(LedgerTable, table=True):
+    """What became of a background review that the log or the usage table could see."""
+
+    __tablename__ = "sighting"
+    __table_args__ = (Index("sighting_order", "profile", "kind", "at"), _CLUSTERED)
+
+    key: int = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    profile: str
+    kind: str
+    at: float
+    data: bytes
+
+
 class LoggedCall(LedgerTable, table=True):
     """Kept after the log has rotated away."""
 

@@ -33,15 +33,18 @@ class Sum(NamedTuple):
     usage: Usage
     basis: int = 0
     pricing: int = 0
+    unrecorded: bool = False
 
     def row(self, kind: type[R], **more: Any) -> R:
         is_guess = self.basis == Basis.ESTIMATED or self.usage.nano is None
         usd_basis = "estimated" if is_guess else _PRICINGS[self.pricing]
-        return kind.of(self.usage, basis=_BASES[self.basis], usd_basis=usd_basis, **more)
+        row = kind.of(self.usage, basis=_BASES[self.basis], usd_basis=usd_basis, **more)
+        row.at_least = self.unrecorded and row.estimated
+        return row
 
     def plus(self, other: "Sum") -> "Sum":
         weakest = max(self.basis, other.basis), max(self.pricing, other.pricing)
-        return Sum(self.usage + other.usage, *weakest)
+        return Sum(self.usage + other.usage, *weakest, self.unrecorded)
 
 
 def window_of(scope: Scope) -> Window:
@@ -59,6 +62,7 @@ class Select:
 
     def __init__(self, scope: Scope, facts: bool = False, by: Dimension | None = None) -> None:
         self.facts = facts or scope.category is not None or scope.subject is not None
+        self._unrecorded = scope.unrecorded
         self.values: dict[str, Any] = {
             "category": scope.category,
             "subject": scope.subject,
@@ -95,7 +99,8 @@ class Select:
         for cells in db.execute(self._sql(selected, tail), self.values):
             # With no row to sum, SQL gives NULL for the counts too.
             usage = Usage() if cells[0] is None else Usage.of(cells[:width])
-            yield Sum(usage, cells[width] or 0, cells[width + 1] or 0), cells[width + 2 :]
+            whole = Sum(usage, cells[width] or 0, cells[width + 1] or 0, self._unrecorded)
+            yield whole, cells[width + 2 :]
 
     def whole(self, db: sqlite3.Connection) -> Sum:
         ((whole, _),) = self.sums(db, "NULL")

@@ -62,6 +62,7 @@ class Row:
     included_usd: float | None = None  # their value at list prices; no part of `usd`
     # The tokens that the recorder saw; the rest is backfilled. Totals and groups tell it.
     recorded_tokens: int | None = None
+    at_least: bool = False  # it holds estimated reviews, so its figures are a floor
 
     @classmethod
     def of(cls, usage: Usage, **more: Any) -> Self:

@@ -55,7 +55,8 @@ def real_forks(conversation: Conversation, due: dict[int, bool]) -> dict[int, Fo
         groups = [([at], found) for at, found in bills.items()]
         # The usage table sums a session's reviews, so each due one takes an equal share.
         if recorded := [bill for bill in part.replay.session.side if bill.task == REVIEW_TASK]:
-            groups.append(([at for at in range(start, end) if at in due] or [end - 1], recorded))
+            places = [at for at in range(start, end) if at in due and at not in bills]
+            groups.append((places or [end - 1], recorded))
         for places, found in groups:
             fork = _shared_out(found, [steps[at] for at in places])
             for at in places:

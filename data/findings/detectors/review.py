@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from ...display import money, percent, plural
+from ...display import floor, in_words, money, percent, plural
 from ...hermes.records import REVIEW_TASK, Bill
 from ...ledger.views import Scope
 from ...model import NANO
@@ -26,6 +26,7 @@ _LAST_MESSAGES = 24  # that another model is sent in full
 REVIEWS: Key = "reviews", ""
 # Estimates for the two remedies. They are no part of the session.
 _RARER, _ROUTED = ("reviews", "left when rarer"), ("reviews", "prompts for another model")
+_UNSEEN: Key = "reviews", "estimated"
 _NUDGES = "memory.nudge_interval", "skills.creation_nudge_interval"
 _ROUTE = "auxiliary.background_review"
 
@@ -36,11 +37,15 @@ def measure(steps: Steps) -> dict[Key, Part]:
     bills = [bill for bill, _ in charged]
     nano = sum(charge.nano or 0 for _, charge in charged if charge.spends)
     spent, calls = Amount(sum(b.tokens for b in bills), nano), sum(b.calls for b in bills)
-    due = _in_window(steps, steps.replayed.due) or sorted({r.after for r in _unrecorded(steps)})
-    last = steps.calls[due[-1]].message if due and due[-1] < len(steps.calls) else None
+    reviews = _unrecorded(steps)
+    followed = sorted({review.after for review in reviews if review.after < len(steps.calls)})
+    due = _in_window(steps, steps.replayed.due) or followed
+    last = steps.calls[due[-1]].message if due else None
     number = len(due) or calls
     marks = (Pointer(last, f"{plural(number, 'review')}, the last after this answer"),)
+    unseen = Amount(sum(review.bill.tokens for review in reviews if not review.measured))
     return {
+        _UNSEEN: Part(unseen, Amount()),
         REVIEWS: Part(spent, spent, number, marks=marks),
         _RARER: Part(spent.times(_left_when_rarer(steps, due)), Amount()),
         _ROUTED: _routed(steps, due, bills),
@@ -113,13 +118,14 @@ def report(book: Book) -> Iterator[Draft]:
         return
     if not (remedy := _remedy(book, stakes, spent)):
         return
-    took = f"{percent(spent.tokens, whole.tokens, True)} of the tokens"
+    is_floor = any(stake.sheet.parts[_UNSEEN].amount.tokens for stake in stakes)
+    took = f"{floor(percent(spent.tokens, whole.tokens, True), is_floor)} of the tokens"
     if spent.nano:
-        took += f" and {money(spent.nano / NANO, True)}"
+        took += f" and {floor(money(spent.nano / NANO, True), is_floor)}"
     yield Draft(
         title=f"{number:,} background reviews ran on the main model",
         why="After some turns Hermes sends the whole conversation once more, to update memory and"
-        f" skills. That took {took}. {remedy.why}",
+        f" skills. That took {in_words(took)}. {remedy.why}",
         stakes=remedy.stakes,
         risk="low",
         risk_note=remedy.risk,
@@ -191,4 +197,4 @@ def _routed_cost(stakes: list[Stake], model: Alternative) -> float:
     return sum(p.amount.tokens * model.rates.input + p.size * model.rates.output for p in parts)
 
 
-DETECTOR = Detector("review", version=1, report=report, measure=measure)
+DETECTOR = Detector("review", version=2, report=report, measure=measure)

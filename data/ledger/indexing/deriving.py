@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...replay.calibration import SCALE_SAMPLES, Calibration, Pool, Sample, fit_scale
+from ...replay.habits import Sighting
 from ...replay.price_lists import Listing, load_bundled_list
 from ...replay.reviews import Nudges
 from ...replay.scale import Scale
@@ -21,6 +22,7 @@ from ..database import decode, digest, encode, note_change, opened, recall, reme
 from ..replays import Context, Replays
 from ..summaries import Summarize, is_outdated, start_anew
 from ..views import SessionRef
+from . import learning
 from .figures import Figures
 from .listing import remember_listings
 from .workers import batches
@@ -59,6 +61,7 @@ class Derived(NamedTuple):
     rows: Figures
     summaries: list[tuple[int, bytes]]
     listed: dict[str, Listing]  # of the models that were new to the ledger
+    sightings: dict[int, list[Sighting]]
 
 
 def due_sessions(db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> list[Due]:
@@ -136,6 +139,24 @@ def unsummarized(db: sqlite3.Connection, due: Sequence[Due], summarize: Summariz
     ]
 
 
+def witnesses_first(db: sqlite3.Connection, due: Sequence[Due]) -> tuple[list[Due], list[Due]]:
+    """What they saw of reviews goes into the estimates of the others, which are then made once."""
+    keys = learning.witnesses(db) if len(due) > 1 else set()
+    return [s for s in due if s.key in keys], [s for s in due if s.key not in keys]
+
+
+def after_learning(db: sqlite3.Connection, left: Sequence[Due]) -> list[Due]:
+    """The sessions that are left, and those whose estimated reviews are outdated by now."""
+    due = {session.key: session for session in left}
+    for key in learning.learn(db):
+        if key not in due or not due[key].facts:
+            find = "SELECT calibration, derived FROM session WHERE key = ?"
+            calibration, derived = db.execute(find, [key]).fetchone()
+            due[key] = Due(key, decode(calibration, Calibration), derived)
+        db.execute("UPDATE session SET derived = 0 WHERE key = ?", [key])
+    return [due[key] for key in sorted(due)]
+
+
 def _scales(db: sqlite3.Connection) -> dict[str, Scale]:
     """Cron runs are many and alike, so they must not crowd out the other sessions."""
     earliest = (
@@ -181,17 +202,20 @@ def derive_batch(task: DeriveBatch) -> Derived:
         known = set(replays.prices.lists.known)
         calibrations = {session.key: session.calibration for session in task.sessions}
         summaries, current = [], {session.key for session in task.sessions if not session.facts}
+        sightings = {}
         for replayed in replays.load(calibrations, calibrations):
             if replayed.key not in current:
                 rows.add(replayed.key, replayed.spends())
+                sightings[replayed.key] = replayed.sightings()
             if task.summarize:
                 summaries.append((replayed.key, task.summarize(replayed)))
     listed = {key: it for key, it in replays.prices.lists.known.items() if key not in known}
-    return Derived(task.sessions, rows, summaries, listed)
+    return Derived(task.sessions, rows, summaries, listed, sightings)
 
 
 def save(db: sqlite3.Connection, derived: Derived) -> None:
     derived.rows.write(db)
+    learning.save_sightings(db, derived.sightings)
     db.executemany("DELETE FROM summary WHERE key = ?", [(key,) for key in derived.rows.keys])
     db.executemany("REPLACE INTO summary (key, data) VALUES (?, ?)", derived.summaries)
     db.executemany(

@@ -232,12 +232,20 @@ class Refresh:
             if self._mode.summarize:
                 due += deriving.unsummarized(db, due, self._mode.summarize)
         workers.expect(len(due) // 2)
-        tasks = deriving.tasks(db, self._path, prices, self._mode.summarize, due)
-        for derived in workers.map(deriving.derive_batch, tasks):
+        due, later = deriving.witnesses_first(db, due)
+        while True:
+            total = done + len(due) + len(later)
+            tasks = deriving.tasks(db, self._path, prices, self._mode.summarize, due)
+            for derived in workers.map(deriving.derive_batch, tasks) if due else ():
+                with transaction(db):
+                    deriving.save(db, derived)
+                done += len(derived.sessions)
+                self._mode.progress(Progress(REPLAYING, done, total))
             with transaction(db):
-                deriving.save(db, derived)
-            done += len(derived.sessions)
-            self._mode.progress(Progress(REPLAYING, done, len(due)))
+                due, later = deriving.after_learning(db, later), []
+            if not due:
+                break
+            workers.expect(len(due) // 2)
         with transaction(db):
             deriving.finish(db, summarized=self._mode.summarize is not None)
 

@@ -223,7 +223,7 @@ def give_totals(db: sqlite3.Connection, prices: Prices) -> None:
 def forget(db: sqlite3.Connection, profile: str, ids: Sequence[str]) -> None:
     gone = dict(db.execute(_FIND, (profile, id)).fetchone() for id in ids)
     delete_figures(db, list(gone))
-    for table in ("session", "raw", "transcript", "summary"):
+    for table in ("session", "raw", "transcript", "summary", "sighting"):
         db.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in gone])
     unsettle(db, set(gone.values()))
     remember(db, "projects", 0)
