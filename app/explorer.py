@@ -18,7 +18,7 @@ from textual.screen import Screen
 from ..data.display import percent, plain, plural
 from ..data.lens import Lens
 from ..data.results import LensError
-from ..data.results.bill import MONEY, TOKENS
+from ..data.results.bill import MONEY, Measure
 from ..screens import menus
 from ..screens.base import LensScreen
 from ..screens.changing import ChangingScreen
@@ -71,6 +71,8 @@ class Explorer(App[None]):
     def __init__(self, view: View, feed: Feed, warnings: list[str], demo: bool = False) -> None:
         super().__init__()
         self._work = Work(self, self._work_failed)
+        if view.measure is not MONEY:
+            view = replace(view, measure_chosen=True)
         self.view, self.feed, self.demo = view, feed, demo
         self.animation_level = "none"
         self._own_warnings, self._warnings = warnings, list(warnings)
@@ -148,7 +150,13 @@ class Explorer(App[None]):
     def fault(self) -> str:
         return self.feed.fault
 
-    def place(self, heeds: Callable[[Facet], bool], profile: str | None, doing: str) -> Place:
+    def place(
+        self,
+        heeds: Callable[[Facet], bool],
+        profile: str | None,
+        doing: str,
+        measure: Measure | None = None,
+    ) -> Place:
         view = self.view
         whose = view.profile
         if len(view.home.profiles) > 1:
@@ -157,7 +165,7 @@ class Explorer(App[None]):
             "demo" if self.demo else "",
             whose if heeds("profile") else "",
             view.window.label if heeds("window") else "",
-            "in tokens" if view.measure is TOKENS and heeds("measure") else "",
+            f"in {(measure or view.measure).label}" if heeds("measure") else "",
             "read-only" if view.read_only else "",
         ]
         return Place(
@@ -304,8 +312,14 @@ class Explorer(App[None]):
             menus.choose_profile(self.screen)
 
     def action_measure(self) -> None:
-        measure = TOKENS if self.view.measure is MONEY else MONEY
-        self.change_view(replace(self.view, measure=measure))
+        if not isinstance(screen := self.screen, LensScreen):
+            return
+        measures = screen.measures
+        if len(measures) == 1:
+            screen.tell("Nothing here has a cost or a list value, so there is no other measure.")
+            return
+        place = (measures.index(screen.view.measure) + 1) % len(measures)
+        self.change_view(replace(self.view, measure=measures[place], measure_chosen=place > 0))
 
     def action_warnings(self) -> None:
         warnings = [*filter(None, [self.feed.fault]), *self._warnings] or ["There are none."]

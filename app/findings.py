@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from ..data.display import UNKNOWN, count, money, one_line
+from ..data.display import UNKNOWN, count, one_line
 from ..data.results.advice import NAMES
-from ..data.results.bill import MONEY, TOKENS, Measure
-from ..data.results.findings import Evidence, Finding, Findings, ShownFinding
+from ..data.results.bill import LIST_VALUE, MONEY, TOKENS, Measure
+from ..data.results.findings import Evidence, Finding, Findings, ShownFinding, spell_saving
 from .blocks import TextColumn, TextTable
 
 _WIDTH = 78
@@ -34,6 +34,7 @@ detectors_option = click.option(
 
 def findings_json(found: Findings) -> dict[str, Any]:
     return {
+        "measure": found.measure.name,
         "findings": [ShownFinding(finding).as_json() for finding in found.findings],
         "avoidable": {**found.avoidable._asdict(), "share": round(found.share, 6)},
     }
@@ -49,13 +50,15 @@ def findings_table(
             lambda finding: ShownFinding(finding).amount(measure, of_month),
         )
 
-    priced = found.bill.usd is not None
+    measure = found.measure
     columns: list[TextColumn[Finding]] = [TextColumn("id", lambda finding: finding.id)]
-    if priced:
+    if measure is LIST_VALUE:
+        columns.append(figure(measure.heading, measure))
+    elif found.bill.usd or (measure is MONEY and found.bill.usd is not None):
         columns.append(figure("saves", MONEY))
     columns.append(figure("tokens", TOKENS))
     if monthly:
-        columns.append(figure("a month", MONEY if priced else TOKENS, of_month=True))
+        columns.append(figure("a month", measure, of_month=True))
     columns.append(TextColumn("risk", lambda finding: finding.risk))
     if profiles:
         columns.append(TextColumn("profile", lambda finding: finding.profile))
@@ -97,10 +100,15 @@ def _hanging(lead: str, text: str) -> str:
 
 
 def evidence_table(finding: Finding) -> TextTable[Evidence]:
+    worth = finding.measure.worth
     columns: list[TextColumn[Evidence]] = [
         TextColumn("session", lambda e: e.session.id),
         TextColumn("message", lambda e: str(e.message or UNKNOWN), lambda e: e.message),
-        TextColumn("saves", lambda e: money(e.saving.usd, True), lambda e: e.saving.usd),
+        TextColumn(
+            "saves" if worth is MONEY else worth.heading,
+            lambda e: spell_saving(e.saving, worth),
+            lambda e: worth.amount(e.saving),
+        ),
         TextColumn("tokens", lambda e: count(e.saving.tokens, True), lambda e: e.saving.tokens),
         TextColumn("what happened", lambda e: e.note),
     ]

@@ -3,8 +3,17 @@
 from operator import attrgetter
 from typing import Any
 
-from ..data.display import count, percent, plural
-from ..data.results.bill import MONEY, TOKENS, Row, ShownRow
+from ..data.display import count, plural
+from ..data.results.bill import (
+    LIST_VALUE,
+    MONEY,
+    TOKENS,
+    Headline,
+    Measure,
+    Row,
+    ShownRow,
+    measure_for,
+)
 from .blocks import TextColumn
 from .run import Run
 
@@ -33,16 +42,24 @@ def tokens(heading: str, attribute: str = "tokens", spare: bool = False) -> Text
 
 
 def share(whole: Row) -> TextColumn[Row]:
-    """Of the tokens, since money can be unknown."""
+    """In the measure that covers the whole."""
+    measure = measure_for(whole)
 
     def value(row: Row) -> float | None:
-        fraction = ShownRow(row).fraction(whole, TOKENS)
+        fraction = ShownRow(row).fraction(whole, measure)
         return None if fraction is None else round(fraction, 4)
 
-    return TextColumn("share", lambda row: ShownRow(row).share(whole, TOKENS), value)
+    return TextColumn("share", lambda row: ShownRow(row).share(whole, measure), value)
 
 
 COST: TextColumn[Row] = TextColumn("cost", lambda row: ShownRow(row).cost, lambda row: row.usd)
+
+
+def costs(measure: Measure) -> list[TextColumn[Any]]:
+    """The money, and for a subscriber the list value."""
+    if measure is not LIST_VALUE:
+        return [COST]
+    return [COST, TextColumn(measure.heading, measure.show, measure.amount)]
 
 
 def basis(run: Run) -> list[TextColumn[Any]]:
@@ -50,10 +67,23 @@ def basis(run: Run) -> list[TextColumn[Any]]:
     return [text("basis", "basis")] if run.csv else []
 
 
+def opening(run: Run, headline: Headline) -> str:
+    """The first line of every command that speaks of the window's whole bill."""
+    return f"{run.covers}: {headline}."
+
+
+def ranked_by(measure: Measure, shares: bool = False) -> str:
+    words = f"Ranked by {measure.label}"
+    if shares:
+        words += f", and shares are of {measure.label}"
+    if measure is LIST_VALUE:
+        return f"{words}: what was paid, plus what your plan included at list prices."
+    return f"{words}." if measure is MONEY else f"{words}, since most have no cost or no price."
+
+
 def unrecorded_line(unrecorded: Row, totals: Row) -> str:
-    part = percent(unrecorded.tokens, totals.tokens + unrecorded.tokens)
+    """What the headline's unrecorded spend is."""
     return (
-        f"Not recorded by Hermes, such as background reviews: {MONEY.in_words(unrecorded)} more,"
-        f" {TOKENS.in_words(unrecorded)} tokens in"
-        f" {plural(unrecorded.calls, 'call')} ({part} of all)."
+        "Unrecorded is what Hermes spent and did not count, such as background reviews:"
+        f" {TOKENS.in_words(unrecorded)} tokens in {plural(unrecorded.calls, 'call')}."
     )

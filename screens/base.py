@@ -1,5 +1,6 @@
 """The frame that every screen shares: masthead, keys and filter."""
 
+from dataclasses import replace
 from typing import ClassVar, cast
 
 from textual.app import ComposeResult
@@ -47,7 +48,7 @@ class LensScreen(LoadingScreen):
         Binding("a", "app.ask", "ask", tooltip="Ask a usual question", priority=True),
         Binding("slash", "filter", "filter", tooltip="Filter; ! first inverts", priority=True),
         Binding("w", "app.window", "window", tooltip="Choose a window of time", priority=True),
-        Binding("m", "app.measure", "$/tokens", tooltip="Money or tokens"),
+        Binding("m", "app.measure", "$/tokens", tooltip="Money, list value or tokens"),
         Binding("p", "app.profile", "profile", tooltip="Choose a profile", priority=True),
         Binding("v", "app.break_down", "view by", tooltip="View by day, model…", priority=True),
         Binding("y", "copy", "copy", tooltip="Copy the row or the text"),
@@ -95,6 +96,12 @@ class LensScreen(LoadingScreen):
             if misfit.poor or line.display:
                 line.update(Content(misfit.brief or ""))
                 line.display = misfit.poor
+
+    def measured(self, view: View) -> Scope | None:
+        if not self.heeds("measure"):
+            return None
+        # A category is paid for as its calls are, and those are quicker to sum.
+        return view.within(replace(self.part, category=None, subject=None))
 
     def open(self, screen: "LensScreen") -> None:
         if self.is_active:  # a second Enter may be on its way already
@@ -144,7 +151,9 @@ class LensScreen(LoadingScreen):
             doing = "loading" if self.slow else ""
             if self.provisional:
                 doing = "reading"
-            self._masthead.show(self.shell.place(self.heeds, self.part.profile, doing))
+            self._masthead.show(
+                self.shell.place(self.heeds, self.part.profile, doing, self.view.measure)
+            )
 
     def show_progress(self) -> None:
         self.show_place()

@@ -11,8 +11,16 @@ from textual.content import Content
 from ..data.display import percent
 from ..data.results import LensError
 from ..data.results.bill import MONEY, TOKENS, Scope, Window
-from ..data.results.budget import Budget, Limit, Period, UnusualDay, read_amount, setting_of
-from ..widgets.captions import Caption, stat, weighed
+from ..data.results.budget import (
+    Budget,
+    Limit,
+    Period,
+    UnusualDay,
+    read_amount,
+    setting_of,
+    window_so_far,
+)
+from ..widgets.captions import Caption, stat, unrecorded, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
 from ..widgets.figures import Columns
@@ -58,7 +66,7 @@ def _caveat(budget: Budget) -> Content:
         )
     if budget.ignored:
         return text("A limit in the settings could not be read. Press ! to see why.", "$warning")
-    return text("These count unrecorded reviews too, as the provider does.", "$muted")
+    return text("The forecast and the limits count unrecorded spend too.", "$muted")
 
 
 def _whole(day: UnusualDay) -> Scope:
@@ -76,7 +84,7 @@ class BudgetScreen(LensScreen):
     )
     DEFAULT_CSS = """
     BudgetScreen {
-        #headline { height: 2; margin-bottom: 1; }
+        #headline { height: 4; margin-bottom: 1; }
         #limits { height: auto; min-height: 2; margin-bottom: 1; }
     }
     """
@@ -104,12 +112,18 @@ class BudgetScreen(LensScreen):
         yield self.days
         yield self.below
 
+    def measured(self, view: View) -> Scope:
+        return Scope(window_so_far("monthly"), view.profile)
+
     async def load(self, view: View) -> None:
         budget = await self.ask(view.lens.budget)
         measure = view.measure.suited_to(budget.month)
-        spans = {"today": budget.today, "this month": budget.month, "by its end": budget.forecast}
+        today = await self.ask(view.lens.headline, Scope(window_so_far("daily"), view.profile))
+        month = await self.ask(view.lens.headline, self.measured(view))
         self.query_one("#headline", Caption).show(
-            [weighed(measure, row, word) for word, row in spans.items()],
+            [weighed(measure, today.recorded, "today"), unrecorded(today, measure)],
+            [weighed(measure, month.recorded, "this month"), unrecorded(month, measure)],
+            [weighed(measure, budget.forecast, "by its end")],
             [_caveat(budget)],
         )
         widest = max([20, *(len(limit.name) for limit in budget.limits)])
@@ -164,4 +178,4 @@ class BudgetScreen(LensScreen):
             settings = self.view.lens.remember_limits(profile, limits)
         except OSError as error:
             raise LensError(f"The limit is not saved: {error}") from error
-        self.shell.change_view(replace(self.view, settings=settings))
+        self.shell.change_view(replace(self.shell.view, settings=settings))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..data.display import count, moment, money
 from ..data.results.bill import (
+    LIST_VALUE,
     MONEY,
     TOKENS,
     Row,
@@ -43,15 +44,18 @@ class BucketsPanel(Panel[str]):
 
     async def fill(self, view: View, totals: Totals) -> None:
         measure = view.measure.suited_to(totals)
+        if measure is LIST_VALUE:  # only money is known by bucket
+            measure = TOKENS
         size = partial(bucket_amount, totals, of=TOKENS)
         usd = partial(bucket_amount, totals, of=MONEY)
         weigh = partial(bucket_amount, totals, of=measure)
+        share = "share" if measure is view.measure else f"of {measure.label}"
         columns: Columns = [
             Column("Billed as", _BUCKETS.__getitem__, width=12),
             Bar(weigh),
             Column("tokens", lambda bucket: count(size(bucket), totals.estimated), size, 6),
             Column("cost", lambda b: money(totals.usd_by_bucket.get(b), True), usd, 9),
-            Column("share", lambda bucket: bucket_share(totals, bucket, measure), weigh, 5, 2),
+            Column(share, lambda bucket: bucket_share(totals, bucket, measure), weigh, 5, 2),
         ]
         self.show(columns, list(_BUCKETS) if totals.tokens else [], view.nothing)
 

@@ -3,7 +3,7 @@
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ..data.results.bill import MONEY, JobRow, Measure, Scope, ShownRow, Totals, summed
+from ..data.results.bill import JobRow, Measure, Scope, ShownRow, Totals, summed
 from ..widgets.captions import Caption, counted, stat, stats_of
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns, cached, job_kind, job_status, number, schedule, weights
@@ -15,13 +15,10 @@ from .view import View
 
 
 def _per_run(measure: Measure) -> Column[JobRow]:
-    def of(job: JobRow) -> float | None:
-        return job.usd_per_run if measure is MONEY else job.tokens_per_run
-
     def show(job: JobRow) -> str:
-        return measure.spell(of(job), measure.estimated(job))
+        return measure.spell(measure.per_run(job), measure.estimated(job))
 
-    return Column("per run", show, lambda job: of(job) or 0, 8)
+    return Column("per run", show, lambda job: measure.per_run(job) or 0, 8)
 
 
 class JobsPanel(Panel[JobRow]):

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from ..data.results import LensError
-from ..data.results.bill import MONEY, TOKENS, MessageRow, SessionRow, ShownRow
+from ..data.results.bill import MessageRow, Scope, SessionRow, ShownRow
 from ..data.results.flame import BY_CATEGORY, BY_SOURCE, Frame, Level, Tree
 from ..widgets.captions import Caption, stat, stats_of
 from ..widgets.columns import Bar, Column
@@ -63,6 +63,9 @@ class FlameScreen(LensScreen):
         yield self.flame
         yield Caption(id="frame")
         yield self.parts
+
+    def measured(self, view: View) -> Scope:
+        return view.scope  # `part` follows the cursor
 
     async def load(self, view: View) -> None:
         tree = await self.ask(
@@ -127,7 +130,7 @@ class FlameScreen(LensScreen):
         def figure(heading: str, show: Callable[[Frame], str], width: int) -> Column[Frame]:
             return Column(heading, show, lambda part: measure.rank(part.row), width)
 
-        other = TOKENS if measure is MONEY else MONEY
+        other = measure.beside
         level = [*tree.levels, "part"][len(frame.path)]
         change = Column[Frame](
             "change", lambda p: text(*coloured_growth(tree, p)), lambda p: tree.change(p) or 0, 8

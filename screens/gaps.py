@@ -8,8 +8,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..data.display import UNKNOWN, plain
-from ..data.results.bill import MONEY, TOKENS, Gap, Row, Scope, Totals
-from ..widgets.captions import weighed
+from ..data.results.bill import TOKENS, Gap, Headline, Row, Scope, Totals
+from ..widgets.captions import unrecorded, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns
 from ..widgets.pane import Pane
@@ -40,7 +40,7 @@ class GapsPanel(Panel[Gap]):
             Bar(lambda gap: measure.of(gap.row or Row()), drop=2),
             _figure("calls", lambda row: f"{row.calls:,}", 6, drop=3),
             _figure("tokens", TOKENS.show, 7, drop=1),
-            _figure("cost", MONEY.show, 9),
+            _figure(measure.worth.heading, measure.worth.show, 9),
         ]
         self.show(columns, gaps if totals.sessions else [], view.nothing)
 
@@ -84,8 +84,7 @@ class GapsScreen(ListScreen):
         measure = view.measure.suited_to(totals)
         facts = [weighed(measure, totals, "recorded", "bold $accent")]
         if hidden.tokens:
-            words = "more that Hermes did not record"
-            facts.append(weighed(measure, hidden, words, "bold $warning"))
+            facts.append(unrecorded(Headline(totals, hidden), measure))
         return facts
 
     def on_pane_changed(self, event: Pane.Changed) -> None:

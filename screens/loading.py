@@ -2,6 +2,7 @@
 
 from asyncio import sleep, to_thread
 from collections.abc import Callable
+from dataclasses import replace
 from time import monotonic
 from typing import ClassVar, ParamSpec, TypeVar, cast
 
@@ -10,6 +11,7 @@ from textual.screen import Screen
 
 from ..data.display import plain
 from ..data.results import LensError
+from ..data.results.bill import MONEY, Measure, Scope, measures_in
 from .view import Shell, View
 
 P = ParamSpec("P")
@@ -36,6 +38,7 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
         self.fault = ""  # why the last load failed
         self._due, self._busy = True, False
         self._rested_at = 0.0
+        self.measures: list[Measure] = [MONEY]  # that its figures have, the covering one first
 
     async def load(self, view: View) -> None:
         """Gets its data with `await self.ask(...)`, and may paint between the answers."""
@@ -54,7 +57,13 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
 
     @property
     def view(self) -> View:
-        return self.shell.view
+        view = self.shell.view
+        if view.measure_chosen and view.measure in self.measures:
+            return view
+        return replace(view, measure=self.measures[0])
+
+    def measured(self, view: View) -> Scope | None:
+        """The part of the bill whose totals decide its measure, if it has one."""
 
     async def ask(self, query: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a blocking call in a thread."""
@@ -107,7 +116,9 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
                     raise LensError(self.shell.fault)
                 return await self.load_early(view)
             await self.ask(view.lens.require_readable)
-        return await self.load(view)
+            if scope := self.measured(view):
+                self.measures = measures_in(await self.ask(view.lens.totals, scope))
+        return await self.load(self.view)
 
     def _lose_patience(self) -> None:
         self.slow = True

@@ -26,7 +26,7 @@ _DIMENSIONS: dict[str, Dimension] = {
 def choose_window(screen: LensScreen) -> None:
     def take(window: Window | None) -> None:
         if window:
-            screen.shell.change_view(replace(screen.view, window=window))
+            screen.shell.change_view(replace(screen.shell.view, window=window))
 
     def chosen(window: Window | str | None) -> None:
         if isinstance(window, str):
@@ -51,7 +51,7 @@ def _parse_window(words: str) -> Window:
 def choose_profile(screen: LensScreen) -> None:
     def chosen(name: str | None) -> None:
         if name is not None:
-            screen.shell.change_view(replace(screen.view, profile=name or None))
+            screen.shell.change_view(replace(screen.shell.view, profile=name or None))
 
     choices = [MenuChoice("a", "all profiles", "")] + [
         MenuChoice(str(number) if number < 10 else "", profile.name, profile.name)

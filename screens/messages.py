@@ -38,9 +38,10 @@ class MessagesPanel(Panel[MessageRow]):
         self._draw: Callable[[], None] = lambda: None
 
     async def fill(self, view: View, totals: Totals) -> None:
+        measure = view.measure.suited_to(totals)
         scope = replace(self.scope, category=self.category or self.scope.category)
-        rows = await self.host.ask(view.lens.messages, scope, self.by, _MOST)
-        sessions = await self.host.ask(view.lens.sessions, scope)
+        rows = await self.host.ask(view.lens.messages, scope, self.by, _MOST, measure)
+        sessions = await self.host.ask(view.lens.sessions, scope, measure.sort)
         titles = {session.ref: session.name for session in sessions}
         session = Column[MessageRow](
             "session",
@@ -52,7 +53,6 @@ class MessagesPanel(Panel[MessageRow]):
         opening = opening_column(
             lambda row: self._openings.get((row.session, row.message), ""), width=22
         )
-        measure = view.measure.suited_to(totals)
         heading = "Largest messages" if self.by == "size" else "Dearest messages"
         self._draw = partial(
             self.show,

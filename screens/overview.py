@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.widgets import Digits
 
 from ..data.display import count, money, percent
-from ..data.results.bill import Measure, Scope, Totals
-from ..widgets.captions import Caption, counted, stat, stats_of, weighed
+from ..data.results.bill import Headline, Measure, Scope, Totals
+from ..widgets.captions import Caption, counted, stat, stats_of, unrecorded, weighed
 from ..widgets.chart import sparkline
 from ..widgets.paint import text
 from .base import LensScreen
@@ -122,7 +122,11 @@ class OverviewScreen(LensScreen):
     def _show_headline(self) -> None:
         first, *rest = self._lines
         facts = [*first[:3], self._avoidable, self._stale, *first[3:]]
-        large = facts.pop(0).plain if self.has_class("-wide") and "$" in str(facts[0]) else ""
+        large, _, unit = facts[0].plain.partition(" ")
+        if self.has_class("-wide") and "$" in large:
+            facts[0] = text(unit, "$muted")
+        else:
+            large = ""
         self.query_one(Digits).update(large)
         self.headline.show(facts, *rest)
 
@@ -153,7 +157,7 @@ class OverviewScreen(LensScreen):
         hidden = await self.ask(view.lens.totals, Scope(view.window, view.profile, unrecorded=True))
         line = []
         if hidden.tokens:
-            line.append(weighed(measure.suited_to(hidden), hidden, "more, unrecorded", "$warning"))
+            line.append(unrecorded(Headline(totals, hidden), measure))
         line += _caveats(totals)
         if totals.tokens:
             line.insert(min(2, len(line)), stat("b", "why is my bill higher?", "bold $accent"))

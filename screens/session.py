@@ -10,9 +10,10 @@ from textual.content import Content
 
 from ..data.display import count, moment, money, plural
 from ..data.results.bill import (
+    LIST_VALUE,
     MAIN_TASK,
-    MONEY,
     CallRow,
+    Headline,
     Measure,
     MessageRow,
     Row,
@@ -21,12 +22,13 @@ from ..data.results.bill import (
     SessionRef,
     SessionRow,
     ShownRow,
+    measure_for,
     message_key,
     message_name,
     name_of,
     summed,
 )
-from ..widgets.captions import Caption, Legend, counted, stat, stats_of, swatch, weighed
+from ..widgets.captions import Caption, Legend, counted, stat, stats_of, swatch, unrecorded, weighed
 from ..widgets.chart import Chart, Stack
 from ..widgets.figures import group_columns, message_columns, opening_column, session_columns
 from ..widgets.paint import text
@@ -224,14 +226,14 @@ def _figures(detail: SessionDetail) -> Iterator[Content]:
     yield from stats_of(session)
     if session.absurd_usd is not None:
         yield text(f"stored cost of {money(session.absurd_usd)} set aside", "$warning")
-    if session.included_usd:
+    if session.included_usd and measure_for(session) is not LIST_VALUE:
         yield stat(money(session.included_usd, True), "at list prices")
     yield counted(session.calls, "call")
     if detail.children:
         whole = money(session.tree_usd) if session.tree_usd else count(session.tree_tokens)
         yield stat(whole, f"with {plural(len(detail.children), 'child', 'children')}")
     if (hidden := detail.unrecorded).tokens:
-        yield weighed(MONEY.suited_to(hidden), hidden, "more, unrecorded")
+        yield unrecorded(Headline(session, hidden), measure_for(session))
     yield counted(session.tool_calls, "tool call")
     for task in detail.tasks:
         if task.name != MAIN_TASK:
@@ -252,7 +254,7 @@ def _call_facts(call: CallRow, later: list[CallRow]) -> list[Content]:
         stat(ShownRow(call).cost, style="bold $accent"),
         stat(count(call.prompt, call.estimated), "prompt"),
         stat(ShownRow(call).cached, "cached"),
-        weighed(MONEY.suited_to(rest), rest, "after it") if later else Content(),
+        weighed(measure_for(rest), rest, "after it") if later else Content(),
         text(moment(call.at), "$muted"),
         stat(count(call.output, call.estimated), "output"),
         text(call.model, "$muted"),

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from textual.app import ComposeResult
 
-from ..data.results.bill import MONEY, Scope, SessionRef, SessionRow, SessionSort, Totals
+from ..data.results.bill import Scope, SessionRef, SessionRow, Totals
 from ..widgets.figures import session_columns
 from .base import LensScreen
 from .panel import ListScreen, Panel
@@ -32,8 +32,7 @@ class SessionsPanel(Panel[SessionRow]):
 
     async def fill(self, view: View, totals: Totals) -> None:
         measure = view.measure.suited_to(totals)
-        by: SessionSort = "cost" if measure is MONEY else "tokens"
-        only = set(self.only)
+        by, only = measure.sort, set(self.only)
         rows = await self.host.ask(view.lens.sessions, self.scope, by, None if only else self.limit)
         rows = [row for row in rows if row.ref in only] if only else rows
         columns = session_columns(self.heading, measure, profiles=len(view.profiles) > 1)
@@ -73,6 +72,9 @@ class NamedSessionsScreen(LensScreen):
 
     def compose_body(self) -> ComposeResult:
         yield self.sessions
+
+    def measured(self, view: View) -> Scope:
+        return Scope()
 
     async def load(self, view: View) -> None:
         await self.sessions.fill(view, await self.ask(view.lens.totals, Scope()))

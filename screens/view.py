@@ -22,6 +22,7 @@ class View:
     profile: str | None = None
     measure: Measure = MONEY
     read_only: bool = False
+    measure_chosen: bool = False  # until then, each screen takes the one that covers it
 
     @property
     def lens(self) -> Lens:
@@ -63,7 +64,13 @@ class Shell(Protocol):
     def fault(self) -> str:
         """Why the ledger cannot be kept up to date, if it cannot."""
 
-    def place(self, heeds: Callable[[Facet], bool], profile: str | None, doing: str) -> Place:
+    def place(
+        self,
+        heeds: Callable[[Facet], bool],
+        profile: str | None,
+        doing: str,
+        measure: Measure | None = None,
+    ) -> Place:
         """What the masthead shows now. `profile` is the screen's own, if it keeps to one."""
 
     def change_view(self, view: View) -> None:

@@ -7,7 +7,16 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from ..data.display import UNKNOWN, plural
-from ..data.results.bill import TOKENS, Measure, Row, ShownRow, name_of
+from ..data.results.bill import (
+    TOKENS,
+    UNRECORDED,
+    Headline,
+    Measure,
+    Row,
+    ShownRow,
+    measure_for,
+    name_of,
+)
 from .paint import text
 from .theme import CATEGORIES, colour_of, fill_of
 
@@ -22,7 +31,7 @@ def stat(figure: str, label: str = "", style: str = "bold") -> Content:
 
 
 def weighed(measure: Measure, row: Row, label: str, style: str = "bold") -> Content:
-    """A row in money or in tokens, with the unit where the figure does not tell it."""
+    """A row in a measure, with the unit where the figure does not tell it."""
     if not row.tokens:
         return stat("nothing", label)
     return stat(measure.in_words(row), f"tokens {label}" if measure is TOKENS else label, style)
@@ -33,11 +42,17 @@ def stats_of(row: Row) -> list[Content]:
     shown = ShownRow(row)
     if not row.tokens:
         return [stat(shown.cost)] if shown.cost != UNKNOWN else [stat("0", "tokens")]
+    lead = measure_for(row)
     return [
-        stat(shown.cost, style="bold $accent"),
-        stat(shown.tokens, "tokens"),
+        stat(lead.show(row), lead.unit, "bold $accent"),
+        stat(lead.beside.show(row), lead.beside.unit),
         stat(shown.cached, "cached"),
     ]
+
+
+def unrecorded(headline: Headline, measure: Measure) -> Content:
+    figure = headline.more_in(measure)
+    return stat(figure, UNRECORDED, "bold $warning") if figure else Content()
 
 
 def counted(how_many: int, noun: str, nouns: str | None = None) -> Content:

@@ -8,7 +8,6 @@ from textual.content import Content
 
 from ..data.display import count, job_state, moment
 from ..data.results.bill import (
-    MONEY,
     TOKENS,
     Dimension,
     Measure,
@@ -71,10 +70,10 @@ def share(measure: Measure, whole: Row, drop: int) -> Column[Row]:
 
 
 def weights(measure: Measure, other_drop: int) -> Columns:
-    """Tokens and cost. The one that is not the measure gives way on a narrow screen."""
+    """Tokens, and cost or list value. On a narrow screen, only the measure stays."""
     return [
         Column(m.heading, m.show, rank, width, 0 if m is measure else other_drop)
-        for m, rank, width in ((TOKENS, TOKENS.of, 6), (MONEY, MONEY.rank, 9))
+        for m, rank, width in ((TOKENS, TOKENS.of, 6), (measure.worth, measure.worth.rank, 9))
     ]
 
 
@@ -107,7 +106,7 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
         """Below zero for a session without children, which has no such figure."""
         if row.tree_tokens <= row.tokens:
             return -1
-        return (row.tree_usd or 0) if measure is MONEY else row.tree_tokens
+        return measure.of(row.tree)
 
     def with_children(row: SessionRow) -> str:
         whole = family(row)

@@ -77,7 +77,8 @@ class Flame(Pane):
             return
         matches, frames = matcher(self._search), self.bill.root.walk() if self._search else ()
         self._found = [frame for frame in frames if matches(frame.name.casefold())]
-        self._found.sort(key=lambda frame: frame.row.rank, reverse=True)
+        rank = self.bill.measure.rank
+        self._found.sort(key=lambda frame: rank(frame.row), reverse=True)
         zoomed, found = (
             self.bill.nearest(self.zoom_path),
             set(self._found) if self._search else None,

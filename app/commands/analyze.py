@@ -10,7 +10,7 @@ from ...data.display import one_line, plural
 from ...data.lens import Lens
 from ...data.results import LensError
 from ...data.results.advice import Analysis
-from ...data.results.bill import POOR_SPLIT, ShownRow
+from ...data.results.bill import POOR_SPLIT, Headline, ShownRow
 from ...data.results.findings import avoidable_share
 from .. import rows
 from ..blocks import Block, TextTable, Verbatim
@@ -70,8 +70,9 @@ def _blocks(analysis: Analysis) -> Iterator[Block]:
     totals, found, unrecorded = analysis.totals, analysis.found, analysis.unrecorded
     about = [one_line(analysis.title or ""), analysis.model, plural(totals.calls, "call")]
     lines = [
-        f"Session {analysis.ref.id}: {ShownRow(totals).tokens} tokens,"
-        f" {ShownRow(totals).cost}, {avoidable_share(found)} avoidable.",
+        f"Session {analysis.ref.id}: {Headline(totals, unrecorded)}.",
+        f"Recorded: {ShownRow(totals).tokens} tokens, {ShownRow(totals).cost}."
+        f" Of all the {found.measure.label}, {avoidable_share(found)} is avoidable.",
         " · ".join(filter(None, about)),
     ]
     if analysis.file:
@@ -79,9 +80,11 @@ def _blocks(analysis: Analysis) -> Iterator[Block]:
     if unrecorded.tokens:
         lines.append(rows.unrecorded_line(unrecorded, totals))
     yield "\n".join(lines)
-    columns = [rows.text("category", "name"), rows.tokens("tokens"), rows.share(totals), rows.COST]
+    columns = [rows.text("category", "name"), rows.tokens("tokens"), rows.share(totals)]
+    columns += rows.costs(found.measure)
     title = f"Where it went ({POOR_SPLIT})" if analysis.misfit.poor else "Where it went"
     yield TextTable(title, columns, analysis.categories, "Nothing was billed.")
     yield findings_table("Top wastes", found, monthly=False, profiles=False)
+    yield rows.ranked_by(found.measure, shares=True)
     if analysis.prompt:
         yield Verbatim(f"Send to your agent:\n{analysis.prompt}")

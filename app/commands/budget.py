@@ -7,15 +7,23 @@ import click
 
 from ...data.display import count, percent
 from ...data.results import LensError
-from ...data.results.bill import MONEY, TOKENS, ShownRow
-from ...data.results.budget import Budget, Limit, UnusualDay, read_amount, setting_of
+from ...data.results.bill import MONEY, TOKENS, Headline, Scope, ShownRow
+from ...data.results.budget import (
+    Budget,
+    Limit,
+    Period,
+    UnusualDay,
+    read_amount,
+    setting_of,
+    window_so_far,
+)
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Group, pass_run
 from ..output import OVER_LIMIT, emit
 from ..run import Run
 
-_PERIODS = ("daily", "monthly")
+_PERIODS: tuple[Period, ...] = ("daily", "monthly")
 _PERIOD = click.Choice(_PERIODS, case_sensitive=False)
 
 
@@ -71,6 +79,7 @@ def _save(run: Run, limits: dict[str, Any]) -> None:
 
 def _show(run: Run) -> Budget:
     found = run.read().budget()
+    today, month = (run.lens.headline(Scope(window_so_far(p), run.profile)) for p in _PERIODS)
     if (
         (unpriced := found.month.unpriced_tokens)
         and any(limit.measure is MONEY for limit in found.limits)
@@ -86,10 +95,17 @@ def _show(run: Run) -> Budget:
         "limits": list(map(_as_json, found.limits)),
         "today": rows.row_json(found.today),
         "month": rows.row_json(found.month),
-        "forecast": {"tokens": found.forecast.tokens, "usd": found.forecast.usd},
+        "measure": month.measure.name,
+        "recorded": {
+            "today": rows.row_json(today.recorded),
+            "month": rows.row_json(month.recorded),
+        },
+        "forecast": {
+            key: getattr(found.forecast, key) for key in ("tokens", "usd", "included_usd")
+        },
         "unusual_days": [rows.row_json(day.row) | {"times": day.times} for day in found.unusual],
     }
-    emit(run, payload, _blocks(found), attention=_alarms(found))
+    emit(run, payload, _blocks(found, today, month), attention=_alarms(found))
     return found
 
 
@@ -109,15 +125,18 @@ def _alarms(found: Budget) -> Iterator[Block]:
         yield f"Over budget: {limit.shown} spent against {limit.name} ({limit.used})."
 
 
-def _spent(shown: ShownRow) -> str:
-    return f"{shown.cost:>9}  {shown.tokens:>6} tokens" if shown.row.tokens else "  nothing"
+def _forecast(found: Budget, month: Headline) -> str:
+    measure = month.measure if month.recorded.tokens else found.measure
+    return measure.with_unit(measure.show(found.forecast)) if found.forecast.tokens else "nothing"
 
 
-def _blocks(found: Budget) -> Iterator[Block]:
+def _blocks(found: Budget, today: Headline, month: Headline) -> Iterator[Block]:
     if found.unread:
         yield "A store could not be read, so these figures may be too low."
-    spans = {"Today": found.today, "This month": found.month, "Month's forecast": found.forecast}
-    yield "\n".join(f"{name:17}{_spent(ShownRow(row))}" for name, row in spans.items())
+    spans = {"Today": today, "This month": month, "Month's forecast": _forecast(found, month)}
+    yield "\n".join(f"{name:18}{words}" for name, words in spans.items())
+    if month.more:
+        yield "The forecast and the limits count the unrecorded spend too, as the provider does."
     limits: list[TextColumn[Limit]] = [
         TextColumn("limit", lambda limit: limit.name),
         TextColumn("spent", lambda limit: limit.shown, lambda limit: limit.spent),

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import click
 
-from ...data.display import count, money
 from ...data.results import LensError
-from ...data.results.findings import Findings, avoidable_share, spell_saving
+from ...data.results.findings import Findings, avoidable_share, saving_in_words
+from .. import rows
 from ..acted import acted_blocks, acted_json
 from ..blocks import Block
 from ..findings import described, detectors_option, evidence_table, findings_json, findings_table
@@ -74,16 +74,18 @@ def _one(run: Run, found: Findings) -> Iterator[Block]:
 
 
 def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Iterator[Block]:
-    bill = money(found.bill.usd, True) if found.bill.usd else f"{count(found.bill.tokens)} tokens"
+    headline, measure = run.lens.headline(run.scope), found.measure
+    opening = rows.opening(run, headline)
     if not found.bill.tokens:
         yield f"{run.covers}: nothing was spent. `--since all` widens the window."
     elif not found.findings:
-        yield f"{run.covers}: nothing worth changing was found in {bill}."
+        yield f"{opening}\nIn that, nothing worth changing was found."
     else:
         over = f" That is over the limit of {fail_on or 0:g}%." if is_over else ""
         yield (
-            f"{run.covers}: {avoidable_share(found)} of {bill} is avoidable,"
-            f" {spell_saving(found.avoidable)}.{over}"
+            f"{opening}\nOf {'the two together' if headline.more else 'that'},"
+            f" {avoidable_share(found)} is avoidable:"
+            f" {saving_in_words(found.avoidable, measure)}.{over}"
         )
     if found.findings or run.csv:
         several = len({finding.profile for finding in found.findings}) > 1
@@ -92,6 +94,7 @@ def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Ite
         for finding in found.findings[: run.settings.max_suggestions_shown]:
             yield described(finding, wrap=not run.markdown)
         yield (
+            f"{rows.ranked_by(measure, shares=True)}\n"
             "Each token is claimed once, so the savings add up. ~ marks an estimate.\n"
             "`hermes-lens findings ID` shows any one finding with its evidence."
         )

@@ -5,8 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from ...data.display import count, job_state, money, percent, shortened
-from ...data.results.bill import JobRow, SessionRow, SessionSort, UseRow
+from ...data.display import job_state, percent, shortened
+from ...data.results.bill import (
+    LIST_VALUE,
+    MONEY,
+    TOKENS,
+    JobRow,
+    Measure,
+    SessionRow,
+    SessionSort,
+    UseRow,
+    summed,
+)
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
@@ -15,16 +25,15 @@ from ..run import Run
 
 _SHOWN, _TITLE_CHARS = 20, 72
 _PARTLY = "None was found in what could be read."
-_SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls")
+_SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls", "value")
 
 
 @click.command(cls=Command, example="sessions --sort uncached --limit 5")
 @click.option(
     "--sort",
     type=click.Choice(_SORTS),
-    default="cost",
     metavar="KEY",
-    help=f"One of {', '.join(_SORTS)}. [default: cost]",
+    help=f"One of {', '.join(_SORTS)}. [default: the bill's measure]",
 )
 @click.option(
     "--limit",
@@ -34,23 +43,26 @@ _SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls")
 )
 @click.option("--stale", is_flag=True, help="Only long-idle open sessions, held ones too.")
 @pass_run
-def sessions(run: Run, sort: SessionSort, limit: int | None, stale: bool) -> None:
+def sessions(run: Run, sort: SessionSort | None, limit: int | None, stale: bool) -> None:
     """The dearest sessions, alone and with all their children."""
     if stale:
         _emit_stale(run, sort, limit)
         return
     if limit is None and not (run.json or run.csv):
         limit = _SHOWN
-    found, unread = run.read().sessions(run.scope, sort, limit), run.lens.unread()
+    measure = run.read().measure(run.scope)
+    found, unread = run.lens.sessions(run.scope, sort or measure.sort, limit), run.lens.unread()
     none = _PARTLY if unread else _none("sessions", run)
-    table = TextTable("", _session_columns(run, sort), found, none)
+    table = TextTable("", _session_columns(run, sort, measure), found, none)
     listed = [rows.row_json(row, "uncached") for row in found]
-    emit(run, {"sessions": listed, "unread": unread}, [table])
+    blocks: list[Block] = [table, rows.ranked_by(measure)] if found and not sort else [table]
+    emit(run, {"measure": measure.name, "sessions": listed, "unread": unread}, blocks)
 
 
-def _emit_stale(run: Run, sort: SessionSort, limit: int | None) -> None:
+def _emit_stale(run: Run, sort: SessionSort | None, limit: int | None) -> None:
     run.since = run.since or "all"  # a stale session is old
-    every = run.read().sessions(run.scope, sort)
+    measure = run.read().measure(run.scope)
+    every = run.lens.sessions(run.scope, sort or measure.sort)
     idle, unread = run.lens.long_idle()
     found = [row for row in every if row.ref in idle][:limit]
     standing: list[TextColumn[SessionRow]] = [
@@ -58,25 +70,30 @@ def _emit_stale(run: Run, sort: SessionSort, limit: int | None) -> None:
         TextColumn("why", lambda row: idle[row.ref].why),
     ]
     none = _PARTLY if unread else "No stale sessions."
-    table = TextTable("", _session_columns(run, sort, standing), found, none)
+    table = TextTable("", _session_columns(run, sort, measure, standing), found, none)
     listed = [
         rows.row_json(row, "uncached") | {column.heading: column.show(row) for column in standing}
         for row in found
     ]
     attention: list[Block] = [table] if found else []
     attention += [f"Not checked: {cause}" for cause in unread]
-    emit(run, {"sessions": listed, "unread": unread}, [table], attention)
+    emit(run, {"measure": measure.name, "sessions": listed, "unread": unread}, [table], attention)
 
 
 def _session_columns(
-    run: Run, sort: SessionSort, standing: Sequence[TextColumn[SessionRow]] = ()
+    run: Run,
+    sort: SessionSort | None,
+    measure: Measure,
+    standing: Sequence[TextColumn[SessionRow]] = (),
 ) -> list[TextColumn[SessionRow]]:
     def title(row: SessionRow) -> str:
         return shortened(row.title or "", sys.maxsize if run.csv else _TITLE_CHARS)
 
     def with_children(row: SessionRow) -> str:
-        tree = money(row.tree_usd, row.usd_estimated) if row.tree_usd else count(row.tree_tokens)
-        return tree if row.tree_tokens != row.tokens else ""
+        if row.tree_tokens == row.tokens:
+            return ""
+        own = measure if measure.of(row.tree) else TOKENS
+        return own.spell(own.of(row.tree), own.estimated(row))
 
     for_csv = [rows.text("profile", "profile"), rows.text("model", "model")] if run.csv else []
     return [
@@ -89,7 +106,7 @@ def _session_columns(
         rows.number("tools", "tool_calls", spare=sort != "tool-calls"),
         rows.tokens("uncached", "uncached", spare=sort != "uncached"),
         rows.tokens("tokens"),
-        rows.COST,
+        *rows.costs(LIST_VALUE if sort == "value" else measure),
         TextColumn("with children", with_children, lambda row: row.tree_usd),
         *rows.basis(run),
     ]
@@ -110,6 +127,7 @@ def skills(run: Run) -> None:
 
 
 def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
+    measure = run.lens.measure(run.scope)
     columns = [
         rows.text("name", "name"),
         rows.number(uses, "calls"),
@@ -118,20 +136,24 @@ def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
         rows.number("largest", "largest_chars"),
         rows.tokens("own tokens", "own_tokens", spare=True),
         rows.tokens("carried"),
-        rows.COST,
+        *rows.costs(measure),
         *rows.basis(run),
     ]
     table = TextTable("", columns, found, _none(f"{uses} of {key}", run))
-    payload = {key: [rows.row_json(row) for row in found]}
-    emit(run, payload | run.caution(run.lens.misfit(run.scope)), [table])
+    blocks: list[Block] = [table, rows.ranked_by(measure)] if found else [table]
+    payload = {"measure": measure.name, key: [rows.row_json(row) for row in found]}
+    emit(run, payload | run.caution(run.lens.misfit(run.scope)), blocks)
 
 
 @click.command(cls=Command, example="cron --since 7d")
 @pass_run
 def cron(run: Run) -> None:
     """Each cron job's cost per run and in all, and cron's share of the whole."""
-    jobs, whole = run.read().jobs(run.scope), run.lens.totals(run.scope)
-    tokens, usd = sum(job.tokens for job in jobs), sum(job.usd or 0 for job in jobs)
+    jobs, headline = run.read().jobs(run.scope), run.lens.headline(run.scope)
+    whole, measure, of_cron = headline.recorded, headline.measure, summed(jobs)
+
+    def share(measure: Measure) -> float | None:
+        return measure.of(of_cron) / measure.of(whole) if measure.of(whole) else None
 
     def state(job: JobRow) -> str:
         return job_state(job.enabled, job.last_status, job.removed)
@@ -144,27 +166,36 @@ def cron(run: Run) -> None:
             TextColumn("state", state),
             rows.number("runs", "runs"),
             rows.tokens("tokens a run", "tokens_per_run", spare=True),
-            TextColumn(
-                "a run", lambda j: money(j.usd_per_run, j.usd_estimated), lambda j: j.usd_per_run
-            ),
+            _a_run(measure.worth),
             rows.tokens("tokens"),
-            rows.COST,
+            *rows.costs(measure),
             *rows.basis(run),
         ]
+        if jobs and whole.tokens:
+            yield rows.opening(run, headline)
         yield TextTable("", columns, jobs, "No cron jobs.")
         if jobs and whole.tokens:
-            of_money = f" and {percent(usd, whole.usd)} of the money" if whole.usd else ""
-            yield f"Cron took {percent(tokens, whole.tokens)} of the tokens{of_money}."
+            parts = [
+                f"{percent(each.of(of_cron), each.of(whole))} of the {each.label}"
+                for each in measure.told(whole)
+            ]
+            took = f"Cron took {' and '.join(parts)} that Hermes recorded."
+            yield f"{took}\n{rows.ranked_by(measure)}"
 
     payload = {
         "jobs": [rows.row_json(job, "usd_per_run", "tokens_per_run") for job in jobs],
-        "share": {
-            "tokens": tokens / whole.tokens if whole.tokens else None,
-            "usd": usd / whole.usd if whole.usd else None,
-        },
+        "measure": measure.name,
+        "share": {"tokens": share(TOKENS), "usd": share(MONEY), "list_value": share(LIST_VALUE)},
     }
     failing = [f"The job {job.name} ({job.id}) fails." for job in jobs if state(job) == "failing"]
     emit(run, payload, blocks(), attention=failing)
+
+
+def _a_run(measure: Measure) -> TextColumn[JobRow]:
+    def show(job: JobRow) -> str:
+        return measure.spell(measure.per_run(job), measure.estimated(job))
+
+    return TextColumn("a run", show, measure.per_run)
 
 
 def _none(what: str, run: Run) -> str:

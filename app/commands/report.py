@@ -51,6 +51,7 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
         )
     payload = {
         "window": run.window.label,
+        "measure": found.headline.measure.name,
         "totals": rows.row_json(found.totals),
         "unrecorded": rows.row_json(found.unrecorded),
         **{key: list(map(rows.row_json, found.groups[by])) for key, (by, _) in _LISTS.items()},
@@ -67,11 +68,11 @@ def _cautions(totals: Totals) -> Iterator[str]:
 
 
 def _blocks(run: Run, found: Report) -> Iterator[Block]:
-    totals = found.totals
+    totals, measure = found.totals, found.headline.measure
     if not totals.sessions:
         yield f"{run.covers}: no sessions. `--since all` widens the window."
         return
-    yield _headline(run, totals, found.unrecorded)
+    yield _headline(run, found)
     yield _buckets(totals)
     columns = [
         rows.text("name", "name"),
@@ -80,7 +81,7 @@ def _blocks(run: Run, found: Report) -> Iterator[Block]:
         rows.tokens("cache read", "cache_read", spare=True),
         rows.tokens("tokens"),
         rows.share(totals),
-        rows.COST,
+        *rows.costs(measure),
         *rows.basis(run),
     ]
     for by, title in _LISTS.values():
@@ -89,17 +90,19 @@ def _blocks(run: Run, found: Report) -> Iterator[Block]:
         is_poor = by == "category" and found.misfit.poor and not run.csv
         yield TextTable(f"{title} ({POOR_SPLIT})" if is_poor else title, shown, found.groups[by])
     yield (
-        "Tokens are the provider's counts, and shares are of them.\n"
-        "Money comes from price lists, not an invoice.\n"
+        f"{rows.ranked_by(measure, shares=True)}\n"
+        "Tokens are the provider's counts. Money comes from price lists, not an invoice.\n"
         "~ marks an estimate of ours, and ≥ a cost that leaves out many unpriced tokens."
     )
 
 
-def _headline(run: Run, totals: Totals, unrecorded: Totals) -> str:
+def _headline(run: Run, found: Report) -> str:
+    totals, unrecorded = found.totals, found.unrecorded
     lines = [
-        f"{run.covers}: {ShownRow(totals).cost}, {ShownRow(totals).tokens} tokens,"
+        rows.opening(run, found.headline),
+        f"Recorded: {ShownRow(totals).cost}, {ShownRow(totals).tokens} tokens,"
         f" {percent(totals.cache_read, totals.prompt)} of prompts cached,"
-        f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}."
+        f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}.",
     ]
     if unrecorded.tokens:
         lines.append(rows.unrecorded_line(unrecorded, totals))

@@ -34,11 +34,13 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
             rows.tokens("uncached", "uncached"),
             rows.tokens("cached", "cache_read"),
             rows.tokens("tokens"),
-            rows.COST,
+            *rows.costs(answer.measure),
             *rows.basis(run),
         ]
         yield from answer.ignored
-        yield f"{answer.verdict} ({run.window.label})."
+        headline = run.lens.headline(run.scope)
+        both = "\nBefore and after count the unrecorded spend too." if headline.more else ""
+        yield f"{rows.opening(run, headline)}\n{answer.verdict} ({run.window.label}).{both}"
         yield TextTable("", columns, [answer.before, answer.after])
         if notes := answer.assumptions[len(answer.ignored) :]:
             yield "\n- ".join(["Assumptions", *notes])
@@ -47,7 +49,8 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         "changes": changes,
         "before": rows.row_json(answer.before),
         "after": rows.row_json(answer.after),
-        "saving": {"tokens": answer.tokens, "usd": answer.usd},
+        "saving": {"tokens": answer.tokens, "usd": answer.usd, "included_usd": answer.included_usd},
+        "measure": answer.measure.name,
         "ignored": answer.ignored,
         "assumptions": answer.assumptions,
     }

@@ -11,7 +11,7 @@ from string import Template
 from ...data.display import moment, one_line
 from ...data.lens import Lens
 from ...data.results import LensError
-from ...data.results.bill import Scope, now
+from ...data.results.bill import TOKENS, Scope, now
 from ...data.results.flame import BY_CATEGORY, BY_SOURCE
 from ...data.results.home import Ledger
 from .flame import outline
@@ -44,7 +44,8 @@ def render(ledger: Lens | Ledger, scope: Scope, redact: bool) -> str:
         headline=overview.headline(),
         days=overview.days(),
         tables=overview.tables(),
-        measure=overview.measure.name,
+        measure="tokens" if overview.measure is TOKENS else "money",
+        worth=overview.measure.worth.label,
         # With no `<` in it, no name can end the script element.
         trees=json.dumps(trees, separators=(",", ":")).replace("<", "\\u003c"),
         style=_asset("page.css"),

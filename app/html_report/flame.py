@@ -14,11 +14,13 @@ MOST_OPENED, MOST_CHILDREN = 120, 30
 
 def outline(lens: Lens, scope: Scope, levels: Sequence[Level], names: Names) -> dict[str, Any]:
     tree = lens.flame(levels, scope)
-    whole = tree.root.row
+    whole, worth = tree.root.row, tree.measure.worth
 
     def share(frame: Frame) -> float:
         """The page shows money or tokens, so a frame that is large in either one counts."""
-        return max(frame.row.tokens / (whole.tokens or 1), (frame.row.usd or 0) / (whole.usd or 1))
+        return max(
+            frame.row.tokens / (whole.tokens or 1), worth.of(frame.row) / (worth.of(whole) or 1)
+        )
 
     def largest(frame: Frame) -> list[Frame]:
         return heapq.nlargest(MOST_CHILDREN, frame.children or (), key=share)
@@ -37,7 +39,7 @@ def outline(lens: Lens, scope: Scope, levels: Sequence[Level], names: Names) -> 
         return {
             "name": _name(frame, levels, names),
             "category": frame.scope.category,
-            "money": [round(frame.row.usd or 0, 6), ShownRow(frame.row).cost],
+            "money": [round(worth.of(frame.row), 6), worth.with_unit(worth.show(frame.row))],
             "tokens": [frame.row.tokens, ShownRow(frame.row).tokens],
             "children": list(map(node, largest(frame))),
         }

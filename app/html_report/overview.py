@@ -7,11 +7,12 @@ from ...data.display import count, plural
 from ...data.lens import Lens
 from ...data.results.bill import (
     CATEGORIES,
-    MONEY,
+    TOKENS,
+    UNRECORDED,
     Dimension,
+    Headline,
     Row,
     Scope,
-    SessionSort,
     ShownRow,
     name_of,
 )
@@ -25,12 +26,20 @@ class Overview:
     def __init__(self, lens: Lens, scope: Scope, names: Names) -> None:
         self.lens, self.scope, self.names = lens, scope, names
         self.totals = lens.totals(scope)
-        self.measure = MONEY.suited_to(self.totals)
+        self._headline = Headline(self.totals, lens.totals(scope, unrecorded=True))
+        self.measure = self._headline.measure
+        self._worth = self.measure.worth
 
     def headline(self) -> str:
         totals, shown = self.totals, ShownRow(self.totals)
-        figures = {
-            "billed" if totals.usd_basis == "billed" else "spent": shown.cost,
+        measure, headline = self.measure, self._headline
+        spent = "billed" if totals.usd_basis == "billed" else "spent"
+        figures = {measure.unit or spent: measure.show(totals)}
+        if headline.more:
+            figures[UNRECORDED] = headline.more_in(measure)
+        if totals.usd is not None or measure is TOKENS:
+            figures[spent] = shown.cost
+        figures |= {
             "tokens": shown.tokens,
             "of the prompts cached": shown.cached,
             "sessions": f"{totals.sessions:,}",
@@ -40,14 +49,14 @@ class Overview:
             note = f"Not in the cost: {left_out}."
         else:
             note = "" if totals.tokens else "No calls in this window."
+        if totals.tokens:
+            note = f"Ranks and shares are of {measure.label}. {note}".strip()
         if caution := self.lens.misfit(self.scope).caution:
             note = f"{note} {caution}".strip()
         return f'<div class="figures">{stats}</div><p class="note">{escape(note)}</p>'
 
     def _not_in_the_cost(self) -> Iterator[str]:
-        totals, hidden = self.totals, self.lens.totals(self.scope, unrecorded=True)
-        if hidden.tokens:
-            yield f"{MONEY.suited_to(hidden).in_words(hidden)} that Hermes did not record"
+        totals = self.totals
         if totals.unpriced_tokens:
             yield f"{count(totals.unpriced_tokens)} tokens without a price"
         if totals.included_tokens:
@@ -84,8 +93,7 @@ class Overview:
 
     def tables(self) -> str:
         lens, scope, names = self.lens, self.scope, self.names
-        sort: SessionSort = "cost" if self.measure is MONEY else "tokens"
-        sessions = lens.sessions(scope, sort, MOST_ROWS)
+        sessions = lens.sessions(scope, self.measure.sort, MOST_ROWS)
         categories = [(name_of(r.name, "category"), r) for r in lens.group("category", scope)]
         tables = [
             self._table("Where it went", categories, coloured=True),
@@ -108,12 +116,12 @@ class Overview:
         rest = f" <small>the top {MOST_ROWS} of {len(rows):,}</small>" if rows[MOST_ROWS:] else ""
         return (
             f"<section><h2>{title}{rest}</h2><table><thead><tr><th></th><td class=bar></td>"
-            f"<td>share</td><td>tokens</td><td>cost</td></tr></thead>{body}</table></section>"
+            f"<td>share</td><td>tokens</td><td>{self._worth.heading}</td></tr></thead>{body}</table></section>"
         )
 
     def _line(self, name: str, row: Row, top: float, coloured: bool) -> str:
         shown, colour = ShownRow(row), escape(row.name) if coloured else ""
-        cells = shown.share(self.totals, self.measure), shown.tokens, shown.cost
+        cells = shown.share(self.totals, self.measure), shown.tokens, self._worth.show(row)
         return (
             f'<tr><th title="{escape(name)}">{escape(name)}</th><td class="bar">'
             f'<i class="c-{colour}" style="width:{self.measure.of(row) / top:.1%}"></i></td>'

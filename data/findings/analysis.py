@@ -12,7 +12,7 @@ from ..hermes.records import Bill
 from ..hermes.saved import Saved, read_saved
 from ..ledger.itemizing import message_rows
 from ..ledger.ledger import Ledger
-from ..ledger.measure import summed
+from ..ledger.measure import measure_for, summed
 from ..ledger.replays import Context, Replayed
 from ..ledger.views import Row, Scope, SessionRef
 from ..replay import vocabulary
@@ -128,6 +128,7 @@ def _analyze_saved(
     totals.basis = "billed" if is_billed else "estimated"
     sheets, profile = [survey(replayed, Window())], Profile.at(path.name, path)
     book = Book(None, profile, sheets, sheets, context, prices, has_patterns=False, single=True)
+    measure, bill = measure_for(totals), Saving(totals.tokens, totals.usd, totals.included_usd)
     return Analysis(
         ref=ref,
         title=session.title,
@@ -135,9 +136,9 @@ def _analyze_saved(
         file=path,
         kind=saved.kind,
         totals=totals,
-        categories=sorted([row for row in rows if row.tokens], key=lambda r: r.rank, reverse=True),
+        categories=sorted([row for row in rows if row.tokens], key=measure.rank, reverse=True),
         unrecorded=Row(),
-        found=judge([book], Window(), Saving(totals.tokens, totals.usd), detectors),
+        found=judge([book], Window(), bill, detectors, measure),
         misfit=replayed.replay.misfit if is_billed else Misfit(),
     )
 

@@ -85,8 +85,15 @@ def _as_promised(finding: Finding, mark: Mark) -> Finding:
     then, now = mark.per_month, finding.per_month
     tokens = round(finding.tokens * then.tokens / now.tokens) if now.tokens else finding.tokens
     usd = finding.usd and now.usd and then.usd and finding.usd * then.usd / now.usd
-    per_month = Saving(round(then.tokens), then.usd)
-    return replace(finding, tokens=tokens, usd=usd or finding.usd, per_month=per_month, alone=None)
+    grown = then.tokens / now.tokens if now.tokens else 1
+    return replace(
+        finding,
+        tokens=tokens,
+        usd=usd or finding.usd,
+        included_usd=finding.saving.times(grown).included_usd,
+        per_month=Saving(round(then.tokens), then.usd, now.times(grown).included_usd),
+        alone=None,
+    )
 
 
 def _hides(mark: Mark, finding: Finding, window: Window) -> bool:
@@ -108,7 +115,7 @@ def mark_finding(
         at=clock.now(),
         profile=finding.profile,
         title=finding.title,
-        per_month=PerUnit(*finding.per_month),
+        per_month=PerUnit(finding.per_month.tokens, finding.per_month.usd),
         action=action,
         watch=None if state == "dismissed" else watch_of(ledger, finding, window),
     )

@@ -71,7 +71,8 @@ def _best(
     if not places:
         return None
     units, _, nano = replay.running
-    spent = nano if replay.priced else units
+    has_prices = nano[-1] > 0
+    spent = nano if has_prices else units
     sizes = list(accumulate([item.tokens + extra * item.wide for item in items], initial=0.0))
     best, most = None, 0.0
     for k in places:
@@ -79,7 +80,7 @@ def _best(
         if (size := sizes[count]) < least:
             continue
         slot, carried = replay.slots[k], size * (spent[end] - spent[k])
-        fresh, cached = replay.rates[slot.leg] if replay.priced else (1, 1)
+        fresh, cached = replay.rates[slot.leg] if has_prices else (1, 1)
         kept = (slot.size - size * (1 - KEPT)) * slot.unit
         # The summary reads the context once more, and what is kept is no longer cached.
         cost = slot.prompt * fresh + (kept - slot.read) * (fresh - cached)

@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from .. import clock
 from ..clock import DAY, MONTH, Window
+from ..ledger.measure import MONEY, Measure
 from ..model import NANO, SessionRef
 from .book import Book, Draft, Stake, parts_of
 from .finding import Evidence, Finding, Saving, finding_id
 from .sheet import Key, Pointer
-from .tally import Amount, total_of
+from .tally import Amount
 
 # A finding is worth saying from this much money or this many tokens, and this share of the bill.
 LEAST_USD, LEAST_USD_SHARE = 0.01, 0.002
@@ -33,23 +34,22 @@ class _Account(Struct, gc=False):
 
 
 class Claims:
-    def __init__(self, book: Book, window: Window, bill: Saving) -> None:
-        self._book, self._window, self._bill = book, window, bill
+    def __init__(self, book: Book, window: Window, bill: Saving, measure: Measure = MONEY) -> None:
+        self._book, self._window, self._bill, self._measure = book, window, bill, measure
         self._accounts: dict[SessionRef, _Account] = {}
         self._taken: dict[Key, dict[SessionRef, float]] = defaultdict(dict)  # shares of parts
 
     def settle(self, detector: str, draft: Draft) -> Finding | None:
         """None if it is too small to be worth saying, and then it claims nothing."""
         stakes = [stake for stake in draft.stakes if stake.share > 0]
-        priced = any(stake.sheet.priced for stake in stakes)
         each = list(map(_alone, stakes))
-        alone = _saving(total_of(each), priced)
+        alone = _saving(stakes, each)
         if draft.sized and not self._is_worth_saying(alone):
             return None
-        saving = _saving(self._take(stakes), priced)
+        saving = _saving(stakes, self._take(stakes))
         if draft.sized and not any(saving):
             return None  # earlier findings cover all of it
-        ranked, profile = _dearest_first(stakes, each), self._book.profile.name
+        ranked, profile = _dearest_first(stakes, each, self._measure), self._book.profile.name
         return Finding(
             id=finding_id(detector, profile, draft.subject),
             detector=detector,
@@ -58,6 +58,7 @@ class Claims:
             why=draft.why,
             tokens=saving.tokens,
             usd=saving.usd,
+            included_usd=saving.included_usd,
             sized=draft.sized,
             per_month=self.per_month(saving, draft.watch.job),
             alone=None if draft.settings or not draft.sized else alone,
@@ -68,13 +69,13 @@ class Claims:
             settings=tuple(draft.settings),
             sessions=tuple(dict.fromkeys([stake.sheet.ref for stake in ranked])),
             tool_call_ids=_call_ids(ranked),
-            evidence=_evidence(ranked[:_EVIDENCE]),
+            evidence=_evidence(ranked[:_EVIDENCE], self._measure),
             watch=replace(draft.watch, profile=profile),
         )
 
-    def _take(self, stakes: Sequence[Stake]) -> Amount:
-        """What was still to be had of the stakes."""
-        all_tokens = all_nano = 0.0
+    def _take(self, stakes: Sequence[Stake]) -> list[Amount]:
+        """What was still to be had of each stake."""
+        amounts = []
         for stake in stakes:
             sheet, share = stake.sheet, stake.share
             if (left := self._accounts.get(sheet.ref)) is None:
@@ -87,13 +88,14 @@ class Claims:
                 # A later claim on a part contains the earlier ones: both drop what is least used.
                 taken = self._taken[stake.part]
                 if (more := share - taken.get(sheet.ref, 0.0)) <= 0:
+                    amounts.append(Amount())
                     continue
                 taken[sheet.ref], amount = share, sheet.parts[stake.part].amount
                 tokens, nano = amount.tokens * more * left.whole, amount.nano * more * left.whole
             tokens, nano = 0 if stake.cheaper else min(tokens, left.tokens), min(nano, left.nano)
             left.tokens, left.nano = left.tokens - tokens, left.nano - nano
-            all_tokens, all_nano = all_tokens + tokens, all_nano + nano
-        return Amount(all_tokens, all_nano)
+            amounts.append(Amount(tokens, nano))
+        return amounts
 
     def _is_worth_saying(self, saving: Saving) -> bool:
         least_usd = max(LEAST_USD, LEAST_USD_SHARE * (self._bill.usd or 0))
@@ -107,7 +109,7 @@ class Claims:
         since, until = self._window.since, min(self._window.until, clock.now())
         length = min(until - since, max(until - self._book.began.get(job, until), _SHORTEST_USE))
         pace = MONTH / max(length, clock.BUCKET)
-        return Saving(round(saving.tokens * pace), saving.usd and saving.usd * pace)
+        return saving.times(pace)
 
 
 def _alone(stake: Stake) -> Amount:
@@ -116,13 +118,26 @@ def _alone(stake: Stake) -> Amount:
     return Amount(0 if stake.cheaper else whole.tokens * stake.share, whole.nano * stake.share)
 
 
-def _saving(amount: Amount, priced: bool) -> Saving:
+def _saving(stakes: Sequence[Stake], amounts: Sequence[Amount]) -> Saving:
     """Rounded down, so that the sum of all savings cannot pass the bill."""
-    return Saving(math.floor(amount.tokens), math.floor(amount.nano) / NANO if priced else None)
+    tokens = spent = included = 0.0
+    for stake, amount in zip(stakes, amounts, strict=True):
+        tokens += amount.tokens
+        spent += amount.nano * (1 - stake.sheet.included)
+        included += amount.nano * stake.sheet.included
+    return Saving(
+        math.floor(tokens),
+        math.floor(spent) / NANO if any(stake.sheet.priced for stake in stakes) else None,
+        math.floor(included) / NANO if any(stake.sheet.included for stake in stakes) else None,
+    )
 
 
-def _dearest_first(stakes: Sequence[Stake], amounts: Sequence[Amount]) -> list[Stake]:
-    ranks = [(amount.nano, amount.tokens) for amount in amounts]
+def _dearest_first(
+    stakes: Sequence[Stake], amounts: Sequence[Amount], measure: Measure
+) -> list[Stake]:
+    ranks = [
+        measure.rank(_saving([s], [amount])) for s, amount in zip(stakes, amounts, strict=True)
+    ]
     return [stakes[n] for n in sorted(range(len(stakes)), key=ranks.__getitem__, reverse=True)]
 
 
@@ -131,7 +146,7 @@ def _call_ids(stakes: Sequence[Stake]) -> tuple[str, ...]:
     return tuple([id for part in parts for id in part.call_ids if id])
 
 
-def _evidence(stakes: Sequence[Stake]) -> tuple[Evidence, ...]:
+def _evidence(stakes: Sequence[Stake], measure: Measure) -> tuple[Evidence, ...]:
     found = []
     for stake in stakes:
         sheet, alone = stake.sheet, _alone(stake)
@@ -140,6 +155,6 @@ def _evidence(stakes: Sequence[Stake]) -> tuple[Evidence, ...]:
         else:
             marks = (Pointer(stake.message or sheet.shape.last_message, stake.note),)
         for mark in marks:
-            saving = _saving(alone.times(mark.weight), sheet.priced)
+            saving = _saving([stake], [alone.times(mark.weight)])
             found.append(Evidence(sheet.ref, mark.message, mark.note, saving))
-    return tuple(heapq.nlargest(_EVIDENCE, found, key=lambda evidence: evidence.saving.rank))
+    return tuple(heapq.nlargest(_EVIDENCE, found, key=lambda each: measure.rank(each.saving)))

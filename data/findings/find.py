@@ -7,6 +7,7 @@ from functools import cache
 from ..clock import Window
 from ..hermes.lists import spellable
 from ..ledger.ledger import Ledger
+from ..ledger.measure import MONEY, Measure
 from ..ledger.views import Scope
 from ..whatif.keys import read_setting
 from .book import Book
@@ -35,7 +36,8 @@ def find(
     if wait and not ledger.summarized():  # they were damaged, and went with the ledger
         catch_up(ledger)
         books = ledger.ask(lambda db: read_books(db, ledger, scope))
-    found = with_suggestions(ledger, scope, judge(books, scope.window, bill, None), books)
+    found = judge(books, scope.window, bill, None, ledger.measure(scope))
+    found = with_suggestions(ledger, scope, found, books)
     chosen = (f for f in found.findings if detectors is None or f.detector in detectors)
     return replace(found, findings=tuple(_with_caution(ledger, scope, f) for f in chosen))
 
@@ -61,19 +63,24 @@ def with_alone(ledger: Ledger, scope: Scope, findings: Iterable[Finding]) -> lis
             return finding
         answer = what_ifs(finding.profile).ask(finding.settings)
         usd = None if finding.usd is None else answer.usd
-        return replace(finding, alone=Saving(answer.tokens, usd))
+        included = None if finding.included_usd is None else answer.included_usd
+        return replace(finding, alone=Saving(answer.tokens, usd, included))
 
     return list(map(completed, findings))
 
 
 def judge(
-    books: Iterable[Book], window: Window, bill: Saving, detectors: Collection[str] | None
+    books: Iterable[Book],
+    window: Window,
+    bill: Saving,
+    detectors: Collection[str] | None,
+    measure: Measure = MONEY,
 ) -> Findings:
     """Every detector runs, chosen or not, so that a finding's share is always the same."""
     found: list[Finding] = []
     warnings: list[str] = []
     for book in books:
-        claims = Claims(book, window, bill)
+        claims = Claims(book, window, bill, measure)
         for detector in DETECTORS:
             if detector.of_pattern and not book.has_patterns:
                 continue
@@ -82,8 +89,7 @@ def judge(
                 if finding and (detectors is None or detector.name in detectors):
                     found.append(replace(finding, lists_seen=tuple(_lists_seen(book, finding))))
         warnings += book.warnings
-    found.sort(key=lambda finding: finding.saving.rank, reverse=True)
-    return Findings(tuple(found), bill, tuple(dict.fromkeys(warnings)))
+    return Findings((), bill, tuple(dict.fromkeys(warnings)), measure).ranked(found)
 
 
 def _lists_seen(book: Book, finding: Finding) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -1,9 +1,12 @@
 """What a detector says: a claim on part of the bill, with its evidence and a plan."""
 
 import hashlib
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from ..ledger.measure import MONEY, TOKENS, Measure
 from ..ledger.views import BasisName, Scope, SessionRef
 
 SUGGESTED = "suggested"  # stands for the detector of a model-written finding
@@ -12,14 +15,22 @@ Risk = Literal["none", "low", "medium"]
 
 
 class Saving(NamedTuple):
-    """`tokens` are no longer sent, so 0 where they only get cheaper. `usd` is None if unpriced."""
+    """`tokens` are no longer sent, so 0 where they only get cheaper. `usd` is None if unpriced.
+
+    `measure.of(saving)` says how much it is in a measure.
+    """
 
     tokens: int = 0
     usd: float | None = None
+    included_usd: float | None = None  # the list value of what a plan included; no money
 
     @property
     def rank(self) -> tuple[float, int]:
         return self.usd or 0, self.tokens
+
+    def times(self, factor: float) -> "Saving":
+        tokens, usd, included = self
+        return Saving(round(tokens * factor), usd and usd * factor, included and included * factor)
 
 
 class Evidence(NamedTuple):
@@ -61,10 +72,12 @@ class Finding:
     # Each list that `settings` changes, by key, as it was when this was found.
     lists_seen: tuple[tuple[str, tuple[str, ...]], ...] = ()
     caution: str | None = None  # its saving rests on a poor split
+    included_usd: float | None = None  # its share of the list value of what a plan included
+    measure: Measure = field(default=MONEY, repr=False)  # of the bill in which it was found
 
     @property
     def saving(self) -> Saving:
-        return Saving(self.tokens, self.usd)
+        return Saving(self.tokens, self.usd, self.included_usd)
 
 
 @dataclass(frozen=True)
@@ -74,19 +87,31 @@ class Findings:
     findings: tuple[Finding, ...] = ()
     bill: Saving = field(default_factory=Saving)
     warnings: tuple[str, ...] = ()
+    measure: Measure = field(default=MONEY, repr=False)  # of the ranking and the share
+
+    def ranked(self, findings: Iterable[Finding]) -> "Findings":
+        """With these findings in place of its own."""
+        measured = [replace(finding, measure=self.measure) for finding in findings]
+        return replace(self, findings=tuple(sorted(measured, key=self.measure.rank, reverse=True)))
 
     @property
     def avoidable(self) -> Saving:
-        priced = [finding.usd for finding in self.findings if finding.usd is not None]
-        usd = None if self.bill.usd is None else sum(priced, 0.0)
-        return Saving(sum(finding.tokens for finding in self.findings), usd)
+        usd = math.fsum(finding.usd or 0 for finding in self.findings)
+        included = math.fsum(finding.included_usd or 0 for finding in self.findings)
+        return Saving(
+            sum(finding.tokens for finding in self.findings),
+            None if self.bill.usd is None else usd,
+            None if self.bill.included_usd is None else included,
+        )
 
     @property
     def share(self) -> float:
-        """From 0 to 1: of the money where there are prices, else of the tokens."""
-        if self.bill.usd:
-            return (self.avoidable.usd or 0) / self.bill.usd
-        return self.avoidable.tokens / (self.bill.tokens or 1)
+        """From 0 to 1, in its measure."""
+        return self.share_in(self.measure)
+
+    def share_in(self, measure: Measure) -> float:
+        measure = measure if measure.of(self.bill) else TOKENS
+        return measure.of(self.avoidable) / (measure.of(self.bill) or 1)
 
 
 def finding_id(detector: str, profile: str, subject: str) -> str:

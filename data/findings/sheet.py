@@ -102,3 +102,4 @@ class Sheet(Struct, array_like=True, gc=False):
     built_in: int  # the size of its built-in tools' schemas, in our tokens
     parts: Parts
     shape: Shape
+    included: float = 0  # the share of its amounts' `nano` that is a plan's list value, not money

@@ -85,7 +85,7 @@ def save_shelf(home: Home, profile: str, shelf: Shelf) -> None:
 def spend_in(ledger: Ledger, scope: Scope) -> Saving:
     """All that a slice was billed, whether Hermes recorded it or not."""
     usage = ledger.totals(scope).usage + ledger.totals(replace(scope, unrecorded=True)).usage
-    return Saving(usage.tokens, usage.usd)
+    return Saving(usage.tokens, usage.usd, usage.included_usd)
 
 
 def with_suggestions(
@@ -104,13 +104,12 @@ def with_suggestions(
         whole, bill = spend_in(ledger, suggestion.slice.of(own)), spend_in(ledger, own)
         if whole.tokens:
             usd = whole.usd and whole.usd * suggestion.usd_share
-            alone = Saving(round(whole.tokens * suggestion.token_share), usd)
+            alone = whole.times(suggestion.token_share)._replace(usd=usd)
             earlier = [finding for finding in findings if finding.profile == own.profile]
             saving = _unclaimed(suggestion, alone, earlier, bill)
             per_month = Claims(book, scope.window, bill).per_month(saving, suggestion.slice.job)
             findings.append(_finding(suggestion, book.profile.name, saving, per_month, alone))
-    findings.sort(key=lambda finding: finding.saving.rank, reverse=True)
-    return replace(found, findings=tuple(findings))
+    return found.ranked(findings)
 
 
 def _unclaimed(
@@ -134,7 +133,11 @@ def _unclaimed(
         )
         return float(max(0, min((own - taken) * (1 - cut / (whole or 1)), whole - every)))
 
-    return Saving(int(left("tokens")), None if alone.usd is None else left("usd"))
+    return Saving(
+        int(left("tokens")),
+        None if alone.usd is None else left("usd"),
+        None if alone.included_usd is None else left("included_usd"),
+    )
 
 
 def _finding(
@@ -150,6 +153,7 @@ def _finding(
         f" The saving {priced}.)",
         tokens=saving.tokens,
         usd=saving.usd,
+        included_usd=saving.included_usd,
         per_month=per_month,
         alone=alone,
         risk="medium",

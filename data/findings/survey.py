@@ -21,7 +21,7 @@ from .sheet import Key, Part, Parts, Pointer, Shape, Sheet
 from .steps import Steps
 from .tally import Amount, Tally, Waste
 
-VERSION = 2  # of what every sheet holds, whatever the detectors
+VERSION = 3  # of what every sheet holds, whatever the detectors
 
 _MARKS = 3  # kept of each part
 # Parts of the system prompt below this many tokens are of no use to any detector.
@@ -74,7 +74,19 @@ def survey(replayed: Replayed, window: Window) -> Sheet:
         built_in=round(built_in.size / replay.scale.plain) if built_in else 0,
         parts=Parts.of(parts),
         shape=_shape(steps),
+        included=_included_share(replay, start, stop),
     )
+
+
+def _included_share(replay: Replay, start: int, stop: int) -> float:
+    """Of what the calls were worth. A session can fall back from a plan to a paid route."""
+    on_plan = [leg.charge.included for leg in replay.legs]
+    if not any(on_plan):
+        return 0
+    slots = replay.slots[start:stop] or replay.slots
+    _, whole, _, _ = _sums(replay, slots)
+    _, included, _, _ = _sums(replay, [slot for slot in slots if on_plan[slot.leg]])
+    return included.nano / (whole.nano or 1)
 
 
 def _times(replayed: Replayed) -> list[float]:

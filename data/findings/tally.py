@@ -12,7 +12,7 @@ from ..replay.transcript import Item
 
 class Amount(Struct, array_like=True, gc=False):
     tokens: float = 0
-    nano: float = 0  # 0 where nothing is priced
+    nano: float = 0  # money, or list value on a plan; 0 where nothing is priced
 
     def __iadd__(self, other: "Amount") -> "Amount":
         self.tokens += other.tokens

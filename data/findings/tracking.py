@@ -71,7 +71,7 @@ def watch_of(ledger: Ledger, finding: Finding, window: Window) -> Watch:
     )
     units, spent = _use(ledger, finding.profile, watch, window)
     # After a change made by hand, the what-if has nothing left to save.
-    saving = max(finding.alone or finding.saving, finding.saving, key=lambda each: each.rank)
+    saving = max(finding.alone or finding.saving, finding.saving, key=finding.measure.rank)
     # A change can save more than its own slice, as when reviews carry the same context.
     usd = None if saving.usd is None else min(saving.usd, spent.usd or saving.usd)
     predicted = PerUnit(min(saving.tokens, spent.tokens), usd)
@@ -90,7 +90,8 @@ def _use(
     """The units of use in a window, and what the watched slice cost in it."""
     whole = Scope(window, profile, source=watch.source, job=watch.job)
     part = replace(whole, task=watch.task, category=watch.category, subject=watch.subject)
-    spent = PerUnit(*spend_in(ledger, part))
+    bill = spend_in(ledger, part)
+    spent = PerUnit(bill.tokens, bill.usd)
     if watch.unit != "day":
         return ledger.totals(whole).sessions, spent
     since = window.since

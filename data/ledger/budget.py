@@ -15,7 +15,7 @@ from ..errors import LensError
 from ..hermes.copies import counted_under
 from ..settings import ProfileLimits, Settings, ignored_limits
 from .ledger import Ledger
-from .measure import MONEY, TOKENS, Measure, summed
+from .measure import LIST_VALUE, MONEY, TOKENS, Measure, summed
 from .views import Row, Scope
 
 Period = Literal["daily", "monthly"]
@@ -158,10 +158,20 @@ def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) ->
             limits += (pace if profile else _Pace(ledger, each.name)).against(own, each.name)
     tokens, usd = (pace.forecast("monthly", measure) for measure in (TOKENS, MONEY))
     forecast = Row(input=round(tokens), usd=usd or None, basis="estimated", usd_basis="estimated")
-    measure = MONEY.suited_to(summed(list(pace.days.values())))
+    if any(day.included_usd for day in pace.days.values()):
+        forecast.included_usd = (pace.forecast("monthly", LIST_VALUE) - usd) or None
+    since = clock.midnight(min(pace.days, default=clock.today()))
+    measure = ledger.measure(Scope(Window(since), counted_under(ledger.home.profiles, profile)))
     unusual, ignored = _unusual(pace.days, clock.today(), measure), ignored_limits(ledger.home)
     today, month = pace.spent["daily"], pace.spent["monthly"]
     return Budget(today, month, forecast, limits, unusual, measure, pace.unread, ignored)
+
+
+def window_so_far(period: Period) -> Window:
+    """Today, or this calendar month up to the end of today."""
+    today = clock.today()
+    first = today if period == "daily" else today.replace(day=1)
+    return Window(clock.midnight(first), Window.of_day(today).until)
 
 
 def setting_of(period: str, measure: Measure) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, cast
 
 from .ledger import Ledger
-from .measure import MONEY, Measure
+from .measure import Measure, measure_for
 from .naming import message_key, name_of, narrowed
 from .views import INDEXING, Dimension, MessageRow, Row, Scope, SessionRow
 
@@ -49,12 +49,17 @@ class Tree:
     """Every method but `nearest` and `change` asks the ledger, so call them off the UI thread."""
 
     def __init__(
-        self, ledger: Ledger, scope: Scope, levels: Sequence[Level], measure: Measure, compare: bool
+        self,
+        ledger: Ledger,
+        scope: Scope,
+        levels: Sequence[Level],
+        measure: Measure | None,
+        compare: bool,
     ) -> None:
         self.ledger, self.levels = ledger, levels
         self.earlier = scope.window.previous() if compare else None
         self.root = Frame("everything", ledger.totals(scope), scope)
-        self.measure = measure.suited_to(self.root.row)
+        self.measure = measure.suited_to(self.root.row) if measure else measure_for(self.root.row)
         if self.earlier:
             self.root.before = ledger.totals(replace(scope, window=self.earlier))
         self.expand(self.root)
@@ -90,11 +95,10 @@ class Tree:
             return []
         level, scope = self.levels[len(frame.path)], frame.scope
         if level == "session":
-            sort: Literal["cost", "tokens"] = "cost" if self.measure is MONEY else "tokens"
-            sessions = self.ledger.sessions(scope, sort, _MOST_CHILDREN)
+            sessions = self.ledger.sessions(scope, self.measure.sort, _MOST_CHILDREN)
             return [_session(frame, row) for row in sessions]
         if level == "message":
-            messages = self.ledger.messages(scope, "cost", _MOST_CHILDREN)
+            messages = self.ledger.messages(scope, "cost", _MOST_CHILDREN, self.measure)
             return [_message(frame, row) for row in messages]
         if level == "job or project":
             return self._group(frame, "job" if scope.source == "cron" else "project")
@@ -103,7 +107,7 @@ class Tree:
     def _group(self, parent: Frame, by: Dimension) -> list[Frame]:
         scope, earlier = parent.scope, None
         if self.earlier and parent.before:
-            rows = self.ledger.group(replace(scope, window=self.earlier), by)
+            rows = self.ledger.group(replace(scope, window=self.earlier), by, self.measure)
             earlier = {row.name: row for row in rows}
         names = {job.id: job.name for job in self.ledger.jobs(scope)} if by == "job" else {}
         return [
@@ -115,7 +119,7 @@ class Tree:
                 parent,
                 None if earlier is None else earlier.get(row.name, Row()),
             )
-            for row in self.ledger.group(scope, by)
+            for row in self.ledger.group(scope, by, self.measure)
         ]
 
 

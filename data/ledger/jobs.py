@@ -8,6 +8,7 @@ from ..hermes.copies import counted_under, store_owners
 from ..hermes.cron import read_jobs
 from ..hermes.cron_runs import count_runs
 from ..hermes.home import Profile
+from .queries import measure_in
 from .selecting import Select, window_of
 from .views import JobRow, Scope
 
@@ -49,5 +50,6 @@ def job_rows(
                 row.runs = max(row.runs, ran.get(job.id, 0))
                 if not row.tokens:
                     row.usd, row.usd_basis = 0.0, "billed"  # a script calls no model
+    rank = measure_in(db, scope).rank
     shown = [row for row in rows.values() if scope.profile in (None, row.profile)]
-    return sorted(shown, key=lambda row: (*row.rank, row.runs), reverse=True)
+    return sorted(shown, key=lambda row: (*rank(row), row.runs), reverse=True)

@@ -19,6 +19,7 @@ from . import overlap, queries, versions
 from .database import VERSION, Damaged, Deleted, digest, discard, is_built, opened, recall
 from .indexing.building import ALONE
 from .indexing.stamp import stamp_of
+from .measure import Measure
 from .summaries import Summarize as Summarize
 from .summaries import is_outdated
 from .views import (
@@ -230,16 +231,20 @@ class Ledger:
     def totals(self, scope: Scope) -> Totals:
         return self._with_recorded(scope, lambda db, part: [queries.totals(db, part)])[0]
 
-    def group(self, scope: Scope, by: Dimension) -> list[Row]:
+    def measure(self, scope: Scope) -> Measure:
+        """The one that covers the scope. It ranks the lists, unless another is asked for."""
+        return self.ask(lambda db: queries.measure_in(db, scope))
+
+    def group(self, scope: Scope, by: Dimension, measure: Measure | None = None) -> list[Row]:
         """Rows that sum to the totals: days in order, all else ranked."""
-        return self._with_recorded(scope, lambda db, part: queries.group(db, part, by))
+        return self._with_recorded(scope, lambda db, part: queries.group(db, part, by, measure))
 
     def misfit(self, scope: Scope, among: Sequence[SessionRef] = ()) -> Misfit:
         """How far the split by category can be trusted."""
         return self.ask(lambda db: queries.misfit(db, scope, among))
 
     def sessions(
-        self, scope: Scope, sort: SessionSort = "cost", limit: int | None = None
+        self, scope: Scope, sort: SessionSort | None = None, limit: int | None = None
     ) -> list[SessionRow]:
         return self.ask(lambda db: queries.sessions(db, scope, sort, limit))
 
@@ -299,13 +304,20 @@ class Ledger:
         )
 
     def messages(
-        self, scope: Scope, order: Literal["cost", "size"] = "cost", limit: int = 200
+        self,
+        scope: Scope,
+        order: Literal["cost", "size"] = "cost",
+        limit: int = 200,
+        measure: Measure | None = None,
     ) -> list[MessageRow]:
         """The dearest or largest messages, from the sessions that hold the most of that."""
         from .itemizing import message_rows
 
+        measure = measure or self.measure(scope)
+
         def of_leading(db: sqlite3.Connection) -> list[MessageRow]:
-            keys = queries.leading(db, scope, order, min(limit, _MOST_REPLAYS))
+            first = measure.sort if order == "cost" else order
+            keys = queries.leading(db, scope, first, min(limit, _MOST_REPLAYS))
             return [row for each in self.replays_in(db, keys) for row in message_rows(each, scope)]
 
         if scope.session:
@@ -313,7 +325,8 @@ class Ledger:
         else:
             rows = self.ask(of_leading)
         rows.sort(
-            key=lambda row: row.rank if order == "cost" else (row.chars, row.tokens), reverse=True
+            key=lambda row: measure.rank(row) if order == "cost" else (row.chars, row.tokens),
+            reverse=True,
         )
         return rows[:limit]
 

@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import attrgetter, itemgetter
+from typing import Literal
 
 from ..hermes.records import MAIN_TASK
 from ..model import BUCKETS, NANO, SessionRef, Usage
@@ -12,7 +13,7 @@ from ..replay import categories
 from ..replay.categories import Label
 from ..replay.misfit import POOR_FROM, Doubt, Misfit
 from ..trees import sums_below
-from .measure import summed
+from .measure import Measure, measure_for, summed
 from .selecting import COLUMNS, TOKENS, Select, Sum, window_of
 from .views import (
     INDEXING,
@@ -28,12 +29,19 @@ from .views import (
 
 _ORDERS: dict[SessionSort, str] = {
     "cost": "coalesce(sum(x.nano), 0) DESC",
+    "value": "total(x.nano) + total(x.included_nano) DESC",
     "tokens": f"{TOKENS} DESC",
     "uncached": "sum(x.input + x.cache_write + x.output) DESC",
     "calls": "sum(x.calls) DESC",
     "tool-calls": "tool_calls DESC",
 }
 
+
+# The tokens that are free, and those that a plan included and no list prices.
+_WITHOUT_VALUE = (
+    f"coalesce({TOKENS} FILTER (WHERE x.nano = 0), 0),"
+    " coalesce(sum(x.included_tokens) FILTER (WHERE x.included_nano IS NULL), 0)"
+)
 
 # The session's own columns, under the names of their fields in a `SessionRow`.
 _DESCRIBED = {
@@ -46,13 +54,14 @@ _DESCRIBED = {
 def totals(db: sqlite3.Connection, scope: Scope) -> Totals:
     select = Select(scope)
     buckets = "0, 0, 0" if select.facts else "sum(read_nano), sum(write_nano), sum(output_nano)"
-    ((whole, (count, unmetered, absurd, *money)),) = select.sums(
+    ((whole, (count, unmetered, absurd, free, unvalued, *money)),) = select.sums(
         db,
         "count(DISTINCT x.session), count(DISTINCT iif(n.unmetered, n.key, NULL)),"
-        f" count(DISTINCT iif(n.absurd_usd, n.key, NULL)), {buckets}",
+        f" count(DISTINCT iif(n.absurd_usd, n.key, NULL)), {_WITHOUT_VALUE}, {buckets}",
     )
     found = whole.row(Totals, name="total", sessions=count)
     found.unmetered_sessions, found.absurd_sessions = unmetered, absurd
+    found.free_tokens, found.included_unpriced_tokens = free, unvalued
     if whole.usage.nano is not None and not select.facts:
         nanos = whole.usage.nano - sum(money), *money
         found.usd_by_bucket = {name: n / NANO for name, n in zip(BUCKETS, nanos, strict=True)}
@@ -75,7 +84,14 @@ def misfit(db: sqlite3.Connection, scope: Scope, among: Sequence[SessionRef] = (
     return replace(found, sessions=len(select.run(db, "x.session", poor)))
 
 
-def group(db: sqlite3.Connection, scope: Scope, by: Dimension) -> list[Row]:
+def measure_in(db: sqlite3.Connection, scope: Scope) -> Measure:
+    ((whole, (free, unvalued)),) = Select(scope).sums(db, _WITHOUT_VALUE)
+    return measure_for(whole.row(Totals, free_tokens=free, included_unpriced_tokens=unvalued))
+
+
+def group(
+    db: sqlite3.Connection, scope: Scope, by: Dimension, measure: Measure | None = None
+) -> list[Row]:
     if by in COLUMNS:
         found = Select(scope, by=by).sums(db, f"{COLUMNS[by]} AS name", "GROUP BY name")
         sums = {name: whole for whole, (name,) in found if name is not None}
@@ -87,7 +103,7 @@ def group(db: sqlite3.Connection, scope: Scope, by: Dimension) -> list[Row]:
         return rows
     if by == "category" and scope.category is None and scope.subject is None:
         rows += _not_replayed(db, scope)
-    return sorted(rows, key=lambda row: row.rank, reverse=True)
+    return sorted(rows, key=(measure or measure_in(db, scope)).rank, reverse=True)
 
 
 def _labels(db: sqlite3.Connection) -> dict[int, Label]:
@@ -114,8 +130,9 @@ def _not_replayed(db: sqlite3.Connection, scope: Scope) -> list[Row]:
 
 
 def sessions(
-    db: sqlite3.Connection, scope: Scope, sort: SessionSort, limit: int | None
+    db: sqlite3.Connection, scope: Scope, sort: SessionSort | None, limit: int | None
 ) -> list[SessionRow]:
+    sort = sort or measure_in(db, scope).sort
     select, below, rows = Select(scope), _descendants(db, scope), []
     tool_calls = "total(length(x.sizes)) / 4" if select.facts else "sum(x.tool_calls)"
     for whole, (tools, is_open, unmetered, *described) in select.sums(
@@ -129,6 +146,7 @@ def sessions(
         row.is_open, row.unmetered = bool(is_open), bool(unmetered)
         tree = whole.usage + below[row.ref] if row.ref in below else whole.usage
         row.tree_tokens, row.tree_usd = tree.tokens, tree.usd
+        row.tree_included_usd = tree.included_usd
         rows.append(row)
     return rows
 
@@ -172,7 +190,8 @@ def uses(db: sqlite3.Connection, scope: Scope, of_skills: bool) -> list[UseRow]:
         ordered = sorted(sizes[row.name]) or [0]
         row.calls, row.chars, row.largest_chars = len(sizes[row.name]), sum(ordered), ordered[-1]
         row.median_chars = (ordered[len(ordered) // 2] + ordered[~(len(ordered) // 2)]) // 2
-    return sorted(rows.values(), key=lambda row: (*row.rank, row.chars), reverse=True)
+    rank = measure_in(db, scope).rank
+    return sorted(rows.values(), key=lambda row: (*rank(row), row.chars), reverse=True)
 
 
 def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
@@ -180,7 +199,8 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
     select = Select(scope, facts=True)
     select.labels = f"category IN {categories.FIXED} AND (category != :skills OR subject = :index)"
     select.labels += " AND tool = ''"  # a mapping rule can make a tool's results memory
-    calls = {row.name: row.calls for row in group(db, replace(scope, task=MAIN_TASK), "source")}
+    measure, main = measure_in(db, scope), replace(scope, task=MAIN_TASK)
+    calls = {row.name: row.calls for row in group(db, main, "source", measure)}
     labels, parts = _labels(db), dict[str, dict[str, list[Row]]]()
     for whole, (id, source) in select.sums(db, "x.label, n.source", "GROUP BY x.label, n.source"):
         parts.setdefault(source, {}).setdefault(labels[id].category, []).append(whole.row(Row))
@@ -189,7 +209,7 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
         for source, own in sorted(parts.items())
         if calls.get(source)
     ]
-    return sorted(costs, key=lambda cost: cost.total.rank, reverse=True)
+    return sorted(costs, key=lambda cost: measure.rank(cost.total), reverse=True)
 
 
 def _fixed_cost(source: str, calls: int, by_category: dict[str, list[Row]]) -> FixedCost:
@@ -202,10 +222,12 @@ def _fixed_cost(source: str, calls: int, by_category: dict[str, list[Row]]) -> F
     )
 
 
-def leading(db: sqlite3.Connection, scope: Scope, order: str, limit: int) -> list[int]:
-    """The keys of the sessions with the most money, or the largest single use, in a scope."""
-    first = "max(x.largest)" if order == "size" else "coalesce(sum(x.nano), 0)"
-    tail = f"GROUP BY x.session ORDER BY {first} DESC, {TOKENS} DESC LIMIT {limit:d}"
+def leading(
+    db: sqlite3.Connection, scope: Scope, order: SessionSort | Literal["size"], limit: int
+) -> list[int]:
+    """The keys of the sessions that lead a scope in that order; `size` is of a single use."""
+    first = "max(x.largest) DESC" if order == "size" else _ORDERS[order]
+    tail = f"GROUP BY x.session ORDER BY {first}, {TOKENS} DESC LIMIT {limit:d}"
     return [key for (key,) in Select(scope, facts=True).run(db, "x.session", tail)]
 
 

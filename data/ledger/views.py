@@ -11,7 +11,7 @@ BasisName = Literal["billed", "measured", "estimated"]
 Dimension = Literal[
     "day", "source", "model", "task", "project", "profile", "job", "category", "subject"
 ]
-SessionSort = Literal["cost", "tokens", "uncached", "calls", "tool-calls"]
+SessionSort = Literal["cost", "tokens", "uncached", "calls", "tool-calls", "value"]
 
 UNDATED = "undated"
 NO_PROJECT = "no project"
@@ -106,6 +106,8 @@ class Totals(Row):
     absurd_sessions: int = 0  # the stored cost is impossible and was set aside
     # The money of `input`, `cache_read`, `cache_write` and `output`; it sums to `usd`.
     usd_by_bucket: dict[str, float] = field(default_factory=dict)
+    free_tokens: int = 0  # of local and free models, which cost a true 0
+    included_unpriced_tokens: int = 0  # the part of `included_tokens` that has no list price
 
 
 @dataclass(kw_only=True, slots=True)
@@ -128,10 +130,17 @@ class SessionRow(Row):
     absurd_usd: float | None = None  # the stored cost that was set aside
     tree_tokens: int = 0  # with all descendants
     tree_usd: float | None = None
+    tree_included_usd: float | None = None
 
     @property
     def ref(self) -> SessionRef:
         return SessionRef(self.profile, self.id)
+
+    @property
+    def tree(self) -> Usage:
+        """With all descendants. The tokens stand in `input`."""
+        spent, included = to_nano(self.tree_usd), to_nano(self.tree_included_usd)
+        return Usage(input=self.tree_tokens, nano=spent, included_nano=included)
 
 
 @dataclass(kw_only=True, slots=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from ..hermes.copies import counted_under
-from ..ledger.measure import MONEY, Measure
+from ..ledger.ledger import Ledger
+from ..ledger.measure import Measure, measure_for
 from ..ledger.views import (
     Dimension,
     FixedCost,
@@ -22,6 +23,7 @@ from ..ledger.views import (
     Totals,
     UseRow,
 )
+from ..presenters.headline import Headline
 from ..replay.misfit import Misfit
 from ..settings import save_limits
 from .core import LensCore, Where
@@ -44,6 +46,10 @@ class Report:
     groups: dict[Dimension, list[Row]]
     misfit: Misfit  # how far the split by category can be trusted
 
+    @property
+    def headline(self) -> Headline:
+        return Headline(self.totals, self.unrecorded)
+
 
 class BillMethods(LensCore):
     def report(self, scope: Scope | None = None, **where: Unpack[Where]) -> Report:
@@ -52,21 +58,31 @@ class BillMethods(LensCore):
 
         ledger, part = self._billed(scope, where)
         with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
-            groups = pool.map(lambda by: ledger.group(part, by), _REPORTED)
             misfit = pool.submit(ledger.misfit, part)
             totals, unrecorded = pool.map(ledger.totals, (part, replace(part, unrecorded=True)))
+            groups = pool.map(lambda by: ledger.group(part, by, measure_for(totals)), _REPORTED)
         unrecorded.name = "unrecorded"
         by_dimension = dict(zip(_REPORTED, groups, strict=True))
         return Report(totals, unrecorded, by_dimension, misfit.result())
 
     def misfit(self, scope: Scope | None = None, **where: Unpack[Where]) -> Misfit:
         """How far the split by category can be trusted. Its `caution` says so in words."""
-        ledger, scope = self._asked(scope, where)
+        ledger, scope = self._billed(scope, where)
         return ledger.misfit(scope)
 
     def totals(self, scope: Scope | None = None, **where: Unpack[Where]) -> Totals:
         ledger, scope = self._billed(scope, where)
         return ledger.totals(scope)
+
+    def headline(self, scope: Scope | None = None, **where: Unpack[Where]) -> Headline:
+        """What Hermes recorded, and beside it what it did not."""
+        ledger, scope = self._billed(scope, where)
+        return Headline(ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True)))
+
+    def measure(self, scope: Scope | None = None, **where: Unpack[Where]) -> Measure:
+        """Money, list value or tokens: the one that covers the scope, and ranks its lists."""
+        ledger, scope = self._billed(scope, where)
+        return ledger.measure(scope)
 
     def group(self, by: Dimension, scope: Scope | None = None, **where: Unpack[Where]) -> list[Row]:
         """Rows that sum to the totals: days in order, all else ranked."""
@@ -76,7 +92,7 @@ class BillMethods(LensCore):
     def sessions(
         self,
         scope: Scope | None = None,
-        sort: SessionSort = "cost",
+        sort: SessionSort | None = None,
         limit: int | None = None,
         **where: Unpack[Where],
     ) -> list[SessionRow]:
@@ -106,11 +122,12 @@ class BillMethods(LensCore):
         scope: Scope | None = None,
         order: Literal["cost", "size"] = "cost",
         limit: int = 200,
+        measure: Measure | None = None,
         **where: Unpack[Where],
     ) -> list[MessageRow]:
         """The dearest or the largest messages."""
         ledger, scope = self._billed(scope, where)
-        return ledger.messages(scope, order, limit)
+        return ledger.messages(scope, order, limit, measure)
 
     def fixed_costs(self, scope: Scope | None = None, **where: Unpack[Where]) -> list[FixedCost]:
         """What each call of a source carries before the user types."""
@@ -135,11 +152,12 @@ class BillMethods(LensCore):
         return calendar(*self._billed(scope, where))
 
     def categories_by_day(
-        self, scope: Scope | None = None, measure: Measure = MONEY, **where: Unpack[Where]
+        self, scope: Scope | None = None, measure: Measure | None = None, **where: Unpack[Where]
     ) -> dict[str, dict[str, float]]:
         from ..ledger.days import categories_by_day
 
-        return categories_by_day(*self._billed(scope, where), measure)
+        ledger, scope = self._billed(scope, where)
+        return categories_by_day(ledger, scope, measure or ledger.measure(scope))
 
     def day_totals(self, days_ago: int, scope: Scope | None = None, **where: Unpack[Where]) -> Row:
         """One calendar day, whatever the scope's window."""
@@ -151,7 +169,7 @@ class BillMethods(LensCore):
         self,
         levels: "Sequence[Level]",
         scope: Scope | None = None,
-        measure: Measure = MONEY,
+        measure: Measure | None = None,
         compare: bool = False,
         **where: Unpack[Where],
     ) -> "Tree":

@@ -3,39 +3,43 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..display import UNKNOWN, count, money, percent
+from ..display import UNKNOWN, percent
 from ..findings.finding import Finding, Findings, Saving
-from ..ledger.measure import MONEY, TOKENS, Measure
+from ..ledger.measure import MONEY, Measure
 from ..replay.misfit import POOR_SPLIT
 
 _AS_THEY_ARE = (
     *("id", "detector", "profile", "title", "why", "tokens", "usd", "basis", "sized"),
     *("risk", "risk_note", "plan", "prompt", "settings", "model_written", "tool_call_ids"),
     "caution",
+    "included_usd",
 )
 
 
 def amount_of(saving: Saving, measure: Measure) -> float | None:
-    return saving.usd if measure is MONEY else saving.tokens
+    return measure.amount(saving)
 
 
 def spell_saving(saving: Saving, measure: Measure | None = None) -> str:
     """In one measure; without one, `~$4.10 and ~499k tokens`, or whichever of the two there is."""
     if measure:
         return measure.spell(amount_of(saving, measure), True)
-    parts = []
-    if saving.usd:
-        parts.append(money(saving.usd, True))
-    if saving.tokens:
-        parts.append(f"{count(saving.tokens, True)} tokens")
-    return " and ".join(parts) or "nothing"
+    return saving_in_words(saving, MONEY)
 
 
-def avoidable_share(found: Findings, measure: Measure = MONEY) -> str:
-    """Of the bill. Tokens stand in for money where nothing has a price."""
-    if measure is TOKENS:
-        return percent(found.avoidable.tokens / (found.bill.tokens or 1), 1, True)
-    return percent(found.share, 1, True)
+def saving_in_words(saving: Saving, measure: Measure) -> str:
+    """In that measure first, such as `~$4.10 of list value and ~499k tokens`."""
+    return " and ".join(_figures(saving, measure))
+
+
+def _figures(saving: Saving, first: Measure) -> list[str]:
+    told = first.told(saving)
+    return [each.with_unit(spell_saving(saving, each)) for each in told] or ["nothing"]
+
+
+def avoidable_share(found: Findings, measure: Measure | None = None) -> str:
+    """Of the bill, in the findings' own measure unless another is given."""
+    return percent(found.share_in(measure or found.measure), 1, True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +65,12 @@ class ShownFinding:
     def saves(self) -> str:
         """The words that follow "Saves" in a command's text."""
         finding = self.finding
-        words = spell_saving(finding.saving) if finding.sized else "an amount that is not known"
+        words = self._words(finding.saving) if finding.sized else "an amount that is not known"
         if any(finding.per_month):
-            monthly = finding.per_month._replace(tokens=0) if finding.usd else finding.per_month
-            words += f"; {spell_saving(monthly)} a month"
+            words += f"; {self._monthly} a month"
         if alone := self._alone:
-            words += f". If done alone, {spell_saving(alone)}"
-            if alone.rank < finding.saving.rank:
+            words += f". If done alone, {self._words(alone)}"
+            if finding.measure.rank(alone) < finding.measure.rank(finding):
                 words += ", once its effect on compactions and reviews is replayed too"
         return words
 
@@ -77,20 +80,25 @@ class ShownFinding:
         finding = self.finding
         if not any(finding.saving):
             return "What it saves is not known."
-        words = f"Saves {spell_saving(finding.saving)}"
+        words = f"Saves {self._words(finding.saving)}"
         if any(finding.per_month):
-            words += (
-                f"; {spell_saving(finding.per_month, MONEY if finding.usd else TOKENS)} a month"
-            )
+            words += f"; {self._monthly} a month"
         if (alone := self._alone) and any(alone):
-            words += f". If done alone, {spell_saving(alone)}"
+            words += f". If done alone, {self._words(alone)}"
         return f"{words}."
+
+    def _words(self, saving: Saving) -> str:
+        return saving_in_words(saving, self.finding.measure)
+
+    @property
+    def _monthly(self) -> str:
+        return _figures(self.finding.per_month, self.finding.measure)[0]
 
     @property
     def _alone(self) -> Saving | None:
         """What it saves if done alone, where that reads differently from its share."""
         alone = self.finding.alone
-        return alone if alone and spell_saving(alone) != spell_saving(self.finding.saving) else None
+        return alone if alone and self._words(alone) != self._words(self.finding.saving) else None
 
     def as_json(self) -> dict[str, Any]:
         finding = self.finding

@@ -44,8 +44,9 @@ class ShownRow:
         return of.share(self.row, whole)
 
     def fraction(self, whole: Row, of: Measure) -> float | None:
-        """The share as a bare figure. None if the whole has none of that measure."""
-        return of.of(self.row) / of.of(whole) if of.of(whole) else None
+        """The share as a bare figure. None where it is not known in that measure."""
+        amount = of.amount(self.row)
+        return amount / of.of(whole) if amount is not None and of.of(whole) else None
 
     def as_json(self, *properties: str) -> dict[str, Any]:
         """Hermes's own pricing is an estimate too, so scripts see only `billed` or `estimated`."""

@@ -84,14 +84,9 @@ class Replay:
         # What a token of another script weighs beyond a plain one.
         self.wide_extra = self.scale.wide / self.scale.plain - 1
         self._weigh_scripts()
-        # By leg, the nano-dollars spent on a fresh and on a cached token.
-        self.rates = [
-            (leg.fresh_rate, leg.charge.rates.cache_read) if leg.charge.spends else (0.0, 0.0)
-            for leg in self.legs
-        ]
-        self.output_rates = [
-            leg.charge.rates.output if leg.charge.spends else 0 for leg in self.legs
-        ]
+        # By leg, the nano-dollars of a fresh and of a cached token: list value, on a plan.
+        self.rates = [(leg.fresh_rate, leg.charge.rates.cache_read) for leg in self.legs]
+        self.output_rates = [leg.charge.rates.output for leg in self.legs]
         self.priced = any(leg.charge.spends for leg in self.legs)
 
     def expected_prompts(self) -> float | None:
@@ -149,7 +144,7 @@ class Replay:
         return size * (tokens[stop] - tokens[start]), size * max(0, read), size * max(0, money)
 
     def price(self, slot: Slot, tokens: float, read: float) -> float:
-        """Nano-dollars spent on prompt tokens of a call, `read` of them cached. 0 if unpriced."""
+        """The nano-dollars of prompt tokens of a call, `read` of them cached. 0 if unpriced."""
         fresh, cached = self.rates[slot.leg]
         return (tokens - read) * fresh + read * cached
 

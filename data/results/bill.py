@@ -2,7 +2,7 @@
 
 from ..clock import Window, now
 from ..hermes.records import MAIN_TASK
-from ..ledger.measure import MONEY, TOKENS, Measure, summed
+from ..ledger.measure import LIST_VALUE, MONEY, TOKENS, Measure, measure_for, measures_in, summed
 from ..ledger.naming import message_key, message_name, name_of, narrowed
 from ..ledger.views import (
     INDEXING,
@@ -26,6 +26,7 @@ from ..ledger.views import (
 )
 from ..library.bill import Report
 from ..model import Usage
+from ..presenters.headline import UNRECORDED, Headline
 from ..presenters.row import ShownRow, bucket_amount, bucket_share
 from ..replay.categories import (
     CATEGORIES,
@@ -47,6 +48,7 @@ __all__ = [
     "CATEGORIES",
     "INDEXING",
     "INSTRUCTIONS",
+    "LIST_VALUE",
     "MAIN_TASK",
     "MCP_SCHEMAS",
     "MONEY",
@@ -62,10 +64,12 @@ __all__ = [
     "TOOL_SCHEMAS",
     "UNATTRIBUTED",
     "UNDATED",
+    "UNRECORDED",
     "CallRow",
     "Dimension",
     "FixedCost",
     "Gap",
+    "Headline",
     "JobRow",
     "Measure",
     "MessageRow",
@@ -86,6 +90,8 @@ __all__ = [
     "Window",
     "bucket_amount",
     "bucket_share",
+    "measure_for",
+    "measures_in",
     "message_key",
     "message_name",
     "name_of",

@@ -1,5 +1,13 @@
 """Limits, and the spend against them."""
 
-from ..ledger.budget import Budget, Limit, Period, UnusualDay, read_amount, setting_of
+from ..ledger.budget import (
+    Budget,
+    Limit,
+    Period,
+    UnusualDay,
+    read_amount,
+    setting_of,
+    window_so_far,
+)
 
-__all__ = ["Budget", "Limit", "Period", "UnusualDay", "read_amount", "setting_of"]
+__all__ = ["Budget", "Limit", "Period", "UnusualDay", "read_amount", "setting_of", "window_so_far"]

@@ -1,7 +1,13 @@
 """A finding, and how it is shown. This loads no detector."""
 
 from ..findings.finding import Evidence, Finding, Findings, Saving
-from ..presenters.finding import ShownFinding, amount_of, avoidable_share, spell_saving
+from ..presenters.finding import (
+    ShownFinding,
+    amount_of,
+    avoidable_share,
+    saving_in_words,
+    spell_saving,
+)
 
 __all__ = [
     "Evidence",
@@ -11,5 +17,6 @@ __all__ = [
     "ShownFinding",
     "amount_of",
     "avoidable_share",
+    "saving_in_words",
     "spell_saving",
 ]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ..display import count, money, percent
+from ..display import percent
 from ..ledger.ledger import Ledger
+from ..ledger.measure import MONEY, Measure, measure_for
 from ..ledger.replays import prices_of
 from ..ledger.views import Row, Scope
 from ..model import FIGURES, Usage
@@ -18,13 +19,14 @@ from .settings import SETTINGS
 
 @dataclass(kw_only=True)
 class WhatIf:
-    """Both rows include the spend that state.db lacks."""
+    """Both rows include the spend that state.db lacks. `measure.of(answer)` is what it saves."""
 
     before: Row
     after: Row
     assumptions: list[str] = field(default_factory=list)
     # Each says why a change does nothing. They open `assumptions` too.
     ignored: list[str] = field(default_factory=list)
+    measure: Measure = field(default=MONEY, repr=False)  # the one that covers the bill
 
     @property
     def tokens(self) -> int:
@@ -36,15 +38,22 @@ class WhatIf:
         return None if self.before.usd is None else self.before.usd - (self.after.usd or 0)
 
     @property
+    def included_usd(self) -> float | None:
+        """The list value that a plan would no longer have had to include."""
+        before, after = self.before.included_usd, self.after.included_usd
+        return None if before is None else before - (after or 0)
+
+    @property
     def verdict(self) -> str:
         """Such as `Saves ~$4.10 (12%) and ~499k tokens (3%)`."""
+        return self.verdict_in(self.measure)
+
+    def verdict_in(self, measure: Measure) -> str:
         parts = []
-        if self.usd:
-            share = percent(abs(self.usd), self.before.usd or 0)
-            parts.append((self.usd > 0, f"{money(abs(self.usd), True)} ({share})"))
-        if self.tokens:
-            share = percent(abs(self.tokens), self.before.tokens)
-            parts.append((self.tokens > 0, f"{count(abs(self.tokens), True)} tokens ({share})"))
+        for each in measure.told(self):
+            saved = each.of(self)
+            figure = each.with_unit(each.spell(abs(saved), True))
+            parts.append((saved > 0, f"{figure} ({percent(abs(saved), each.of(self.before))})"))
         if not parts:
             return "No change"
         verbs = {True: "saves", False: "adds"}
@@ -67,6 +76,7 @@ class WhatIfs:
         self._ledger = ledger
         self.histories = [Past(ledger, replace(scope, profile=p.name), p) for p in profiles]
         recorded, unrecorded = ledger.totals(scope), ledger.totals(replace(scope, unrecorded=True))
+        self.measure = measure_for(recorded)
         self._before = _moved(recorded, unrecorded.usage, "before")
         if unrecorded.tokens:
             self._before.basis = unrecorded.basis if not recorded.estimated else "estimated"
@@ -105,7 +115,13 @@ class WhatIfs:
         if changes:
             assumed += self.unresolved(changes)
         said = list(dict.fromkeys(ignored + assumed))
-        return WhatIf(before=self._before, after=after, assumptions=said, ignored=ignored)
+        return WhatIf(
+            before=self._before,
+            after=after,
+            assumptions=said,
+            ignored=ignored,
+            measure=self.measure,
+        )
 
     def current(self) -> dict[str, object]:
         """Each key that these profiles obey, with its value in the first that has it."""

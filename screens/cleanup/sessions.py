@@ -85,7 +85,7 @@ class SessionsSection(Section[SessionLine]):
         if hours:
             view = self.host.view
             settings = structs.replace(view.settings, stale_hours=hours)
-            self.host.shell.change_view(replace(view, settings=settings))
+            self.host.shell.change_view(replace(self.host.shell.view, settings=settings))
 
 
 def _saved_hours(lens: Lens, typed: str) -> float:

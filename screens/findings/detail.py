@@ -10,7 +10,7 @@ from textual.content import Content
 from ...data.display import moment
 from ...data.results import LensError
 from ...data.results.advice import BoardEntry
-from ...data.results.bill import TOKENS
+from ...data.results.bill import MONEY, TOKENS
 from ...data.results.findings import Evidence, Finding, ShownFinding, spell_saving
 from ...widgets.captions import Caption
 from ...widgets.columns import Column
@@ -52,14 +52,18 @@ class EvidenceTable(Table[Evidence], Hosted):
     async def follow(self, finding: Finding | None) -> None:
         rows, view = finding.evidence if finding else (), self.host.view
         titles = await self.host.ask(view.lens.session_names, [e.session for e in rows])
-        measure = view.measure if finding and finding.usd else TOKENS
+        measure = view.measure if finding and view.measure.of(finding) else TOKENS
+        if finding and not measure.of(finding):  # it makes tokens cheaper, and saves none
+            measure = MONEY
         session = Column[Evidence](
             "session", lambda e: titles.get(e.session.id, e.session.id), None, 16, 1, "$muted"
         )
         columns: list[Column[Evidence]] = [
             Column("Evidence", lambda e: e.note, width=30),
             *([] if self.host.part.session else [session]),
-            Column("saves", lambda e: spell_saving(e.saving, measure), lambda e: e.saving.rank),
+            Column(
+                "saves", lambda e: spell_saving(e.saving, measure), lambda e: measure.rank(e.saving)
+            ),
         ]
         remark = "No single message stands behind this one."
         self.show(columns if finding else [], rows, remark if finding else "")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from ...data.display import UNKNOWN
-from ...data.results.bill import TOKENS, Measure, Totals
+from ...data.results.bill import Measure, Totals
 from ...data.results.findings import Findings, ShownFinding, avoidable_share, spell_saving
 from ...widgets.captions import stat
 from ...widgets.columns import Column
@@ -20,7 +20,7 @@ LOOKING = "Looking the sessions over…"
 
 
 def measure_of(found: Findings, view: View) -> Measure:
-    return view.measure if found.bill.usd else TOKENS
+    return view.measure if view.measure.of(found.bill) else found.measure
 
 
 def saves(
@@ -42,11 +42,9 @@ def avoidable(board: "Board | None", view: View, with_share: bool = False) -> Co
         return Content()
     found = board.open
     measure = measure_of(found, view)
-    words = "tokens avoidable" if measure is TOKENS else "avoidable"
+    words = f"{measure.unit} avoidable".strip()
     if with_share:
-        words += (
-            f", {avoidable_share(found, measure)} of {spell_saving(found.bill, measure)} billed"
-        )
+        words += f", {avoidable_share(found, measure)} of all"
     return stat(spell_saving(found.avoidable, measure), words, "bold $success")
 
 

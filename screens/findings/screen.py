@@ -6,9 +6,9 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from ...data.results.advice import BoardEntry
-from ...data.results.bill import MONEY, TOKENS, Measure
+from ...data.results.bill import MONEY, Measure
 from ...data.results.findings import amount_of
-from ...widgets.captions import Caption, counted, stat
+from ...widgets.captions import Caption, counted, stat, unrecorded, weighed
 from ...widgets.columns import Bar, Column
 from ...widgets.figures import Columns
 from ...widgets.pager import Pager
@@ -47,7 +47,7 @@ def _columns(measure: Measure, profiles: bool) -> Columns:
         owner = entry.finding or (entry.tracked and entry.tracked.mark)
         return owner.profile if owner else ""
 
-    other = TOKENS if measure is MONEY else MONEY
+    other = measure.beside
     return [
         Column("Findings", title, width=48),
         Column("id", lambda entry: entry.id, None, 15, 6, "$muted"),
@@ -63,13 +63,13 @@ def _columns(measure: Measure, profiles: bool) -> Columns:
 class FindingsScreen(ActingScreen):
     ABOUT = (
         "What to change, ranked by what it would have saved in this window. Each token is claimed "
-        "once, so the savings add up; what was billed includes unrecorded reviews. A change is "
-        "shown before it is written, and can be undone. One that you applied or marked done is "
-        "tracked: predicted beside observed."
+        "once, so the savings add up; the share avoidable is of recorded and unrecorded spend "
+        "together. A change is shown before it is written, and can be undone. One that you "
+        "applied or marked done is tracked: predicted beside observed."
     )
     DEFAULT_CSS = """
     FindingsScreen {
-        #headline { margin-bottom: 1; }
+        #headline { height: 2; }
         #below { height: 1fr; border-top: solid $faint; }
         #below > * { width: 1fr; }
         &.-tall #findings { height: auto; min-height: 6; max-height: 50%; margin-bottom: 1; }
@@ -113,7 +113,9 @@ class FindingsScreen(ActingScreen):
             return self.table.show(_columns(view.measure, False), [], LOOKING)
         self._latest = max((entry.action for entry in board.entries if entry.action), default=None)
         owners = {entry.finding.profile for entry in board.entries if entry.finding}
-        columns = _columns(measure_of(board.open, view), len(owners) > 1)
+        measure = measure_of(board.open, view)
+        headline = await self.ask(view.lens.headline, view.scope)
+        columns = _columns(measure, len(owners) > 1)
         self.table.show(columns, board.entries, NONE_FOUND, "saves")
         counts = {"tracked": len(board.tracked), "dismissed": len(board.dismissed)}
         return self.query_one("#headline", Caption).show(
@@ -122,7 +124,8 @@ class FindingsScreen(ActingScreen):
                 counted(len(board.open.findings), "finding"),
                 *(stat(str(number), word) for word, number in counts.items() if number),
                 *(text(warning, "$warning") for warning in board.open.warnings[:1]),
-            ]
+            ],
+            [weighed(measure, headline.recorded, "recorded"), unrecorded(headline, measure)],
         )
 
     def action_suggest(self) -> None:

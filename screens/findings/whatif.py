@@ -118,11 +118,11 @@ class WhatIfScreen(AdvisingScreen):
 
         def line(row: Row, style: str) -> list[Content]:
             shown = ShownRow(row)
-            figures = f"{row.name:7}{shown.cost:>9}{shown.tokens:>8} tokens"
+            figures = f"{row.name:7}{measure.worth.show(row):>9}{shown.tokens:>8} tokens"
             length = min(self.size.width - 38, 100) * measure.of(row) / most
             return [Content(figures), Content.styled(bar(length), style)]
 
-        verdict = answer.verdict if self.knobs.changed else "Nothing is changed yet"
+        verdict = answer.verdict_in(measure) if self.knobs.changed else "Nothing is changed yet"
         headline = text(verdict, f"bold {colour}" if saved else "bold")
         self.query_one("#answer", Caption).show(
             [text(answer.ignored[0], "$warning") if answer.ignored and not saved else headline],

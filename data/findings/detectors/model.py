@@ -26,10 +26,11 @@ def report(book: Book) -> Iterator[Draft]:
 
 
 def _chats_by_model(book: Book) -> dict[str, list[Sheet]]:
-    """The priced conversations that the user held with one model throughout."""
+    """The paid conversations that the user held with one model throughout."""
     by_model: dict[str, list[Sheet]] = {}
     for sheet in book.sheets:
-        if len(sheet.bills) == 1 and sheet.total.nano and not (sheet.job or sheet.is_delegate):
+        is_paid = sheet.total.nano and not sheet.included
+        if len(sheet.bills) == 1 and is_paid and not (sheet.job or sheet.is_delegate):
             by_model.setdefault(sheet.bills[0].model, []).append(sheet)
     return by_model
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...display import floor, in_words, money, percent, plural
 from ...hermes.records import REVIEW_TASK, Bill
+from ...ledger.measure import LIST_VALUE
 from ...ledger.views import Scope
 from ...model import NANO
 from ...replay.prices import Charge
@@ -22,6 +23,7 @@ from ..wording import set_keys
 FEWEST, LEAST_SHARE, RARER = 3, 0.02, 3
 _RAISED = 20  # an interval from which the owner has already seen to it
 _WORTH_ROUTING = 0.5  # of the money
+_LEAST_ON_PLAN = 0.1  # of the reviews' value
 _LAST_MESSAGES = 24  # that another model is sent in full
 REVIEWS: Key = "reviews", ""
 # Estimates for the two remedies. They are no part of the session.
@@ -35,7 +37,7 @@ def measure(steps: Steps) -> dict[Key, Part]:
     if not (charged := _on_main_model(steps)):
         return {}
     bills = [bill for bill, _ in charged]
-    nano = sum(charge.nano or 0 for _, charge in charged if charge.spends)
+    nano = sum(charge.nano or 0 for _, charge in charged)
     spent, calls = Amount(sum(b.tokens for b in bills), nano), sum(b.calls for b in bills)
     reviews = _unrecorded(steps)
     followed = sorted({review.after for review in reviews if review.after < len(steps.calls)})
@@ -122,6 +124,8 @@ def report(book: Book) -> Iterator[Draft]:
     took = f"{floor(percent(spent.tokens, whole.tokens, True), is_floor)} of the tokens"
     if spent.nano:
         took += f" and {floor(money(spent.nano / NANO, True), is_floor)}"
+        if _is_on_plan(stakes):
+            took += f" {LIST_VALUE.unit}"
     yield Draft(
         title=f"{number:,} background reviews ran on the main model",
         why="After some turns Hermes sends the whole conversation once more, to update memory and"
@@ -142,13 +146,19 @@ def _remedy(book: Book, stakes: list[Stake], spent: Amount) -> _Remedy | None:
     main = max(bills, key=lambda bill: bill.tokens, default=Bill(""))
     cheaper = cheaper_than(book, main) if book.release.obeys(f"{_ROUTE}.model") else None
     aside = ""
-    if cheaper and spent.nano:
+    if cheaper and spent.nano and not _is_on_plan(stakes):
         saved = 1 - _routed_cost(stakes, cheaper) / spent.nano
         if saved < _WORTH_ROUTING:
             aside = f" {cheaper.name} has no warm cache, so it would not halve the cost."
         elif _can_route(book, cheaper):
             return _another_model(stakes, cheaper, saved)
     return _longer_intervals(book, stakes, aside)
+
+
+def _is_on_plan(stakes: list[Stake]) -> bool:
+    """Another model could then turn use that is included into use that is paid."""
+    included = sum(s.sheet.parts[REVIEWS].amount.nano * s.sheet.included for s in stakes)
+    return included > _LEAST_ON_PLAN * sum(s.sheet.parts[REVIEWS].amount.nano for s in stakes)
 
 
 def _another_model(stakes: list[Stake], model: Alternative, saved: float) -> _Remedy:
