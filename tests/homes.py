@@ -121,7 +121,9 @@ class HomeBuilder:
 
     def session(self, id=None, *, at=NOW - DAY, model=OPUS, overhead=5000, **columns):
         """Start an open session. `overhead` is the size of its tool schemas."""
-        id = id or f"s{next(self.ids)}"
+        # The same id, start and opening in two profiles would be a clone.
+        prefix = self.path.name if self.path.parent.name == "profiles" else "s"
+        id = id or f"{prefix}{next(self.ids)}"
         usual = {"source": "cli", "system_prompt": "You are Hermes." + words(500)}
         self.insert("sessions", id=id, model=model, started_at=at, **usual | columns)
         return Conversation(self, id, at, model, overhead + 508)

@@ -45,11 +45,14 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         if notes := answer.assumptions[len(answer.ignored) :]:
             yield "\n- ".join(["Assumptions", *notes])
 
+    saving = {"tokens": answer.tokens, "usd": answer.usd}
+    if answer.included_usd is not None:
+        saving["included_usd"] = answer.included_usd
     payload: dict[str, object] = {
         "changes": changes,
         "before": rows.row_json(answer.before),
         "after": rows.row_json(answer.after),
-        "saving": {"tokens": answer.tokens, "usd": answer.usd, "included_usd": answer.included_usd},
+        "saving": saving,
         "measure": answer.measure.name,
         "ignored": answer.ignored,
         "assumptions": answer.assumptions,

@@ -16,8 +16,8 @@ from .. import paths
 from ..hermes.home import Home
 from ..hermes.records import Configured, MeteredCall
 from ..homes.record import record_in, remember
-from ..replay.price_lists import Listing
 from .format import explained, opened, transaction
+from .listing import Listing
 
 _CALL_COLUMNS = (
     "session",

@@ -56,8 +56,8 @@ def _is_value_estimated(row: Row) -> bool:
 def _shown_value(row: Row) -> str:
     if row.included_usd is None:
         return cost(row)
-    figure = display.money(_list_value(row), True)
-    return "≥" + figure if row.unpriced_tokens * 10 > row.tokens else figure
+    is_floor = row.at_least or row.unpriced_tokens * 10 > row.tokens
+    return display.floor(display.money(_list_value(row), True), is_floor)
 
 
 def summed(rows: Sequence[Row]) -> Row:

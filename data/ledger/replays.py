@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ..archive.listing import Listing
 from ..errors import LensError
 from ..hermes.home import Profile
 from ..hermes.records import Configured, MeteredCall, Payment, Session
@@ -17,7 +18,7 @@ from ..replay.counting import Counting
 from ..replay.facts import fixed_shares
 from ..replay.habits import Habits, Sighting
 from ..replay.overhead import ToolSet, ToolSets
-from ..replay.price_lists import Listing, PriceLists
+from ..replay.price_lists import PriceLists
 from ..replay.prices import Prices
 from ..replay.recorded import metered_calls
 from ..replay.replay import Replay

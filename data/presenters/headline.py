@@ -37,7 +37,7 @@ class Headline:
         if not self.unrecorded.tokens:
             return ""
         measure = measure if measure.of(self.unrecorded) else TOKENS
-        return measure.with_unit(measure.show(self.unrecorded))
+        return measure.with_unit(measure.in_words(self.unrecorded))
 
     def __str__(self) -> str:
         return f"{self.total}, and {self.more}" if self.more else self.total

@@ -5,35 +5,17 @@ from datetime import UTC, date, datetime, time
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from .. import clock
+from ..archive.listing import History, Listing, Step
 from ..hermes.model_names import ByModel
 from ..hermes.price_caches import PriceCaches
 from ..hermes.providers import OPENROUTER, SELLERS, maker_of, seller_of
 from ..settings import Price
-
-
-class Step(NamedTuple):
-    since: float
-    price: Price
-
-
-# In order of time, the first since 0. It is empty where no list has the model.
-History = tuple[Step, ...]
-
-
-class Listing(Struct, frozen=True):
-    """What the lists say of one seller's model. The archive keeps this as JSON."""
-
-    history: History
-    window: int | None
-    grounds: int
-
 
 # DeepSeek has served these with another model, at that one's price, since a day in April 2026.
 _REDIRECTED = {

@@ -86,7 +86,8 @@ def review_charge(replay: Replay, bill: Bill) -> Charge:
 
 def side_charge(replay: Replay, bill: Bill) -> Charge:
     """Without a cost, it has the rates that Hermes stored for that model on the same route."""
-    if bill.cost is None and bill.tokens and not bill.cache_write:  # its writes may be of another tier
+    # Its cache writes may be of another tier than the main loop's.
+    if bill.cost is None and bill.tokens and not bill.cache_write:
         for leg in replay.legs:
             if _route(leg.bill) == _route(bill) and leg.bill.cost and leg.charge.spends:
                 return Charge(round(leg.charge.rates.cost(bill)), leg.charge.rates)

@@ -14,7 +14,7 @@ async def test_a_key_prices_a_model_and_the_figures_follow(home, monkeypatch, is
     bill(home, "b", "rented")
     monkeypatch.setattr(Ledger, "is_large", is_large)
     app = explorer(home.open())
-    async with drive(app, LARGE) as ui:
+    async with drive(app, LARGE, notifications=True) as ui:
         app.feed.follower.start()
         try:
             await ui.until("tokens unpriced")

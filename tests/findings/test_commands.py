@@ -170,7 +170,8 @@ def test_analyze_takes_the_billed_counters_of_an_exports_latest_session(tmp_path
     answer = lens.json("analyze", path)
     assert (answer["session"], answer["totals"]["tokens"]) == ("s1", 20_090)
     assert answer["totals"]["basis"] == "billed"
-    assert len(answer["warnings"]) == 2
+    assert "1 of its lines cannot be read" in answer["warnings"][0]
+    assert "did not store the system prompt" in answer["warnings"][-1]
 
 
 @pytest.mark.parametrize("store", [None, b"not a database" * 99])

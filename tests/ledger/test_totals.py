@@ -125,7 +125,7 @@ def test_reasoning_is_a_part_of_output(home, lens):
 
 def test_profiles_with_the_same_id_stay_apart(home, lens):
     home.session("same").user().answer()
-    home.profile("work").session("same").user().answer().user().answer()
+    home.profile("work").session("same").user("Hello.").answer().user().answer()
     calls = {row["profile"]: row["calls"] for row in lens.json("sessions")["sessions"]}
     assert calls == {"default": 1, "work": 2}
     assert lens.json("--profile", "work", "report")["totals"]["calls"] == 2

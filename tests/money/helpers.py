@@ -45,6 +45,11 @@ def outcomes(**where):
     return {id: outcome(row) for id, row in rows(**where).items()}
 
 
+def warnings_of(report):
+    """But for the poor split, which a bill without messages always has."""
+    return [warning for warning in report["warnings"] if "split by category" not in warning]
+
+
 def settings(text):
     paths.settings_file().parent.mkdir(exist_ok=True)
     paths.settings_file().write_text(text)

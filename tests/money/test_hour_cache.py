@@ -8,7 +8,7 @@ from hermes_lens.data.lens import Lens
 from hermes_lens.data.model import SessionRef
 
 from ..homes import DAY, NOW, OPUS, HomeBuilder, words
-from .helpers import bill, costs, delete_cache, settings, side_task, stored
+from .helpers import bill, costs, delete_cache, settings, side_task, stored, warnings_of
 
 WRITTEN = {"input_tokens": 0, "cache_write_tokens": 1_000_000}
 BRIEF, HOUR = 6.25, 10
@@ -100,7 +100,7 @@ def test_the_review_intervals_and_the_servers_are_kept_too(home):
     home.write("config.yaml", "skills: {creation_nudge_interval: 0}\n")
     delete_cache()
     costs()
-    said = Configured(22, "5m", 3, 10, {"jira": True, "wiki": False})
+    said = Configured(22, "5m", 3, 10, {"jira": True, "wiki": False}, is_later=True)
     assert Archive(home.open()).configs("default", ["a", "unseen"]) == {"a": said}
     assert Lens.open()._ledger.replay(SessionRef("default", "a")).replay.session.configured == said
 
@@ -113,7 +113,7 @@ def test_with_a_damaged_archive_todays_config_stands(home, lens):
     tier(home, "1h")
     report = lens.json("report")
     assert report["totals"]["usd"] == HOUR
-    assert ["archive" in warning for warning in report["warnings"]] == [True]
+    assert ["archive" in warning for warning in warnings_of(report)] == [True]
 
 
 def paused_chat(home, id, seconds, **columns):

@@ -14,7 +14,7 @@ from hermes_lens.data.replay.prices import Prices
 from hermes_lens.data.settings import Price
 
 from ..homes import DAY, NOW, OPUS
-from .helpers import bill, costs, delete_cache, models_dev, stored
+from .helpers import bill, costs, delete_cache, models_dev, stored, warnings_of
 
 SPELLINGS = {
     "claude-sonnet-4-5": [
@@ -96,13 +96,15 @@ def test_hermess_cached_lists_come_first_and_the_routes_own_seller_before_others
     assert Lens.open().totals().included_usd == 3
 
 
-@pytest.mark.parametrize("content", [b'{"anthropic": {"mod', b"[]", b"\xff\xfe", b"[" * 100_000])
+@pytest.mark.parametrize(
+    "content", [b'{"anthropic": {"mod', b"[]", b"\xff\xfe", b"[" * 100_000], ids=len
+)
 def test_a_damaged_list_costs_a_warning(home, lens, content):
     home.write("models_dev_cache.json", content)
     bill(home, "a", OPUS)
     report = lens.json("report")
     assert report["totals"]["usd"] == 5
-    assert ["models_dev_cache.json is damaged" in it for it in report["warnings"]] == [True]
+    assert ["models_dev_cache.json is damaged" in it for it in warnings_of(report)] == [True]
 
 
 def test_a_bad_entry_costs_only_itself(home):

@@ -4,17 +4,17 @@ import pytest
 
 from hermes_lens.data import paths
 
-from .helpers import bill, costs, outcomes, settings, stored
+from .helpers import bill, costs, outcomes, settings, stored, warnings_of
 
 
 @pytest.mark.parametrize("model", ["house-model", "Acme/It's $(odd) [b]7b", "-dash: #1"])
 def test_the_line_in_the_warning_prices_the_model(home, lens, model):
     bill(home, "a", model, cache_read_tokens=1_000_000)
-    (warning,) = lens.json("report")["warnings"]
+    (warning,) = warnings_of(lens.json("report"))
     line = warning[warning.index("hermes-lens price") :].replace("INPUT OUTPUT", "2 8")
     assert lens(*shlex.split(line)[1:]).exit_code == 0
     report = lens.json("report")
-    assert (report["totals"]["usd"], report["warnings"]) == (4, [])
+    assert (report["totals"]["usd"], warnings_of(report)) == (4, [])
 
 
 def test_a_price_is_listed_replaced_and_cleared_and_the_rest_of_the_file_stays(home, lens):

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ...archive.listing import Listing
 from ...replay.calibration import SCALE_SAMPLES, Calibration, Pool, Sample, fit_scale
 from ...replay.habits import Sighting
-from ...replay.price_lists import Listing, load_bundled_list
+from ...replay.price_lists import load_bundled_list
 from ...replay.reviews import Nudges
 from ...replay.scale import Scale
 from ...settings import Price

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ... import clock
 from ...archive.archive import Archive
+from ...archive.listing import Listing, Step
 from ...display import plain
 from ...hermes.home import PRICE_FILES, Home
 from ...hermes.providers import route_key
-from ...replay.price_lists import Listing, PriceLists, Step, bundled_edition
+from ...replay.price_lists import PriceLists, bundled_edition
 from ...settings import Settings
 from ..database import recall, remember
 from ..replays import LISTINGS, PRICE_FOLDERS, ROUTES, known_listings
