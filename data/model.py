@@ -74,6 +74,18 @@ class Usage(Counters, kw_only=True):
         """From its figures, in the order of `FIGURES`."""
         return Usage(**dict(zip(FIGURES, figures, strict=True)))
 
+    @classmethod
+    def counting(cls, part: Counters) -> "Usage":
+        """With these counters, and as yet no money."""
+        return Usage(
+            calls=part.calls,
+            input=part.input,
+            cache_read=part.cache_read,
+            cache_write=part.cache_write,
+            output=part.output,
+            reasoning=part.reasoning,
+        )
+
     @property
     def usd(self) -> float | None:
         return None if self.nano is None else self.nano / NANO

@@ -27,8 +27,6 @@ TEXT_CELLS = (
     ("codex_reasoning_items", "reasoning_details"),
 )
 
-_FIRST_TEXT = 1 + len(PLAIN_CELLS)
-
 _ROLES: dict[bytes, Role] = {b"user": "user", b"assistant": "assistant", b"tool": "tool"}
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
@@ -66,8 +64,8 @@ def read_messages(
     """
     asked: dict[str, ToolCall] = {}
     for row in rows:
-        id, at, active, compacted, uid, kind, summary = row[:_FIRST_TEXT]
-        who, call_id, tool, calls, text, thought, details = row[_FIRST_TEXT:]
+        (id, at, active, compacted, uid, kind, summary,
+         who, call_id, tool, calls, text, thought, details) = row  # fmt: skip
         role = _ROLES.get(who) or _unusual_role(id, who, warnings)
         if not role:
             continue

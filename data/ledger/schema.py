@@ -1,4 +1,4 @@
-"""The ledger's tables. Change `database.VERSION` with them, or with any struct stored in them."""
+"""The ledger's tables. Any change of this file voids the ledgers that were built before it."""
 
 from sqlalchemy import Index, MetaData, text
 from sqlalchemy.dialects import sqlite

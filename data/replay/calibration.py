@@ -123,7 +123,9 @@ def _prompt_of(billed: float, transcript: Transcript, start: int, stop: int) -> 
     """Beside a billed prompt, our count of the mean one among calls `start` up to `stop`."""
     tokens = wide = 0
     for item in transcript.items:
-        if (times := min(item.leave, stop) - max(item.enter, start)) > 0:
+        enter = item.enter if item.enter > start else start
+        leave = item.leave if item.leave < stop else stop
+        if (times := leave - enter) > 0:
             tokens += item.tokens * times
             wide += item.wide * times
     by_rule: list[int] = []

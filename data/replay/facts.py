@@ -169,8 +169,8 @@ def _prompt_facts(bill: Bill, money: Sequence[int], parts: list[Portion]) -> lis
     input_money, read_money, write_money, _ = money
     # Last, so that it takes whatever no other part has weight for.
     parts.append((Fact(categories.UNEXPLAINED), 0, 0))
-    cached = [max(0, read) for _, _, read in parts]
-    uncached = [max(0, tokens - read) for _, tokens, read in parts]
+    cached = [read if read > 0 else 0 for _, _, read in parts]
+    uncached = [tokens - read if tokens > read else 0 for _, tokens, read in parts]
     if sum(cached) < 0.5 or sum(uncached) < 0.5:
         cached = uncached = [max(0, tokens) for _, tokens, _ in parts]
     fresh = apportion(bill.input + bill.cache_write, uncached)

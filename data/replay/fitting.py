@@ -210,8 +210,9 @@ class Fitter:
             guessed = expected.system * _SYSTEM_SPREAD
             doubts[Doubt.NO_PROMPT] = guessed or overhead * _SYSTEM_SHARE
         prompts = sum([slot.prompt for slot in slots])
-        for slot in slots if prompts else ():
-            slot.doubtful = slot.prompt * min(1, sum(doubts.values()) / prompts)
+        share = min(1, sum(doubts.values()) / prompts) if prompts else 0
+        for slot in slots:
+            slot.doubtful = slot.prompt * share
         for doubt, tokens in doubts.items():
             self.doubts[doubt] += tokens
 

@@ -16,8 +16,8 @@ from .. import paths
 from ..files import write_atomic
 from . import vocabulary
 
-# In characters. Past either of these, tiktoken is quicker.
-_MOST_LOOKED_UP, _LONGEST_WORD = 40_000, 200
+# In characters. Past any of these, tiktoken is quicker.
+_MOST_TEXT, _MOST_LOOKED_UP, _LONGEST_WORD = 1_000_000, 40_000, 200
 
 
 def index_file() -> Path:
@@ -43,12 +43,13 @@ class LazyCounter:
         self._count_all: Callable[[bytes], int] | None = None
         self._tokens_in: dict[str, int] = {}  # by word
         self._ranks: dict[bytes, float] = {}
-        self._looked_up = 0
+        self._counted = self._looked_up = 0
 
     def __call__(self, data: bytes) -> int:
         if self._count_all:
             return self._count_all(data)
-        count = self._count_by_index(data) if index_file().exists() else None
+        self._counted += len(data)
+        count = self._count_by_index(data) if self._counted <= _MOST_TEXT else None
         return self.load_all()(data) if count is None else count
 
     def load_all(self) -> Callable[[bytes], int]:
@@ -56,24 +57,31 @@ class LazyCounter:
         return self._count_all
 
     def _count_by_index(self, data: bytes) -> int | None:
+        if not self._tokens_in and not index_file().exists():
+            return None
         import regex  # type: ignore[import-untyped]
 
         split = regex.compile(vocabulary.word_rule(self._for_samples)).findall
         words = [word for piece in vocabulary.pieces(data) for word in split(piece)]
-        new = set(words).difference(self._tokens_in)
-        self._looked_up += sum(map(len, new))
-        if self._looked_up > _MOST_LOOKED_UP or not all(map(_is_usual, new)):
+        if (new := set(words).difference(self._tokens_in)) and not self._look_up(new):
             return None
+        return sum(map(self._tokens_in.__getitem__, words))
+
+    def _look_up(self, words: set[str]) -> bool:
+        """False if these are left to tiktoken."""
+        self._looked_up += sum(map(len, words))
+        if self._looked_up > _MOST_LOOKED_UP or not all(map(_is_usual, words)):
+            return False
         address = f"{index_file().absolute().as_uri()}?immutable=1&mode=ro"
         try:
             with closing(sqlite3.connect(address, uri=True)) as index:
-                for word in new:
+                for word in words:
                     self._tokens_in[word] = self._merged_length(word.encode(), index)
         except sqlite3.Error:
             with suppress(OSError):
                 index_file().unlink()  # the next refresh writes it again
-            return None
-        return sum(self._tokens_in[word] for word in words)
+            return False
+        return True
 
     def _merged_length(self, word: bytes, index: sqlite3.Connection) -> int:
         """Byte pair encoding: join the neighbours that make the earliest entry, while any do."""

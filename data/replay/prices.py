@@ -14,7 +14,7 @@ from ..hermes.model_names import ByModel
 from ..hermes.providers import payment_of, route_key, seller_of
 from ..hermes.records import Bill, Payment
 from ..hermes.values import DEAREST_CALL, DEAREST_TOKEN
-from ..model import COUNTERS, NANO, Counters, Usage, counters_of
+from ..model import NANO, Counters, Usage
 from ..settings import Price
 from .price_lists import PriceLists, listing_key, price_at
 
@@ -78,7 +78,7 @@ class Charge(Struct, gc=False):
 
     def book(self, part: Counters, nano: int) -> Usage:
         """A part of the bill and its share of this charge: spent, included or unpriced."""
-        usage = Usage(**dict(zip(COUNTERS, counters_of(part), strict=True)))
+        usage = Usage.counting(part)
         if self.spends:
             usage.nano = nano
         elif self.included:

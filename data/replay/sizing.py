@@ -82,9 +82,11 @@ class Sizer:
         return StoredRow(item, None, message.state, message.uid, request.id, request.sent[:GIST])
 
     def _answer(self, message: Message) -> StoredRow:
-        calls = message.calls
-        written = b"".join([message.text, *[call.sent for call in calls]])
-        names = tuple([call.name for call in calls])
+        calls, written = message.calls, message.text
+        names: tuple[str, ...] = ()
+        for asked in calls:
+            written += asked.sent
+            names += (asked.name,)
         kind = categories.SUMMARIES if message.is_summary else categories.ANSWERS
         item = self._item(message, self._index(kind), written)
         if names:

@@ -65,6 +65,7 @@ def _has_holes(entries: list[StoredRow], items: list[Item], calls: list[Call]) -
     if entries and entries[0].item.role != "user" and not entries[0].is_summary:
         return True
     return any(
-        later.item.role == "tool" and earlier.item.role == "user" and not earlier.is_summary
+        later.item.role == "tool"
         for earlier, later in pairwise(entries)
+        if earlier.item.role == "user" and not earlier.is_summary
     )

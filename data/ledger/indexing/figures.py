@@ -62,9 +62,9 @@ class Figures(Struct):
         for fact in spend.facts:
             label = self.labels[fact.label] = label_id(fact.label)
             sizes = bytearray(array("I", fact.sizes)) if fact.sizes else None
-            uses = fact.own_tokens, max(fact.sizes, default=0), sizes
+            uses = label, fact.own_tokens, max(fact.sizes) if sizes else 0, sizes
             usage = astuple(charge.book(fact, fact.nano))
-            self.facts.append((*head, int(fact.basis), *usage, label, *uses))
+            self.facts.append((*head, int(fact.basis), *usage, *uses))
 
     def write(self, db: sqlite3.Connection) -> None:
         delete_figures(db, self.keys)
