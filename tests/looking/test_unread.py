@@ -129,8 +129,7 @@ def test_a_bad_price_or_project_costs_only_itself():
 
 
 def test_names_that_are_not_utf8_are_counted(home, work, lens, tmp_path):
-    report = lens.json("report")
-    expected, usual = report["totals"]["tokens"], len(report["warnings"])
+    expected = lens.json("report")["totals"]["tokens"]
     work.write("config.yaml", "not: [yaml")
     work.write("sessions/request_dump_a_20261201_000000_000000.json", "{")
     home.profile("ruined").store.write_bytes(b"ruined " * 1000)
@@ -141,7 +140,9 @@ def test_names_that_are_not_utf8_are_counted(home, work, lens, tmp_path):
         pytest.skip("the file system takes no such name")
     place = ["--home", home.path.rename(tmp_path / os.fsdecode(b"caf\xe9"))]
     report = lens.json("report", *place)
-    assert (report["totals"]["tokens"], len(report["warnings"])) == (expected, usual + 3)
+    assert report["totals"]["tokens"] == expected
+    for cause in ("config.yaml", "request_dump_a", "ruined"):
+        assert sum(cause in warning for warning in report["warnings"]) == 1
     assert r"r\xe9vision" in by_name(report["by_profile"])
     for spelling in (name, r"r\xe9vision"):
         assert lens.json("report", "--profile", spelling, *place)["totals"]["sessions"] == 12
