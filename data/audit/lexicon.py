@@ -1,30 +1,36 @@
 """The words that memory entries are compared by.
 
-English, German, Russian, Chinese and Japanese are covered best, then French and Spanish. In any
-other language every word counts as content, so only close rewordings are found.
+English, German, Russian, Chinese and Japanese are covered best, then Spanish, French and Thai. In
+any other language every word counts as content, so only close rewordings are found.
 """
 
 import re
 
-CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-
-
-def pattern(words: str, unspaced: str = "") -> re.Pattern[str]:
-    """Any of `words` standing alone, or of `unspaced` anywhere. Each is a regex; `_` is a space."""
-    letter = rf"[^\W{CJK}]"
-    spaced = "|".join(words.split()).replace("_", " ")
-    choices = [f"(?<!{letter})(?:{spaced})(?!{letter})", *unspaced.split()]
-    return re.compile("|".join(choices))
-
+from ..words import folded, pattern
 
 NEGATION = pattern(
-    r"""no_longer stop(?=_using) never not no none cannot \w+n't dont avoids? forbidden banned
+    r"""no_longer (?:stop(?:s|ped)?|quit)(?=_\w+ing) dej[óoa]\w*_de перестал\w? n(?='[aeéiouhy])
+    never not no none cannot \w+n't dont avoids? forbidden banned
     nicht nie niemals kein\w{0,2} vermeide\w{0,2} verboten не нет никогда нельзя избега\w+
     запрещ\w+ jamais pas ne aucune? nunca jamás não non mai niet nooit geen inte aldrig ikke
     nigdy ніколи asla değil không tidak jangan नहीं मत لا""",
     """(?:永远|绝对|千万|从来|绝|从|决)?不(?![同错少过断仅但久管论])(?:要|得|能|可以|可|准|再|允许|应该|应|会)?
     没有? (?<![特分区类级识性个告差])别(?![名人的]) 禁止 严禁 切?勿 避免 避け
-    (?<![少危])(?<!なら)ない ません ずに [るう]な$ 않 마세요 금지 없""",
+    (?<![少危])(?<!なら)ない ません ずに [るう]な$ 않 마세요 금지 없
+    ไม่(?:ได้|ต้อง|ควร)? ห้าม อย่า(?!ง) เลิก""",
+)
+# In a denial, these only add that it once was otherwise.
+ANY_MORE = pattern(
+    "any_?more any_longer at_all mehr больше уже ya más plus",
+    r"已经? もう もはや 現在 อีกต่อไป อีก แล้ว 더\s?이상",
+)
+# What is over, or was replaced, agrees with a denial of it.
+BYGONE = pattern(
+    r"""(?<!is_)(?<!are_)(?<!be_)used was were formerly previously once originally replac\w+
+    migrat\w+_(?:from|off|away) früher damals ehemals (?:be)?nutzten? verwendeten? ersatz ersetzt
+    раньше ранее прежде использовал\w? замен\w+ antes(?!_de) usaban? utilizaban? reemplaz\w+
+    autrefois utilisait""",
+    "以前 曾 原来 过去 替代 取代 代替 かつて [てで]い(?:まし)?た เคย แทน",
 )
 DISLIKE = pattern("dislikes? hates?", "讨厌 嫌い")
 # It negates one word, and so lifts a ban: "never push without asking".
@@ -33,7 +39,7 @@ WITHOUT = pattern("without ohne без sans sin sem senza zonder", "未经 无�
 CONDITION = pattern(
     """if unless except only when whenever until instead_of rather over than falls wenn außer ausser
     nur statt anstatt lieber если когда кроме только вместо si sauf seulement excepto solo""",
-    "如果 除非 除了 只有? 仅 而非 场合 場合 のみ だけ 以外 代わり より",
+    "如果 除非 除了 只有? 仅 而非 场合 場合 のみ だけ 以外 代わり より ถ้า เฉพาะ เท่านั้น ยกเว้น",
 )
 COMPARISON = pattern("over instead rather than statt anstatt lieber вместо", "而非 より")
 # The order of the words around these matters.
@@ -67,17 +73,17 @@ SYNONYMS = {
         r"""prefers? preferred preference likes? liked loves? wants? favou?rite enjoys?
         bevorzug\w+ mag möchte will wünscht предпочита\w+ любит нрав\w+ хочет préfère aime
         prefiere gustan?""",
-        "喜欢 偏好 偏爱 喜爱 希望 倾向于? 好[みむきん]",
+        "喜欢 偏好 偏爱 喜爱 希望 倾向于? 好[みむきん] ชอบ",
     ),
     "use": pattern(
         r"""uses? used using mention suggest recommend verwende\w* (?:be)?nutz[et]\w?
-        использ\w+ utilise[rz]? usa usar utiliza""",
-        "使用 采用 利用 (?<![费应信作通备专常启禁可])用(?![户于例]) 使",
+        использ\w+ utilis(?:e[rz]?|ons|ent) usa(?:n|r|mos)? utiliza(?:n|r|mos)?""",
+        "使用 采用 利用 (?<![费应信作通备专常启禁可])用(?![户于例]) 使 (?<!ผู้)ใช้(?:งาน)?",
     ),
     "brief": pattern(
         r"short brief concise terse succinct kurz\w{0,2} knapp\w{0,2} коротк\w+ кратк\w+"
         r" courtes? brèves? cortas? breves?",
-        "简短 简洁 簡潔 短",
+        "简短 简洁 簡潔 短 สั้น กระชับ",
     ),
     "lengthy": pattern(
         r"long detailed verbose thorough ausführlich\w* lange[nr]? подробн\w+ длинн\w+",
@@ -86,10 +92,15 @@ SYNONYMS = {
     "answer": pattern(
         r"answers? repl(?:y|ies) responses? respond antwort\w* ответ\w{0,3} отвеча\w+"
         " réponses? respuestas?",
-        "回答 回复 答复 返答 返信",
+        "回答 回复 答复 返答 返信 (?:คำ)?ตอบ",
     ),
     "database": pattern(r"db databases? datenbank(?:en)? бд баз\w_данных", "数据库 データベース"),
-    "send": pattern(r"sends? sent (?:ver)?sende\w? verschick\w+ gesendet отправ\w+", "发送 送信"),
+    "send": pattern(
+        r"sends? sent (?:ver)?sende\w? verschick\w+ gesendet отправ\w+ env[ií]a\w*",
+        "发送 发(?=给) 送[信付] 送(?=[らりるっ])",
+    ),
+    "build": pattern("builds? built"),
+    "timeout": pattern("time[-_]?outs? times_out"),
     "2": pattern("two zwei два две", "两"),
     "3": pattern("three drei три"),
     "postgres": pattern("postgres postgresql"),
@@ -97,16 +108,45 @@ SYNONYMS = {
     "repository": pattern("repos? repositor(?:y|ies)"),
     "emoji": pattern("emojis? эмодзи смайл\\w*", "表情符号 絵文字"),
     "daily": pattern(
-        "daily (?:every|each)_day täglich jeden_tag ежедневно каждый_день", "每天 每日 毎日"
+        "daily (?:every|each)_day täglich jeden_tag ежедневно каждый_день cada_día todos_los_días",
+        "每天(?!晚上) 每日 毎日",
     ),
     "nightly": pattern(
-        "nightly (?:every|each)_night nächtlich\\w* jede_nacht каждую_ночь", "每晚 毎晩"
+        "nightly (?:every|each)_night nächtlich\\w* jede_nacht каждую_ночь cada_noche"
+        " todas_las_noches",
+        "每晚 每天晚上 毎晩 ทุกคืน",
+    ),
+    "weekly": pattern(
+        "weekly (?:every|each)_week wöchentlich jede_woche еженедельно каждую_неделю cada_semana"
+    ),
+    "monthly": pattern(
+        "monthly (?:every|each|of_the)_month monatlich jeden_monat ежемесячно cada_mes"
     ),
     "enabled": pattern("enabled aktiviert включ[её]н\\w?", "启用 有効"),
     "disabled": pattern("disabled deaktiviert (?:вы|от)ключ[её]н\\w?", "禁用 無効"),
 }
 # Terms that tell two statements apart only when one of them is negated.
 LIGHT = frozenset({"like", "use"})
+# Words that say little beside four others that sentences share: "as CSV files", "in CSV format".
+VAGUE = pattern(
+    r"""files file(?=_(?:to|in|on|at|every|each)|\.?$) format sheets? documents meeting location
+    dashboard through using belongs? built written writes copied copies copy_of put pushed pushes
+    transferred delivered uploaded uploads(?=_the) exported sent sends posted shared published
+    publishes synced backed_up dropped holds? held automatically regularly routinely normally
+    typically dateien datei$ automatisch geht raus kopiert landen landet übertragen verschickt
+    hochgeladen geschrieben файл(?:ы|ами|ах|ов|ом) формат\w{0,2} виде автоматически копируются
+    сохраня\w+ archivos ficheros formato automáticamente guardan? suben? fichiers""",
+    r"(?<=[a-z])\s?(?:文件|ファイル) 格式 形式 フォーマット ไฟล์(?=\s?[a-z]) รูปแบบ โดยอัตโนมัติ",
+)
+# Ways to use a thing that do not say "use": "stores its sessions in Redis".
+RELIES = pattern(
+    "stores? caches? keeps? runs? deploys? builds? tracks? sends? hosted built written relies"
+    " depends speichert läuft хранит работает guarda"
+)
+PURPOSE = pattern("for für для para pour")
+# What follows one of these tells how a thing is done, and not which thing it is.
+MEANS = pattern("by via behind hinter mittels через mediante", "通过")
+TOPIC = re.compile("(?<=[^\u3041-\u309f])で?[はが]")  # ends the subject of a Japanese sentence
 OPPOSITES = [
     {"brief", "lengthy"},
     {"enabled", "disabled"},
@@ -135,22 +175,30 @@ _FILLER = """
     запускается проходит проходят расположен расположена доступен доступна хранятся лежат
     находятся зовут а le la les l un une de du d et est sont sur pour avec dans à au aux tourne
     écoute utilisateur el los las una del y en con para por son está están usuario corre escucha
+    save saves they them se como al lo que hay cada todos todas hace hacen wir als alle man
+    мы как все chaque
     o é na em com da roda escuta escutando il di è sulla gira het een op van draait
 """
 FILLER = frozenset(_FILLER.split())
-UNSPACED_FILLER = re.compile(
-    "用户|运行|执行|监听|位于|存放|存储|保存|放在|进行|目录下?|文件夹|路径|环境|一[名个位]|居(?=住)|请|可以|"
+_UNSPACED_FILLER = (
+    "用户|现在|目前|运行|执行|监听|位于|存放|存储|保存|放在|进行|目录下?|文件夹|路径|环境|一[名个位]|居(?=住)|请|可以|"
     "应该|需要|(?<![重主纪摘])要|上(?![海午周传个次游线])|中(?![文国午心])|[的是在了为和与及都于里把来个每]|"
-    "ユーザー?|稼働|動作|動|実行|実施|行[ういわっ]|待ち受け|待機|お願い|置|環境|番"
+    "ユーザー?|稼働|動作|動|実行|実施|行[ういわっ]|待ち受け|待機|お願い|置|環境|番|"
+    "(?<![开社机工晚年例议])会(?![议计员话])|[将至给并被]|以(?![前后上下外内])|"
+    "(?<=[传出送存份])到|(?<=曜)日|"
+    "ผู้ใช้(?:งาน)?|สำหรับ|เป็น|ไปยัง|ไปที่|ถูก|ทุก|การ|ที่|ใน|จะ|มี|ไว้|ของ|และ|"
+    "ต้อง|กับ|คือ|อยู่|ให้|ครับ|ค่ะ|ๆ"
 )
+UNSPACED_FILLER = re.compile(folded(_UNSPACED_FILLER))
 # The last part of a German compound, which is as often written after a hyphen.
 COMPOUND = re.compile(r"(?<=[a-zäöü]{3})(?=(?:datenbank|server|passwort|umgebung|system)\b)")
 KANA_GRAMMAR = re.compile(
-    "ください|について|として|しています|ています|され[てる]?|します|である|あります|です|ます|する|"
+    "ください|について|として|しています|ています|され[てる]?|られ[てる]?|します|である|あります|です|ます|する|"
     "して|こと|から|まで|れる|れて|いる|ある|って|[はがをにでとのへもやなしてたるわうい]"
 )
 ENDING = re.compile(
-    r"(?<=[^\Wа-яё]{4})(?:ment|ung|ing|ed|en|er|em|ly|[eistny])$|(?<=^[a-z]{3})s$"
+    r"(?<=[^\Wа-яё]{4})(?:ment|ung|ing|ed|en|er|em|ly|al|ic|mos|(?<=a)r|[eistny])$"
+    r"|(?<=^[a-z]{3})s$"
     r"|(?<=[а-яё]{3})(?:ся|ть|ами|ями|ого|его|ому|ов|ев|ах|ях|ых|их|[ауеиюяоыё]т|[аяоеыи]м|[аяоеыиуюйьё])$"
     r"|(?<=[\uac00-\ud7af]{2})(?:입니다|합니다|한다|이다|에서|으로|[은는이가을를에의])$"
 )

@@ -8,8 +8,8 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from ..hermes.memory import MemoryFile
+from ..words import CJK
 from .item import AuditItem, quoted
-from .lexicon import CJK
 from .sentences import Statement, contradicts, repeats, statements, weight
 from .staleness import is_protected, why_stale
 

@@ -9,7 +9,9 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
+from ..words import LETTER, folded
 from . import lexicon
 
 _LONGEST = 1000  # characters; what runs on beyond that is not a sentence
@@ -18,15 +20,20 @@ _SENTENCE_END = re.compile(
 )
 _CLAUSE_END = re.compile(r"[;、]|,(?!\d)| [—–-] ")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
-_LETTER = rf"[^\W{lexicon.CJK}]"
-# A path, address, time or version stays whole. Chinese has no spaces, so each character is a term.
-_LITERAL = rf"[~/]*{_LETTER}+(?:(?:[.:@]|:?[/\\]+\.?){_LETTER}+)+|[~/]+{_LETTER}+"
+# A path, address, time or version stays whole. Chinese and Thai have no spaces, so each character
+# is a term, in Thai with its vowels.
+_LITERAL = rf"[~/]*{LETTER}+(?:(?:[.:@]|:?[/\\]+\.?){LETTER}+)+|[~/]+{LETTER}+"
 _TERM = re.compile(
     rf"{_LITERAL}|[\u3041-\u309f]+|[\u30a1-\u30fa\u30fc]+|[\uac00-\ud7af]+|[\u3400-\u9fff]"
-    rf"|(?:{_LETTER}|[\u0300-\u036f\u0900-\u0e7f])+[+#]*"
+    r"|[\u0e40-\u0e44]?[\u0e01-\u0e2e][\u0e30-\u0e3a\u0e47-\u0e4e]*"
+    rf"|(?:{LETTER}|[\u0300-\u036f\u0900-\u0dff])+[+#]*"
 )
 # "Server A" and "node-a" name something; the article does not.
 _LETTER_NAME = re.compile(r"(?<=\w )[A-HJ-Z]\b(?![:'])|(?<=\w-)[a-zA-Z]\b")
+_VAGUE = re.compile(lexicon.VAGUE.pattern, re.IGNORECASE)
+_SPACED_WORD = re.compile(rf"{LETTER}+|[^\w\s-]")
+_UNACCENTED = str.maketrans("áéíóúё", "aeiouе")
+_TELLING = 4  # words that two sentences share, beside which a vague one says nothing
 _MARKERS = (lexicon.ALWAYS, lexicon.NEGATION, lexicon.WITHOUT)
 
 
@@ -72,6 +79,15 @@ class Statement:
         return bool(lexicon.CONDITION.search(self.folded))
 
     @cached_property
+    def bygone(self) -> bool:
+        return bool(lexicon.BYGONE.search(self.folded))
+
+    @cached_property
+    def gist(self) -> "Statement":
+        """Itself without its vague words."""
+        return Statement(_VAGUE.sub(" ", self.normal), self.heading)
+
+    @cached_property
     def normal(self) -> str:
         return unicodedata.normalize("NFKC", self.text[:_LONGEST])
 
@@ -87,8 +103,7 @@ class Statement:
 
 
 def fold(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    return lexicon.DISLIKE.sub(" not like ", text)
+    return lexicon.DISLIKE.sub(" not like ", folded(text))
 
 
 def statements(text: str) -> Iterator[Statement]:
@@ -103,15 +118,25 @@ def statements(text: str) -> Iterator[Statement]:
 
 
 def weight(terms: frozenset[str]) -> float:
-    """In words. A Chinese character is about half of one."""
-    return sum(0.5 if "\u3400" <= term[0] <= "\u9fff" else 1 for term in terms)
+    """In words. A Chinese character is about half of one, and a Thai one a third."""
+    return sum(0.5 if _is_chinese(term) else 1 / 3 if _is_thai(term) else 1 for term in terms)
+
+
+def _is_chinese(term: str) -> bool:
+    return "\u3400" <= term[0] <= "\u9fff"
+
+
+def _is_thai(term: str) -> bool:
+    return "\u0e00" <= term[0] <= "\u0e7f"
 
 
 def repeats(a: Statement, b: Statement) -> bool:
     """One says what the other says, and at most a little more."""
+    if _differ_in_vague_words(a, b):
+        a, b = a.gist, b.gist
     small, large = sorted((a.content, b.content), key=len)
-    # A shared number, path or address vouches for the rest.
-    anchored = any(not term.isalpha() for term in small)
+    # With a shared number, path or address, fewer words are enough.
+    anchored = any(not (term.isalpha() or _is_thai(term)) for term in small)
     if (
         not small
         or not small <= large
@@ -124,6 +149,14 @@ def repeats(a: Statement, b: Statement) -> bool:
         return False
     same_denial = a.denied <= b.denied or b.denied <= a.denied
     return same_denial and not _swapped(a, b) and not _narrowed(a, b)
+
+
+def _differ_in_vague_words(a: Statement, b: Statement) -> bool:
+    if a.gist.content != b.gist.content or weight(a.content & b.content) < _TELLING:
+        return False
+    # One word exchanged in an otherwise equal sentence was exchanged on purpose.
+    is_exchange = a.gist.terms == b.gist.terms and a.content - b.content and b.content - a.content
+    return not is_exchange
 
 
 def contradicts(a: Statement, b: Statement) -> bool:
@@ -162,17 +195,52 @@ def _denies(a: Statement, b: Statement) -> bool:
     yes, no = sorted((a, b), key=lambda statement: statement.negations)
     if no.affirms:  # "Prefers X, not Y"
         return False
+    if yes.bygone and not no.bygone:
+        return False
+    if "like" in yes.terms and _denier(no) and lexicon.LIGHT.isdisjoint(no.terms):
+        return False  # one may want what one does not have
     if yes.content == no.content:
         return bool(yes.content) and len(no.terms) > 1
     # One of them names the user: "Sam likes X" and "Does not like X".
     if any(x.terms[1:] == y.terms and y.terms[:1] == ("like",) for x, y in ((a, b), (b, a))):
         return True
+    if _denier(no):
+        return no.content < yes.content and _same_doer(yes, no) and not _runs_on(yes, no)
     # A general ban covers a particular order: "never post to X" and "post the notes to X".
     rest = iter(yes.terms)
     within = len(no.terms) > 1 and all(term in rest for term in no.terms)
     if not (within and no.content and yes.terms[0] == no.terms[0]):
         return False
     return yes.terms[: len(no.terms)] == no.terms or len(yes.terms) - len(no.terms) <= 2
+
+
+def _denier(no: Statement) -> tuple[str, ...]:
+    """The terms before its negation. A ban has none."""
+    return tuple(_terms(lexicon.NEGATION.split(no.folded, maxsplit=1)[0]))
+
+
+def _same_doer(yes: Statement, no: Statement) -> bool:
+    """Whether both speak of one subject: "the shop", and not "the shop's blog"."""
+    if len(no.content) < 2:
+        return False
+    topic, *rest = lexicon.TOPIC.split(yes.folded, maxsplit=1)
+    if rest:
+        return set(_terms(topic)) <= no.content and yes.terms[0] == no.terms[0]
+    verb = next((term for term in yes.terms if term in lexicon.LIGHT), None)
+    if verb and verb in no.terms:
+        subject = yes.terms[: yes.terms.index(verb)]
+        if lexicon.PURPOSE.match(yes.folded):  # "For builds the project uses"
+            subject = subject[-1:]
+        return set(subject) <= no.content
+    if "use" in no.terms and (relies := lexicon.RELIES.search(yes.folded)):
+        return set(_terms(yes.folded[: relies.start()])) <= no.content
+    return yes.terms[: len(no.terms)] == no.terms
+
+
+def _runs_on(yes: Statement, no: Statement) -> bool:
+    """What is denied only begins a longer name: "meat", and "meat substitutes"."""
+    words = [Statement(word).content for word in _SPACED_WORD.findall(yes.folded)]
+    return any(word == {no.terms[-1]} and after - no.content for word, after in pairwise(words))
 
 
 def _other_value(a: Statement, b: Statement) -> bool:
@@ -216,12 +284,35 @@ def _swapped(a: Statement, b: Statement) -> bool:
 
 def _narrowed(a: Statement, b: Statement) -> bool:
     """The longer one adds a word such as "old" or "test", and so means something else."""
-    marks = ({m[0] for m in lexicon.QUALIFIER.finditer(s.folded)} for s in (a, b))
-    return a.content != b.content and len(set(map(len, marks))) > 1
+    if a.content == b.content:
+        return False
+    if len({len(set(lexicon.QUALIFIER.findall(s.folded))) for s in (a, b)}) > 1:
+        return True
+    short, long = sorted((a, b), key=lambda statement: len(statement.content))
+    added = {term for term in long.gist.content - short.content if not term[0].isdigit()}
+    added -= _asides(long, short.content)
+    if any(map(_is_thai, added)):
+        return True
+    figures = [term for term in long.terms if term[0].isdigit() and term in short.content]
+    if len(figures) == 1:  # any further word may name another setting with the same value
+        return bool(added)
+    if figures:
+        return not added.isdisjoint(long.terms[: long.terms.index(figures[0])])
+    # The same sentence with a word put in: "the gateway log" and "the gateway error log".
+    is_copy = tuple(term for term in long.terms if term not in added) == short.terms
+    return is_copy and not added.isdisjoint(long.terms[1:-1])
+
+
+def _asides(long: Statement, shared: frozenset[str]) -> set[str]:
+    """The terms that it adds as the means to the same end: "by email"."""
+    later = [frozenset(_terms(part)) for part in lexicon.MEANS.split(long.folded)[1:]]
+    return {term for terms in later if terms.isdisjoint(shared) for term in terms}
 
 
 def _terms(text: str) -> Iterator[str]:
     text = fold(_LETTER_NAME.sub(r"\g<0>_", unicodedata.normalize("NFKC", text)))
+    if lexicon.NEGATION.search(text):
+        text = lexicon.ANY_MORE.sub(" ", text)
     for number, part in enumerate(re.split(f"({_LITERAL})", text)):
         if number % 2:
             yield part
@@ -241,6 +332,7 @@ def _terms(text: str) -> Iterator[str]:
 
 
 def _stem(word: str) -> str:
+    word = word.translate(_UNACCENTED)
     for _ in range(4):
         word = lexicon.ENDING.sub("", word)
     return word

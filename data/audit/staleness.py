@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from .lexicon import pattern
+from ..words import pattern
 from .sentences import fold
 
 _DONE = pattern(
