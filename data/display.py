@@ -101,4 +101,4 @@ def _scaled(number: float, units: tuple[str, ...]) -> str:
 def job_state(enabled: bool, last_status: str | None, removed: bool = False) -> str:
     if removed or not enabled:
         return "removed" if removed else "paused"
-    return "failing" if last_status == "error" else "on"
+    return "failing" if last_status in ("error", "blocked_config", "delivery_failed") else "on"

@@ -1,7 +1,7 @@
 """One look at a home. Each area is read when it is first asked for."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from ..hermes.memory import MemoryFile, read_memory
 from ..hermes.routes import current_routes
 from ..hermes.storage import StorePart, session_count, store_parts
 from .chats import audit_chats
-from .cron import audit_cron
+from .cron import FAULTS, JobBills, audit_cron, with_cost
 from .disk import DiskItem, audit_disk, home_parts, size_of
 from .item import AuditItem
 from .memory import MemoryItem, audit_memory
@@ -54,9 +54,10 @@ class Audit:
     profiles: Sequence[Profile]
     stale_hours: float
     warnings: list[str]
+    job_bills: Callable[[], JobBills] = dict  # asked only if a job that calls a model is failing
 
     def again(self) -> "Audit":
-        return Audit(self.profiles, self.stale_hours, self.warnings)
+        return Audit(self.profiles, self.stale_hours, self.warnings, self.job_bills)
 
     def profile(self, name: str) -> Profile:
         return next(profile for profile in self.profiles if profile.name == name)
@@ -102,6 +103,13 @@ class Audit:
 
     @cached_property
     def cron(self) -> list[AuditItem]:
+        agents = {(name, job.id) for name, jobs in self.jobs.items() for job in jobs if job.agent}
+        failing = {(i.profile, i.target) for i in self._job_faults if i.kind in FAULTS}
+        bills = self.job_bills() if failing & agents else {}
+        return [with_cost(item, bills) for item in self._job_faults]
+
+    @cached_property
+    def _job_faults(self) -> list[AuditItem]:
         return [
             i for p in self.profiles for i in audit_cron(p, self.jobs[p.name], self.files[p.name])
         ]
@@ -129,7 +137,7 @@ class Audit:
 
     def figures(self) -> list[Figure]:
         jobs = [job for jobs in self.jobs.values() for job in jobs]
-        kinds = Counter(item.kind for item in (*self.memory, *self.cron, *self.disk))
+        kinds = Counter(item.kind for item in (*self.memory, *self._job_faults, *self.disk))
         sessions = self._session_figures()
         output = sum(size_of(profile.path / OUTPUT_FOLDER) for profile in self.profiles)
         script = ", ".join(item.kind.replace("_", " ") for item in self.script) or "none"
@@ -142,7 +150,7 @@ class Audit:
             Figure("Memory", "contradictions", kinds["contradiction"]),
             Figure("Cron", "running jobs", sum(job.enabled for job in jobs)),
             Figure("Cron", "paused jobs", sum(not job.enabled for job in jobs)),
-            Figure("Cron", "erroring jobs", kinds["erroring"]),
+            Figure("Cron", "erroring jobs", sum(kinds[kind] for kind in FAULTS)),
             Figure("Disk", "memory backups", kinds["memory_backup"]),
             Figure("Disk", "orphaned folders", kinds["orphan_output"]),
             Figure("Disk", "cron output", output, True),

@@ -1,26 +1,27 @@
-"""Jobs that fail, repeat another, feed on stale output, or go against memory."""
+"""Jobs that fail or go unheard, repeat another, feed on stale output, or go against memory."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, islice
 
 from ..clock import now
-from ..display import duration, one_line
+from ..display import count, duration, money, plural
 from ..hermes.cron import OUTPUT_FOLDER, Job, outputs_in
 from ..hermes.home import Profile
+from ..hermes.job_faults import JobFault, fault_of
 from ..hermes.memory import MemoryFile
+from ..ledger.views import JobRow
 from .item import AuditItem, quoted
 from .memory import MOST_STATEMENTS
 from .sentences import Statement, forbids, repeats, statements
 
-_ENVIRONMENTAL = re.compile(
-    r"connection (?:refused|reset|error|aborted)|connect(?:ion)?error|econn|"
-    r"(?:could not|cannot|can't|failed to|unable to) (?:connect|resolve|reach)|"
-    r"no models? (?:is |are )?(?:currently )?loaded|not (?:loaded|running|available|reachable)|"
-    r"unreachable|unavailable|timed? ?out|name resolution|name or service not known|getaddrinfo|"
-    r"rate.?limit|overloaded|no space left|(?:code|status|http|error)\W{0,3}(?:429|50[234])\b",
-    re.IGNORECASE,
-)
+# What each job's runs cost in the last 30 days, by profile and job id.
+JobBills = Mapping[tuple[str, str], JobRow]
+FAULTS = {
+    "erroring": "failed",
+    "blocked": "is blocked",
+    "undelivered": "ran, but its answer was not delivered",
+}
 
 
 def audit_cron(
@@ -39,8 +40,8 @@ def audit_cron(
         )
 
     for job in running:
-        if job.last_status == "error":
-            add("erroring", job, _failure(job))
+        if fault := fault_of(job):
+            add(fault.kind, job, _failure(fault))
         if not job.agent:
             continue
         for why in _stale_inputs(profile, job, jobs):
@@ -67,21 +68,29 @@ def _repeated(jobs: Sequence[Job]) -> Iterator[tuple[Job, Job]]:
             yield second, first
 
 
-def _failure(job: Job) -> str:
-    error = one_line(job.last_error or "Hermes kept no message")
-    cause = (
-        "It looks environmental: pause it until the service is back."
-        if _ENVIRONMENTAL.search(error)
-        else "It does not look environmental: the job needs a fix."
-    )
-    # A traceback ends with what matters.
-    return f"failed: {error if len(error) <= 200 else f'{error[:80]} … {error[-115:]}'}. {cause}"
+def with_cost(item: AuditItem, bills: JobBills) -> AuditItem:
+    """A failing job's item, with what its runs cost where that is known."""
+    bill = bills.get((item.profile, item.target))
+    if item.kind not in FAULTS or not bill or not bill.tokens:
+        return item
+    cost = f"{count(bill.tokens, bill.estimated)} tokens"
+    if bill.usd:
+        cost = f"{money(bill.usd, bill.usd_estimated)} and {cost}"
+    runs = plural(bill.runs, "run")
+    return replace(item, why=f"{item.why} In the last 30 days its {runs} cost {cost}.")
+
+
+def _failure(fault: JobFault) -> str:
+    error = fault.error.rstrip(".")
+    if len(error) > 200:
+        error = f"{error[:80]} … {error[-115:]}"  # a traceback ends with what matters
+    return f"{FAULTS[fault.kind]}: {error}. {fault.advice}"
 
 
 def _stale_inputs(profile: Profile, job: Job, jobs: Sequence[Job]) -> Iterator[str]:
     for id in filter(lambda id: id.replace("-", "").replace("_", "").isalnum(), job.context_from):
         source = next((other for other in jobs if other.id == id), None)
-        if source and source.enabled and source.last_status != "error":
+        if source and source.enabled and source.last_status not in ("error", "blocked_config"):
             continue
         if outputs := outputs_in(profile.path / OUTPUT_FOLDER / id[:200]):
             state = "removed" if source is None else "failing" if source.enabled else "paused"

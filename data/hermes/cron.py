@@ -25,7 +25,7 @@ JOBS_LOCKS = ("cron/.tick.lock", "cron/.jobs.lock")
 NEXT_RUN = "next_run_at"
 
 _OUTPUT = re.compile(r"(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d)\.(?:md|txt)")
-_FREE_TEXTS = ("name", "prompt", "script", "last_error", "paused_reason")
+_FREE_TEXTS = ("name", "prompt", "script", "last_error", "last_delivery_error", "paused_reason")
 _FALSE = ("", "false", "no", "off", "0")
 
 
@@ -50,6 +50,7 @@ class Job:
     last_error: str | None
     paused_reason: str | None
     raw: dict[str, Any]  # its entry in the parsed file
+    last_delivery_error: str | None = None
 
     def as_written(self, name: str) -> str:
         """A text to compare or to use, and never to show."""
@@ -156,7 +157,9 @@ def script_job(id: str, name: str, script: str, minutes: int) -> dict[str, Any]:
 
 def _without_secrets(job: Job, known: Collection[str]) -> Job:
     # An error tends to repeat, without its label, the key that the prompt gave.
-    known = {*known, *secrets_in(job.prompt)} if job.last_error else known
+    known = (
+        {*known, *secrets_in(job.prompt)} if job.last_error or job.last_delivery_error else known
+    )
     texts: dict[str, Any] = {
         name: masked(text, known) for name in _FREE_TEXTS if (text := getattr(job, name))
     }
@@ -193,6 +196,7 @@ def _job(entry: dict[str, Any], key: str | None, number: int) -> Job:
         last_error=_text(entry.get("last_error")),
         paused_reason=_text(entry.get("paused_reason")),
         raw=entry,
+        last_delivery_error=_text(entry.get("last_delivery_error")),
     )
 
 

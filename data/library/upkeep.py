@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from ..clock import HOUR
+from ..clock import HOUR, Window
 from ..display import plain
 from ..errors import LensError
 from ..hermes.access import is_missing
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..actions.scripts import Ran, Script
     from ..audit.audit import Audit
     from ..audit.carrying import Bills
+    from ..audit.cron import JobBills
     from ..audit.memory import MemoryEntry
     from ..hermes.lifecycle import OpenSession
     from ..ledger.health import Health
@@ -35,7 +36,18 @@ class UpkeepMethods(LensCore):
         """
         from ..audit.audit import Audit
 
-        return Audit(self.profiles, hours or self.settings.stale_hours, self.warnings)
+        hours = hours or self.settings.stale_hours
+        return Audit(self.profiles, hours, self.warnings, self._job_bills)
+
+    def _job_bills(self) -> "JobBills":
+        """The audit never waits for a large home's first index, and works without a ledger."""
+        try:
+            if self.is_large and self.is_empty():
+                return {}
+            rows = self._fresh().jobs(Scope(Window.parse("30d"), self.profile))
+        except LensError:
+            return {}
+        return {(row.profile, row.id): row for row in rows}
 
     def stores_out_of_reach(self) -> list[str]:
         """Such as behind a link that leads nowhere, which the audit takes for no store yet."""

@@ -11,6 +11,7 @@ _FILES = (
     "batch",
     "bloat",
     "runaway",
+    "failing",
     "heartbeat",
     "mcp",
     "toolset",

@@ -13,8 +13,10 @@ from ...hermes.schedule import runs_a_day
 from ...hermes.tool_calls import EDIT, RUN
 from ...hermes.uses import Use
 from ...ledger.views import Scope
+from ..all_clear import Habit
 from ..book import Book, Detector, Draft, Runs, Stake, parts_of
 from ..cheaper import cheaper_than, is_dear
+from ..checks import read_checks
 from ..sheet import Shape, Sheet
 from ..steps import SHORT_ANSWER, Steps
 from ..tally import Waste
@@ -24,6 +26,8 @@ FEWEST, QUIET_SHARE, SLOWER = 3, 0.7, 4
 _MOST_TOOL_CALLS = 5  # in a check; more is work
 _OFTEN_SILENT, _FEW_WORDS = 0.25, 16  # a share of the runs; tokens
 _RECENT = 100  # runs
+_BRIEF = 200  # tokens of an answer that may be no more than "all is well"
+_SAMPLE, _MOST_READ = 24, 300  # runs that are read to judge a job, and to count its quiet ones
 _IDLE = "idle"
 _ROUND_THE_CLOCK = re.compile(r"every .*|\S+ \*(/\d+)? \* \* \*", re.I)
 _GATE = 'prints {"wakeAgent": false} as its last line when nothing is new'
@@ -76,7 +80,9 @@ def _uses_in(steps: Steps, turn: range) -> list[Use]:
 def report(book: Book) -> Iterator[Draft]:
     for runs in book.running_jobs:
         if is_heartbeat(runs):
-            yield _of_job(book, runs)
+            yield _of_job(book, runs, _quiet(runs.sheets, runs.history))
+        elif quiet := _reworded(book, runs):
+            yield _of_job(book, runs, quiet)
     idle = {sheet.ref for sheet in _idle_sessions(book)}
     whole = [sheet for sheet in book.sheets if sheet.ref in idle]
     turns = book.stakes(_IDLE)
@@ -141,8 +147,35 @@ def _quiet(sheets: Sequence[Sheet], among: Sequence[Sheet]) -> list[Sheet]:
     return [sheet for sheet in sheets if is_quiet(sheet.shape)]
 
 
-def _of_job(book: Book, runs: Runs) -> Draft:
-    quiet = _quiet(runs.sheets, runs.history)
+def _reworded(book: Book, runs: Runs) -> list[Sheet]:
+    """The quiet runs of a job that finds new words for "all is well"; none of any other job."""
+    recent = [sheet for sheet in runs.history if sheet.shape.answer][-_SAMPLE:]
+    enough = max(FEWEST + 1, QUIET_SHARE * len(recent))
+    brief = [sheet for sheet in recent if _is_brief(sheet)]
+    if book.home is None or len(brief) < enough:
+        return []
+    checks = read_checks(book.profile, [sheet.ref for sheet in brief if not sheet.shape.silent])
+    habit = Habit(list(checks.values()))
+    verdicts = {ref: habit.is_all_clear(check) for ref, check in checks.items()}
+    quiet = [sheet for sheet in brief if sheet.shape.silent or verdicts.get(sheet.ref)]
+    if len(quiet) < enough:
+        return []
+    own = [sheet for sheet in runs.sheets if _is_brief(sheet)]
+    unread = [s.ref for s in sorted(own, key=lambda s: s.first or 0) if s.ref not in verdicts]
+    for ref, check in read_checks(book.profile, unread[-_MOST_READ:]).items():
+        verdicts[ref] = habit.is_all_clear(check)
+    # A run that is pruned, or too far back to be read, is judged by its length.
+    longest = max(sheet.shape.answer for sheet in quiet)
+    return [s for s in own if s.shape.silent or verdicts.get(s.ref, s.shape.answer <= longest)]
+
+
+def _is_brief(sheet: Sheet) -> bool:
+    shape = sheet.shape
+    is_check = not (shape.edits or sheet.is_delegate) and shape.tool_calls <= _MOST_TOOL_CALLS
+    return is_check and 0 < shape.answer <= _BRIEF
+
+
+def _of_job(book: Book, runs: Runs, quiet: Sequence[Sheet]) -> Draft:
     gate = f"a script that {_GATE}: then no model is called."
     schedule, share = _slower_schedule(runs)
     settings = runs.setting("schedule", schedule) if schedule else []
