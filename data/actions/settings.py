@@ -37,9 +37,19 @@ def plan_settings(
     `seen` has, by key, the lists from which the new ones were worked out. Only the difference
     is written, so an entry that has come since stays.
     """
-    plan, release, seen = Plan(masked(title), tag=tag), release_of(profile), seen or {}
+    return _plan_of(profile, list(map(read_setting, texts)), title, tag, seen or {})
+
+
+def _plan_of(
+    profile: Profile,
+    wanted: Sequence[Setting],
+    title: str,
+    tag: str | None,
+    seen: Mapping[str, Any],
+) -> Plan:
+    plan, release = Plan(masked(title), tag=tag), release_of(profile)
     by_job: dict[str | None, list[Setting]] = {}
-    for setting in map(read_setting, texts):
+    for setting in wanted:
         if not is_obeyed(setting.key, release) and (why := why_ignored(setting, release)):
             plan.held.append(Held(profile.name, setting.key, why))
         else:
@@ -68,11 +78,12 @@ def plan_settings(
 
 def plan_what_if(what_ifs: WhatIfs, changes: Sequence[str]) -> Plan:
     """In each profile that the what-if covered."""
-    whole = Plan(f"Set {', '.join(_shown(read_setting(change)) for change in changes)}")
-    for history in what_ifs.histories:
-        own = [change for change in changes if history.owns(read_setting(change))]
-        seen = {s.key: history.rules.values.get(s.key, ()) for s in map(read_setting, own)}
-        plan = plan_settings(history.profile, own, whole.title, seen=seen)
+    by_profile = what_ifs.settings_of(changes)
+    shown = dict.fromkeys(_shown(setting) for own in by_profile.values() for setting in own)
+    whole = Plan(f"Set {', '.join(shown)}")
+    for history, own in by_profile.items():
+        seen = {setting.key: history.rules.values.get(setting.key, ()) for setting in own}
+        plan = _plan_of(history.profile, own, whole.title, None, seen)
         whole.changes += plan.changes
         whole.held += plan.held
         whole.notes += [note for note in plan.notes if note not in whole.notes]

@@ -7,7 +7,7 @@ from .version import release_of
 
 _NO_PROVIDER = ("", "auto", "main")
 # From this schema `cache_ttl` can be `auto`, and a delegate never has the hour's cache.
-_PACED_TIERS = 30
+PACED_TIERS = 30
 _MACHINE_PACED = ("subagent", "cron", "oneshot", "webhook", "kanban", "api", "tool", "batch")
 # Hermes speaks OpenAI's protocol to these resellers of Claude, and asks them for no tier.
 _WITHOUT_TIERS = ("kilo", "vercel", "gmi")
@@ -22,6 +22,7 @@ def configured_by(config: Config) -> Configured:
         memory_nudge=max(0, int(config.number("memory.nudge_interval", usual.memory_nudge))),
         skill_nudge=max(0, int(config.number("skills.creation_nudge_interval", usual.skill_nudge))),
         mcp_servers=config.mcp_servers if config.values else None,
+        disabled_toolsets=tuple(config.toolsets("agent.disabled_toolsets")),
     )
 
 
@@ -78,7 +79,7 @@ def takes_cache_ttl(bill: Bill) -> bool:
 def cache_ttl_of(session: Session, ttl: str | None = None) -> str:
     """`5m` or `1h`: the session's tier under that value of the setting, or under its own."""
     ttl = ttl or session.configured.cache_ttl
-    if session.configured.schema >= _PACED_TIERS:
+    if session.configured.schema >= PACED_TIERS:
         if session.lineage == "delegate" or session.source == "subagent":
             return "5m"
         if ttl == "auto" and session.source.lower() not in _MACHINE_PACED:

@@ -13,7 +13,8 @@ from ..errors import LensError
 from ..files import read_json
 from ..masking import masked, secrets_in
 from .home import Profile
-from .lists import entries_of, is_list_text
+from .lists import entries_of, is_list_text, spellable
+from .records import JobTerms
 from .schedule import stored_schedule
 from .secrets import known_secrets
 
@@ -51,6 +52,11 @@ class Job:
     paused_reason: str | None
     raw: dict[str, Any]  # its entry in the parsed file
     last_delivery_error: str | None = None
+
+    @property
+    def terms(self) -> JobTerms:
+        toolsets, skills = spellable(self.enabled_toolsets or ()), spellable(self.skills)
+        return JobTerms(self.schedule, tuple(toolsets), tuple(skills), self.model or "")
 
     def as_written(self, name: str) -> str:
         """A text to compare or to use, and never to show."""

@@ -40,6 +40,15 @@ class Bill(Counters):
     cache_ttl: str = "5m"  # what Hermes asks for on a route that has tiers
 
 
+class JobTerms(Struct, frozen=True):
+    """The fields of a cron job that decide what it costs."""
+
+    schedule: str = ""
+    enabled_toolsets: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    model: str = ""
+
+
 class Configured(Struct, frozen=True):
     """What only the config tells about a session, as it stood when we first saw that session.
 
@@ -53,6 +62,8 @@ class Configured(Struct, frozen=True):
     mcp_servers: dict[str, bool] | None = None  # whether each was on; None without a config
     is_later: bool = False  # written after the session began, and no earlier config is known
     job_names: dict[str, str] = {}  # of the session's own cron job, by its id
+    job: JobTerms | None = None
+    disabled_toolsets: tuple[str, ...] | None = None
 
 
 class Session(Struct, array_like=True, gc=False):

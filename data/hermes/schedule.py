@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Any
 
 _INTERVAL = re.compile(r"every\s+(\d{1,6})\s*(m|mins?|minutes?|h|hrs?|hours?|d|days?)", re.I)
@@ -20,6 +21,7 @@ def stored_schedule(text: str) -> dict[str, Any] | None:
     return {"kind": "cron", "expr": expression, "display": expression}
 
 
+@lru_cache(256)
 def runs_a_day(text: str) -> float | None:
     """The mean over a year."""
     if minutes := _interval(text):
@@ -39,6 +41,12 @@ def runs_a_day(text: str) -> float | None:
         for day in year
     )
     return len(times) * len(hours) * fired / 364 or None
+
+
+def share_still_run(was: str, now: str) -> float:
+    """Of the runs under an earlier schedule. 1 unless the job has been slowed since."""
+    old, new = runs_a_day(was), runs_a_day(now)
+    return min(1, new / old) if old and new else 1
 
 
 def _interval(text: str) -> int:

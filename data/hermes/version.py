@@ -110,7 +110,7 @@ _REVIEW_CAP = "auxiliary.background_review.max_input_tokens"
 # states its release in its `Setting`, and is entered here when those are imported.
 _NEW_KEYS = {
     "tools.tool_search": V0_16,
-    "compression.proactive_prune_tokens": SCHEMA_25,
+    "cron.*.monitor_script": SCHEMA_26,
     "compression.idle_compact_after_seconds": SCHEMA_25,
     _REVIEW_CAP: SCHEMA_26,
 }

@@ -12,7 +12,7 @@ from ..ledger.ledger import Ledger
 from ..ledger.views import Row, Scope
 from ..replay import categories
 from ..whatif.answers import WhatIfs
-from ..whatif.keys import JOB_PREFIX, spell
+from ..whatif.keys import setting_of, spell
 
 _ROWS, _NAME_CHARS = 6, 60
 # An address of a model's choosing would receive the user's conversations.
@@ -47,7 +47,7 @@ def digest_of(ledger: Ledger, scope: Scope, profile: Profile, found: Sequence[Fi
         key: spell(value)[:_NAME_CHARS]
         for key, value in what_ifs.current().items()
         if WITHHELD not in key
-        and (not key.startswith(JOB_PREFIX) or f"job:{key.split('.')[1]}" in subjects)
+        and (not (job := setting_of(key, value).job) or f"job:{job}" in subjects)
     }
     detected = [finding for finding in found if not finding.model_written]
     return Digest(scope, release_of(profile), subjects, settings, detected, what_ifs)

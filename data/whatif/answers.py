@@ -16,6 +16,13 @@ from .past import Past
 from .setting import Setting
 from .settings import SETTINGS
 
+PROFILE_PREFIX = "profiles."
+
+
+def for_profile(name: str, change: str) -> str:
+    """`KEY=VALUE` for that profile alone."""
+    return f"{PROFILE_PREFIX}{name}.{change}"
+
 
 @dataclass(kw_only=True)
 class WhatIf:
@@ -83,19 +90,20 @@ class WhatIfs:
         if unrecorded.usd:
             self._before.usd_basis = "estimated"
 
-    def settings_of(self, changes: Sequence[str]) -> list[Setting]:
-        """The last value of each key. Raises `BadSetting`."""
-        settings = list({setting.key: setting for setting in map(read_setting, changes)}.values())
-        for setting in settings:
-            self._require_owner(setting)
-        return settings
+    def settings_of(self, changes: Sequence[str]) -> dict[Past, list[Setting]]:
+        """For each profile, the last value of each key that it takes. Raises `BadSetting`."""
+        taken: dict[Past, dict[str, Setting]] = {history: {} for history in self.histories}
+        for change in changes:
+            histories, change = self._addressed(change)
+            setting = read_setting(change)
+            for history, own in self._owners(setting, histories):
+                taken[history][own.key] = own
+        return {history: list(own.values()) for history, own in taken.items()}
 
     def ask(self, changes: Sequence[str]) -> WhatIf:
-        settings = self.settings_of(changes)
         change, assumed = Usage(), []
         reasons: dict[str, list[str | None]] = {}
-        for history in self.histories:
-            own = [setting for setting in settings if history.owns(setting)]
+        for history, own in self.settings_of(changes).items():
             faults = {setting.key: self._model_fault(setting, history) for setting in own}
             effect = history.effect([setting for setting in own if not faults[setting.key]])
             faults |= effect.idle
@@ -135,7 +143,7 @@ class WhatIfs:
 
     def unresolved(self, changes: Sequence[str] | None = None) -> list[str]:
         """The unset variables in the blocks that these changes touch, or else in any setting."""
-        blocks = {read_setting(change).path[0] for change in changes or ()}
+        blocks = {read_setting(self._addressed(change)[1]).path[0] for change in changes or ()}
         for listed in SETTINGS:
             if listed.pattern.partition(".")[0] in blocks:
                 blocks.update(listed.rests_on)
@@ -164,12 +172,34 @@ class WhatIfs:
     def _models(self) -> list[str]:
         return [row.name for row in self._ledger.group(Scope(), "model")]
 
-    def _require_owner(self, setting: Setting) -> None:
-        if any(history.owns(setting) for history in self.histories):
-            return
+    def _addressed(self, change: str) -> tuple[list[Past], str]:
+        """The profiles that a change is for, and the change without `profiles.NAME.`."""
+        if not change.lstrip().startswith(PROFILE_PREFIX):
+            return self.histories, change
+        for history in self.histories:
+            if change.lstrip().startswith(prefix := for_profile(history.profile.name, "")):
+                return [history], change.lstrip().removeprefix(prefix)
+        there = ", ".join(history.profile.name for history in self.histories)
+        raise BadSetting(f"{change!r} names none of the profiles in view: {there}.")
+
+    def _owners(self, setting: Setting, histories: list[Past]) -> list[tuple[Past, Setting]]:
+        """Each profile that has the setting's job or server, with the job called by its id."""
+        if owners := [(history, setting) for history in histories if history.owns(setting)]:
+            return owners
+        namesakes = [
+            (history, replace(setting, name=job.id))
+            for history in histories
+            for job in history.jobs.values()
+            if setting.job and job.name.casefold() == setting.job.strip("\"'").casefold()
+        ]
+        if len(namesakes) > 1:
+            ids = ", ".join(own.name for _, own in namesakes)
+            raise BadSetting(f"Several jobs are called {setting.name!r}. Use an id: {ids}.")
+        if namesakes:
+            return namesakes
         names = [
-            other.name
-            for history in self.histories
+            f"{other.name} ({history.jobs[other.job].name})" if other.job else other.name
+            for history in histories
             for other in history.rules.settings.values()
             if type(other) is type(setting)
         ]

@@ -11,6 +11,7 @@ from .policies import CompactionPolicy
 UNKNOWN_WINDOW = 256_000
 _WINDOWS = (128_000, 200_000, 256_000, 272_000, 400_000, 1_000_000, 2_000_000)
 _PRUNED_FROM, _STUB = 200, Said("tool", 30, 80)
+_LARGE_RESULT, _LEAST_RECLAIMED = 8000, 4096  # in characters, and in tokens
 _SUMMARY_REQUEST, _MOST_QUOTED, _USUAL_SUMMARY, _SUMMARY_FRAME = 1100, 5500, 2000, 350
 # One turn can take a prompt this far past the trigger before Hermes looks.
 _OVERSHOOT = 1.25
@@ -52,6 +53,19 @@ class Compactor:
         sizes = conversation.summaries
         self._sizes = chain(sizes, repeat(sum(sizes) / len(sizes) if sizes else _USUAL_SUMMARY))
         self._head = policy.protects_first
+        self._prunes_again_at = 0.0  # in characters
+
+    def prune(self, context: list[Said], chars: float) -> list[Said] | None:
+        """The context without its old, large results, if enough has grown and enough goes."""
+        if chars < self._prunes_again_at:
+            return None
+        old = context[: max(0, len(context) - self._policy.protects_last)]
+        kept = [_STUB if s.role == "tool" and s.chars > _LARGE_RESULT else s for s in old]
+        reclaimed = sum([said.chars for said in old]) - sum([said.chars for said in kept])
+        if reclaimed < 4 * _LEAST_RECLAIMED:
+            return None
+        self._prunes_again_at = chars - reclaimed + max(reclaimed, 4 * self._policy.prunes_from)
+        return [*kept, *context[len(old) :]]
 
     def compact(self, context: list[Said], window: int) -> Compacted | None:
         policy, last = self._policy, self._policy.protects_last
@@ -69,6 +83,7 @@ class Compactor:
         tail = self._cut(context, head, budget)
         if head >= tail:
             return None
+        self._prunes_again_at = 0
         if self._careful:  # the first messages are protected only once
             self._head = 0
         quoted = [s.tokens * min(1, _MOST_QUOTED / (s.chars or 1)) for s in context[head:tail]]

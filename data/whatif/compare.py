@@ -1,13 +1,17 @@
 """The difference that other rules make to a profile's conversations.
 
 Each conversation is rerun under both sets of rules, so whatever the rerun gets wrong in both
-cancels out, and rules that change nothing give exactly nothing.
+cancels out, and rules that change nothing give exactly nothing. Both start from what the
+conversation ran under, so a saving that the user has made since is not counted again.
 """
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from typing import NamedTuple
+
+from msgspec import structs
 
 from ..hermes.toolsets import known_name
 from ..model import Usage
@@ -19,7 +23,7 @@ from .offers import fixed_change, withheld
 from .policies import CompactionPolicy, Routing
 from .regime import Regime
 from .rerun import Rerun, World
-from .tariffs import Market
+from .tariffs import Market, Tariff
 
 # A real compaction this far under the trigger was asked for, so no setting moves it.
 _BY_HAND = 0.7
@@ -39,21 +43,32 @@ class Difference:
     new_window: int = 0  # of the default model, where that is changed
     missed: Counter[str] = field(default_factory=Counter)  # uses of tools that would be gone
 
-    def add(self, before: Rerun, after: Rerun, weight: float) -> None:
-        # Subtracting first leaves one amount to price for each tariff, and mostly none.
-        old, new = before.billed(), after.billed()
-        for tariff in old | new:
-            more = [
-                b - a
-                for a, b in zip(old.get(tariff, _NOTHING), new.get(tariff, _NOTHING), strict=True)
-            ]
+    def add_usage(self, *terms: tuple[Rerun, float]) -> None:
+        """The sum of these bills, each times its factor."""
+        # Summing first leaves one amount to price for each tariff, and mostly none.
+        sums: dict[Tariff, list[float]] = {}
+        for rerun, factor in terms:
+            for tariff, amounts in rerun.billed().items():
+                so_far = sums.get(tariff, _NOTHING)
+                sums[tariff] = [a + b * factor for a, b in zip(so_far, amounts, strict=True)]
+        for tariff, more in sums.items():
             if any(more):
-                self.usage += tariff.usage(*[amount * weight for amount in more])
+                self.usage += tariff.usage(*more)
+
+    def add_events(self, before: Rerun, after: Rerun, weight: float) -> None:
         if after.overflows and not before.overflows:
             self.overflows += weight
         for side, rerun in enumerate((before, after)):
             self.compactions[side] += weight * rerun.summaries
             self.review_calls[side] += weight * rerun.review_calls
+
+
+class _Conducts(NamedTuple):
+    """What a conversation ran under, and today's rules and the new ones as changes of that."""
+
+    then: Conduct
+    old: Conduct
+    new: Conduct
 
 
 def compare(
@@ -66,41 +81,64 @@ def compare(
     """`known_window` gives a model's window from the one that its compactions show, if any."""
     found, conversations = Difference(), [conversation for conversation, _ in weighted]
     shown, offer_of = shown_windows(conversations, now.conduct().compaction), cache(withheld)
-    real = []
-    for conversation in conversations:
-        old = now.conduct(conversation.origin)
-        due = forks.due_after(conversation, forks.nudges_of(old.reviews, offer_of(old)))
+    conducts, real = _conducts_of(conversations, rules, now), []
+    for conversation, (then, _, _) in zip(conversations, conducts, strict=True):
+        due = forks.due_after(conversation, forks.nudges_of(then.reviews, offer_of(then)))
         real.append((due, forks.real_forks(conversation, due)))
     usual = forks.usual_fork(real)
-    for (conversation, weight), (was_due, ran) in zip(weighted, real, strict=True):
-        old, new = now.conduct(conversation.origin), rules.conduct(conversation.origin)
-        offer, new_offer, moved = offer_of(old), offer_of(new), ran
-        nudges = forks.nudges_of(new.reviews, new_offer)
-        if nudges != forks.nudges_of(old.reviews, offer):
+
+    def run_under(conduct: Conduct) -> _Run:
+        offer, first_offer, moved = offer_of(conduct), offer_of(then), ran
+        nudges = forks.nudges_of(conduct.reviews, offer)
+        if nudges != forks.nudges_of(then.reviews, first_offer):
             moved = forks.moved_forks(conversation, ran, was_due, nudges, usual)
+        world = World(conduct, then, market, windows.under(conduct.routing))
+        more = fixed_change(conversation, first_offer, offer, now)
+        return partial(Rerun, conversation, world, more, moved)
+
+    for at, (conversation, weight) in enumerate(weighted):
+        (then, old, new), (was_due, ran) = conducts[at], real[at]
         windows = _Windows(conversation, old.compaction, lambda m: known_window(m, shown.get(m)))
-        as_is = World(old, old, market, windows.under(old.routing))
-        changed = World(new, old, market, windows.under(new.routing))
-        more = fixed_change(conversation, offer, new_offer, now)
+        compactions = list(conversation.compactions)
         before, after = _both(
-            partial(Rerun, conversation, as_is, 0, ran),
-            partial(Rerun, conversation, changed, more, moved),
-            list(conversation.compactions),
-            windows.by_hand,
-            _moves_trigger(old, new),
+            run_under(old), run_under(new), compactions, windows.by_hand, _moves_trigger(old, new)
         )
-        found.add(before, after, weight * new.recurrence.runs)
+        runs = weight * new.recurrence.runs
+        if then is old:
+            found.add_usage((after, runs), (before, -runs))
+        else:  # the caller adds the runs that come or go whole, at what they really cost
+            whole = weight * (rules.conduct(conversation.origin).recurrence.runs - 1)
+            as_it_ran = run_under(then)(compactions, False)
+            found.add_usage(
+                (after, runs), (before, -weight * old.recurrence.runs), (as_it_ran, -whole)
+            )
+        found.add_events(before, after, runs)
         found.windows |= windows.real
         if new.routing.default not in ("", old.routing.default):
-            found.new_window = changed.window_of(new.routing.default)
-        if gone := new_offer.tools - offer.tools:
+            found.new_window = windows.under(new.routing)(new.routing.default)
+        if gone := offer_of(new).tools - offer_of(old).tools:
             used = (tool for call in conversation.transcript.calls for tool in call.tools)
             found.missed.update(tool for tool in used if known_name(tool) in gone)
     return found
 
 
+def _conducts_of(
+    conversations: Sequence[Conversation], rules: Regime, now: Regime
+) -> list[_Conducts]:
+    regimes, conducts = {"()": (now, now, rules)}, []
+    for conversation in conversations:
+        looser = now.loosened_for(conversation.session)
+        if (key := repr(looser)) not in regimes:  # a setting may hold a list, which has no hash
+            then = replace(now.changed(looser), today=None)
+            today, new = (then.changed(it.settings.values()) for it in (now, rules))
+            regimes[key] = then, today, new
+        conducts.append(_Conducts(*(it.conduct(conversation.origin) for it in regimes[key])))
+    return conducts
+
+
 def _moves_trigger(old: Conduct, new: Conduct) -> bool:
-    return old.compaction != new.compaction or old.routing.window != new.routing.window
+    without_pruning = structs.replace(new.compaction, prunes_from=old.compaction.prunes_from)
+    return old.compaction != without_pruning or old.routing.window != new.routing.window
 
 
 def _both(

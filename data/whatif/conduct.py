@@ -37,4 +37,4 @@ class Conduct:
             setting.recur(self.recurrence, today.get(setting.key))
         # These rules need the conversation, so the rerun asks them as it goes.
         self.limits = Limits(release, having["resize"], today)
-        self.pruning, self.skipping = having["prune"], having["skipped"]
+        self.skipping = having["skipped"]

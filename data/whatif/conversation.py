@@ -12,6 +12,7 @@ from ..clock import Window
 from ..hermes.extents import Extent, even_extent
 from ..hermes.records import UNKNOWN, Session
 from ..hermes.tool_calls import READ_FILE
+from ..hermes.uses import Use
 from ..replay.categories import ANSWERS, REASONING_SENT, SKILLS, SUMMARIES, Label
 from ..replay.overhead import ToolSets
 from ..replay.replay import Leg, Replay
@@ -45,6 +46,7 @@ class Said(Struct, gc=False):
     extent: Extent | None = None
     skill: str = ""  # the skill that Hermes put into a user message
     is_summary: bool = False
+    use: Use | None = None
 
 
 class Step(Struct, gc=False):
@@ -184,7 +186,7 @@ def _said(item: Item, label: Label, tokens: float) -> Said:
     said = Said(item.role, tokens, item.chars, tool=label.tool, extent=_extent(item, label))
     if label.category == SKILLS:
         said.skill = label.subject
-    said.is_summary = label == SUMMARIES
+    said.is_summary, said.use = label == SUMMARIES, item.use
     return said
 
 

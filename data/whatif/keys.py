@@ -73,6 +73,11 @@ def why_ignored(setting: Setting, release: Release) -> str | None:
         return None
     if is_unreplayable(key):
         return f"Hermes obeys {key}, but stored sessions cannot tell what it would change."
+    if re.fullmatch(rf"{re.escape(JOB_PREFIX)}.+\.monitor_script", key):
+        return (
+            f"Stored runs cannot tell how often the script of {key} would print something new."
+            " The job's `heartbeat` finding, if it has one, shows what its quiet runs cost."
+        )
     for real in SETTINGS:
         if real.mistaken and re.fullmatch(real.mistaken, key, re.I):
             if release.obeys(real.pattern):

@@ -47,6 +47,7 @@ class Past:
         self.jobs = {job.id: job for job in read_jobs(profile, [])}
         self.rules = Regime.read(release_of(profile), Config.read(profile, []), self.jobs.values())
         self._families: dict[int, list[Conversation]] = {}
+        self._effects: dict[frozenset[str], Impact] = {}
 
     def owns(self, setting: Setting) -> bool:
         """False for another profile's job or MCP server."""
@@ -58,6 +59,13 @@ class Past:
         return set(context.tool_sets.largest_sizes[0]) if context else set()
 
     def effect(self, settings: Sequence[Setting]) -> Impact:
+        """Each answer is kept, since a plan asks for the same ones many times."""
+        key = frozenset(map(repr, settings))
+        if key not in self._effects:
+            self._effects[key] = self._effect(settings)
+        return self._effects[key]
+
+    def _effect(self, settings: Sequence[Setting]) -> Impact:
         now = self.rules
         idle = {setting.key: why_ignored(setting, now.release) for setting in settings}
         obeyed = [setting for setting in settings if not idle[setting.key]]
@@ -93,7 +101,12 @@ class Past:
         """The conversations with their weights, and if they are a sample, of how many."""
         census, replays = self._census, Replays(db, self._ledger.settings.prices)
         sessions, today = Reach(db, census), self.rules.values
-        drawn, among = census.sample([s.reach(sessions, today.get(s.key)) for s in settings])
+        sizes = [setting.reach(sessions, today.get(setting.key)) for setting in settings]
+        for job in {setting.job for setting in settings if "recur" in setting.hooks} - {None}:
+            runs = sessions.by_job(job)
+            if runs and self._was_tightened(replays, min(runs)):
+                sizes.append(runs)  # what they cost then is not what they would cost today
+        drawn, among = census.sample(sizes)
         if len(self._families) > _MOST_KEPT:
             self._families = {}
         families = self._families
@@ -102,6 +115,9 @@ class Past:
         weighted = [(c, drawn[root]) for root in sorted(drawn) for c in families[root]]
         market = Market(replays.prices, recall(db, "scales", dict[str, Scale], {}))
         return weighted, among if among > len(drawn) else 0, market
+
+    def _was_tightened(self, replays: Replays, key: int) -> bool:
+        return any(self.rules.loosened_for(it.replay.session) for it in replays.load([key]))
 
     def _joined(self, family: Sequence[Replayed]) -> Iterator[Conversation]:
         """A session has one continuation. Any further one is a conversation of its own."""

@@ -61,6 +61,7 @@ class CompactionPolicy(Struct):
     tail_share: float = 0
     protects_first: int = 0
     protects_last: int = 0
+    prunes_from: int = 0  # the size of prompt from which old results go without a summary
 
     def trigger(self, window: int) -> int:
         """The size of prompt at which Hermes compacts."""

@@ -20,6 +20,9 @@ class Reach:
     def by_spend(self, only: Callable[[Member], bool] | None = None) -> dict[int, float]:
         return _evenly(list(filter(only, self._members)), lambda member: member.tokens)
 
+    def by_job(self, job: str | None) -> dict[int, float]:
+        return self.by_spend(lambda member: member.job == job)
+
     def by_calls(self) -> dict[int, float]:
         return _evenly(self._members, lambda member: member.calls)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..hermes.config import Config, Key
 from ..hermes.cron import Job
+from ..hermes.records import Session
 from ..hermes.tool_sizes import deferred_tools, usual_sizes
 from ..hermes.variables import variables_in
 from ..hermes.version import Release
@@ -76,6 +77,15 @@ class Regime:
 
     def changed(self, settings: Iterable[Setting]) -> "Regime":
         return replace(self, settings={**self.settings, **{s.key: s for s in settings}}, today=self)
+
+    def loosened_for(self, session: Session) -> tuple[Setting, ...]:
+        """The settings that the user has tightened since the session ran, as they were then."""
+        own = self._by_job.get(session.job, []) if session.job else []
+        return tuple(
+            replace(setting, value=was)
+            for setting in (*self._by_job[None], *own)
+            if (was := setting.before_tightening(session.configured)) is not None
+        )
 
     def conduct(self, origin: Origin = _ANY_CHAT) -> Conduct:
         if origin not in self._conducts:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..hermes.billing import cache_ttl_of, takes_cache_ttl
+from ..hermes.model_guidance import guidance_tokens
 from ..replay.replay import Leg
 from .compaction import Compactor
 from .conduct import Conduct
@@ -120,14 +121,14 @@ class Rerun:
                 leg, route = step.leg, self._route(step.leg)
                 window = self._world.window_of(route.model)
                 trigger = rules.compaction.trigger(window)
+                more = more_fixed + self._more_guidance(leg, route)
             context.advance(index, added[index])
-            fixed = max(0, step.fixed + more_fixed)
-            for setting in rules.pruning:
-                if pruned := setting.prune(context.messages, fixed + context.tokens):
-                    context.rewrite(pruned)
+            fixed = max(0, step.fixed + more)
             last = prompt * route.tariff.stretch
             if index in forced or (by_rule and self._is_due(step, fixed, last, trigger)):
                 self._compact(index, step, window)
+            elif 0 < rules.compaction.prunes_from <= last and _follows_tools(step):
+                self._prune()
             prompt = fixed + context.tokens
             if prompt > window:
                 self.overflows = True
@@ -138,16 +139,28 @@ class Rerun:
                 if index in forks:
                     self._review(forks[index], step, fixed)
 
+    def _more_guidance(self, leg: Leg, route: Meter) -> float:
+        """In the tokens of the model that really ran."""
+        if route.model == leg.bill.model:
+            return 0
+        release = self._world.rules.release
+        more = guidance_tokens(route.model, release) - guidance_tokens(leg.bill.model, release)
+        return more / route.tariff.stretch
+
     def _is_due(self, step: Step, fixed: float, last_prompt: float, trigger: int) -> bool:
         """After a tool call Hermes goes by the last prompt, and else by a rough count."""
         release, context = self._world.rules.release, self._context
-        if step.added and step.added[-1].role == "tool":
+        if _follows_tools(step):
             if last_prompt >= trigger:
                 return True
             if not release.compacts_with_care:
                 return False
         messages = context.tokens if release.counts_from_usage else context.chars / 4
         return fixed + messages >= trigger
+
+    def _prune(self) -> None:
+        if pruned := self._compactor.prune(self._context.messages, self._context.chars):
+            self._context.rewrite(pruned)
 
     def _compact(self, index: int, step: Step, window: int) -> None:
         if not (compacted := self._compactor.compact(self._context.messages, window)):
@@ -202,6 +215,10 @@ class Rerun:
             if caches and fork.calls > 1:  # only its first call finds no cache
                 read = prompt * (1 - 1 / fork.calls)
         route.bill(fork.calls, prompt, read, fork.output)
+
+
+def _follows_tools(step: Step) -> bool:
+    return bool(step.added) and step.added[-1].role == "tool"
 
 
 def _obeys_ttl(leg: Leg) -> bool:

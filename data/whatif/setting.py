@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ..hermes.config import Config, Key
 from ..hermes.cron import Job
+from ..hermes.records import Configured
 from ..hermes.version import Release
 from .kinds import NAMES, Kind
 from .policies import CompactionPolicy, Kept, Origin, Recurrence, ReviewPolicy, Routing, ToolChoice
@@ -22,7 +23,7 @@ if TYPE_CHECKING:  # reading a key must not load the rerun
     from .tariffs import Market
 
 _PARTS = ("pattern", "kind", "default", "since", "assumptions", "steps", "reach")
-_RULES = ("resize", "offer", "route", "review", "compact", "prune", "skipped", "recur")
+_RULES = ("resize", "offer", "route", "review", "compact", "skipped", "recur")
 _ABSENT = object()
 
 
@@ -129,6 +130,13 @@ class Setting:
     def masked(cls, value: Any) -> Any:
         return value
 
+    def before_tightening(self, configured: Configured) -> Any:
+        """The value that a session ran under, if the user has cut it down since. Else None.
+
+        What that has saved already cannot be saved again by another change.
+        """
+        return None
+
     # Its replay rule. A rerun asks every setting, changed or not, in the order of the registry.
     # `was` is the value of today.
 
@@ -146,10 +154,6 @@ class Setting:
 
     def compact(self, compaction: CompactionPolicy) -> None:
         """When the conversation is summarised, and what stays."""
-
-    def prune(self, context: Sequence[Said], prompt: float) -> list[Said] | None:
-        """The messages, if Hermes would rewrite them before this call. That loses their cache."""
-        return None
 
     def skipped(self, conversation: Conversation) -> Collection[int]:
         """The steps that would not have run. The messages that they added go with them."""

@@ -80,15 +80,6 @@ def test_a_rule_can_leave_out_calls(home, lens, register):
     assert (answer["before"]["calls"], answer["after"]["calls"]) == (5, 3)
 
 
-def test_a_rule_can_rewrite_the_context_before_a_call(home, lens, register):
-    def prune(self, context, prompt):
-        return [said for said in context if said.role != "tool"] if prompt > self.value else None
-
-    home.session().user().tool("search_files", words(10_000)).answer().user().answer()
-    register(prune=prune)
-    assert saving(lens, "trial.limit=100")["tokens"] == approx(carried(lens), rel=0.02)
-
-
 def test_the_findings_alone_know_when_a_replayed_key_came():
     code = (
         "import hermes_lens.data.findings.find\n"

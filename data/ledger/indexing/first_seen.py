@@ -36,7 +36,7 @@ def configs_of(
         with warned(warnings):
             last_seen = archive.first_config(name, reversed(scan.rows))
         new |= dict.fromkeys(older, _before_edit(today, last_seen, written))
-    _name_jobs(new, scan)
+    _add_jobs(new, scan)
     with warned(warnings):
         archive.add_configs(name, new)
     return kept | new
@@ -53,11 +53,12 @@ def names_ever(
     return servers, {id: name for config in configs for id, name in config.job_names.items()}
 
 
-def _name_jobs(configs: dict[str, Configured], scan: Scan) -> None:
-    names = {job.id: job.name for job in read_jobs(scan.profile, [])}
-    for id, config in configs.items() if names else ():
-        if (job := scan.job_of(id)) and job in names:
-            configs[id] = replace(config, job_names={job: names[job]})
+def _add_jobs(configs: dict[str, Configured], scan: Scan) -> None:
+    jobs = {job.id: (job.name, job.terms) for job in read_jobs(scan.profile, [])}
+    for id, config in configs.items() if jobs else ():
+        if (job := scan.job_of(id)) and job in jobs:
+            name, terms = jobs[job]
+            configs[id] = replace(config, job_names={job: name}, job=terms)
 
 
 def _before_edit(today: Configured, last_seen: Configured | None, written: float) -> Configured:
@@ -71,6 +72,7 @@ def _before_edit(today: Configured, last_seen: Configured | None, written: float
         memory_nudge=last_seen.memory_nudge,
         skill_nudge=last_seen.skill_nudge,
         mcp_servers=last_seen.mcp_servers,
+        disabled_toolsets=last_seen.disabled_toolsets,
     )
 
 

@@ -123,3 +123,18 @@ class ProtectFirst(CompressionSetting):
 
     def compact(self, compaction: CompactionPolicy) -> None:
         compaction.protects_first = self.value
+
+
+class PruneTokens(BearsOnCompaction):
+    pattern = "compression.proactive_prune_tokens"
+    kind = whole(0)
+    default = 0
+    since = SCHEMA_25
+    assumptions = (
+        "From that size of prompt, older tool results of over 8,000 characters become one line."
+        " Each such pruning loses the cached messages, and the agent does not fetch them again.",
+    )
+    steps = (0, 24000, 48000, 80000, 120000)
+
+    def compact(self, compaction: CompactionPolicy) -> None:
+        compaction.prunes_from = self.value if compaction.enabled else 0

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from ...hermes.config import Config, Key
 from ...hermes.cron import Job, edited_fields
 from ...hermes.lists import spellable
-from ...hermes.schedule import runs_a_day, stored_schedule
+from ...hermes.records import Configured
+from ...hermes.schedule import runs_a_day, share_still_run, stored_schedule
 from ...hermes.version import V0_13
 from ..kinds import FLAG, NAMES, Kind
 from ..policies import Kept, Origin, Recurrence, Routing, ToolChoice
@@ -27,7 +28,7 @@ JOB_PREFIX = "cron."
 class JobSetting(Setting, family=True):
     """Its key ends in a field of `Job`. Its replay rule is asked only about that job's runs."""
 
-    no_such = "No cron job has the id"
+    no_such = "No cron job has the id or name"
 
     @property
     def job(self) -> str:
@@ -49,7 +50,12 @@ class JobSetting(Setting, family=True):
         return spellable(value) if cls.kind is NAMES else value
 
     def reach(self, sessions: Reach, was: Any) -> Mapping[int, float]:
-        return sessions.by_spend(lambda member: member.job == self.job)
+        return sessions.by_job(self.job)
+
+    def why_idle(self, rules: Regime, now: Regime) -> str | None:
+        if now.values[JobEnabled(False, self.job).key]:
+            return None
+        return f"The job is paused, so {self.key} would save nothing."
 
     def edited_fields(self, job: Job) -> dict[str, Any]:
         return edited_fields(job, self.path[-1], self.value)
@@ -61,6 +67,10 @@ class JobModel(JobSetting, ModelSetting):
 
     def route(self, routing: Routing, origin: Origin) -> None:
         routing.own = routing.own or self.value
+
+    def before_tightening(self, configured: Configured) -> str | None:
+        job = configured.job
+        return job.model if job and self.value not in ("", job.model) else None
 
 
 class JobSchedule(JobSetting):
@@ -78,12 +88,16 @@ class JobSchedule(JobSetting):
         if self.value != was and (old := runs_a_day(was)) and (new := runs_a_day(self.value)):
             recurrence.runs *= new / old
 
+    def before_tightening(self, configured: Configured) -> str | None:
+        job = configured.job
+        return job.schedule if job and share_still_run(job.schedule, self.value) < 1 else None
+
     def reach(self, sessions: Reach, was: str) -> Mapping[int, float]:
         return {}
 
     def why_idle(self, rules: Regime, now: Regime) -> str | None:
         if runs_a_day(was := now.values[self.key]):
-            return None
+            return super().why_idle(rules, now)
         return f"The job's schedule ({was or 'none'}) does not tell how often it ran."
 
     def knob_steps(self, choices: KnobChoices) -> Sequence[object] | None:
@@ -104,6 +118,10 @@ class JobSkills(JobSetting):
         if said.role == "user" and said.skill in _named(was) - _named(self.value):
             kept.chars = 0
 
+    def before_tightening(self, configured: Configured) -> list[str] | None:
+        job = configured.job
+        return list(job.skills) if job and set(job.skills) - set(self.value) else None
+
     def knob_steps(self, choices: KnobChoices) -> Sequence[object] | None:
         return self.steps if choices.job and choices.job.skills else None
 
@@ -115,6 +133,12 @@ class JobToolsets(JobSetting, ToolsetList):
 
     def offer(self, tools: ToolChoice, origin: Origin) -> None:
         tools.of_job = self.value
+
+    def before_tightening(self, configured: Configured) -> list[str] | None:
+        if configured.job is None or not self.value:
+            return None
+        was = configured.job.enabled_toolsets
+        return list(was) if not was or set(was) - set(self.value) else None
 
 
 class JobEnabled(JobSetting):
@@ -128,6 +152,9 @@ class JobEnabled(JobSetting):
     def recur(self, recurrence: Recurrence, was: bool) -> None:
         if was and not self.value:
             recurrence.runs = 0
+
+    def before_tightening(self, configured: Configured) -> bool | None:
+        return None if self.value else True
 
     def reach(self, sessions: Reach, was: bool) -> Mapping[int, float]:
         return {}

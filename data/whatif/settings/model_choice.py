@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ...hermes.config import Config, Key
 from ...hermes.cron import Job, stops_for_new_model
-from ...hermes.version import V0_13
+from ...hermes.version import SCHEMA_26, V0_13
 from ..kinds import NAME, whole
 from ..policies import Origin, Routing
 from ..setting import KnobChoices, KnobGroup, Setting
@@ -84,6 +84,19 @@ class DefaultModel(ModelSetting):
     def edit_notes(self, jobs: Iterable[Job]) -> Iterator[str]:
         for job in filter(stops_for_new_model, jobs):
             yield f"Hermes will skip the job “{job.name}” until it is given a model of its own."
+
+
+class CronModel(ModelSetting):
+    pattern = "cron.model"
+    since = SCHEMA_26
+    assumptions = (*ModelSetting.assumptions, "A job that has a model of its own keeps it.")
+
+    def route(self, routing: Routing, origin: Origin) -> None:
+        if origin.job:
+            routing.own = routing.own or self.value
+
+    def reach(self, sessions: Reach, was: str) -> Mapping[int, float]:
+        return sessions.by_spend(lambda member: member.job is not None)
 
 
 class ContextLength(BearsOnCompaction):

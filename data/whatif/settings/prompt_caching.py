@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from ...hermes.billing import PACED_TIERS
 from ...hermes.version import V0_13
 from ..kinds import one_of
 from ..policies import Origin, Routing
@@ -12,6 +13,7 @@ from ..setting import Setting
 
 if TYPE_CHECKING:
     from ..reach import Reach
+    from ..regime import Regime
 
 
 class CacheTtl(Setting):
@@ -27,6 +29,12 @@ class CacheTtl(Setting):
 
     def route(self, routing: Routing, origin: Origin) -> None:
         routing.ttl = self.value
+
+    def why_idle(self, rules: Regime, now: Regime) -> str | None:
+        knows_auto = now.release.schema >= PACED_TIERS
+        if self.value == "auto" and not knows_auto and now.values[self.key] != "1h":
+            return f"Hermes {now.release.name} takes {self.key}=auto for 5m, which it is already."
+        return None
 
     def reach(self, sessions: Reach, was: str) -> Mapping[int, float]:
         return sessions.by_spend()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...hermes.config import Config, Key
+from ...hermes.records import Configured
 from ...hermes.toolsets import COMPOSITE, NO_MCP, TOOLSETS, is_bundle, platform_of
 from ...hermes.version import V0_13
 from ..kinds import FLAG, NAMES, SWITCH, did_you_mean
@@ -49,6 +50,12 @@ class DisabledToolsets(ToolsetList):
 
     def offer(self, tools: ToolChoice, origin: Origin) -> None:
         tools.disabled = self.value
+
+    def before_tightening(self, configured: Configured) -> list[str] | None:
+        was = configured.disabled_toolsets
+        if was is None or set(self.value) <= set(was):
+            return None
+        return [name for name in self.value if name in was]
 
     def switches(self, choices: KnobChoices) -> Mapping[str, str]:
         return {
@@ -97,6 +104,10 @@ class ServerEnabled(Setting):
 
     def offer(self, tools: ToolChoice, origin: Origin) -> None:
         tools.servers[self.name] = self.value
+
+    def before_tightening(self, configured: Configured) -> bool | None:
+        was_on = (configured.mcp_servers or {}).get(self.name)
+        return True if was_on and not self.value else None
 
     def reach(self, sessions: Reach, was: bool) -> Mapping[int, float]:
         return sessions.by_calls()

@@ -1,12 +1,13 @@
-"""How much of a terminal's output or of a file the agent is given."""
+"""How much of a tool's result the agent is given."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from ...hermes.tool_calls import READ_FILE, TERMINAL
-from ...hermes.version import V0_13
+from ...hermes.version import SCHEMA_26, V0_13, V0_19
 from ..kinds import whole
 from ..policies import Kept
 from ..setting import Setting
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
 
 # Characters of what Hermes writes in place of the text that it leaves out.
 _CUT_NOTE, _LINE_NOTE, _PAGE_HINT, _TRIM_HINT, _REFUSAL = 75, 15, 70, 190, 270
+_SPILL_NOTE, _PAGE_FOOTER = 480, 420
+_PREVIEW = 1500  # what is left of a result that goes to a file
 
 
 class OutputLimit(Setting, family=True):
     kind = whole(1)
-    assumptions = (
-        "It does not fetch again what a limit cut off. max_bytes applies to the terminal, the"
-        " other limits to read_file, and none to web or MCP results.",
+    assumptions: ClassVar[Sequence[str]] = (
+        "It does not fetch again what a limit cut off. Each limit applies to its own tool:"
+        " max_bytes to the terminal, and the limits on lines and reads to read_file.",
     )
     # A result that is shorter than this share of the limit is surely whole.
     margin = 0.9
@@ -92,3 +95,34 @@ class MaxReadChars(OutputLimit):
             kept.chars, kept.note = self.value, _TRIM_HINT
         else:
             kept.chars, kept.note = 0, _REFUSAL
+
+
+class McpResultChars(OutputLimit):
+    pattern = "tool_budget.mcp_result_size_chars"
+    default = 50_000
+    since = SCHEMA_26
+    assumptions = ("A longer MCP result goes to a file, and the agent makes do with its preview.",)
+    steps = (4000, 8000, 16000, 24000, 50000)
+    tool = "mcp_*"
+
+    def resize(self, said: Said, kept: Kept, was: int) -> None:
+        if kept.chars > max(self.value, _PREVIEW + _SPILL_NOTE) and self.value < was:
+            kept.chars, kept.note = _PREVIEW, _SPILL_NOTE
+
+
+class PageChars(OutputLimit):
+    pattern = "web.extract_char_limit"
+    kind = whole(2000)
+    default = 15_000
+    since = V0_19
+    assumptions = (
+        "A web_extract result holds the fewest pages that explain its length, and the agent does"
+        " not read the part of a page that was cut. A higher limit brings nothing back.",
+    )
+    steps = (2000, 4000, 8000, 15000)
+    tool = "web_extract"
+
+    def resize(self, said: Said, kept: Kept, was: int) -> None:
+        pages = math.ceil(kept.chars * self.margin / (was + _PAGE_FOOTER))
+        if self.value < was and kept.chars > pages * (self.value + _PAGE_FOOTER):
+            kept.chars, kept.note = pages * self.value, pages * _PAGE_FOOTER

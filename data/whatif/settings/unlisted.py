@@ -9,7 +9,7 @@ from ..setting import Setting
 _UNREPLAYABLE = re.compile(
     r"agent\.(max_turns|reasoning_effort)|delegation\.max_iterations|model\.(provider|base_url)"
     r"|skills\.(platform_)?disabled.*|tools\.tool_search\..+|memory\.\w+_(enabled|limit)"
-    r"|mcp_servers\..+\.tools\.\w+|compression\.(proactive_prune_tokens|idle_compact_after_seconds)"
+    r"|mcp_servers\..+\.tools\.\w+|compression\.idle_compact_after_seconds|terminal\.cwd"
     r"|auxiliary\.background_review\.max_input_tokens|auxiliary\.(vision|title_generation)\.\w+"
 )
 
