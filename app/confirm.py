@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import click
@@ -31,14 +31,18 @@ def confirm_options(
 
 
 def confirm(
-    run: Run, plan: Plan, extra: dict[str, Any] | None = None, afterwards: Iterable[Block] = ()
+    run: Run,
+    plan: Plan,
+    extra: dict[str, Any] | None = None,
+    afterwards: Iterable[Block] = (),
+    opening: Sequence[Block] = (),
 ) -> None:
-    """The whole of a command that changes a home."""
-    report(run, plan, carry_out(run, plan), extra, afterwards)
+    """The whole of a command that changes a home. `opening` stands before the changes."""
+    report(run, plan, carry_out(run, plan, opening), extra, afterwards, opening)
 
 
-def carry_out(run: Run, plan: Plan) -> Outcome:
-    if plan.changes and agreed(run, "Apply?", preview(run, plan)):
+def carry_out(run: Run, plan: Plan, opening: Sequence[Block] = ()) -> Outcome:
+    if plan.changes and agreed(run, "Apply?", chain(opening, preview(run, plan))):
         with telling_of_interrupts(run):
             return run.lens.apply(plan, quiet=run.quiet)
     return Outcome(None, plan.changes, plan.held)
@@ -96,18 +100,21 @@ def report(
     outcome: Outcome,
     extra: dict[str, Any] | None = None,
     afterwards: Iterable[Block] = (),
+    opening: Sequence[Block] = (),
 ) -> None:
     """`extra` joins the JSON, and `afterwards` is printed if the plan was applied."""
     if plan.changes and asks(run):  # the question has shown all but the late refusals
         blocks = list(listing(run, "", [], outcome.held_since(plan)))
     else:
-        blocks = list(listing(run, plan.title, outcome.changes, outcome.held))
+        blocks = [*opening, *listing(run, plan.title, outcome.changes, outcome.held)]
         blocks += plan.notes if outcome.changes else []
     if outcome.applied:
         made = f"Made {plural(len(outcome.changes), 'change')} as action {outcome.action}."
         blocks += [*afterwards, f"{made} {way_back(run, outcome.action)}"]
-    else:
-        blocks += declined(run) if outcome.changes else ["Nothing to change."]
+    elif outcome.changes:
+        blocks += declined(run)
+    elif not opening:
+        blocks.append("Nothing to change.")
     waiting = bool(outcome.changes) and not outcome.applied
     result = payload(outcome) | {"notes": plan.notes} | (extra or {})
     emit(run, result, blocks, attention=blocks if waiting else ())

@@ -8,7 +8,15 @@ import click
 from ..data.display import UNKNOWN, count, one_line
 from ..data.results.advice import NAMES
 from ..data.results.bill import LIST_VALUE, MONEY, TOKENS, Measure
-from ..data.results.findings import Evidence, Finding, Findings, ShownFinding, spell_saving
+from ..data.results.findings import (
+    Evidence,
+    Finding,
+    Findings,
+    ShownFinding,
+    further_options,
+    held_counts,
+    spell_saving,
+)
 from .blocks import TextColumn, TextTable
 
 _WIDTH = 78
@@ -32,17 +40,23 @@ detectors_option = click.option(
 )
 
 
-def findings_json(found: Findings) -> dict[str, Any]:
+def findings_json(found: Findings, everything: bool = False) -> dict[str, Any]:
+    findings = (*found.findings, *found.uncounted) if everything else found.findings
     return {
         "measure": found.measure.name,
-        "findings": [ShownFinding(finding).as_json() for finding in found.findings],
+        "findings": [ShownFinding(finding).as_json() for finding in findings],
         "avoidable": {**found.avoidable._asdict(), "share": round(found.share, 6)},
+        "held_back": held_counts(found),
+        "waiting": found.waiting,
     }
 
 
 def findings_table(
     title: str, found: Findings, monthly: bool, profiles: bool
 ) -> TextTable[Finding]:
+    def name(finding: Finding) -> str:
+        return ("or: " if finding.id in options else "") + ShownFinding(finding).title
+
     def figure(heading: str, measure: Measure, of_month: bool = False) -> TextColumn[Finding]:
         return TextColumn(
             heading,
@@ -50,7 +64,8 @@ def findings_table(
             lambda finding: ShownFinding(finding).amount(measure, of_month),
         )
 
-    measure = found.measure
+    measure, listed = found.measure, found.listed
+    options = further_options(listed)
     columns: list[TextColumn[Finding]] = [TextColumn("id", lambda finding: finding.id)]
     if measure is LIST_VALUE:
         columns.append(figure(measure.heading, measure))
@@ -62,8 +77,23 @@ def findings_table(
     columns.append(TextColumn("risk", lambda finding: finding.risk))
     if profiles:
         columns.append(TextColumn("profile", lambda finding: finding.profile))
-    columns.append(TextColumn("finding", lambda finding: ShownFinding(finding).title))
-    return TextTable(title, columns, found.findings, "Nothing worth changing was found.")
+    columns.append(TextColumn("finding", name))
+    return TextTable(title, columns, listed, "Nothing worth changing was found.")
+
+
+def held_table(found: Findings) -> TextTable[Finding]:
+    measure = found.measure
+    columns: list[TextColumn[Finding]] = [
+        TextColumn("id", lambda finding: finding.id),
+        TextColumn(
+            "saves",
+            lambda finding: ShownFinding(finding).cell(measure),
+            lambda finding: ShownFinding(finding).amount(measure),
+        ),
+        TextColumn("finding", lambda finding: finding.title),
+        TextColumn("why not", lambda finding: finding.held.why if finding.held else ""),
+    ]
+    return TextTable("Held back", columns, found.held, "Nothing is held back.")
 
 
 def described(finding: Finding, wrap: bool) -> str:
@@ -76,6 +106,8 @@ def described(finding: Finding, wrap: bool) -> str:
         *(("" if number else "Plan", step) for number, step in enumerate(plan)),
         ("Prompt", finding.prompt),
     ]
+    if finding.held:
+        labelled.insert(0, ("Held", finding.held.why))
     if finding.caution:
         labelled.insert(1, ("Caution", finding.caution))
     if wrap:

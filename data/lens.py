@@ -19,6 +19,7 @@ from .library.bill import BillMethods
 from .library.changes import ChangeMethods
 from .library.core import OpenHome, unwatched
 from .library.extras import ExtraMethods
+from .library.planning import PlanningMethods
 from .library.pricing import PricingMethods
 from .library.upkeep import UpkeepMethods
 from .library.watching import WatchingMethods
@@ -28,6 +29,7 @@ class Lens(
     BillMethods,  # where it went: totals, groups, sessions, tools, jobs, the budget
     WatchingMethods,  # for a front end that stays open while a follower refreshes
     PricingMethods,  # your own prices, and how each route is paid
+    PlanningMethods,  # the few changes that reach a target, and whether they did
     AdviceMethods,  # what to change: findings, what-ifs, one session's analysis
     UpkeepMethods,  # the state of the home: health, the audit, cleanup plans, scripts
     ExtraMethods,  # what is optional: tokenizer, recorder, skill, suggestions, lanes

@@ -1,13 +1,15 @@
 """How a screen gets its figures: off the UI thread, and again when the view or the home changes."""
 
 from asyncio import sleep, to_thread
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 from typing import ClassVar, ParamSpec, TypeVar, cast
 
 from textual import work
 from textual.screen import Screen
+from textual.timer import Timer
 
 from ..data.display import plain
 from ..data.results import LensError
@@ -28,6 +30,13 @@ def _explained(error: BaseException) -> str:
     return f"{BUG}\n\n{plain(repr(error))[:500]}"
 
 
+async def _then_rest(work: Awaitable[None]) -> float:
+    """Returns the moment from which news may set it off again."""
+    started = monotonic()
+    await work
+    return monotonic() + min((monotonic() - started) * _REST, _LONGEST_REST)
+
+
 class LoadingScreen(Screen[None], inherit_bindings=False):
     NEEDS_LEDGER: ClassVar[bool] = True  # `load` waits until the ledger has its first figures
 
@@ -37,12 +46,16 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
         self.slow = False  # a load has outlasted the user's patience
         self.fault = ""  # why the last load failed
         self._due, self._busy = True, False
-        self._rested_at = 0.0
+        self._rested_at = self._slow_rested_at = 0.0
+        self._slow_timer: Timer | None = None
         self.measures: list[Measure] = [MONEY]  # that its figures have, the covering one first
 
     async def load(self, view: View) -> None:
         """Gets its data with `await self.ask(...)`, and may paint between the answers."""
         raise NotImplementedError
+
+    async def load_slow(self, view: View) -> None:
+        """Follows `load`, with what takes far longer."""
 
     async def load_early(self, view: View) -> None:
         """Runs in place of `load` while the home is read for the first time."""
@@ -95,19 +108,28 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
             timer = self.set_timer(_PATIENCE, self._lose_patience) if at_once else None
             if not at_once:
                 await sleep(self._rested_at - monotonic())
-            started, at_once, self._due = monotonic(), False, False
+            is_asked, at_once, self._due = at_once, False, False
             try:
-                await self._load(self.view)
-                self.fault = ""
+                self._rested_at = await _then_rest(self._load(self.view))
+                await self._load_slowly(is_asked)
             except Exception as error:  # a fault of ours costs this screen, not the explorer
                 self.fault = _explained(error)
             finally:
                 if timer:
                     timer.stop()
-            self._rested_at = monotonic() + min((monotonic() - started) * _REST, _LONGEST_REST)
             self.provisional = self.slow = False
             self.show_progress()
         self._busy = False
+
+    async def _load_slowly(self, is_asked: bool) -> None:
+        """It has a rest of its own, so that it does not hold back the figures of `load`."""
+        if self._slow_timer:
+            self._slow_timer.stop()
+        if is_asked or monotonic() >= self._slow_rested_at:
+            self._slow_rested_at = await _then_rest(self.load_slow(self.view))
+        else:
+            rest = self._slow_rested_at - monotonic()
+            self._slow_timer = self.set_timer(rest, partial(self.reload, False))
 
     async def _load(self, view: View) -> None:
         if self.NEEDS_LEDGER:

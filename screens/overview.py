@@ -57,8 +57,8 @@ def _rows() -> list[Horizontal]:
 class OverviewScreen(LensScreen):
     ABOUT = (
         "Where it went charges every billed token to what put it in the prompt, on every call "
-        "that carried it. Fix first has the findings that save the most. Tab goes from panel to "
-        "panel, and every row opens."
+        "that carried it. Beside it stands the plan: the few changes that save the most, which "
+        "the Findings tab applies. Tab goes from panel to panel, and every row opens."
     )
     DEFAULT_CSS = """
     OverviewScreen {
@@ -110,11 +110,14 @@ class OverviewScreen(LensScreen):
             await self.chart.fill(view, view.scope, measure)
         self._lines[3] = await self.ask(outlook, view)
         self._show_headline()
-        self._avoidable = avoidable(await self.query_one(FixFirstPanel).find(view), view)
-        self._show_headline()
         stale = await self.ask(view.lens.count_stale_sessions)
         self._stale = counted(stale, "stale session") if stale else Content()
         self._show_headline()
+
+    async def load_slow(self, view: View) -> None:
+        if not await self.ask(view.lens.is_empty):
+            self._avoidable = avoidable(await self.query_one(FixFirstPanel).find(view), view)
+            self._show_headline()
 
     def _shown_panels(self) -> list[Panel[Any]]:
         return [p for p in self.query(Panel) if p.display and p.parent and p.parent.display]

@@ -39,7 +39,7 @@ def canaries(text):
 
 @pytest.fixture
 def planted(home):
-    unused_server(home, sessions=8)
+    unused_server(home)
     home.write("config.yaml", CONFIG)
     home.write(".env", "HELPER=canary-helper\nMY_TOKEN=canary-3-env\n")
     secret = {
@@ -75,10 +75,11 @@ def planted(home):
 @pytest.mark.parametrize("form", [(), ("--json",), ("--csv",)])
 def test_no_command_shows_one(planted, lens, form, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
-    ids = [finding["id"] for finding in lens.json("findings")["findings"]]
+    ids = [finding["id"] for finding in lens.json("findings", "--all")["findings"]]
     assert {"mcp", "cron"} <= {id.partition("-")[0] for id in ids}
     commands = [
         *("report", "sessions", "tools", "cron", "health", "findings", "audit", "whatif"),
+        *("findings --all", "plan --risk high --target 90%"),
         f"report --html {tmp_path}/page.html",
         "whatif auxiliary.background_review.model=x delegation.model=y agent.disabled_toolsets=web",
         f"analyze cron_{JOB}_20261201",

@@ -81,7 +81,7 @@ class Masthead(Widget):
 
 
 def footer_keys(screen: Screen[None], shared: Iterable[BindingType]) -> list[tuple[Binding, bool]]:
-    """Enter and Esc, the screen's own keys, its pane's, and last the `shared` ones in order."""
+    """Enter, Esc and Space, the screen's own keys, its pane's, and last the `shared` ones."""
     last = [binding.action for binding in Binding.make_bindings(shared)]
     keys: dict[str, tuple[Binding, bool]] = {}
     for active in sorted(screen.active_bindings.values(), key=lambda key: key.node is not screen):
@@ -90,7 +90,7 @@ def footer_keys(screen: Screen[None], shared: Iterable[BindingType]) -> list[tup
 
     def order(binding: Binding) -> int:
         own = last.index(binding.action) + 1 if binding.action in last else 0
-        return {"enter": -2, "escape": -1}.get(binding.key, own)
+        return {"enter": -3, "escape": -2, "space": -1}.get(binding.key, own)
 
     return sorted(keys.values(), key=lambda key: order(key[0]))
 

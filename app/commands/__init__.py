@@ -17,6 +17,7 @@ SECTIONS = {
         ("health", "health", "What was read, and how far the figures can be trusted."),
     ],
     "Spend less": [
+        ("plan", "plan", "The fewest, safest changes that reach a target."),
         ("findings", "findings", "What to change, ranked by saving."),
         ("analyze", "analyze", "One session's cost, its top wastes, and a prompt to paste."),
         ("whatif", "whatif", "Replay your own history with settings changed."),

@@ -46,7 +46,7 @@ def analyze(run: Run, target: str | None, detectors: list[str] | None) -> None:
         **run.caution(analysis.misfit),
     }
     blocks = list(_blocks(analysis))
-    emit(run, payload, blocks, attention=blocks if analysis.found.findings else ())
+    emit(run, payload, blocks, attention=blocks if analysis.found.listed else ())
 
 
 def _of_path(run: Run, target: str | None, detectors: list[str] | None) -> Analysis | None:

@@ -6,11 +6,18 @@ from dataclasses import replace
 import click
 
 from ...data.results import LensError
-from ...data.results.findings import Findings, avoidable_share, saving_in_words
+from ...data.results.findings import Findings, avoidable_share, held_back, saving_in_words
 from .. import rows
 from ..acted import acted_blocks, acted_json
 from ..blocks import Block
-from ..findings import described, detectors_option, evidence_table, findings_json, findings_table
+from ..findings import (
+    described,
+    detectors_option,
+    evidence_table,
+    findings_json,
+    findings_table,
+    held_table,
+)
 from ..options import Command, pass_run
 from ..output import OVER_LIMIT, emit
 from ..run import Run
@@ -35,29 +42,38 @@ def _percent(context: click.Context, option: click.Parameter, text: str | None) 
     callback=_percent,
     help="Exit 3 if more of the bill is avoidable. With --quiet, print only then, and exit 0.",
 )
+@click.option("--all", "everything", is_flag=True, help="Also show what is held back, and why.")
 @pass_run
 def findings(
-    run: Run, finding: str | None, detectors: list[str] | None, fail_on: float | None
+    run: Run,
+    finding: str | None,
+    detectors: list[str] | None,
+    fail_on: float | None,
+    everything: bool = False,
 ) -> None:
     """What to change, ranked by saving. Name a FINDING to see its evidence."""
     lens = run.read(for_findings=True)
     found = lens.detect(run.scope, detectors)
     board = lens.board(run.scope, found)
     run.warnings += board.open.warnings
-    found = replace(found, findings=(lens.pick(found, finding),)) if finding else board.open
+    found = (
+        replace(found, findings=(lens.pick(found, finding),), uncounted=())
+        if finding
+        else board.open
+    )
     unread = lens.unread()
     is_over = fail_on is not None and found.share * 100 > fail_on
-    alarming = bool(found.findings) if fail_on is None else is_over
-    # Each what-if on a large home takes a good part of a second.
-    if finding or not (lens.is_large or run.quiet):
-        found = replace(found, findings=tuple(lens.with_alone(found.findings, run.scope)))
-    payload = {"window": run.window.label, **findings_json(found), "bill": found.bill._asdict()}
+    alarming = bool(found.listed) if fail_on is None else is_over
+    payload = {"window": run.window.label, **findings_json(found, everything)}
+    payload["bill"] = found.bill._asdict()
     payload["unread"] = unread
 
     def blocks() -> Iterator[Block]:
         if unread:
             yield "A store could not be read. What follows covers the rest."
         yield from _one(run, found) if finding else _all(run, found, fail_on, is_over)
+        if not (finding or run.quiet):
+            yield from _held(found, everything)
         if not (run.quiet or run.csv):
             yield from acted_blocks(board, only=found.findings[0].id if finding else None)
 
@@ -78,7 +94,7 @@ def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Ite
     opening = rows.opening(run, headline)
     if not found.bill.tokens:
         yield f"{run.covers}: nothing was spent. `--since all` widens the window."
-    elif not found.findings:
+    elif not (found.listed or is_over):
         yield f"{opening}\nIn that, nothing worth changing was found."
     else:
         over = f" That is over the limit of {fail_on or 0:g}%." if is_over else ""
@@ -87,14 +103,23 @@ def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Ite
             f" {avoidable_share(found)} is avoidable:"
             f" {saving_in_words(found.avoidable, measure)}.{over}"
         )
-    if found.findings or run.csv:
+    if found.listed or run.csv:
         several = len({finding.profile for finding in found.findings}) > 1
         yield findings_table("", found, monthly=True, profiles=several or run.csv)
-    if found.findings and not run.quiet:
-        for finding in found.findings[: run.settings.max_suggestions_shown]:
+    if found.listed and not run.quiet:
+        for finding in found.listed[: run.settings.max_suggestions_shown]:
             yield described(finding, wrap=not run.markdown)
         yield (
-            f"{rows.ranked_by(measure, shares=True)}\n"
-            "Each token is claimed once, so the savings add up. ~ marks an estimate.\n"
-            "`hermes-lens findings ID` shows any one finding with its evidence."
+            f"{rows.ranked_by(measure, shares=True)} ~ marks an estimate.\n"
+            "Each saving is for that change alone. They overlap, and do not add up.\n"
+            "`hermes-lens plan` combines the best, and `findings ID` shows one's evidence."
         )
+
+
+def _held(found: Findings, everything: bool) -> Iterator[Block]:
+    if everything:
+        yield held_table(found)
+    elif counted := held_back(found):
+        yield f"{counted} `findings --all` shows why."
+    if found.waiting:
+        yield found.waiting

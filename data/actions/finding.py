@@ -1,5 +1,6 @@
 """Applying a finding."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..clock import Window
@@ -28,13 +29,17 @@ def plan_finding(home: Home, finding: Finding) -> Plan:
             f" it as a prompt for Hermes, and `done {finding.id}` tracks the result."
         )
         return Plan(finding.title, held=[Held(finding.profile, finding.id, why)])
-    # Advice never switches a toolset on, even where a model wrote the list without it.
-    seen = {"agent.disabled_toolsets": (), **dict(finding.lists_seen)}
-    profile = home.profile(finding.profile)
+    profile, seen = home.profile(finding.profile), lists_seen_by([finding])
     plan = plan_settings(profile, finding.settings, finding.title, finding.id, seen)
     if finding.risk != "none":
         plan.notes.insert(0, f"Risk ({finding.risk}): {finding.risk_note}")
     return plan
+
+
+def lists_seen_by(findings: Iterable[Finding]) -> dict[str, tuple[str, ...]]:
+    """Advice never switches a toolset on, even where a model wrote the list without it."""
+    seen = {key: names for finding in findings for key, names in finding.lists_seen}
+    return {"agent.disabled_toolsets": (), **seen}
 
 
 def note_applied(

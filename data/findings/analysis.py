@@ -28,7 +28,7 @@ from ..replay.transcribing import transcribe
 from ..replay.transcript import Transcript
 from ..settings import Settings
 from .book import Book
-from .find import find, judge, with_alone
+from .find import find, judge
 from .finding import Findings, Saving
 from .survey import survey
 
@@ -53,7 +53,7 @@ class Analysis:
     @property
     def prompt(self) -> str:
         """One for the top wastes together. A risky change of settings does not ride along."""
-        findings = self.found.findings
+        findings = self.found.listed
         safe = [f for f in findings[1:] if f.risk != "medium" or not f.settings]
         return "\n".join(finding.prompt for finding in [*findings[:1], *safe][:_PROMPTS])
 
@@ -68,7 +68,7 @@ def analyze_stored(ledger: Ledger, ref: SessionRef, detectors: Collection[str] |
         totals=ledger.totals(scope),
         categories=ledger.group(scope, "category"),
         unrecorded=ledger.totals(replace(scope, unrecorded=True)),
-        found=replace(found, findings=tuple(with_alone(ledger, scope, found.findings))),
+        found=found,
         misfit=ledger.misfit(scope),
     )
 

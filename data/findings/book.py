@@ -4,25 +4,34 @@ import math
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from ..clock import DAY
+from ..errors import LensError
 from ..hermes.access import size_of_file
 from ..hermes.config import Config
 from ..hermes.cron import JOBS_FILE, Job, read_jobs
 from ..hermes.home import Home, Profile
 from ..hermes.records import UNKNOWN
+from ..hermes.schedule import share_still_run
+from ..hermes.store import Store
 from ..hermes.version import Release, release_of
 from ..ledger.replays import Context
 from ..ledger.views import Scope
 from ..replay.prices import Prices
+from ..whatif.regime import Regime
 from .finding import Risk
-from .sheet import Key, Part, Sheet
+from .sheet import Key, Part, Pointer, Sheet
 from .steps import Steps
 from .tally import Waste
+
+# A tool or a skill counts as unused only if it was not used for this long either.
+LOOK_BACK = 90 * DAY
 
 
 class Stake(Struct, gc=False):
@@ -35,6 +44,28 @@ class Stake(Struct, gc=False):
     # For the evidence, where the part has no marks of its own.
     note: str = ""
     message: int | None = None
+
+    @property
+    def marks(self) -> tuple[Pointer, ...]:
+        return self.sheet.parts.details_of(self.part)[0] if self.part else ()
+
+    @property
+    def call_ids(self) -> tuple[str, ...]:
+        return self.sheet.parts.details_of(self.part)[1] if self.part else ()
+
+
+class Grounds(NamedTuple):
+    """The sessions that a "never" or an "always" was seen in, and how much it takes."""
+
+    sheets: Sequence[Sheet]
+    fewest: int
+    noun: str
+    days: int = 7
+
+
+def never_in_chats(sheets: Iterable[Sheet]) -> Grounds:
+    """A job's runs are all alike, so they say little of what the user might ask for."""
+    return Grounds([s for s in sheets if s.calls and not (s.job or s.is_delegate)], 10, "chat")
 
 
 @dataclass(kw_only=True)
@@ -50,8 +81,14 @@ class Draft:
     plan: Sequence[str]
     prompt: str
     settings: Sequence[str] = ()
+    remedy: str = ""
     watch: Scope = field(default_factory=Scope)
     sized: bool = True
+    # What the gate needs to know beside the figures.
+    grounds: Grounds | None = None
+    is_fault: bool = False
+    contradiction: str = ""  # what in the home speaks against it
+    fixed: str = ""  # how today's config or job has seen to it
 
 
 class Detector(NamedTuple):
@@ -89,6 +126,29 @@ class Book:
     @cached_property
     def release(self) -> Release:
         return release_of(self.profile)
+
+    @cached_property
+    def rules(self) -> Regime:
+        return Regime.read(self.release, self.config, self.jobs.values())
+
+    @cached_property
+    def toolsets_of_jobs(self) -> dict[str, Job]:
+        """Each toolset or server that a running job asks for by name, with such a job."""
+        return {
+            name.removeprefix("mcp-"): job
+            for job in self.jobs.values()
+            if job.enabled and job.agent
+            for name in job.enabled_toolsets or ()
+        }
+
+    def share_still_run(self, sheet: Sheet) -> float:
+        """How often such a run still happens: less if its job was slowed since, or stopped."""
+        job = self.jobs.get(sheet.job or "")
+        if job is None:
+            return 1
+        if not (job.enabled and job.agent):
+            return 0
+        return share_still_run(sheet.terms.schedule, job.schedule) if sheet.terms else 1
 
     @cached_property
     def tools_called(self) -> frozenset[str]:
@@ -139,6 +199,12 @@ class Book:
                 having[key].append(sheet)
         return having
 
+    def system_prompt(self, sheet: Sheet) -> bytes:
+        """Empty where it cannot be read. Indexing has warned of that already."""
+        with suppress(LensError), Store(self.profile.store) as store:
+            return store.system_prompts([sheet.ref.id]).get(sheet.ref.id, b"")
+        return b""
+
     def subjects(self, kind: str) -> list[str]:
         return [subject for of_kind, subject in self._having if of_kind == kind]
 
@@ -172,6 +238,10 @@ class Runs(NamedTuple):
     @property
     def name(self) -> str:
         return f'"{self.job.name[:60] if self.job else self.id}"'
+
+    @property
+    def always(self) -> Grounds:
+        return Grounds(self.history, 5, "run")
 
     def command(self, verb: str, *options: str) -> str:
         return f"`{shlex.join(['hermes', '-p', self.profile, 'cron', verb, self.id, *options])}`"

@@ -7,19 +7,17 @@ from typing import Any
 import msgspec
 
 from .. import clock
-from ..clock import DAY, Window
+from ..clock import Window
 from ..hermes.home import Profile
 from ..ledger.ledger import Ledger
 from ..ledger.replays import Context, Replays
 from ..ledger.summaries import stored_summaries
 from ..ledger.views import Scope, SessionRef
-from .book import Book
+from .book import LOOK_BACK, Book
 from .sheet import Sheet
 from .sheets import summarize
 from .survey import survey
 
-# A tool or a skill counts as unused only if it was not used for this long either.
-LOOK_BACK = 90 * DAY
 _decode = msgspec.msgpack.Decoder(Sheet).decode
 
 
@@ -76,6 +74,7 @@ def _stored_sheets(db: sqlite3.Connection, profile: str) -> Iterator[tuple[int, 
         sheet.ref = SessionRef(profile, sheet.ref.id)
         sheet.source = shared(sheet.source, sheet.source)
         sheet.job = shared(sheet.job, sheet.job)
+        sheet.terms = shared(sheet.terms, sheet.terms)
         sheet.folder = shared(sheet.folder, sheet.folder)
         sheet.helpers = shared(sheet.helpers, sheet.helpers)
         sheet.parts.keys = shared(sheet.parts.keys, sheet.parts.keys)

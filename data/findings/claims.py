@@ -3,23 +3,22 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 from msgspec import Struct
 
 from .. import clock
 from ..clock import DAY, MONTH, Window
-from ..ledger.measure import MONEY, Measure
+from ..ledger.measure import MONEY, TOKENS, Measure
 from ..model import NANO, SessionRef
-from .book import Book, Draft, Stake, parts_of
-from .finding import Evidence, Finding, Saving, finding_id
+from .book import Book, Draft, Stake
+from .finding import Evidence, Finding, Hold, Saving, finding_id
+from .gate import is_countable
 from .sheet import Key, Pointer
 from .tally import Amount
 
-# A finding is worth saying from this much money or this many tokens, and this share of the bill.
-LEAST_USD, LEAST_USD_SHARE = 0.01, 0.002
-LEAST_TOKENS, LEAST_TOKEN_SHARE = 5_000, 0.005
 _EVIDENCE = 20
 # A few days of use say little about a month, so they count as this many.
 _SHORTEST_USE = 7 * DAY
@@ -38,18 +37,25 @@ class Claims:
         self._book, self._window, self._bill, self._measure = book, window, bill, measure
         self._accounts: dict[SessionRef, _Account] = {}
         self._taken: dict[Key, dict[SessionRef, float]] = defaultdict(dict)  # shares of parts
+        self._unsaved: dict[SessionRef, _Account] = {}  # what the user's own changes have left
 
-    def settle(self, detector: str, draft: Draft) -> Finding | None:
-        """None if it is too small to be worth saying, and then it claims nothing."""
+    def set_aside(self, stakes: Iterable[Stake]) -> None:
+        """What the user has saved already. It comes first, and no finding can claim it again."""
+        self._take([stake for stake in stakes if stake.share > 0])
+        self._unsaved = {ref: copy(account) for ref, account in self._accounts.items()}
+
+    def settle(self, detector: str, draft: Draft, held: Hold | None = None) -> Finding | None:
+        """None if it saves nothing. One that is held back or too small claims nothing."""
         stakes = [stake for stake in draft.stakes if stake.share > 0]
-        each = list(map(_alone, stakes))
+        each = list(map(_whole_of if held and held.test == "open" else self._alone, stakes))
         alone = _saving(stakes, each)
-        if draft.sized and not self._is_worth_saying(alone):
+        if draft.sized and not any(alone):
             return None
-        saving = _saving(stakes, self._take(stakes))
-        if draft.sized and not any(saving):
-            return None  # earlier findings cover all of it
+        if draft.sized and not held and not is_countable(alone, self._bill):
+            held = Hold("worth", "It saves next to nothing.")
+        saving = alone.times(0) if held else _saving(stakes, self._take(stakes))
         ranked, profile = _dearest_first(stakes, each, self._measure), self._book.profile.name
+        pace = self.pace(draft.watch.job)
         return Finding(
             id=finding_id(detector, profile, draft.subject),
             detector=detector,
@@ -60,16 +66,23 @@ class Claims:
             usd=saving.usd,
             included_usd=saving.included_usd,
             sized=draft.sized,
-            per_month=self.per_month(saving, draft.watch.job),
-            alone=None if draft.settings or not draft.sized else alone,
+            per_month=saving.times(pace) if pace else Saving(),
+            pace=pace,
+            # For a change of settings, the what-if tells.
+            alone=alone if draft.sized and (held or not draft.settings) else None,
+            is_fault=draft.is_fault,
+            held=held,
             risk=draft.risk,
             risk_note=draft.risk_note,
             plan=tuple(draft.plan),
             prompt=draft.prompt,
             settings=tuple(draft.settings),
-            sessions=tuple(dict.fromkeys([stake.sheet.ref for stake in ranked])),
-            tool_call_ids=_call_ids(ranked),
-            evidence=_evidence(ranked[:_EVIDENCE], self._measure),
+            remedy=draft.remedy,
+            sessions=tuple(dict.fromkeys([stakes[at].sheet.ref for at in ranked])),
+            tool_call_ids=_call_ids([stakes[at] for at in ranked]),
+            evidence=_evidence(
+                [(stakes[at], each[at]) for at in ranked[:_EVIDENCE]], self._measure
+            ),
             watch=replace(draft.watch, profile=profile),
         )
 
@@ -90,31 +103,39 @@ class Claims:
                 if (more := share - taken.get(sheet.ref, 0.0)) <= 0:
                     amounts.append(Amount())
                     continue
-                taken[sheet.ref], amount = share, sheet.parts[stake.part].amount
+                taken[sheet.ref], amount = share, sheet.parts.amount(stake.part)
                 tokens, nano = amount.tokens * more * left.whole, amount.nano * more * left.whole
             tokens, nano = 0 if stake.cheaper else min(tokens, left.tokens), min(nano, left.nano)
             left.tokens, left.nano = left.tokens - tokens, left.nano - nano
             amounts.append(Amount(tokens, nano))
         return amounts
 
-    def _is_worth_saying(self, saving: Saving) -> bool:
-        least_usd = max(LEAST_USD, LEAST_USD_SHARE * (self._bill.usd or 0))
-        least_tokens = max(LEAST_TOKENS, LEAST_TOKEN_SHARE * self._bill.tokens)
-        return (saving.usd or 0) >= least_usd or saving.tokens >= least_tokens
+    def _alone(self, stake: Stake) -> Amount:
+        """What it saves if nothing else is acted on."""
+        amount, total = _whole_of(stake), stake.sheet.total
+        if (left := self._unsaved.get(stake.sheet.ref)) is None:
+            return amount
+        if stake.part:
+            return amount.times(left.whole)
+        return Amount(
+            amount.tokens * left.tokens / (total.tokens or 1),
+            amount.nano * left.nano / (total.nano or 1),
+        )
 
-    def per_month(self, saving: Saving, job: str | None) -> Saving:
-        """At the pace of the part of the window in which the profile, or the job, was in use."""
+    def pace(self, job: str | None) -> float:
+        """A month, over the part of the window in which the profile, or the job, was in use."""
         if self._book.single:
-            return Saving()
+            return 0
         since, until = self._window.since, min(self._window.until, clock.now())
         length = min(until - since, max(until - self._book.began.get(job, until), _SHORTEST_USE))
-        pace = MONTH / max(length, clock.BUCKET)
-        return saving.times(pace)
+        return MONTH / max(length, clock.BUCKET)
+
+    def per_month(self, saving: Saving, job: str | None) -> Saving:
+        return Saving() if self._book.single else saving.times(self.pace(job))
 
 
-def _alone(stake: Stake) -> Amount:
-    """What it saves if nothing else is acted on."""
-    whole = stake.sheet.parts[stake.part].alone if stake.part else stake.sheet.total
+def _whole_of(stake: Stake) -> Amount:
+    whole = stake.sheet.parts.alone(stake.part) if stake.part else stake.sheet.total
     return Amount(0 if stake.cheaper else whole.tokens * stake.share, whole.nano * stake.share)
 
 
@@ -134,24 +155,28 @@ def _saving(stakes: Sequence[Stake], amounts: Sequence[Amount]) -> Saving:
 
 def _dearest_first(
     stakes: Sequence[Stake], amounts: Sequence[Amount], measure: Measure
-) -> list[Stake]:
-    ranks = [
-        measure.rank(_saving([s], [amount])) for s, amount in zip(stakes, amounts, strict=True)
-    ]
-    return [stakes[n] for n in sorted(range(len(stakes)), key=ranks.__getitem__, reverse=True)]
+) -> list[int]:
+    """The places of the stakes, in that order."""
+    if measure is TOKENS:
+        ranks = [(amount.tokens, amount.nano) for amount in amounts]
+    elif measure is MONEY:
+        paid = (1 - stake.sheet.included for stake in stakes)
+        ranks = [(a.nano * share, a.tokens) for a, share in zip(amounts, paid, strict=True)]
+    else:
+        ranks = [(amount.nano, amount.tokens) for amount in amounts]
+    return sorted(range(len(stakes)), key=ranks.__getitem__, reverse=True)
 
 
 def _call_ids(stakes: Sequence[Stake]) -> tuple[str, ...]:
-    parts = parts_of(stake for stake in stakes if stake.sheet.parts.details)
-    return tuple([id for part in parts for id in part.call_ids if id])
+    return tuple([id for stake in stakes for id in stake.call_ids if id])
 
 
-def _evidence(stakes: Sequence[Stake], measure: Measure) -> tuple[Evidence, ...]:
+def _evidence(dearest: Sequence[tuple[Stake, Amount]], measure: Measure) -> tuple[Evidence, ...]:
     found = []
-    for stake in stakes:
-        sheet, alone = stake.sheet, _alone(stake)
+    for stake, alone in dearest:
+        sheet = stake.sheet
         if stake.part:
-            marks = sheet.parts[stake.part].marks or (Pointer(None, stake.note),)
+            marks = stake.marks or (Pointer(None, stake.note),)
         else:
             marks = (Pointer(stake.message or sheet.shape.last_message, stake.note),)
         for mark in marks:

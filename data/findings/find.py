@@ -1,20 +1,23 @@
 """The entry point: the findings of a slice of the bill."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
 from ..clock import Window
 from ..hermes.lists import spellable
 from ..ledger.ledger import Ledger
 from ..ledger.measure import MONEY, Measure
 from ..ledger.views import Scope
+from ..whatif.answers import WhatIfs
 from ..whatif.keys import read_setting
-from .book import Book
+from .alone import grounds_of
+from .alone import with_alone as with_alone
+from .book import Book, Draft, Stake
 from .books import read_books
 from .claims import Claims
 from .detectors import DETECTORS
 from .finding import Finding, Findings, Saving
+from .gate import hold_if_small, hold_of, waiting_for, why_settled
 from .sheets import catch_up
 from .suggested import spend_in, with_suggestions
 
@@ -22,11 +25,16 @@ _TELLING_SESSIONS = 100  # a finding's dearest
 
 
 def find(
-    ledger: Ledger, scope: Scope, detectors: Collection[str] | None = None, wait: bool = True
+    ledger: Ledger,
+    scope: Scope,
+    detectors: Collection[str] | None = None,
+    wait: bool = True,
+    what_ifs: WhatIfs | None = None,
 ) -> Findings:
     """Follows the scope's window, profile and session. The caller refreshes the ledger.
 
-    Without `wait` it makes do with the sheets that a `Follower` has stored so far.
+    Without `wait` it makes do with the sheets that a `Follower` has stored so far. `what_ifs`
+    of the same scope are for a caller who has more to ask of them.
     """
     if wait:
         catch_up(ledger)
@@ -36,10 +44,12 @@ def find(
     if wait and not ledger.summarized():  # they were damaged, and went with the ledger
         catch_up(ledger)
         books = ledger.ask(lambda db: read_books(db, ledger, scope))
-    found = judge(books, scope.window, bill, None, ledger.measure(scope))
-    found = with_suggestions(ledger, scope, found, books)
-    chosen = (f for f in found.findings if detectors is None or f.detector in detectors)
-    return replace(found, findings=tuple(_with_caution(ledger, scope, f) for f in chosen))
+    found = _claimed(books, scope.window, bill, ledger.measure(scope))
+    found = _only(with_suggestions(ledger, scope, found, books), detectors)
+    grounds = grounds_of(ledger, scope, books)
+    del books  # the what-ifs can use their memory
+    replayed = with_alone(ledger, scope, found.findings, what_ifs, grounds)
+    return _weighed(found, [_with_caution(ledger, scope, finding) for finding in replayed])
 
 
 def _with_caution(ledger: Ledger, scope: Scope, finding: Finding) -> Finding:
@@ -50,25 +60,6 @@ def _with_caution(ledger: Ledger, scope: Scope, finding: Finding) -> Finding:
     return replace(finding, caution=misfit.caution)
 
 
-def with_alone(ledger: Ledger, scope: Scope, findings: Iterable[Finding]) -> list[Finding]:
-    """Fills in the saving "if done alone" of those that change settings: it is the what-if's."""
-    from ..whatif.answers import WhatIfs
-
-    @cache
-    def what_ifs(profile: str) -> WhatIfs:
-        return WhatIfs(ledger, Scope(scope.window, profile, session=scope.session))
-
-    def completed(finding: Finding) -> Finding:
-        if finding.alone is not None or not (finding.settings and finding.sized):
-            return finding
-        answer = what_ifs(finding.profile).ask(finding.settings)
-        usd = None if finding.usd is None else answer.usd
-        included = None if finding.included_usd is None else answer.included_usd
-        return replace(finding, alone=Saving(answer.tokens, usd, included))
-
-    return list(map(completed, findings))
-
-
 def judge(
     books: Iterable[Book],
     window: Window,
@@ -76,20 +67,64 @@ def judge(
     detectors: Collection[str] | None,
     measure: Measure = MONEY,
 ) -> Findings:
+    """`find`, for books that no ledger holds, and so without what-ifs."""
+    found = _only(_claimed(list(books), window, bill, measure), detectors)
+    return _weighed(found, found.findings)
+
+
+def _claimed(books: Sequence[Book], window: Window, bill: Saving, measure: Measure) -> Findings:
     """Every detector runs, chosen or not, so that a finding's share is always the same."""
+    found = [each for book in books for each in _of_book(book, Claims(book, window, bill, measure))]
+    warnings = tuple(dict.fromkeys(warning for book in books for warning in book.warnings))
+    empty = Findings((), bill, warnings, measure, waiting=waiting_for(books))
+    uncounted = empty.ranked(finding for finding in found if finding.held).findings
+    return replace(empty, uncounted=uncounted).ranked(each for each in found if not each.held)
+
+
+def _of_book(book: Book, claims: Claims) -> list[Finding]:
+    drafts = [
+        (detector.name, draft)
+        for detector in DETECTORS
+        if book.has_patterns or not detector.of_pattern
+        for draft in detector.report(book)
+    ]
+    claims.set_aside(_saved_already(book, [draft for _, draft in drafts]))
     found: list[Finding] = []
-    warnings: list[str] = []
-    for book in books:
-        claims = Claims(book, window, bill, measure)
-        for detector in DETECTORS:
-            if detector.of_pattern and not book.has_patterns:
-                continue
-            for draft in detector.report(book):
-                finding = claims.settle(detector.name, draft)
-                if finding and (detectors is None or detector.name in detectors):
-                    found.append(replace(finding, lists_seen=tuple(_lists_seen(book, finding))))
-        warnings += book.warnings
-    return Findings((), bill, tuple(dict.fromkeys(warnings)), measure).ranked(found)
+    for name, draft in drafts:
+        held = hold_of(book, draft, (finding for finding in found if not finding.held))
+        if finding := claims.settle(name, draft, held):
+            found.append(replace(finding, lists_seen=tuple(_lists_seen(book, finding))))
+    return found
+
+
+def _saved_already(book: Book, drafts: Iterable[Draft]) -> Iterator[Stake]:
+    """The runs that no longer happen, and the parts of a prompt that are no longer sent."""
+    for sheet in () if book.single else book.sheets:
+        if sheet.job and (share := book.share_still_run(sheet)) < 1:
+            yield Stake(sheet, share=1 - share)
+    for draft in drafts:
+        if why_settled(book, draft):
+            yield from (stake for stake in draft.stakes if stake.part)
+
+
+def _only(found: Findings, detectors: Collection[str] | None) -> Findings:
+    if detectors is None:
+        return found
+    return replace(
+        found,
+        findings=tuple(each for each in found.findings if each.detector in detectors),
+        uncounted=tuple(each for each in found.uncounted if each.detector in detectors),
+    )
+
+
+def _weighed(found: Findings, findings: Iterable[Finding]) -> Findings:
+    """A suggestion is listed however small it is, since the user has asked for it."""
+    return found.ranked(
+        each
+        if each.model_written
+        else replace(each, held=hold_if_small(each, found.bill, found.measure))
+        for each in findings
+    )
 
 
 def _lists_seen(book: Book, finding: Finding) -> Iterator[tuple[str, tuple[str, ...]]]:

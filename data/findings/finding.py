@@ -4,14 +4,23 @@ import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from ..ledger.measure import MONEY, TOKENS, Measure
 from ..ledger.views import BasisName, Scope, SessionRef
 
 SUGGESTED = "suggested"  # stands for the detector of a model-written finding
 
-Risk = Literal["none", "low", "medium"]
+Risk = Literal["none", "low", "medium", "high"]
+RISKS: tuple[Risk, ...] = get_args(Risk)
+Test = Literal["evidence", "worth", "open", "doable"]
+
+
+class Hold(NamedTuple):
+    """The test that a finding has failed, and how."""
+
+    test: Test
+    why: str
 
 
 class Saving(NamedTuple):
@@ -27,6 +36,13 @@ class Saving(NamedTuple):
     @property
     def rank(self) -> tuple[float, int]:
         return self.usd or 0, self.tokens
+
+    def __add__(self, other: "Saving") -> "Saving":  # type: ignore[override]
+        usd, included = (
+            None if one is None and two is None else (one or 0) + (two or 0)
+            for one, two in zip(self[1:], other[1:], strict=True)
+        )
+        return Saving(self.tokens + other.tokens, usd, included)
 
     def times(self, factor: float) -> "Saving":
         tokens, usd, included = self
@@ -74,25 +90,61 @@ class Finding:
     caution: str | None = None  # its saving rests on a poor split
     included_usd: float | None = None  # its share of the list value of what a plan included
     measure: Measure = field(default=MONEY, repr=False)  # of the bill in which it was found
+    remedy: str = ""  # its change of settings in a few words
+    is_fault: bool = False  # something is broken, which is worth hearing of at a small cost too
+    held: Hold | None = None
+    pace: float = 0  # a month's saving for each of the window's; 0 for a single session
 
     @property
     def saving(self) -> Saving:
         return Saving(self.tokens, self.usd, self.included_usd)
 
+    @property
+    def own_saving(self) -> Saving:
+        """What it leads with and is ranked by: the saving if done alone."""
+        return self.saving if self.alone is None else self.alone
+
+    @property
+    def change(self) -> str:
+        """What a plan calls it."""
+        return self.remedy or self.title
+
+    @property
+    def job(self) -> str | None:
+        return self.watch.job
+
 
 @dataclass(frozen=True)
 class Findings:
-    """Ranked by saving. `bill` is all that was spent in the scope, unrecorded reviews included."""
+    """`bill` is all that was spent in the scope, unrecorded reviews included."""
 
+    # Those that count as avoidable, ranked by their own saving. A small one has `held` set.
     findings: tuple[Finding, ...] = ()
     bill: Saving = field(default_factory=Saving)
     warnings: tuple[str, ...] = ()
     measure: Measure = field(default=MONEY, repr=False)  # of the ranking and the share
+    uncounted: tuple[Finding, ...] = ()  # held back, and with no share of the bill
+    waiting: str | None = None  # what a young home lacks
 
     def ranked(self, findings: Iterable[Finding]) -> "Findings":
         """With these findings in place of its own."""
         measured = [replace(finding, measure=self.measure) for finding in findings]
-        return replace(self, findings=tuple(sorted(measured, key=self.measure.rank, reverse=True)))
+        measured.sort(key=lambda finding: self.measure.rank(finding.own_saving), reverse=True)
+        return replace(self, findings=tuple(measured))
+
+    @property
+    def listed(self) -> list[Finding]:
+        """Those that passed every test. A job's other options follow its best one."""
+        groups: dict[object, list[Finding]] = {}
+        for finding in self.findings:
+            if not finding.held:
+                place = (finding.profile, finding.job) if finding.job else finding.id
+                groups.setdefault(place, []).append(finding)
+        return [finding for group in groups.values() for finding in group]
+
+    @property
+    def held(self) -> list[Finding]:
+        return [finding for finding in (*self.findings, *self.uncounted) if finding.held]
 
     @property
     def avoidable(self) -> Saving:

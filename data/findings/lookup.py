@@ -42,7 +42,10 @@ def named_session(ledger: Ledger, name: str, profile: str | None) -> SessionRef 
 
 
 def named_finding(found: Findings, name: str) -> Finding:
-    fits = [finding for finding in found.findings if finding.id.startswith(name.strip().lower())]
+    """One that is held back is meant only if no listed one fits."""
+    start = name.strip().lower()
+    fits = [finding for finding in found.listed if finding.id.startswith(start)]
+    fits = fits or [finding for finding in found.held if finding.id.startswith(start)]
     if len(fits) == 1:
         return fits[0]
     there = ", ".join(finding.id for finding in fits or found.findings) or "none"

@@ -39,7 +39,8 @@ class Mark(Struct, frozen=True, kw_only=True):
     at: float
     profile: str
     title: str
-    per_month: PerUnit  # the saving at that time
+    per_month: PerUnit  # its share at that time
+    alone_per_month: PerUnit | None = None
     action: int | None = None  # in the journal, if it was applied
     watch: Watch | None = None  # if it was acted on
 
@@ -60,7 +61,7 @@ def read_marks(home: Home, warnings: list[str]) -> dict[str, Mark]:
     except LensError as error:
         warnings.append(f"{error} Every finding is shown as open.")
         return {}
-    return {id: mark for id, mark in marks.items() if _stands(home, mark.action)}
+    return {id: mark for id, mark in marks.items() if action_stands(home, mark.action)}
 
 
 def set_mark(home: Home, id: str, mark: Mark | None) -> None:
@@ -88,7 +89,7 @@ def _read(path: Path) -> dict[str, Mark]:
         raise LensError(f"{path} is damaged: {error}.") from error
 
 
-def _stands(home: Home, action: int | None) -> bool:
+def action_stands(home: Home, action: int | None) -> bool:
     """Reads the one field, since the journal's own reader takes a second to import."""
     try:
         entry = None if action is None else read_json(paths.action_file(home.key, action))

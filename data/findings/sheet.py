@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct, msgpack
 
-from ..hermes.records import Bill
+from ..hermes.records import Bill, JobTerms
 from ..ledger.views import SessionRef
 from .tally import Amount
 
 Key = tuple[str, str]  # a kind of waste or a category, and the tool, skill, server or file
 _FIGURES = struct.Struct("<4d2q")  # of a part: its two amounts, its count and its size
+_AMOUNT = struct.Struct("<2d")
 
 
 class Pointer(Struct, array_like=True, gc=False):
@@ -54,15 +55,25 @@ class Parts(Struct, array_like=True, gc=False):
     def __iter__(self) -> Iterator[Key]:
         return iter(self.keys)
 
+    def amount(self, key: Key) -> Amount:
+        """This and `alone` are asked of every stake, and unpack no more than they must."""
+        return Amount(*_AMOUNT.unpack_from(self.figures, self.keys.index(key) * _FIGURES.size))
+
+    def alone(self, key: Key) -> Amount:
+        start = self.keys.index(key) * _FIGURES.size + _AMOUNT.size
+        return Amount(*_AMOUNT.unpack_from(self.figures, start))
+
     def __getitem__(self, key: Key) -> Part:
+        """Without its marks and call ids, which `details_of` has."""
         place = self.keys.index(key)
         tokens, nano, tokens_alone, nano_alone, count, size = _FIGURES.unpack_from(
             self.figures, place * _FIGURES.size
         )
-        part = Part(Amount(tokens, nano), Amount(tokens_alone, nano_alone), count, size)
-        if self.details and self.details[place]:
-            part.marks, part.call_ids = _decode_details(self.details[place])
-        return part
+        return Part(Amount(tokens, nano), Amount(tokens_alone, nano_alone), count, size)
+
+    def details_of(self, key: Key) -> tuple[tuple[Pointer, ...], tuple[str, ...]]:
+        packed = self.details[self.keys.index(key)] if self.details else b""
+        return _decode_details(packed) if packed else ((), ())
 
 
 class Shape(Struct, array_like=True, gc=False):
@@ -103,3 +114,4 @@ class Sheet(Struct, array_like=True, gc=False):
     parts: Parts
     shape: Shape
     included: float = 0  # the share of its amounts' `nano` that is a plan's list value, not money
+    terms: JobTerms | None = None  # of its job, when the run was first seen

@@ -107,8 +107,8 @@ def with_suggestions(
             alone = whole.times(suggestion.token_share)._replace(usd=usd)
             earlier = [finding for finding in findings if finding.profile == own.profile]
             saving = _unclaimed(suggestion, alone, earlier, bill)
-            per_month = Claims(book, scope.window, bill).per_month(saving, suggestion.slice.job)
-            findings.append(_finding(suggestion, book.profile.name, saving, per_month, alone))
+            pace = Claims(book, scope.window, bill).pace(suggestion.slice.job)
+            findings.append(_finding(suggestion, book.profile.name, saving, pace, alone))
     return found.ranked(findings)
 
 
@@ -141,7 +141,7 @@ def _unclaimed(
 
 
 def _finding(
-    suggestion: Suggestion, profile: str, saving: Saving, per_month: Saving, alone: Saving
+    suggestion: Suggestion, profile: str, saving: Saving, pace: float, alone: Saving
 ) -> Finding:
     priced = "comes from a replay" if suggestion.replayed else "is the model's own guess"
     return Finding(
@@ -154,7 +154,8 @@ def _finding(
         tokens=saving.tokens,
         usd=saving.usd,
         included_usd=saving.included_usd,
-        per_month=per_month,
+        per_month=saving.times(pace),
+        pace=pace,
         alone=alone,
         risk="medium",
         risk_note=suggestion.risk,

@@ -75,6 +75,7 @@ def survey(replayed: Replayed, window: Window) -> Sheet:
         parts=Parts.of(parts),
         shape=_shape(steps),
         included=_included_share(replay, start, stop),
+        terms=session.configured.job,
     )
 
 

@@ -1,12 +1,16 @@
 """Did it work? The predicted change beside the one observed since acting."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from statistics import median
 
 from msgspec import structs
 
 from .. import clock
 from ..clock import DAY, Window
 from ..display import count, money, plural
+from ..hermes.cron import read_jobs
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
 from .finding import Finding
@@ -71,7 +75,7 @@ def watch_of(ledger: Ledger, finding: Finding, window: Window) -> Watch:
     )
     units, spent = _use(ledger, finding.profile, watch, window)
     # After a change made by hand, the what-if has nothing left to save.
-    saving = max(finding.alone or finding.saving, finding.saving, key=finding.measure.rank)
+    saving = max(finding.own_saving, finding.saving, key=finding.measure.rank)
     # A change can save more than its own slice, as when reviews carry the same context.
     usd = None if saving.usd is None else min(saving.usd, spent.usd or saving.usd)
     predicted = PerUnit(min(saving.tokens, spent.tokens), usd)
@@ -79,14 +83,26 @@ def watch_of(ledger: Ledger, finding: Finding, window: Window) -> Watch:
 
 
 def track(ledger: Ledger, id: str, mark: Mark, watch: Watch) -> Tracked:
-    units, spent = _use(ledger, mark.profile, watch, Window(mark.at), whole_span=True)
+    units, spent = _use(ledger, mark.profile, watch, Window(mark.at))
     now = _each(spent, units) if units >= _ENOUGH[watch.unit] else None
     return Tracked(id, mark, watch, int(units), now)
 
 
-def _use(
-    ledger: Ledger, profile: str, watch: Watch, window: Window, whole_span: bool = False
-) -> tuple[float, PerUnit]:
+def usual_pace(starts: Iterable[float | None]) -> float | None:
+    """Runs a day, by the usual gap between them. Neither pruning nor a time offline moves that."""
+    gaps = [later - earlier for earlier, later in pairwise(sorted(filter(None, starts)))]
+    usual = median(gaps) if gaps else 0
+    return DAY / usual if usual else None
+
+
+def is_stopped(ledger: Ledger, profile: str, id: str) -> bool:
+    """Whether the job is paused, a script or gone, so that having no runs is no accident."""
+    warnings: list[str] = []
+    jobs = read_jobs(ledger.home.profile(profile), warnings)
+    return not warnings and not any(job.id == id and job.enabled and job.agent for job in jobs)
+
+
+def _use(ledger: Ledger, profile: str, watch: Watch, window: Window) -> tuple[float, PerUnit]:
     """The units of use in a window, and what the watched slice cost in it."""
     whole = Scope(window, profile, source=watch.source, job=watch.job)
     part = replace(whole, task=watch.task, category=watch.category, subject=watch.subject)
@@ -94,15 +110,16 @@ def _use(
     spent = PerUnit(bill.tokens, bill.usd)
     if watch.unit != "day":
         return ledger.totals(whole).sessions, spent
-    since = window.since
-    if not whole_span:  # the job may be younger than the window
-        starts = [row.started_at for row in ledger.sessions(whole) if row.started_at]
-        since = max(since, min(starts, default=clock.now()))
-    return max(0, min(window.until, clock.now()) - since) / DAY, spent
+    starts = [row.started_at for row in ledger.sessions(whole) if row.tokens and not row.parent]
+    if pace := usual_pace(starts):
+        return len(starts) / pace, spent
+    if not starts and watch.job and is_stopped(ledger, profile, watch.job):
+        return max(0, min(window.until, clock.now()) - window.since) / DAY, spent
+    return 0, spent
 
 
 def _each(amount: PerUnit, units: float) -> PerUnit:
-    units = max(units, 1)
+    units = units or 1
     return PerUnit(amount.tokens / units, None if amount.usd is None else amount.usd / units)
 
 

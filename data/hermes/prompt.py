@@ -21,6 +21,10 @@ _CONTEXT_FILE = re.compile(
     rb"\n## ((?:[\w./-]{0,200}/)?"
     rb"(?:(?i:agents|claude|\.?hermes)(?:\.override)?\.md|\.cursorrules|[\w-]{1,99}\.mdc))\n"
 )
+_OWN_GUIDE = re.compile(rb"\n# Hermes Agent\W{1,9}(?:Development|Contributor)", re.I)
+_IN_SOURCE = re.compile(
+    rb"Current working directory: [^\n]{0,300}[/\\]\.?hermes[/\\]hermes-agent\s"
+)
 _FOOTER = re.compile(rb"\n\n(?:Active Hermes profile|Conversation started):")
 _INDEX_END = re.compile(rb"</available_skills>(?:\n\nOnly proceed[^\n]*)?")
 _INDEX_LINE = re.compile(rb"\n    - ([^:\n]{1,200})[^\n]*")
@@ -59,6 +63,12 @@ def indexed_skills(prompt: bytes) -> tuple[dict[str, int], int]:
     """The bytes of each skill's line in the index, and of the whole section."""
     index = b"".join(part.text for part in system_parts(prompt) if part.kind == "skills index")
     return {read_name(line[1]): len(line[0]) for line in _INDEX_LINE.finditer(index)}, len(index)
+
+
+def is_hermes_guide(prompt: bytes, file: str) -> bool:
+    """Whether that context file is the one that Hermes's source tree has for its contributors."""
+    texts = [part.text for part in system_parts(prompt) if part[:2] == ("context file", file)]
+    return bool(texts) and bool(_OWN_GUIDE.search(texts[0][:600]) or _IN_SOURCE.search(prompt))
 
 
 def reviewable(prompt: bytes) -> tuple[bool, bool]:

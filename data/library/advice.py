@@ -1,7 +1,7 @@
 """What to change, and what it would save."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -28,16 +28,16 @@ class AdviceMethods(LensCore):
     def findings(
         self, scope: Scope | None = None, detectors: Detectors = None, **where: Unpack[Where]
     ) -> "list[Finding]":
-        """The open findings, ranked by saving."""
+        """The open findings that are worth a look, ranked by what each saves if done alone."""
         scope = self.scope(scope, **where)
         found = self.board(scope, self.detect(scope, detectors)).open
         self._warn(list(found.warnings))
-        return list(found.findings)
+        return [finding for finding in found.findings if not finding.held]
 
     def finding(self, name: str, scope: Scope | None = None, **where: Unpack[Where]) -> "Finding":
         """By its id or the start of it, with what it saves if done alone."""
         scope = self.scope(scope, **where)
-        return self.with_alone([self.pick(self.detect(scope), name)], scope)[0]
+        return self.pick(self.detect(scope), name)
 
     def detect(
         self,
@@ -67,14 +67,6 @@ class AdviceMethods(LensCore):
         scope = self.scope(scope, **where)
         return board_of(self._ledger, scope, found or self.detect(scope))
 
-    def with_alone(
-        self, findings: "Iterable[Finding]", scope: Scope | None = None, **where: Unpack[Where]
-    ) -> "list[Finding]":
-        """Each with what it saves if no other is acted on, which takes a what-if."""
-        from ..findings.find import with_alone
-
-        return with_alone(*self._asked(scope, where), findings)
-
     def surveyed(self) -> int:
         """The generation at which all sessions were last looked over; 0 if never."""
         from ..findings.sheets import catch_up, surveyed
@@ -94,8 +86,6 @@ class AdviceMethods(LensCore):
         from ..findings.board import mark_finding
 
         scope = self.scope(scope, **where)
-        if state != "dismissed":
-            (finding,) = self.with_alone([finding], scope)
         mark_finding(self._ledger, finding, state, scope.window)
 
     def restore(self, id: str) -> "Mark":
@@ -111,7 +101,6 @@ class AdviceMethods(LensCore):
         from ..actions.finding import FindingPlan, plan_finding
 
         scope = self.scope(scope, **where)
-        (finding,) = self.with_alone([finding], scope)
         plan = plan_finding(self.home, finding)
         return FindingPlan(**vars(plan), finding=finding, window=scope.window)
 

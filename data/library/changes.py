@@ -17,11 +17,18 @@ class ChangeMethods(LensCore):
         """Make the changes as one action. `undo` passes over a quiet one unless it is named."""
         from ..actions import engine
         from ..actions.finding import FindingPlan, note_applied
+        from ..actions.saving import StepsPlan, note_steps
+        from ..planning.checking import baseline
 
         self.require_writable()
+        if isinstance(plan, StepsPlan):
+            work = baseline(self._ledger, plan.saving)
+            plan.require_same_configs()
         outcome = engine.apply(self.home, plan, self.warnings, quiet=quiet)
         if isinstance(plan, FindingPlan):
             note_applied(self._ledger, plan.finding, plan.window, outcome, self.warnings)
+        if isinstance(plan, StepsPlan) and outcome.action is not None:
+            note_steps(self.home, plan.saving, work, outcome.action, self.warnings)
         return outcome
 
     def history(self) -> "list[Action]":

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ..findings.board import Board
     from ..findings.finding import Findings
     from ..hermes.cron import Job
+    from ..planning.planner import Planner
+    from ..whatif.answers import WhatIfs
 
 
 class WatchingMethods(AdviceMethods, UpkeepMethods):
@@ -64,7 +66,16 @@ class WatchingMethods(AdviceMethods, UpkeepMethods):
         """None while a large home is still being looked over for the first time."""
         if not (generation := self.surveyed()):
             return None
-        return self.board(scope, _detected(self._ledger, scope, generation))
+        return self.board(scope, _detected(self._ledger, scope, generation)[0])
+
+    def planner_so_far(self, scope: Scope) -> "Planner | None":
+        """For the open findings of `board_so_far`."""
+        from ..planning.planner import Planner
+
+        if not (generation := self.surveyed()):
+            return None
+        found, what_ifs = _detected(self._ledger, scope, generation)
+        return Planner(what_ifs, scope, self.board(scope, found).open)
 
     @staticmethod
     def forget_findings() -> None:
@@ -87,8 +98,10 @@ class WatchingMethods(AdviceMethods, UpkeepMethods):
 
 
 @lru_cache(1)
-def _detected(ledger: Ledger, scope: Scope, generation: int) -> "Findings":
+def _detected(ledger: Ledger, scope: Scope, generation: int) -> "tuple[Findings, WhatIfs]":
     """The Overview, the Findings tab and a finding's own screen share one answer."""
     from ..findings.find import find
+    from ..whatif.answers import WhatIfs
 
-    return find(ledger, scope, wait=False)
+    what_ifs = WhatIfs(ledger, scope)
+    return find(ledger, scope, wait=False, what_ifs=what_ifs), what_ifs

@@ -1,10 +1,13 @@
 """A finding as it is shown."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from ..display import UNKNOWN, percent
-from ..findings.finding import Finding, Findings, Saving
+from ..findings.finding import Finding, Findings, Saving, Test
 from ..ledger.measure import MONEY, Measure
 from ..replay.misfit import POOR_SPLIT
 
@@ -12,8 +15,14 @@ _AS_THEY_ARE = (
     *("id", "detector", "profile", "title", "why", "tokens", "usd", "basis", "sized"),
     *("risk", "risk_note", "plan", "prompt", "settings", "model_written", "tool_call_ids"),
     "caution",
-    "included_usd",
+    *("included_usd", "job"),
 )
+_HELD_AS: dict[Test, str] = {
+    "worth": "too small",
+    "evidence": "with too little evidence",
+    "open": "seen to already",
+    "doable": "too risky or not doable",
+}
 
 
 def amount_of(saving: Saving, measure: Measure) -> float | None:
@@ -42,6 +51,27 @@ def avoidable_share(found: Findings, measure: Measure | None = None) -> str:
     return percent(found.share_in(measure or found.measure), 1, True)
 
 
+def held_counts(found: Findings) -> dict[Test, int]:
+    """By the test that they failed."""
+    counts = Counter(finding.held.test for finding in found.held if finding.held)
+    return {test: counts[test] for test in _HELD_AS}
+
+
+def held_back(found: Findings) -> str:
+    """Such as `Held back: 3 too small, 1 with too little evidence.`; empty if none is."""
+    parts = [f"{n:,} {_HELD_AS[test]}" for test, n in held_counts(found).items() if n]
+    return f"Held back: {', '.join(parts)}." if parts else ""
+
+
+def further_options(findings: Sequence[Finding]) -> set[str]:
+    """The ids of those that follow another one about the same job."""
+    return {
+        later.id
+        for earlier, later in pairwise(findings)
+        if later.job and (later.profile, later.job) == (earlier.profile, earlier.job)
+    }
+
+
 @dataclass(frozen=True, slots=True)
 class ShownFinding:
     finding: Finding
@@ -52,10 +82,9 @@ class ShownFinding:
         return f"{finding.title} ({POOR_SPLIT})" if finding.caution else finding.title
 
     def amount(self, measure: Measure, monthly: bool = False) -> float | None:
-        """What it saves in the window, or in a month. None where that cannot be known."""
-        finding = self.finding
-        saving = finding.per_month if monthly else finding.saving
-        return amount_of(saving, measure) if finding.sized else None
+        """What it saves if done alone, in the window or in a month. None where it is not known."""
+        saving = self._per_month if monthly else self.finding.own_saving
+        return amount_of(saving, measure) if self.finding.sized else None
 
     def cell(self, measure: Measure, monthly: bool = False) -> str:
         """`amount`, spelled for a table."""
@@ -65,40 +94,21 @@ class ShownFinding:
     def saves(self) -> str:
         """The words that follow "Saves" in a command's text."""
         finding = self.finding
-        words = self._words(finding.saving) if finding.sized else "an amount that is not known"
-        if any(finding.per_month):
-            words += f"; {self._monthly} a month"
-        if alone := self._alone:
-            words += f". If done alone, {self._words(alone)}"
-            if finding.measure.rank(alone) < finding.measure.rank(finding):
-                words += ", once its effect on compactions and reviews is replayed too"
+        if not finding.sized:
+            return "an amount that is not known"
+        words = f"{saving_in_words(finding.own_saving, finding.measure)} if done alone"
+        if any(self._per_month):
+            words += f"; {_figures(self._per_month, finding.measure)[0]} a month"
         return words
 
     @property
     def saves_briefly(self) -> str:
-        """The same as whole sentences, for a screen's few lines."""
-        finding = self.finding
-        if not any(finding.saving):
-            return "What it saves is not known."
-        words = f"Saves {self._words(finding.saving)}"
-        if any(finding.per_month):
-            words += f"; {self._monthly} a month"
-        if (alone := self._alone) and any(alone):
-            words += f". If done alone, {self._words(alone)}"
-        return f"{words}."
-
-    def _words(self, saving: Saving) -> str:
-        return saving_in_words(saving, self.finding.measure)
+        """The same as a whole sentence."""
+        return f"Saves {self.saves}." if self.finding.sized else "What it saves is not known."
 
     @property
-    def _monthly(self) -> str:
-        return _figures(self.finding.per_month, self.finding.measure)[0]
-
-    @property
-    def _alone(self) -> Saving | None:
-        """What it saves if done alone, where that reads differently from its share."""
-        alone = self.finding.alone
-        return alone if alone and self._words(alone) != self._words(self.finding.saving) else None
+    def _per_month(self) -> Saving:
+        return self.finding.own_saving.times(self.finding.pace)
 
     def as_json(self) -> dict[str, Any]:
         finding = self.finding
@@ -110,5 +120,7 @@ class ShownFinding:
             "sessions": [ref.id for ref in finding.sessions],
             "per_month": finding.per_month._asdict() if any(finding.per_month) else None,
             "alone": finding.alone and finding.alone._asdict(),
+            "alone_per_month": self._per_month._asdict() if any(self._per_month) else None,
+            "held": finding.held and finding.held._asdict(),
             "evidence": evidence,
         }

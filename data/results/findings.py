@@ -5,6 +5,9 @@ from ..presenters.finding import (
     ShownFinding,
     amount_of,
     avoidable_share,
+    further_options,
+    held_back,
+    held_counts,
     saving_in_words,
     spell_saving,
 )
@@ -17,6 +20,9 @@ __all__ = [
     "ShownFinding",
     "amount_of",
     "avoidable_share",
+    "further_options",
+    "held_back",
+    "held_counts",
     "saving_in_words",
     "spell_saving",
 ]

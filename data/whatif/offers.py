@@ -14,6 +14,7 @@ from .regime import Regime
 _SKILL_TOOLS = toolsets.TOOLSETS["skills"]
 # With less than this share of the usual schemas, a session was given tools of its own.
 _LEAST_USUAL = 0.5
+_MOST_GUIDANCE = 0.5  # of the system prompt
 
 
 class Offer(NamedTuple):
@@ -64,7 +65,8 @@ def fixed_change(conversation: Conversation, now: Offer, then: Offer, rules: Reg
     gained += sum(server_sizes.get(name, 0) for name in now.servers - then.servers)
     # The system prompt says nothing of a deferred tool.
     gained += sum(GUIDANCE.get(name, 0) for name in back - rules.deferred)
-    gained -= sum(GUIDANCE.get(name, 0) for name in gone - rules.deferred)
+    guidance = sum(GUIDANCE.get(name, 0) for name in gone - rules.deferred)
+    gained -= min(guidance, _MOST_GUIDANCE * sum(map(replay.size, replay.transcript.fixed)))
     if gone & _SKILL_TOOLS:
         transcript = replay.transcript
         index = [
@@ -94,7 +96,8 @@ def _sent(
         usual = set()
     found = conversation.tool_sets.likeliest(overhead / scale)
     if not found:
-        return {name: rules.usual_sizes[name] for name in usual}, {}, scale
+        tools = {name: rules.usual_sizes[name] for name in usual}
+        return tools, {}, min(scale, overhead / (sum(tools.values()) or 1))
     revealed, each = found
     # The set nearest in size may be a delegate's, which lacks a few of the usual tools.
     seen = usual & conversation.tool_sets.largest_sizes[0].keys()

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from threading import Lock
 from typing import NamedTuple
 
 from ..display import plural
@@ -48,6 +49,7 @@ class Past:
         self.rules = Regime.read(release_of(profile), Config.read(profile, []), self.jobs.values())
         self._families: dict[int, list[Conversation]] = {}
         self._effects: dict[frozenset[str], Impact] = {}
+        self._lock = Lock()
 
     def owns(self, setting: Setting) -> bool:
         """False for another profile's job or MCP server."""
@@ -61,9 +63,10 @@ class Past:
     def effect(self, settings: Sequence[Setting]) -> Impact:
         """Each answer is kept, since a plan asks for the same ones many times."""
         key = frozenset(map(repr, settings))
-        if key not in self._effects:
-            self._effects[key] = self._effect(settings)
-        return self._effects[key]
+        with self._lock:  # the explorer asks from several threads
+            if key not in self._effects:
+                self._effects[key] = self._effect(settings)
+            return self._effects[key]
 
     def _effect(self, settings: Sequence[Setting]) -> Impact:
         now = self.rules

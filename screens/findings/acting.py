@@ -68,6 +68,9 @@ class ActingScreen(AdvisingScreen):
 
     @work(group="act")
     async def action_apply(self) -> None:
+        await self.apply()
+
+    async def apply(self) -> None:
         view, finding = self.view, self.entry and self.entry.finding
         if not finding:
             return

@@ -23,7 +23,7 @@ from ..session import SessionScreen
 from ..view import View
 from .acting import ActingScreen
 
-RISKS = {"none": "$success", "low": "$muted", "medium": "$warning"}
+RISKS = {"none": "$success", "low": "$muted", "medium": "$warning", "high": "$error"}
 
 
 def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
@@ -33,6 +33,8 @@ def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
         yield f"{when} {tracked.verdict}", "$accent"
     if not (finding := entry.finding):
         return
+    if finding.held and entry.state == "open":
+        yield f"Held back. {finding.held.why}", "$warning"
     yield finding.why, ""
     yield ShownFinding(finding).saves_briefly, "$success"
     if finding.caution:
@@ -40,7 +42,7 @@ def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
     steps = [f"{number}. {step}" for number, step in enumerate(finding.plan, 1)]
     yield "\n".join(steps), ""
     risk = f"Risk: {finding.risk}. {finding.risk_note}"
-    yield risk, "$warning" if finding.risk == "medium" else "$muted"
+    yield risk, "$warning" if finding.risk in ("medium", "high") else "$muted"
     yield f"Prompt: {finding.prompt}", "$muted"
 
 
@@ -114,13 +116,11 @@ class FindingScreen(ActingScreen):
         self._show()
         if board := await self.ask(view.lens.board_so_far, view.scope):
             gone = replace(self._entry, finding=None, tracked=None)
-            self._entry = next((e for e in board.entries if e.id == self._entry.id), gone)
+            self._entry = next(
+                (e for e in (*board.entries, *board.held) if e.id == self._entry.id), gone
+            )
         self.query_one(EvidenceTable).follow(self._entry.finding)
         self._show()
-        if self._entry.finding and self._entry.state == "open":
-            (finding,) = await self.ask(view.lens.with_alone, [self._entry.finding], view.scope)
-            self._entry = replace(self._entry, finding=finding)
-            self._show()
 
     def _show(self) -> None:
         entry = self._entry

@@ -14,9 +14,14 @@ from ..view import View
 
 if TYPE_CHECKING:
     from ...data.results.advice import Board, BoardEntry
+    from ...data.results.planning import SavingPlan
 
 NONE_FOUND = "Nothing worth changing was found in this window."
 LOOKING = "Looking the sessions over…"
+
+
+def none_found(found: Findings) -> str:
+    return f"{NONE_FOUND} {found.waiting or ''}".strip()
 
 
 def measure_of(found: Findings, view: View) -> Measure:
@@ -49,6 +54,8 @@ def avoidable(board: "Board | None", view: View, with_share: bool = False) -> Co
 
 
 class FixFirstPanel(Panel["BoardEntry"]):
+    """The steps of the plan, or without any, the findings."""
+
     def __init__(self) -> None:
         super().__init__(lambda entry: entry.id, self._open, also=lambda entry: entry.id)
 
@@ -58,17 +65,37 @@ class FixFirstPanel(Panel["BoardEntry"]):
             self.show([Column("Fix first", str)], [], LOOKING)
 
     async def find(self, view: View) -> "Board | None":
-        if board := await self.host.ask(view.lens.board_so_far, view.scope):
-            measure = measure_of(board.open, view)
+        board = await self.host.ask(view.lens.board_so_far, view.scope)
+        planner = await self.host.ask(view.lens.planner_so_far, view.scope)
+        if not (board and planner):
+            return None
+        entries = {entry.id: entry for entry in board.entries if entry.state == "open"}
+        plan = await self.host.ask(planner.plan)
+        if steps := [entries[s.finding.id] for s in plan.steps if s.finding.id in entries]:
+            self.show(_plan_columns(plan), steps)
+        else:
             columns = [
                 Column("Fix first", lambda entry: entry.heading, width=20),
-                saves("saves", measure),
+                saves("saves", measure_of(board.open, view)),
             ]
-            rows = [entry for entry in board.entries if entry.state == "open"]
-            self.show(columns, rows, NONE_FOUND, "saves")
+            self.show(columns, list(entries.values()), none_found(board.open), "saves")
         return board
 
     def _open(self, entry: "BoardEntry") -> None:
         from .detail import FindingScreen
 
         self.host.open(FindingScreen(entry))
+
+
+def _plan_columns(plan: "SavingPlan") -> "list[Column[BoardEntry]]":
+    from ...data.results.planning import ShownPlan
+
+    steps = {step.finding.id: step for step in plan.steps}
+    return [
+        Column(ShownPlan(plan).headline, lambda entry: steps[entry.id].finding.change, width=20),
+        Column(
+            "",
+            lambda entry: spell_saving(steps[entry.id].saving, plan.measure),
+            lambda entry: plan.measure.of(steps[entry.id].saving),
+        ),
+    ]

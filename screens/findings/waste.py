@@ -52,7 +52,7 @@ class WasteScreen(LensScreen):
             return self.table.show([title], [], LOOKING)
         analysis = await self.ask(view.lens.analyze, self.ref)
         found, self.prompt = analysis.found, analysis.prompt
-        entries = [BoardEntry(each.id, each.title, "open", each) for each in found.findings]
+        entries = [BoardEntry(each.id, each.title, "open", each) for each in found.listed]
         self.query_one(Caption).show([avoidable(Board(found, entries), view, with_share=True)])
         columns = [title, saves("saves", measure_of(found, view))]
         return self.table.show(columns, entries, "None was found in this session.", "saves")

@@ -12,7 +12,7 @@ from hermes_lens.data.errors import LensError
 from hermes_lens.data.hermes.config import Config
 from hermes_lens.data.hermes.variables import inherited_values
 
-from ..findings.habits import found, invoking, reveal, runs, shell, use
+from ..findings.habits import for_a_week, found, invoking, reveal, runs, shell
 from ..homes import OPUS, HomeBuilder, words
 from ..whatif.helpers import chat
 from .helpers import job, jobs_of, profile, take_back
@@ -121,7 +121,7 @@ def test_a_cache_can_tell_when_the_environment_has_moved(home, monkeypatch):
 def unused_browser(home, value):
     config_of(home, nested(OFF, value), "ONE=terminal\nLIST='[\"terminal\"]'\nODD=hunter22")
     reveal(home, read_file=2_000, browser_click=1_500, browser_type=1_500)
-    (first, *_) = use(home, calls=0)
+    (first, *_) = for_a_week(home)
     for _ in range(30):
         first.user().answer(words(100))
     (finding,) = found(home, "toolset")

@@ -56,6 +56,12 @@ def use(home, sessions=3, calls=1, **columns):
     return [work(chat, calls).answer(words(150)) for chat in chats]
 
 
+def for_a_week(home, calls=0, **columns):
+    """Enough chats, over enough days, to say that something is never used."""
+    chats = [home.session(at=NOW - (1 + n) * DAY, **columns).user() for n in range(10)]
+    return [work(chat, calls).answer(words(150)) for chat in chats]
+
+
 def job(home, id="job1", **fields):
     usual = {
         "name": "inbox",
@@ -66,11 +72,11 @@ def job(home, id="job1", **fields):
     home.write("cron/jobs.json", {"jobs": [{"id": id, **usual | fields}]})
 
 
-def runs(home, number, id="job1", model=OPUS, every=HOUR, request="Look."):
+def runs(home, number, id="job1", model=OPUS, every=HOUR, request="Look.", **columns):
     for run in range(number):
         at = NOW - DAY / 24 - (number - run) * every
         name = f"cron_{id}_{datetime.fromtimestamp(at, UTC):%Y%m%d_%H%M%S}"
-        yield home.session(name, at=at, source="cron", model=model).user(request)
+        yield home.session(name, at=at, source="cron", model=model, **columns).user(request)
 
 
 def reveal(home, **sizes):

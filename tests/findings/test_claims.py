@@ -15,7 +15,19 @@ from hermes_lens.data.findings.survey import survey
 from hermes_lens.data.ledger.views import Scope
 
 from ..homes import DAY, HOUR, MINI, NOW, OPUS, HomeBuilder, words
-from .habits import found, invoking, job, ledger_of, read, reveal, runs, shell, use, work
+from .habits import (
+    for_a_week,
+    found,
+    invoking,
+    job,
+    ledger_of,
+    read,
+    reveal,
+    runs,
+    shell,
+    use,
+    work,
+)
 
 HABITS = [
     lambda chat: read(chat, "/x.py"),
@@ -43,7 +55,8 @@ def wasteful(home):
     home.write("config.yaml", "mcp_servers: {crm: {command: a}}")
     reveal(home, read_file=2_000, browser_click=1_500, mcp__crm__find=1_500)
     job(home, enabled_toolsets=None)
-    for chat in runs(home, 3):
+    for_a_week(home)
+    for chat in runs(home, 6):
         chat.answer("[SILENT]")
 
 
@@ -58,7 +71,7 @@ def test_claims_never_overlap_or_pass_the_bill(tmp_path_factory, sessions, days)
             habit(chat)
         chat.answer()
     ledger, window = ledger_of(home), Window.parse(days)
-    for replayed in ledger.replays(range(20)):
+    for replayed in ledger.replays(range(17, 30)):
         sheet = survey(replayed, window)
         parts = [sheet.parts[k] for k in sheet.parts if k[0] not in ESTIMATES or k == REVIEWS]
         # Nothing caps the parts of a sheet, so an overlap would show here.
@@ -71,7 +84,7 @@ def test_claims_never_overlap_or_pass_the_bill(tmp_path_factory, sessions, days)
     assert 0 < whole.avoidable.tokens <= whole.bill.tokens
     assert 0 < whole.avoidable.usd <= whole.bill.usd
     for finding in whole.findings:
-        assert finding.alone is None or finding.tokens <= finding.alone.tokens + 1
+        assert finding.settings or finding.tokens <= finding.alone.tokens + 1
 
 
 def test_a_finding_is_the_same_whichever_detectors_are_chosen(home):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ..homes import DAY, NOW, words
-from .habits import found, invoking, read, reveal, shell, titles, use, work
+from .habits import for_a_week, found, invoking, read, reveal, shell, titles, use, work
 
 SERVERS = "mcp_servers:\n  crm: {command: a}\n  tracker: {command: b}\n"
 
@@ -77,7 +77,7 @@ def test_skill_finds_those_that_are_never_loaded(home, disabled):
     names = [f"skill-{number}" for number in range(20)]
     lines = "".join(f"\n    - {name}: {words(30)}" for name in names)
     index = f"You are Hermes.\n## Skills\n<available_skills>\n  all:{lines}\n</available_skills>"
-    (chat, *_) = use(home, calls=5, system_prompt=index)
+    (chat, *_) = for_a_week(home, system_prompt=index)
     chat.user().tool("skill_view", "Short.", name="skill-3").answer()
     home.write("config.yaml", json.dumps({"skills": {"disabled": names * disabled}}))
     wanted = ["19 of 20 skills in the index never loaded"]
@@ -87,12 +87,12 @@ def test_skill_finds_those_that_are_never_loaded(home, disabled):
 def test_mcp_names_the_unused_server_and_no_other(home):
     home.write("config.yaml", SERVERS)
     reveal(home, read_file=2_000, mcp__crm__find=2_000, mcp__tracker__get=1_000)
-    (chat, *_) = use(home)
+    (chat, *_) = for_a_week(home)
     chat.user().tool("mcp__tracker__get", "{}", id=1).answer()
     (finding,) = found(home, "mcp")
     assert finding.title == 'MCP server "crm" is never called'
     assert finding.settings == ("mcp_servers.crm.enabled=false",)
-    assert finding.tokens == pytest.approx(2_000 * 11, rel=0.15)
+    assert finding.tokens == pytest.approx(2_000 * 12, rel=0.15)
     home.write("config.yaml", SERVERS.replace("command: a", "enabled: false"))
     assert not found(home, "mcp")
 
@@ -100,14 +100,15 @@ def test_mcp_names_the_unused_server_and_no_other(home):
 def test_mcp_looks_further_back_than_the_window(home, lens):
     home.write("config.yaml", "mcp_servers: {crm: {command: a}}")
     reveal(home, read_file=3_000, mcp_crm_find=2_000)
-    use(home)
+    for_a_week(home)
+    assert lens.json("findings", "--detectors", "mcp", "--since", "7d")["findings"]
     home.session(at=NOW - 50 * DAY).user().tool("mcp_crm_find", "{}").answer()
     assert not lens.json("findings", "--detectors", "mcp", "--since", "7d")["findings"]
 
 
 def test_mcp_says_so_when_nothing_reveals_a_size(home, lens):
     home.write("config.yaml", "mcp_servers: {crm: {command: a}}")
-    use(home)
+    for_a_week(home)
     (finding,) = found(home, "mcp")
     assert (finding.sized, finding.tokens, finding.usd) == (False, 0, None)
     assert "an amount that is not known" in lens("findings").stdout
@@ -132,7 +133,7 @@ def test_patterns_wait_for_enough_sessions(home):
 def test_toolset_finds_one_that_is_never_called(home, called, config, setting):
     home.write("config.yaml", config)
     reveal(home, read_file=2_000, browser_click=1_500, browser_type=1_500)
-    (chat, *_) = use(home, calls=0)
+    (chat, *_) = for_a_week(home)
     for _ in range(30):
         chat.user().answer(words(100))
     chat.user().tool(called, "{}").answer()

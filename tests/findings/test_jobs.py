@@ -90,7 +90,7 @@ def test_cron_finds_a_job_that_pays_to_fail(home, failures, fires):
 @pytest.mark.parametrize(("printed", "fires"), [(5, True), (400, False)])
 def test_cron_finds_a_job_that_only_relays_a_command(home, printed, fires):
     job(home)
-    for number, chat in enumerate(runs(home, 4)):
+    for number, chat in enumerate(runs(home, 7, every=DAY)):
         shell(chat, "df -h", f"{number}{words(printed)}").answer(f"{number} GB are free.")
     assert titles(home, "cron") == ['Job "inbox" could be a script'] * fires
 
@@ -114,7 +114,7 @@ def test_cron_finds_a_job_that_is_sent_every_tool(tmp_path, schema, toolsets, ad
     home = HomeBuilder(tmp_path / "home", schema)
     home.write("config.yaml", "mcp_servers: {crm: {command: a}}")
     job(home, enabled_toolsets=toolsets)
-    for number, chat in enumerate(runs(home, 4)):
+    for number, chat in enumerate(runs(home, 7, every=DAY)):
         report(chat, number)
     wanted = [(f"cron.job1.enabled_toolsets={advised}",)] * bool(advised)
     assert [finding.settings for finding in found(home, "cron")] == wanted

@@ -100,7 +100,9 @@ def test_the_review_intervals_and_the_servers_are_kept_too(home):
     home.write("config.yaml", "skills: {creation_nudge_interval: 0}\n")
     delete_cache()
     costs()
-    said = Configured(22, "5m", 3, 10, {"jira": True, "wiki": False}, is_later=True)
+    said = Configured(
+        22, "5m", 3, 10, {"jira": True, "wiki": False}, is_later=True, disabled_toolsets=()
+    )
     assert Archive(home.open()).configs("default", ["a", "unseen"]) == {"a": said}
     assert Lens.open()._ledger.replay(SessionRef("default", "a")).replay.session.configured == said
 

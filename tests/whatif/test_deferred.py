@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from tests.homes import HomeBuilder, words
+from tests.homes import DAY, NOW, HomeBuilder, words
 
 from .helpers import JOB, chat, job_with_runs, said, saving
 
@@ -88,8 +88,8 @@ def unused_toolsets(lens):
 def test_a_deferred_toolset_is_not_worth_a_finding(newer, lens):
     catalogue = f"todo tools (1):\n- todo_list:{words(14)}\nvideo tools (1):\n- video_analyze: See."
     reveal(newer, catalogue, terminal=5000, manage_connections=1000)
-    for _ in range(4):
-        chat(newer, 10, overhead=4400)
+    for day in range(1, 11):
+        chat(newer, 4, overhead=4400, at=NOW - day * DAY)
     assert unused_toolsets(lens) == ["agent.disabled_toolsets=[connections]"]
 
 
@@ -99,7 +99,7 @@ def test_a_deferred_toolset_is_not_worth_a_finding(newer, lens):
 def test_a_tool_under_its_newer_name_keeps_its_toolset_in_use(newer, lens, tool, toolset):
     newer.write("config.yaml", "tools: {tool_search: false}")
     reveal(newer, terminal=4000, **{tool: 1500})
-    sessions = [chat(newer, 10, overhead=4000) for _ in range(4)]
+    sessions = [chat(newer, 4, overhead=4000, at=NOW - day * DAY) for day in range(1, 11)]
     assert unused_toolsets(lens) == [f"agent.disabled_toolsets=[{toolset}]"]
     sessions[0].user().tool(tool, "ok").answer()
     assert unused_toolsets(lens) == []
@@ -108,8 +108,9 @@ def test_a_tool_under_its_newer_name_keeps_its_toolset_in_use(newer, lens, tool,
 
 def test_a_job_that_uses_the_bridge_is_told_its_toolsets(newer, lens):
     job_with_runs(newer, runs=0)
-    for number in range(4):
-        run = newer.session(f"cron_{JOB}_2026121{number}_120000", source="cron", overhead=9000)
+    for number in range(7):
+        id, at = f"cron_{JOB}_2026121{number}_120000", NOW - (7 - number) * DAY
+        run = newer.session(id, at=at, source="cron", overhead=9000)
         run.user().tool("tool_describe", "{}").tool("process_manage", f"pid {number}")
         run.answer(words(100, f"news{number}")).end()
     (finding,) = lens.json("findings", "--detectors", "cron")["findings"]

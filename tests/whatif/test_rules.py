@@ -145,6 +145,7 @@ def test_the_default_model_moves_only_its_own_sessions(home, lens):
     chat(home, 5, model="anthropic/claude-sonnet-4.6")
     buckets = (spent[name] for name in ("input", "cache_read", "cache_write", "output"))
     cheaper = sum(n * rate for n, rate in zip(buckets, PRICES[MINI], strict=True)) / 1e6
+    cheaper += 760 * (PRICES[MINI][0] + 4 * PRICES[MINI][1]) / 1e6  # Hermes's guidance for GPT
     assert saving(lens, f"model.default={MINI}")["usd"] == approx(spent["usd"] - cheaper, rel=0.01)
     assert f"{MINI} is taken to have a window of" in said(lens, f"model.default={MINI}")
     assert saving(lens, "model.default=own/unlisted") == {"tokens": 0, "usd": 0}
@@ -180,3 +181,9 @@ def test_a_job_s_fields(home, lens):
     both = saving(lens, f"cron.{JOB}.skills=", f"cron.{JOB}.schedule=every 2h")["tokens"]
     assert both == approx(spent["tokens"] - (spent["tokens"] - lighter) / 2, abs=3)
     assert 0.8 * spent["usd"] < saving(lens, f"cron.{JOB}.model={MINI}")["usd"] < spent["usd"]
+
+
+def test_the_tools_that_stay_keep_their_share_of_small_schemas(home, lens):
+    job_with_runs(home)
+    answer = lens.json("whatif", f"cron.{JOB}.enabled_toolsets=file")
+    assert 0.1 < answer["after"]["tokens"] / answer["before"]["tokens"] < 0.3

@@ -18,19 +18,19 @@ def wasteful(home):
     unused_server(home)
     session = home.session(at=NOW - 2 * HOUR, title="Read the log").user()
     session.tool("terminal", shell_output(11_000).replace(" the", " LOG", 1), command="cat log")
-    for _ in range(12):
+    for _ in range(24):
         session.answer().user()
     return home
 
 
 async def choose(ui, words):
-    await ui.press("6", "slash", *words, "enter")
+    await ui.press("6", "tab", "slash", *words, "enter")
 
 
 async def test_fix_first_opens_a_finding_and_its_evidence_the_very_message(wasteful):
     async with explore(wasteful.open(), LARGE) as ui:
-        assert "avoidable" in ui.text and SERVER in ui.text
-        await ui.press("tab", "slash", *"oversized", "enter", "enter")
+        assert "avoidable" in ui.text and "2 changes save" in ui.text
+        await ui.press("tab", "slash", *"terminal", "enter", "enter")
         assert "Risk: low" in ui.text and "Read the log" in ui.cursor
         await ui.press("y")
         assert "Keep command output short" in ui.app.clipboard
@@ -85,7 +85,7 @@ async def test_dismiss_and_done_take_a_finding_out_of_fix_first(wasteful, lens):
         await ui.press("o", "x")
         assert "done" in ui.cursor and "1 tracked" in ui.text
         await ui.press("1")
-        assert SERVER not in ui.text
+        assert "1 change saves" in ui.text and "crm" not in ui.text.partition("1 change")[2][:400]
 
 
 async def test_the_saving_moves_with_the_value(wasteful, lens):
@@ -104,7 +104,7 @@ async def test_the_saving_moves_with_the_value(wasteful, lens):
         await ui.press(*["backspace"] * 3, *"9000", "enter")
         expected = lens.json("whatif", "tool_output.max_bytes=9000")["saving"]["usd"]
         assert saved() == round(expected, 2)
-        await ui.press("down", "down", "down", "left")
+        await ui.press("slash", *"threshold", "enter", "left")
         assert "does nothing here" in ui.text
         await ui.press("x", "y")
         assert ui.app.clipboard == "hermes-lens whatif tool_output.max_bytes=9000"
@@ -164,7 +164,7 @@ async def test_the_header_names_the_profile_of_a_findings_what_if(wasteful):
 
 async def test_an_applied_finding_keeps_the_saving_that_it_showed(recorded):
     async with explore(find_home(recorded("v0.19"))) as ui:
-        await ui.press("6")
+        await ui.press("6", "tab")
         saves = re.findall(r"~\$[\d.]+", ui.cursor)
         await ui.pilot.press("A")
         await ui.until("Cancel")

@@ -48,7 +48,10 @@ def _runs_of_reads(steps: Steps) -> list[list[Item]]:
 def report(book: Book) -> Iterator[Draft]:
     if stakes := book.stakes(_KIND):
         parts = parts_of(stakes)
-        reads, runs = sum(len(part.call_ids) for part in parts), sum(part.count for part in parts)
+        reads, runs = (
+            sum(len(stake.call_ids) for stake in stakes),
+            sum(part.count for part in parts),
+        )
         yield Draft(
             title=f"{reads:,} reads went one at a time where {plural(runs, 'call')} would do",
             why=f"{in_sessions(book, stakes)} the agent made {FEWEST} or more like reads in a row,"

@@ -56,8 +56,10 @@ def spot(steps: Steps) -> Iterator[Waste]:
 def report(book: Book) -> Iterator[Draft]:
     for tool in sorted(book.subjects(_OVERSIZED)):
         key, usual = _KEYS.get(tool, ("", 0))
-        if not key or book.config.number(key, usual) > _limit(tool):
-            yield _oversized(book, tool, [f"{key}={_limit(tool)}"] if key else [])
+        draft = _oversized(book, tool, [f"{key}={_limit(tool)}"] if key else [])
+        if key and book.config.number(key, usual) <= _limit(tool):
+            draft.fixed = f"{key} is that low by now."
+        yield draft
     if stakes := book.stakes(_STALE):
         yield Draft(
             subject=_STALE,
@@ -107,6 +109,7 @@ def _oversized(book: Book, tool: str, settings: list[str]) -> Draft:
         plan=[*set_keys(settings), KEEP_THE_RULE],
         prompt=habit,
         settings=settings,
+        remedy=f"Cut {tool} results at {_limit(tool):,} characters" if settings else "",
         watch=Scope(category=TOOL_RESULTS, subject=tool),
     )
 

@@ -109,8 +109,8 @@ def _discount(stakes: list[Stake], share: float, note: str = "") -> list[Stake]:
             stake.sheet,
             share=min(1, part.alone.nano * share / (stake.sheet.total.nano or 1)),
             cheaper=True,
-            note=part.marks[0].note if part.marks else note,
-            message=part.marks[0].message if part.marks else None,
+            note=stake.marks[0].note if stake.marks else note,
+            message=stake.marks[0].message if stake.marks else None,
         )
         for stake, part in zip(stakes, parts_of(stakes), strict=True)
     ]
@@ -181,6 +181,7 @@ def _paused(book: Book) -> Iterator[Draft]:
             plan=set_keys([f"{_TTL}=1h"]),
             prompt=f"In your config.yaml, set {_TTL} to 1h. Change nothing else.",
             settings=[f"{_TTL}=1h"],
+            remedy="Keep prompts cached for an hour",
         )
 
 

@@ -10,7 +10,7 @@ from ...hermes.cron import Job
 from ...hermes.lists import spellable
 from ...hermes.schemas import mcp_server
 from ...hermes.tool_sizes import likely_size, usual_sizes
-from ...hermes.toolsets import NO_MCP, toolsets_for
+from ...hermes.toolsets import NO_MCP, TOOLSETS, is_bundle, toolsets_for
 from ...ledger.views import Scope
 from ...replay.categories import BUILT_IN, MCP_SCHEMAS, SKILLS
 from ..book import Book, Detector, Draft, Runs, Stake, parts_of
@@ -48,6 +48,8 @@ def report(book: Book) -> Iterator[Draft]:
         drafts = [*_failing(runs), *_scriptable(runs)]
         # Once it is paused or a script, its skills and tools no longer matter.
         yield from drafts[:1] or [*_attached(runs), *_unrestricted(book, runs)]
+        yield from _detached(runs)
+        yield from _narrowed(book, runs)
 
 
 def _failing(runs: Runs) -> Iterator[Draft]:
@@ -70,6 +72,8 @@ def _failing(runs: Runs) -> Iterator[Draft]:
             prompt=f"The cron job {runs.name} ({runs.id}) keeps failing. Pause it, find the cause"
             " in its last outputs, and tell me what would fix it.",
             settings=runs.setting("enabled", "false"),
+            remedy=f"Pause the failing job {runs.name}",
+            is_fault=True,
             watch=Scope(job=runs.id),
         )
 
@@ -93,6 +97,7 @@ def _scriptable(runs: Runs) -> Iterator[Draft]:
             prompt=f"The cron job {runs.name} ({runs.id}) only runs one command. Put that command"
             " in a script and turn the job into a no_agent job that runs it.",
             watch=Scope(job=runs.id),
+            grounds=runs.always,
         )
 
 
@@ -124,8 +129,61 @@ def _attached(runs: Runs) -> Iterator[Draft]:
             prompt=f"The cron job {runs.name} ({runs.id}) attaches {names}. Copy only the lines"
             " that it needs into its prompt, then detach what you copied from.",
             settings=runs.setting("skills", f"[{', '.join(kept)}]"),
+            remedy=f"Take {names} off the job {runs.name}",
             watch=Scope(job=runs.id),
         )
+
+
+def _detached(runs: Runs) -> Iterator[Draft]:
+    """The large skills that its earlier runs carried, and that it no longer has."""
+    kept = {skill.rpartition("/")[2] for skill in runs.job.skills} if runs.job else None
+    keys = {key for sheet in runs.sheets for key in sheet.parts if key[0] == _ATTACHED}
+    if kept is not None and (gone := sorted(skill for _, skill in keys if skill not in kept)):
+        stakes = [stake for skill in gone for stake in _of_job(runs, _ATTACHED, skill)]
+        title = f"Job {runs.name} attached {listed(gone, 3)}"
+        yield _seen_to(runs, "detached", title, stakes, "The job no longer has it.")
+
+
+def _narrowed(book: Book, runs: Runs) -> Iterator[Draft]:
+    """The tools that its earlier runs were sent, and that it no longer has."""
+    chosen = runs.job.terms.enabled_toolsets if runs.job else ()
+    earlier = [s for s in runs.sheets if s.terms and s.terms.enabled_toolsets != chosen]
+    if not (chosen and earlier) or any(map(is_bundle, chosen)):
+        return
+    runs, configured = runs._replace(sheets=earlier), set(book.config.mcp_servers)
+    servers = {name for name in configured if name in chosen or f"mcp-{name}" in chosen}
+    if book.release.jobs_keep_mcp and not servers and NO_MCP not in chosen:
+        servers = configured
+    stakes = _needless_built_in(runs, _size_of(book, [n for n in chosen if n in TOOLSETS]))
+    stakes += _needless_servers(book, runs, servers)
+    title = f"Job {runs.name} was sent tools that it does not need"
+    yield _seen_to(runs, "tools", title, stakes, "Its tools have been chosen since.")
+
+
+def _seen_to(runs: Runs, subject: str, title: str, stakes: list[Stake], how: str) -> Draft:
+    return Draft(
+        subject=f"{runs.id} {subject}",
+        title=title,
+        why="They went with every call of its earlier runs.",
+        stakes=stakes,
+        risk="none",
+        risk_note="",
+        plan=[],
+        prompt="",
+        watch=Scope(job=runs.id),
+        fixed=how,
+    )
+
+
+def _size_of(book: Book, toolsets: list[str]) -> int:
+    sizes = usual_sizes(book.config, book.release) | book.context.tool_sets.largest_sizes[0]
+    return likely_size(toolsets, sizes)
+
+
+def _gets_every_tool(book: Book, job: Job | None) -> bool:
+    if book.config.names("platform_toolsets.cron"):
+        return False
+    return job is not None and not job.enabled_toolsets
 
 
 def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
@@ -138,8 +196,7 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
     if toolsets is None:
         return  # it calls a tool that we cannot place
     toolsets = toolsets or ["file"]  # an empty list would mean all of them
-    sizes = usual_sizes(book.config, book.release) | book.context.tool_sets.largest_sizes[0]
-    kept = likely_size(toolsets, sizes)
+    kept = _size_of(book, toolsets)
     if not (stakes := _needless_built_in(runs, kept)):
         return
     sent = median(stake.sheet.built_in for stake in stakes)
@@ -161,14 +218,10 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
         prompt=f"Set enabled_toolsets of the cron job {runs.name} ({runs.id}) to {names}, and"
         " change nothing else.",
         settings=runs.setting("enabled_toolsets", names),
+        remedy=f"Give the job {runs.name} only the tools it uses",
         watch=Scope(job=runs.id),
+        grounds=runs.always,
     )
-
-
-def _gets_every_tool(book: Book, job: Job | None) -> bool:
-    if book.config.names("platform_toolsets.cron"):
-        return False
-    return job is not None and not job.enabled_toolsets
 
 
 def _needless_built_in(runs: Runs, kept: float) -> list[Stake]:

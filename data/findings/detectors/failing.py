@@ -43,6 +43,7 @@ def _undelivered(book: Book, runs: Runs, fault: JobFault) -> Iterator[Draft]:
         prompt=f"The answers of the cron job {runs.name} ({runs.id}) are not delivered. Look at its"
         " last_delivery_error, and tell me where it should deliver instead.",
         watch=Scope(job=runs.id),
+        is_fault=True,
     )
 
 
@@ -70,6 +71,7 @@ def _breaking(runs: Runs, fault: JobFault) -> Iterator[Draft]:
         prompt=f"Many runs of the cron job {runs.name} ({runs.id}) end without an answer. Find the"
         " cause in its last outputs, and tell me what would fix it.",
         watch=Scope(job=runs.id),
+        is_fault=True,
     )
 
 

@@ -14,7 +14,7 @@ from ...hermes.tool_calls import EDIT, RUN
 from ...hermes.uses import Use
 from ...ledger.views import Scope
 from ..all_clear import Habit
-from ..book import Book, Detector, Draft, Runs, Stake, parts_of
+from ..book import Book, Detector, Draft, Grounds, Runs, Stake, parts_of
 from ..cheaper import cheaper_than, is_dear
 from ..checks import read_checks
 from ..sheet import Shape, Sheet
@@ -25,7 +25,7 @@ from ..wording import in_sessions
 FEWEST, QUIET_SHARE, SLOWER = 3, 0.7, 4
 _MOST_TOOL_CALLS = 5  # in a check; more is work
 _OFTEN_SILENT, _FEW_WORDS = 0.25, 16  # a share of the runs; tokens
-_RECENT = 100  # runs
+_FEWEST_RUNS, _RECENT = 6, 100  # runs
 _BRIEF = 200  # tokens of an answer that may be no more than "all is well"
 _SAMPLE, _MOST_READ = 24, 300  # runs that are read to judge a job, and to count its quiet ones
 _IDLE = "idle"
@@ -188,6 +188,9 @@ def _of_job(book: Book, runs: Runs, quiet: Sequence[Sheet]) -> Draft:
     else:
         plan, share = [f"Give it {gate}"], 1
         remedy, risk = "skipping those runs", "A script sees only what it looks for"
+    if book.release.obeys(f"cron.{runs.id}.monitor_script"):
+        command = runs.command("edit", "--monitor-script", "NAME.sh")
+        plan.append(f"With {command}, it runs only when that script's output has changed.")
     bills = runs.history[-1].bills
     if bills and is_dear(book, bills[0]) and (cheaper := cheaper_than(book, bills[0])):
         plan.append(f"It runs on {bills[0].model}; {cheaper.name} would do for a check.")
@@ -205,8 +208,17 @@ def _of_job(book: Book, runs: Runs, quiet: Sequence[Sheet]) -> Draft:
         prompt=f"The cron job {runs.name} ({runs.id}) nearly always has nothing to report. Write a"
         f" script that does its check and {_GATE}, and attach it to the job.",
         settings=settings,
+        remedy=f"Run the job {runs.name} {schedule}" if settings else "",
         watch=Scope(job=runs.id),
+        grounds=Grounds(runs.history, _FEWEST_RUNS, "run", days=0),
+        fixed=_how_seen_to(book, runs),
     )
+
+
+def _how_seen_to(book: Book, runs: Runs) -> str:
+    """Empty unless the job was slowed, and has hardly run since."""
+    is_slowed = any(book.share_still_run(sheet) < 1 for sheet in runs.history[-_FEWEST_RUNS:])
+    return "It runs less often by now." if is_slowed else ""
 
 
 def _slower_schedule(runs: Runs) -> tuple[str | None, float]:

@@ -6,25 +6,22 @@ from ...display import count, plural
 from ...hermes.schemas import mcp_server
 from ...ledger.views import Scope
 from ...replay.categories import MCP_SCHEMAS
-from ..book import Book, Detector, Draft, Stake, parts_of
+from ..book import Book, Detector, Draft, Stake, never_in_chats, parts_of
 from ..wording import set_keys
-
-FEWEST_CALLS = 3  # that went by without it
 
 
 def report(book: Book) -> Iterator[Draft]:
     servers = book.config.mcp_servers
     called = {mcp_server(tool, list(servers)) for tool in book.tools_called}
     revealed = {name for tools in book.context.revealed for name, _ in tools.servers}
-    calls = sum(sheet.calls for sheet in book.history)
-    if calls < FEWEST_CALLS or not any(sheet.calls for sheet in book.sheets):
+    if not any(sheet.calls for sheet in book.sheets):
         return
     for name, enabled in servers.items():
-        if enabled and name not in called:
-            stakes = book.stakes(MCP_SCHEMAS, name)
-            # A revealed server with no stakes was not sent to the sessions in view.
-            if stakes or name not in revealed:
-                yield _draft(book, name, stakes)
+        stakes = book.stakes(MCP_SCHEMAS, name)
+        # A revealed server with no stakes was not sent to the sessions in view.
+        is_sent = bool(stakes) or (enabled and name not in revealed)
+        if is_sent and not (enabled and name in called):
+            yield _draft(book, name, stakes)
 
 
 def _draft(book: Book, name: str, stakes: list[Stake]) -> Draft:
@@ -38,10 +35,12 @@ def _draft(book: Book, name: str, stakes: list[Stake]) -> Draft:
             " so its cost is not known. `hermes-lens recorder install` measures it."
         )
     settings, note = [f"mcp_servers.{name}.enabled=false"], f"each call described {name}"
+    offered = [sheet for sheet in book.history if not stakes or (MCP_SCHEMAS, name) in sheet.parts]
+    job = book.toolsets_of_jobs.get(name)
     return Draft(
         subject=name,
         title=f'MCP server "{name}" is never called',
-        why=f"None of its tools was used in {plural(len(book.history), 'session')}. {why}",
+        why=f"None of its tools was used in {plural(len(offered), 'session')}. {why}",
         stakes=[Stake(stake.sheet, stake.part, note=note) for stake in stakes],
         risk="low",
         risk_note="The agent cannot use this server until you switch it on again.",
@@ -49,8 +48,11 @@ def _draft(book: Book, name: str, stakes: list[Stake]) -> Draft:
         prompt=f'I do not use the MCP server "{name}". Set mcp_servers.{name}.enabled to false'
         " in your config.yaml, change nothing else, and tell me what needs a restart.",
         settings=settings,
+        remedy=f'Switch off the MCP server "{name}"',
         watch=Scope(category=MCP_SCHEMAS, subject=name),
         sized=bool(stakes),
+        grounds=never_in_chats(offered),
+        contradiction=f'The job "{job.name}" asks for this server.' if job else "",
     )
 
 

@@ -23,6 +23,8 @@ def report(book: Book) -> Iterator[Draft]:
         is_habit = book.single or len(simple) >= FEWEST
         if simple and is_habit and is_dear(book, bill) and (cheaper := cheaper_than(book, bill)):
             yield _draft(book, name, cheaper, simple, sheets)
+        if name == book.config.model and not book.single and is_dear(book, bill):
+            yield from _for_all_work(book, name, sheets)
 
 
 def _chats_by_model(book: Book) -> dict[str, list[Sheet]]:
@@ -86,7 +88,31 @@ def _draft(
         prompt=f"When I open a conversation with a quick question, answer it and remind me that"
         f" `/model {cheaper.name}` is cheaper for those.",
         settings=settings,
+        remedy=f"Make {cheaper.name} the default model" if settings else "",
         watch=Scope(model=name),
+    )
+
+
+def _for_all_work(book: Book, name: str, sheets: list[Sheet]) -> Iterator[Draft]:
+    """The last resort of a plan. Nothing in the home can tell whether it would do."""
+    cheaper = cheaper_than(book, sheets[-1].bills[0])
+    if not cheaper or book.config.text("model.provider") not in ("", "auto", cheaper.provider):
+        return
+    settings = [f"model.default={cheaper.name}"]
+    shares = [1 - cheaper.rates.cost(sheet.bills[0]) / sheet.total.nano for sheet in sheets]
+    yield Draft(
+        subject=f"{name} for all work",
+        title=f"All chats run on {name}, and {cheaper.name} is far cheaper",
+        why="The saving is for the same work at the other model's prices.",
+        stakes=[
+            Stake(s, None, share, cheaper=True) for s, share in zip(sheets, shares, strict=True)
+        ],
+        risk="high",
+        risk_note="The cheaper model is weaker at hard work, and may need more calls for it.",
+        plan=set_keys(settings),
+        prompt=f"In your config.yaml, set model.default to {cheaper.name}. Change nothing else.",
+        settings=settings,
+        remedy=f"Make {cheaper.name} the default model",
     )
 
 

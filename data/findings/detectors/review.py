@@ -41,9 +41,10 @@ def measure(steps: Steps) -> dict[Key, Part]:
     spent, calls = Amount(sum(b.tokens for b in bills), nano), sum(b.calls for b in bills)
     reviews = _unrecorded(steps)
     followed = sorted({review.after for review in reviews if review.after < len(steps.calls)})
-    due = _in_window(steps, steps.replayed.due) or followed
+    # What the log saw goes before what the intervals would have called for.
+    due = followed or _in_window(steps, steps.replayed.due)
     last = steps.calls[due[-1]].message if due else None
-    number = len(due) or calls
+    number = len({review.after for review in reviews}) or len(due) or calls
     marks = (Pointer(last, f"{plural(number, 'review')}, the last after this answer"),)
     unseen = Amount(sum(review.bill.tokens for review in reviews if not review.measured))
     return {
@@ -108,6 +109,7 @@ class _Remedy(NamedTuple):
     stakes: list[Stake]
     why: str
     risk: str
+    name: str
 
 
 def report(book: Book) -> Iterator[Draft]:
@@ -136,6 +138,7 @@ def report(book: Book) -> Iterator[Draft]:
         plan=set_keys(remedy.settings),
         prompt=f"In your config.yaml, set {' and '.join(remedy.settings)}. Change nothing else.",
         settings=remedy.settings,
+        remedy=remedy.name,
         watch=Scope(task=REVIEW_TASK, unrecorded=not book.release.records_reviews),
     )
 
@@ -167,6 +170,7 @@ def _another_model(stakes: list[Stake], model: Alternative, saved: float) -> _Re
         [Stake(stake.sheet, REVIEWS, saved, cheaper=True) for stake in stakes],
         f"The saving is for reviewing on {model.name}, which has no warm cache.",
         "A smaller model sees less of the conversation, and may note a little less.",
+        f"Run background reviews on {model.name}",
     )
 
 
@@ -183,6 +187,7 @@ def _longer_intervals(book: Book, stakes: list[Stake], aside: str) -> _Remedy | 
         ],
         f"The saving is for intervals {RARER} times as long.{aside}",
         "The agent learns less from short conversations, unless you ask it to remember.",
+        "Review conversations a third as often",
     )
 
 
@@ -207,4 +212,4 @@ def _routed_cost(stakes: list[Stake], model: Alternative) -> float:
     return sum(p.amount.tokens * model.rates.input + p.size * model.rates.output for p in parts)
 
 
-DETECTOR = Detector("review", version=2, report=report, measure=measure)
+DETECTOR = Detector("review", version=3, report=report, measure=measure)

@@ -12,6 +12,7 @@ from ..wording import KEEP_THE_RULE, in_sessions
 MOST_TOOL_CALLS = 100
 _LOOP, _LONG = "loop", "long"
 _CAP = "compression.threshold_tokens"
+_HARD_STOP = "tool_loop_guardrails.hard_stop_enabled"
 
 
 def spot(steps: Steps) -> Iterator[Waste]:
@@ -43,7 +44,13 @@ def spot(steps: Steps) -> Iterator[Waste]:
 def report(book: Book) -> Iterator[Draft]:
     if stakes := book.stakes(_LOOP):
         parts = parts_of(stakes)
-        loops, calls = sum(part.count for part in parts), sum(len(part.call_ids) for part in parts)
+        loops, calls = (
+            sum(part.count for part in parts),
+            sum(len(stake.call_ids) for stake in stakes),
+        )
+        plan = [KEEP_THE_RULE]
+        if not book.config.flag(_HARD_STOP, False):
+            plan.append(f"To have Hermes stop loops, try `hermes-lens whatif {_HARD_STOP}=true`.")
         yield Draft(
             subject=_LOOP,
             title=f"The agent went round in {plural(loops, 'loop')}",
@@ -52,7 +59,7 @@ def report(book: Book) -> Iterator[Draft]:
             stakes=stakes,
             risk="low",
             risk_note="The agent gives up sooner on a fault that would have passed by itself.",
-            plan=[KEEP_THE_RULE],
+            plan=plan,
             prompt="If a step gives the same result twice, do not try it again: change your"
             " approach or ask me. To wait for something, use one command that blocks until it"
             " is ready.",

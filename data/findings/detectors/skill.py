@@ -1,24 +1,23 @@
 """Skills that are large, that are loaded again, or that only take up room in the index."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
+from ...clock import DAY, now
 from ...display import count, plural
-from ...errors import LensError
 from ...hermes.prompt import indexed_skills
-from ...hermes.store import Store
+from ...hermes.skill_usage import read_skill_usage
 from ...hermes.tool_calls import SKILL_MANAGE
 from ...ledger.views import Scope
 from ...replay.categories import SKILLS, SKILLS_INDEX
 from ...replay.transcript import Item, Transcript
-from ..book import Book, Detector, Draft, Stake, parts_of
+from ..book import LOOK_BACK, Book, Detector, Draft, Stake, never_in_chats, parts_of
 from ..steps import Steps
 from ..tally import Waste
 from ..wording import KEEP_THE_RULE, in_sessions, listed
 
 LARGE, ENOUGH = 5_000, 2_500  # tokens
-FEWEST_CALLS = 30  # that went by without a skill
+_NEW = 7 * DAY  # a skill of this age has had no chance yet
 _SAME_SIZE = 0.2
 _LARGE, _RELOADED = "large skill", "reloaded skill"
 _INDEX = SKILLS_INDEX[:2]
@@ -104,13 +103,12 @@ def _large(book: Book, name: str, stakes: list[Stake]) -> Draft:
 def _never_loaded(book: Book) -> Iterator[Draft]:
     stakes = book.stakes(*_INDEX)
     indexed = [sheet for sheet in book.history if _INDEX in sheet.parts]
-    if not stakes or sum(sheet.calls for sheet in indexed) < FEWEST_CALLS:
+    if not stakes or not indexed:
         return
-    newest, lines, whole = max(indexed, key=lambda sheet: sheet.first or 0), dict[str, int](), 0
-    with suppress(LensError), Store(book.profile.store) as store:
-        lines, whole = indexed_skills(store.system_prompts([newest.ref.id]).get(newest.ref.id, b""))
+    newest = max(indexed, key=lambda sheet: sheet.first or 0)
+    lines, whole = indexed_skills(book.system_prompt(newest))
     wanted = _in_use_or_disabled(book)
-    if unused := [name for name in lines if name not in wanted]:
+    if unused := [name for name in lines if name.casefold() not in wanted]:
         index = newest.parts[_INDEX].size
         size = index * sum(lines[name] for name in unused) / whole
         kept, note = index - size, "each call listed them"
@@ -130,14 +128,20 @@ def _never_loaded(book: Book) -> Iterator[Draft]:
             prompt=f"I never use these skills: {', '.join(unused)}. Add them to the list"
             " skills.disabled in your config.yaml, and change nothing else.",
             watch=Scope(category=SKILLS, subject=SKILLS_INDEX.subject),
+            grounds=never_in_chats(indexed),
         )
 
 
 def _in_use_or_disabled(book: Book) -> set[str]:
-    return set(book.config.names("skills.disabled")).union(
+    names = set(book.config.names("skills.disabled")).union(
         *{sheet.shape.skills for sheet in book.history},
         *([name.rpartition("/")[2] for name in job.skills] for job in book.jobs.values()),
     )
+    for name, usage in read_skill_usage(book.profile, book.warnings).items():
+        is_recent = usage.is_used and (usage.last_used or now()) >= now() - LOOK_BACK
+        if is_recent or usage.is_pinned or (usage.created or 0) > now() - _NEW:
+            names.add(name)
+    return {name.casefold() for name in names}
 
 
 DETECTOR = Detector("skill", version=1, report=report, spot=spot)

@@ -2,7 +2,8 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from ...display import count, plural
@@ -10,11 +11,10 @@ from ...hermes.tool_sizes import deferred_tools
 from ...hermes.toolsets import NOT_IN_CRON, NOT_IN_DELEGATE, TOOLSETS, needed_by, tools_of
 from ...ledger.views import Scope
 from ...replay.categories import BUILT_IN
-from ..book import Book, Detector, Draft, Stake
+from ..book import Book, Detector, Draft, Stake, never_in_chats
 from ..sheet import Sheet
 from ..wording import listed, set_keys
 
-FEWEST_CALLS = 30  # that went by without it
 _SAME_SET = 0.1
 _LONGEST_LINE = 40  # tokens, of a deferred tool in the catalogue
 _LATEST = 5  # sessions
@@ -35,13 +35,10 @@ _KEPT = frozenset(
 )
 
 
-class _Unused:
-    """The toolsets that no session called, and how large they were in what a session was sent."""
+class _Sizes:
+    """How large some toolsets were in what a session was sent."""
 
-    def __init__(self, book: Book) -> None:
-        off, needed = book.config.toolsets(_KEY), needed_by(book.tools_called)
-        # Disabling a toolset removes all its tools, also those that another one shares.
-        names = [n for n in TOOLSETS if n not in (*_KEPT, *off) and not TOOLSETS[n] & needed]
+    def __init__(self, book: Book, names: Iterable[str], off: Iterable[str] = ()) -> None:
         self._names = sorted(names, key=lambda name: len(TOOLSETS[name]))
         # A deferred tool costs a line, which is not worth losing it for.
         self._gone = tools_of(off) | deferred_tools(book.config, book.release)
@@ -49,7 +46,7 @@ class _Unused:
         self._sizes = cache(self._measure)
 
     def sizes_in(self, sheet: Sheet) -> tuple[dict[str, int], int]:
-        """Of each unused toolset and of all tools, if a revealed set is the size of a session's."""
+        """Of each toolset and of all tools, if a revealed set is the size of a session's."""
         withheld: frozenset[str] = frozenset()
         if sheet.is_delegate:
             withheld = NOT_IN_DELEGATE
@@ -69,15 +66,14 @@ class _Unused:
 
 
 def report(book: Book) -> Iterator[Draft]:
-    unused, stakes, largest = _Unused(book), [], Counter[str]()
-    for stake in book.stakes(*BUILT_IN[:2]):
-        found, whole = unused.sizes_in(stake.sheet)
-        if found:
-            stake.share, stake.note = sum(found.values()) / whole, "each call described them"
-            stakes.append(stake)
-            if not found.keys() <= largest.keys():
-                largest |= Counter(found)
-    if not stakes or sum(sheet.calls for sheet in book.history) < FEWEST_CALLS:
+    off = [name for name in book.config.toolsets(_KEY) if name in TOOLSETS]
+    stakes, largest = _stakes(book, _Sizes(book, off)) if off else ([], Counter())
+    if stakes:
+        fixed = "They are switched off by now."
+        yield replace(_draft(book, stakes, largest), subject="off", settings=(), fixed=fixed)
+    unused = _Sizes(book, _unused(book), off)
+    stakes, largest = _stakes(book, unused)
+    if not stakes:
         return
     # The owner may have seen to it by another key.
     latest = heapq.nlargest(
@@ -85,6 +81,31 @@ def report(book: Book) -> Iterator[Draft]:
     )
     if any(unused.sizes_in(sheet)[0] for sheet in latest):
         yield _draft(book, stakes, largest)
+
+
+def _unused(book: Book) -> list[str]:
+    """Disabling a toolset removes all its tools, also those that another one shares."""
+    wanted = [*book.toolsets_of_jobs]
+    if book.jobs:  # the agent manages them, and other advice asks it to
+        wanted.append("cronjob")
+    if any(sheet.is_delegate for sheet in book.history):
+        wanted.append("delegation")
+    needed = needed_by(book.tools_called) | tools_of(name for name in wanted if name in TOOLSETS)
+    kept = (*_KEPT, *book.config.toolsets(_KEY))
+    return [name for name in TOOLSETS if name not in kept and not TOOLSETS[name] & needed]
+
+
+def _stakes(book: Book, sizes: _Sizes) -> tuple[list[Stake], Counter[str]]:
+    """With the largest size that each toolset had."""
+    stakes, largest = [], Counter[str]()
+    for stake in book.stakes(*BUILT_IN[:2]):
+        found, whole = sizes.sizes_in(stake.sheet)
+        if found:
+            stake.share, stake.note = sum(found.values()) / whole, "each call described them"
+            stakes.append(stake)
+            if not found.keys() <= largest.keys():
+                largest |= Counter(found)
+    return stakes, largest
 
 
 def _draft(book: Book, stakes: list[Stake], sizes: Counter[str]) -> Draft:
@@ -96,7 +117,7 @@ def _draft(book: Book, stakes: list[Stake], sizes: Counter[str]) -> Draft:
         title = f"Toolsets {listed(names, 2)} are never used"
     risk = "The agent loses these abilities until you switch them on again."
     if "cronjob" in names:
-        risk += " Jobs keep running, but you would manage them with `hermes cron`."
+        risk += " You would then schedule jobs with `hermes cron`."
     plan = set_keys([setting])
     if book.config.get(_KEY):
         plan = [f"In config.yaml, add {listed(names, len(names))} to the list `{_KEY}`."]
@@ -111,7 +132,9 @@ def _draft(book: Book, stakes: list[Stake], sizes: Counter[str]) -> Draft:
         prompt=f"I do not use these toolsets: {', '.join(names)}. Add them to the list {_KEY}"
         " in your config.yaml, and change nothing else.",
         settings=[setting],
+        remedy=f"Switch off the unused {'toolsets' if names[1:] else 'toolset'} {listed(names, 3)}",
         watch=Scope(category=BUILT_IN.category),
+        grounds=never_in_chats(book.history),
     )
 
 

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...archive.listing import Listing
+from ...hermes.providers import seller_of
 from ...replay.calibration import SCALE_SAMPLES, Calibration, Pool, Sample, fit_scale
 from ...replay.habits import Sighting
-from ...replay.price_lists import load_bundled_list
+from ...replay.price_lists import listing_key, load_bundled_list
 from ...replay.reviews import Nudges
 from ...replay.scale import Scale
 from ...settings import Price
@@ -208,6 +209,8 @@ def derive_batch(task: DeriveBatch) -> Derived:
             if replayed.key not in current:
                 rows.add(replayed.key, replayed.spends())
                 sightings[replayed.key] = replayed.sightings()
+                for bill in replayed.replay.session.main:  # a what-if needs its window
+                    replays.prices.lists.listing(listing_key(bill.model, seller_of(bill.provider)))
             if task.summarize:
                 summaries.append((replayed.key, task.summarize(replayed)))
     listed = {key: it for key, it in replays.prices.lists.known.items() if key not in known}
