@@ -82,7 +82,11 @@ _SHARED = [
         help="The Hermes home, or a state.db.",
     ),
     SoleOption(["--profile", "profile_name"], metavar="NAME", help="One profile. [default: all]"),
-    RunOption(["--since"], metavar="WHEN", help="7d, 24h, today, a date, or all. [default: 30d]"),
+    RunOption(
+        ["--since"],
+        metavar="WHEN",
+        help="7d, 24h, today, week, month, last-week, last-month, a date, or all. [default: 30d]",
+    ),
     RunOption(["--until"], metavar="WHEN", help="The window's end; a date is included."),
     RunOption(["--json"], is_flag=True, help="Print one JSON object."),
     RunOption(["--csv"], is_flag=True, help="Print tables as CSV."),

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from typing import Literal
 
 from .errors import LensError
 
@@ -15,6 +16,12 @@ MONTH = 30 * DAY
 # The ledger's grain. Every zone's midnight falls on a quarter of an hour.
 BUCKET = 900
 
+Grain = Literal["day", "week", "month"]
+GRAINS: tuple[Grain, ...] = ("day", "week", "month")
+# The most days that are listed one by one, and the most that are listed by week.
+_DAILY_UP_TO, _WEEKLY_UP_TO = 92, 550
+
+_CALENDAR = re.compile(r"(?:(last)[-_ ]|this[-_ ])?(week|month)")
 _SPAN = re.compile(r"(\d{1,4}) ?([hdw])")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _SPAN_SECONDS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
@@ -52,16 +59,23 @@ class Window:
 
     @classmethod
     def parse(cls, since: str = "all", until: str | None = None) -> "Window":
-        """Read `7d`, `24h`, `today`, `all`, a date or a time. A date in `until` is included."""
+        """Read `7d`, `24h`, `today`, `week`, `last-month`, `all`, a date or a time.
+
+        A date or a calendar period in `until` is included.
+        """
         since = since.strip().lower()
         start = -math.inf if since == "all" else _moment(since, end_of_day=False)
         if span := _SPAN.fullmatch(since):
             label = f"last {span[1]} {_SPAN_WORDS[span[2]]}{'' if span[1] == '1' else 's'}"
+        elif period := _calendar(since):
+            label = period.label
         else:
             label = {"all": "all time", "today": "today"}.get(since, f"since {since}")
         until = (until or "all").strip().lower()
         if until == "all":
-            return cls(start, math.inf, label, (since, until))
+            is_past = since.startswith("last")
+            end = _moment(since, end_of_day=True) if is_past else math.inf
+            return cls(start, end, label, (since, until))
         end = _moment(until, end_of_day=True)
         if end <= start:
             raise LensError(f"The window is empty: --until {until} is not after --since {since}.")
@@ -91,6 +105,40 @@ class Window:
         return Window(_to_bucket(self.since - length), self.since, "the window before")
 
 
+def grain_for(days: float) -> Grain:
+    """What a range of so many days is grouped by."""
+    if days <= _DAILY_UP_TO:
+        return "day"
+    return "week" if days <= _WEEKLY_UP_TO else "month"
+
+
+def period_name(day: date, grain: Grain) -> str:
+    """A week goes by the date of its Monday."""
+    if grain == "month":
+        return day.isoformat()[:7]
+    return (day - timedelta(day.weekday() if grain == "week" else 0)).isoformat()
+
+
+def period_window(name: str, grain: Grain) -> Window:
+    first = date.fromisoformat(f"{name}-01" if grain == "month" else name)
+    if grain == "month":
+        following = (first + timedelta(31)).replace(day=1)
+    else:
+        following = first + timedelta(7 if grain == "week" else 1)
+    return Window(midnight(first), midnight(following), name)
+
+
+def _calendar(text: str) -> Window | None:
+    """`week`, `month`, `last-week` or `last-month`."""
+    if not (found := _CALENDAR.fullmatch(text)):
+        return None
+    grain: Grain = "week" if found[2] == "week" else "month"
+    period = period_window(period_name(today(), grain), grain)
+    if found[1]:
+        period = period_window(period_name(date.fromtimestamp(period.since - 1), grain), grain)
+    return Window(period.since, period.until, f"{found[1] or 'this'} {grain}")
+
+
 def _to_bucket(moment: float) -> float:
     return moment // BUCKET * BUCKET
 
@@ -98,6 +146,8 @@ def _to_bucket(moment: float) -> float:
 def _moment(text: str, end_of_day: bool) -> float:
     if span := _SPAN.fullmatch(text):
         return _to_bucket(now() - int(span[1]) * _SPAN_SECONDS[span[2]])
+    if period := _calendar(text):
+        return period.until if end_of_day else period.since
     try:
         if text in ("today", "yesterday"):
             day = today() - timedelta(text == "yesterday")
@@ -110,5 +160,6 @@ def _moment(text: str, end_of_day: bool) -> float:
         return midnight(day + timedelta(end_of_day))
     except (ValueError, OverflowError, OSError):
         raise LensError(
-            f"{text!r} is not a time. Use 7d, 24h, today, all, or a date with the year first."
+            f"{text!r} is not a time. Use 7d, 24h, today, week, last-month, all, or a date with"
+            " the year first."
         ) from None

@@ -15,9 +15,9 @@ from typing import Self
 from .hermes.home import find_home
 from .ledger.views import Progress
 from .library.advice import AdviceMethods
-from .library.bill import BillMethods
 from .library.changes import ChangeMethods
 from .library.core import OpenHome, unwatched
+from .library.explaining import ExplainingMethods
 from .library.extras import ExtraMethods
 from .library.planning import PlanningMethods
 from .library.pricing import PricingMethods
@@ -26,7 +26,7 @@ from .library.watching import WatchingMethods
 
 
 class Lens(
-    BillMethods,  # where it went: totals, groups, sessions, tools, jobs, the budget
+    ExplainingMethods,  # why it changed or differs; under it, `BillMethods` say where it went
     WatchingMethods,  # for a front end that stays open while a follower refreshes
     PricingMethods,  # your own prices, and how each route is paid
     PlanningMethods,  # the few changes that reach a target, and whether they did

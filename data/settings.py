@@ -72,6 +72,8 @@ class Settings(Struct, frozen=True):
     # How a provider, host or model is paid, where the store cannot tell.
     routes: dict[str, Payment] = {}
     profile_limits: dict[str, ProfileLimits] = {}
+    keep_history: bool = True
+    plan_fees: dict[str, Limit] = {}  # dollars a month, by provider
 
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}

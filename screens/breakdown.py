@@ -1,10 +1,11 @@
-"""A part of the bill by day, source, model, task, project, profile, category or subject."""
+"""A part of the bill by time, source, model, provider, task, project, profile or category."""
 
 from dataclasses import replace
 
 from textual.app import ComposeResult
 
 from ..data.results.bill import (
+    GRAINS,
     INDEXING,
     OUTPUT,
     REASONING,
@@ -54,10 +55,10 @@ class BreakdownPanel(Panel[Row]):
         columns = group_columns(self.heading, self.by, measure, totals, self.app.no_color)
         if self.by != "category":
             columns[1] = Bar(measure.of, lambda row: colour_of(self.part.category), drop=2)
-        if self.by == "day":
-            columns[0] = day_column(self.heading)
+        if self.by in GRAINS:
+            columns[0] = day_column(self.heading, self.by)
         self.show(
-            columns, rows, self.nothing, self.heading if self.by == "day" else measure.heading
+            columns, rows, self.nothing, self.heading if self.by in GRAINS else measure.heading
         )
 
     def _open(self, row: Row) -> None:
@@ -68,13 +69,13 @@ class BreakdownPanel(Panel[Row]):
         return name_of(row.name, self.by), narrowed(self.part, self.by, row.name)
 
 
-def day_column(heading: str) -> Column[Row]:
+def day_column(heading: str, by: Dimension = "day") -> Column[Row]:
     """Sorts by date, the latest first."""
     return Column(
         heading,
-        lambda row: name_of(row.name, "day"),
+        lambda row: name_of(row.name, by),
         lambda row: (row.name != UNDATED, row.name),
-        width=15,
+        width=15 if by == "day" else 19,
         left=True,
     )
 

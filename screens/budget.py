@@ -28,7 +28,7 @@ from ..widgets.paint import text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
-from .sessions import SessionsScreen, sessions_below
+from .sessions import sessions_below
 from .view import View
 
 _COLOURS = {
@@ -80,7 +80,8 @@ class BudgetScreen(LensScreen):
         "shown binds that profile alone. "
         "They count all that the provider bills, unrecorded reviews included. The forecast adds "
         "the mean of the last 14 days for each day left. An unusual day cost three times the "
-        "median of the four weeks before it, and clearly more than nearly all of those days."
+        "median of the four weeks before it, and clearly more than nearly all of those days. "
+        "Enter on one explains it against a usual day."
     )
     DEFAULT_CSS = """
     BudgetScreen {
@@ -160,7 +161,10 @@ class BudgetScreen(LensScreen):
             self.below.follow(f"Sessions: {day and day.name}", day and _whole(day))
 
     def _open_day(self, day: UnusualDay) -> None:
-        self.open(SessionsScreen(day.name, _whole(day)))
+        from .compare import CompareScreen  # the first screen does not wait for it
+
+        usual = Window.of_day(date.fromisoformat(day.usual_day))
+        self.open(CompareScreen(_whole(day), usual, day.name))
 
     def action_limit(self, period: Period) -> None:
         self._edit(period, self.view.profile)

@@ -1,8 +1,21 @@
 """A part of the bill day by day, stacked by category. Tall terminals show it above the lists."""
 
 from dataclasses import replace
+from datetime import date
+from itertools import groupby
 
-from ..data.results.bill import Measure, Row, Scope, ShownRow, name_of
+from ..data.results.bill import (
+    Grain,
+    Measure,
+    Row,
+    Scope,
+    ShownRow,
+    grain_of,
+    name_of,
+    narrowed,
+    period_name,
+    summed,
+)
 from ..widgets.chart import Chart, Stack
 from .base import Hosted
 from .view import View
@@ -14,6 +27,7 @@ class DayChart(Chart, Hosted):
     def __init__(self) -> None:
         super().__init__(self._open, classes="tall")
         self.days: list[Row] = []
+        self.grain: Grain = "day"  # a long range has a column for each week or month
         self.categories: set[str] = set()
 
     async def fill(self, view: View, scope: Scope, measure: Measure) -> None:
@@ -30,15 +44,20 @@ class DayChart(Chart, Hosted):
     def _draw_days(
         self, days: list[Row], parts: dict[str, dict[str, float]], scope: Scope, measure: Measure
     ) -> None:
+        self.grain = grain = grain_of(days)
+        if grain != "day":
+            days, parts = _folded(days, parts, grain)
+
         def stack(day: Row) -> Stack:
-            date = name_of(day.name, "day").rpartition(" ")[0]
+            label = name_of(day.name, grain)
+            label = label if grain == "month" else label.rpartition(" ")[0]
             own = parts.get(day.name) or {scope.category or "": measure.of(day)}
             figure = measure.show(day) if day.tokens else "nothing"
             if not (recording and day.tokens):
-                return Stack(own, date, figure=figure)
+                return Stack(own, label, figure=figure)
             shown = ShownRow(day)
             figure = f"{figure}, {shown.recorded}"
-            return Stack(own, date, figure=figure, hatched=shown.backfilled_fraction)
+            return Stack(own, label, figure=figure, hatched=shown.backfilled_fraction)
 
         # Without the recorder all is backfilled, and there is nothing to tell apart.
         recording = any(day.recorded_tokens for day in days)
@@ -52,5 +71,20 @@ class DayChart(Chart, Hosted):
     def _open(self, index: int) -> None:
         from .sessions import SessionsScreen  # which shows this chart
 
-        day = self.days[index].name
-        self.host.open(SessionsScreen(name_of(day, "day"), replace(self.host.part, day=day)))
+        name, grain = self.days[index].name, self.grain
+        self.host.open(SessionsScreen(name_of(name, grain), narrowed(self.host.part, grain, name)))
+
+
+def _folded(
+    days: list[Row], parts: dict[str, dict[str, float]], grain: Grain
+) -> tuple[list[Row], dict[str, dict[str, float]]]:
+    rows, sums = [], dict[str, dict[str, float]]()
+    for name, group in groupby(days, lambda day: period_name(date.fromisoformat(day.name), grain)):
+        own = list(group)
+        recorded = sum(day.recorded_tokens or 0 for day in own)
+        rows.append(replace(summed(own), name=name, recorded_tokens=recorded))
+        amounts = sums.setdefault(name, {})
+        for day in own:
+            for category, amount in parts.get(day.name, {}).items():
+                amounts[category] = amounts.get(category, 0) + amount
+    return rows, sums

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..data.display import UNKNOWN, plain
-from ..data.results.bill import TOKENS, Gap, Headline, Row, Scope, Totals
+from ..data.results.bill import TOKENS, Gap, Headline, Row, Scope, Totals, Window
 from ..widgets.captions import unrecorded, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns
@@ -48,7 +48,7 @@ class GapsPanel(Panel[Gap]):
         if not isinstance(self.host, GapsScreen):
             self.host.open(GapsScreen(gap.name))
         elif gap.scope:
-            self.host.open(SessionsScreen(gap.name, gap.scope))
+            self.host.open(SessionsScreen(gap.name, replace(gap.scope, window=Window())))
         elif gap.sessions:
             self.host.open(NamedSessionsScreen(gap.name, gap.sessions))
         else:

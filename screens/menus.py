@@ -11,11 +11,17 @@ from .breakdown import BreakdownScreen
 from .messages import MessagesScreen
 from .sessions import SessionsScreen
 
-_WINDOWS = {"t": "today", "h": "24h", "7": "7d", "3": "30d", "9": "90d", "a": "all"}
+_WINDOWS = {
+    **{"t": "today", "h": "24h", "7": "7d", "3": "30d", "9": "90d", "a": "all"},
+    **{"w": "week", "W": "last-week", "m": "month", "M": "last-month"},
+}
 _DIMENSIONS: dict[str, Dimension] = {
     "d": "day",
+    "w": "week",
+    "n": "month",
     "c": "category",
     "m": "model",
+    "v": "provider",
     "o": "source",
     "p": "project",
     "t": "task",

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Digits
 
 from ..data.display import count, money, percent
-from ..data.results.bill import Headline, Measure, Scope, Totals
+from ..data.results.bill import Headline, Measure, Scope, Totals, now
 from ..widgets.captions import Caption, counted, stat, stats_of, unrecorded, weighed
 from ..widgets.chart import sparkline
 from ..widgets.paint import text
@@ -77,6 +77,7 @@ class OverviewScreen(LensScreen):
     """
     BINDINGS = [
         Binding("b", "gaps", "Why is my bill higher?", show=False),
+        Binding("c", "compare", "Why did it rise or fall?", show=False),
         Binding("B", "budget", "Budget, forecast and unusual days", show=False),
     ]
     AUTO_FOCUS = "Panel"
@@ -108,6 +109,7 @@ class OverviewScreen(LensScreen):
             await panel.fill(view, totals)
         if self.chart.display:
             await self.chart.fill(view, view.scope, measure)
+        self._lines[1][2:2] = await self.ask(_trend, view)
         self._lines[3] = await self.ask(outlook, view)
         self._show_headline()
         stale = await self.ask(view.lens.count_stale_sessions)
@@ -176,8 +178,24 @@ class OverviewScreen(LensScreen):
     def action_budget(self) -> None:
         self.open(BudgetScreen())
 
+    def action_compare(self) -> None:
+        from .compare import CompareScreen  # the first screen does not wait for it
+
+        self.open(CompareScreen())
+
     def action_gaps(self) -> None:
         self.open(GapsScreen())
+
+
+def _trend(view: View) -> list[Content]:
+    """Nothing until the history fills the window before."""
+    if view.window.previous() is None or view.window.since >= now():
+        return []
+    found = view.lens.compare(view.scope, in_depth=False)
+    if not (found.is_whole and found.before.tokens and (driver := found.main_driver)):
+        return []
+    trend = found.trend[0].lower() + found.trend[1:]
+    return [stat("c", trend, "bold $accent"), text(f"as {driver.why.partition(' (')[0]}", "$muted")]
 
 
 def _caveats(totals: Totals) -> Iterator[Content]:

@@ -54,6 +54,12 @@ def _sessions(crumb: str, sort: str) -> Opener:
 # An answer is a screen to open, or the title of a tab.
 QUESTIONS: list[MenuChoice[Opener | str]] = [
     MenuChoice("b", "Why is my bill higher?", GapsScreen),
+    MenuChoice("w", "Why did it rise or fall?", Later(".compare", "CompareScreen")),
+    MenuChoice(
+        "p", "Why does my provider's statement differ?", Later(".reconcile", "ReconcileScreen")
+    ),
+    MenuChoice("o", "How much of my subscription have I used?", Later(".quota", "QuotaScreen")),
+    MenuChoice("e", "Which messages hold a text?", Later(".searching", "SearchScreen")),
     MenuChoice("d", "What did I spend today, yesterday, each day?", lambda: BreakdownScreen("day")),
     MenuChoice("f", "What fills each call before I type?", FixedScreen),
     MenuChoice("r", "What ran while I was away?", _sessions("latest", "last active")),

@@ -243,6 +243,8 @@ def _figures(detail: SessionDetail) -> Iterator[Content]:
 def _particulars(detail: SessionDetail) -> Iterator[Content]:
     row = detail.session
     span = f"{moment(row.started_at)} – {'still open' if row.is_open else moment(row.last_active)}"
+    if row.is_archived:
+        yield text("archived: Hermes has deleted its text", "$warning")
     for fact in (row.source, row.model, span, row.project, f"{row.profile}/{row.id}"):
         yield text(fact, "$muted")
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
+from textual.binding import Binding
 from textual.content import Content
 
 from ..data.display import count
@@ -26,6 +27,8 @@ from .view import View
 
 
 class UsesPanel(Panel[UseRow]):
+    BINDINGS = [Binding("t", "targets", "targets", tooltip="By file, command or site")]
+
     def __init__(self, kind: Literal["tool", "skill"], classes: str = "") -> None:
         super().__init__(lambda row: row.name, self._open, id=f"{kind}s", classes=classes)
         self.kind = kind
@@ -49,6 +52,17 @@ class UsesPanel(Panel[UseRow]):
     def _open(self, row: UseRow) -> None:
         part = replace(self.host.part, category=row.category, subject=row.name)
         self.host.open(MessagesScreen(row.name, part, "size"))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "targets":
+            return self.kind == "tool" and self.current is not None
+        return super().check_action(action, parameters)
+
+    def action_targets(self) -> None:
+        from .searching import TargetsScreen  # the first screen does not wait for it
+
+        if row := self.current:
+            self.host.open(TargetsScreen(row.name, self.host.part))
 
 
 class ToolsScreen(ListScreen):

@@ -53,7 +53,7 @@ class View:
 
 
 def has_own_window(part: Scope) -> bool:
-    return bool(part.session or part.parent or (part.day and part.window != Window()))
+    return bool(part.session or part.parent or part.window != Window())
 
 
 class Shell(Protocol):

@@ -9,12 +9,18 @@ SECTIONS = {
     "Where it went": [
         ("report", "report", "Totals by category, day, source, model and project."),
         ("sessions", "lists", "The dearest sessions, or the stale ones."),
-        ("tools", "lists", "What carrying each tool's output cost."),
+        ("tools", "lists", "What carrying each tool's output cost, or one tool's by target."),
         ("skills", "lists", "What carrying each skill cost."),
         ("cron", "lists", "Each job's cost, a run and in all."),
+        ("search", "search", "The messages that hold a text, and what they cost."),
+        ("quota", "quota", "A subscription's use in the last 5 hours and 7 days."),
         ("budget", "budget", "Spend against your limits, the forecast, and unusual days."),
         ("price", "price", "Price a model, or say how a provider is paid."),
         ("health", "health", "What was read, and how far the figures can be trusted."),
+    ],
+    "Why": [
+        ("compare", "compare", "Why the bill rose or fell."),
+        ("reconcile", "reconcile", "Why your provider's statement differs."),
     ],
     "Spend less": [
         ("plan", "plan", "The fewest, safest changes that reach a target."),
@@ -32,6 +38,7 @@ SECTIONS = {
         ("run-script", "script", "Run a job's script, to see why it fails."),
         ("history", "history", "List the changes made to this home."),
         ("undo", "history", "Take a change back."),
+        ("forget", "forget", "Take sessions out of our archive."),
         ("purge", "history", "Delete the quarantined files for good."),
     ],
     "Optional": [

@@ -10,7 +10,7 @@ from ...data.display import one_line, plural
 from ...data.lens import Lens
 from ...data.results import LensError
 from ...data.results.advice import Analysis
-from ...data.results.bill import POOR_SPLIT, Headline, ShownRow
+from ...data.results.bill import POOR_SPLIT, TEXT_IS_GONE, Headline, Scope, ShownRow
 from ...data.results.findings import avoidable_share
 from .. import rows
 from ..blocks import Block, TextTable, Verbatim
@@ -32,6 +32,8 @@ def analyze(run: Run, target: str | None, detectors: list[str] | None) -> None:
     """
     analysis = _of_path(run, target, detectors) or _of_home(run, target, detectors)
     run.warnings += analysis.found.warnings
+    if not analysis.file and run.lens.totals(Scope(session=analysis.ref)).archived_tokens:
+        run.warnings.append(TEXT_IS_GONE)
     payload = {
         "session": analysis.ref.id,
         "profile": None if analysis.file else analysis.ref.profile,

@@ -103,7 +103,10 @@ def _show(run: Run) -> Budget:
         "forecast": {
             key: getattr(found.forecast, key) for key in ("tokens", "usd", "included_usd")
         },
-        "unusual_days": [rows.row_json(day.row) | {"times": day.times} for day in found.unusual],
+        "unusual_days": [
+            rows.row_json(day.row) | {"times": day.times, "usual_day": day.usual_day}
+            for day in found.unusual
+        ],
     }
     emit(run, payload, _blocks(found, today, month), attention=_alarms(found))
     return found
@@ -166,4 +169,7 @@ def _blocks(found: Budget, today: Headline, month: Headline) -> Iterator[Block]:
         TextColumn("of usual", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
     ]
     yield TextTable("Unusual days", days, found.unusual, "None in the last 30 days.")
+    for day in found.unusual[:1]:
+        window = f"--since {day.row.name} --until {day.row.name} --against {day.usual_day}"
+        yield f"To see why: `hermes-lens compare {window}`"
     yield from _alarms(found)

@@ -23,7 +23,7 @@ from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
 
-_SHOWN, _TITLE_CHARS = 20, 72
+_SHOWN, _SHOWN_TARGETS, _TITLE_CHARS = 20, 40, 72
 _PARTLY = "None was found in what could be read."
 _SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls", "value")
 
@@ -112,11 +112,36 @@ def _session_columns(
     ]
 
 
-@click.command(cls=Command, example="tools --since today")
+@click.command(cls=Command, example="tools terminal --since today")
+@click.argument("name", required=False)
 @pass_run
-def tools(run: Run) -> None:
-    """Each tool's output, and what carrying it through later calls cost."""
-    _emit_uses(run, "tools", "uses", run.read().tools(run.scope))
+def tools(run: Run, name: str | None = None) -> None:
+    """Each tool's output, and what carrying it through later calls cost.
+
+    With a tool's NAME, the files, commands or sites that it was used on.
+    """
+    if name is None:
+        _emit_uses(run, "tools", "uses", run.read().tools(run.scope))
+        return
+    found, measure = run.read().targets(name, run.scope), run.lens.measure(run.scope)
+    columns = [
+        rows.text("target", "name"),
+        rows.number("uses", "calls"),
+        rows.number("chars", "chars", spare=True),
+        rows.tokens("carried"),
+        *rows.costs(measure),
+        *rows.basis(run),
+    ]
+    shown = found.rows if run.csv else found.rows[:_SHOWN_TARGETS]
+    blocks: list[Block] = [TextTable(found.tool.name, columns, shown)]
+    if rest := found.rows[len(shown) :]:
+        blocks.append(f"{len(rest):,} more come to {measure.show(summed(rest))}; --csv lists them.")
+    payload = {
+        "measure": measure.name,
+        "tool": rows.row_json(found.tool),
+        "targets": list(map(rows.row_json, found.rows)),
+    }
+    emit(run, payload | run.caution(run.lens.misfit(run.scope)), blocks)
 
 
 @click.command(cls=Command, example="skills --csv")

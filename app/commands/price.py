@@ -69,10 +69,8 @@ def price(
 
 
 def _blocks(run: Run, unpriced: list[Row]) -> Iterator[Block]:
-    if prices := list(run.settings.prices.items()):
-        columns: list[TextColumn[tuple[str, Price]]] = [TextColumn("model", lambda it: it[0])]
-        columns += map(_rate_column, Price.__struct_fields__)
-        yield TextTable("Your prices, in dollars per million tokens", columns, prices)
+    if run.settings.prices:
+        yield prices_table("Your prices", run.settings.prices)
     if routes := list(run.lens.routes().items()):
         said: list[TextColumn[tuple[str, Payment]]] = [
             TextColumn("provider, host or model", lambda it: it[0]),
@@ -86,6 +84,12 @@ def _blocks(run: Run, unpriced: list[Row]) -> Iterator[Block]:
     yield TextTable("Without a price", models, unpriced, f"{run.covers}: none.")
     if unpriced:
         yield f"To price the first: {price_command(unpriced[0].name)}"
+
+
+def prices_table(title: str, prices: dict[str, Price]) -> TextTable[tuple[str, Price]]:
+    columns: list[TextColumn[tuple[str, Price]]] = [TextColumn("model", lambda it: it[0])]
+    columns += map(_rate_column, Price.__struct_fields__)
+    return TextTable(f"{title}, in dollars per million tokens", columns, list(prices.items()))
 
 
 def _rate_column(bucket: str) -> TextColumn[tuple[str, Price]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ...data.display import count, money, percent, plural
-from ...data.results.bill import POOR_SPLIT, Dimension, Report, ShownRow, Totals
+from ...data.results.bill import POOR_SPLIT, Dimension, Report, ShownRow, Totals, grain_of
 from ...data.results.pricing import unpriced_among, unpriced_warning
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
@@ -19,6 +19,7 @@ _LISTS: dict[str, tuple[Dimension, str]] = {
     "categories": ("category", "Where it went"),
     "by_source": ("source", "By source"),
     "by_model": ("model", "By model"),
+    "by_provider": ("provider", "By provider"),
     "by_task": ("task", "By task"),
     "by_project": ("project", "By project"),
     "by_profile": ("profile", "By profile"),
@@ -35,7 +36,7 @@ _LISTS: dict[str, tuple[Dimension, str]] = {
 @click.option("--redact", is_flag=True, help="With --html: hide titles, paths and names.")
 @pass_run
 def report(run: Run, html: Path | None, redact: bool) -> None:
-    """Totals by category, day, source, model, task, project and profile."""
+    """Totals by category, day, source, model, provider, task, project and profile."""
     if redact and not html:
         raise click.UsageError("--redact needs --html FILE.")
     lens = run.read()
@@ -85,6 +86,9 @@ def _blocks(run: Run, found: Report) -> Iterator[Block]:
         *rows.basis(run),
     ]
     for by, title in _LISTS.values():
+        if by == "day" and not run.csv and (grain := grain_of(found.groups[by])) != "day":
+            yield TextTable(f"By {grain}", columns, run.lens.group(grain, run.scope))
+            continue
         # Every call carries every category, so their calls say nothing.
         shown = columns if by != "category" or run.csv else columns[:1] + columns[2:]
         is_poor = by == "category" and found.misfit.poor and not run.csv
@@ -106,6 +110,11 @@ def _headline(run: Run, found: Report) -> str:
     ]
     if unrecorded.tokens:
         lines.append(rows.unrecorded_line(unrecorded, totals))
+    if totals.archived_tokens:
+        lines.append(
+            f"{count(totals.archived_tokens)} of the tokens are of sessions that Hermes has"
+            " deleted, and come from our archive."
+        )
     if totals.unpriced_tokens:
         lines.append(f"No price is known for {count(totals.unpriced_tokens)} tokens.")
     if totals.included_tokens:

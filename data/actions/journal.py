@@ -19,6 +19,7 @@ from ..homes.record import sole_profile
 from ..homes.relocating import follow
 from .config import SetConfig
 from .file import WriteFile
+from .forgetting import ForgetSession
 from .job import AddJob, SetJob
 from .locks import locked
 from .memory import EditMemory
@@ -41,7 +42,10 @@ Kind = (
     | PluginFile
     | CreateProfile
     | RepoFile
+    | ForgetSession
 )
+# The kinds that an undo needs the quarantine for.
+Quarantined = Quarantine | ForgetSession
 
 FORMAT = 1
 _LIMIT = 500 * MB
@@ -71,13 +75,19 @@ class Action(Struct, kw_only=True):
     def lost(self) -> set[int]:
         """The positions of the changes whose files have been purged."""
         if self.purged and not self.purged_changes:
-            return {at for at, it in enumerate(self.changes) if isinstance(it, Quarantine)}
+            return {at for at, it in enumerate(self.changes) if isinstance(it, Quarantined)}
         return set(self.purged_changes)
 
     @property
     def undoable(self) -> bool:
         left = len(self.changes) - len(self.lost.union(self.taken_back))
         return self.status in ("applied", "partial") and left > 0
+
+    @property
+    def bears_on_use(self) -> bool:
+        """Whether it can have changed what later calls cost."""
+        kinds = SetConfig | SetJob | AddJob | EditMemory | WriteFile | CreateProfile
+        return any(isinstance(change, kinds) for change in self.changes)
 
     @property
     def standing(self) -> str:
@@ -210,7 +220,7 @@ def _part(action: Action, positions: list[int]) -> Action:
 
 
 def _has_files_in_quarantine(action: Action) -> bool:
-    moved = {at for at, change in enumerate(action.changes) if isinstance(change, Quarantine)}
+    moved = {at for at, change in enumerate(action.changes) if isinstance(change, Quarantined)}
     return bool(moved.difference(action.purged_changes or (), action.taken_back))
 
 

@@ -11,9 +11,9 @@ from ..errors import LensError
 from ..hermes.home import Home
 from ..homes.record import sole_profile
 from . import shifting
-from .journal import Action, Journal, open_journal
+from .journal import Action, Journal, Quarantined, open_journal
 from .moving import listing
-from .quarantine import Quarantine, shelf_name
+from .quarantine import shelf_name
 from .recovery import turn
 
 
@@ -124,7 +124,7 @@ def _note_losses(action: Action, vault: Path) -> None:
     action.purged_changes = [
         position
         for position, change in enumerate(action.changes)
-        if isinstance(change, Quarantine)
+        if isinstance(change, Quarantined)
         and position not in back
         and not change.is_kept(vault)
         and not (untold and change.state(vault) == "pending")

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -16,8 +16,12 @@ from .. import paths
 from ..hermes.home import Home
 from ..hermes.records import Configured, MeteredCall
 from ..homes.record import record_in, remember
+from . import sessions as kept
 from .format import explained, opened, transaction
 from .listing import Listing
+from .sessions import Descent, Kept, Parcel, Stock
+
+T = TypeVar("T")
 
 _CALL_COLUMNS = (
     "session",
@@ -41,10 +45,13 @@ class Holding(NamedTuple):
 
 
 class Archive:
-    """It makes no file until there is something to keep. Its methods fail with `ArchiveError`."""
+    """It makes no file until there is something to keep. Its methods fail with `ArchiveError`.
 
-    def __init__(self, home: Home) -> None:
-        self.home = home
+    One that is not on is empty and takes nothing, whatever its file holds.
+    """
+
+    def __init__(self, home: Home, is_on: bool = True) -> None:
+        self.home, self.is_on = home, is_on
         self.path = paths.home_dir(home.key) / paths.ARCHIVE
 
     def holding(self, profile: str) -> Holding:
@@ -60,12 +67,15 @@ class Archive:
 
     def add_logged_calls(self, profile: str, calls: Iterable[MeteredCall]) -> Holding:
         """A call that is there stays as it was first read. The result counts only the new ones."""
+        if not self.is_on:
+            return Holding()
         with self._writing() as db:
             id = self._enter(db, profile)
+            unwanted = kept.forgotten(db, id)
             added = db.executemany(
                 f"INSERT OR IGNORE INTO logged_call (profile, {', '.join(_CALL_COLUMNS)})"
                 f" VALUES (?{', ?' * len(_CALL_COLUMNS)})",
-                ((id, *_values_of(call)) for call in calls),
+                ((id, *_values_of(call)) for call in calls if call.session not in unwanted),
             ).rowcount
             db.execute(
                 "UPDATE profile SET logged_calls = logged_calls + ? WHERE id = ?", [added, id]
@@ -103,10 +113,14 @@ class Archive:
 
     def add_configs(self, profile: str, configs: Mapping[str, Configured]) -> None:
         """A session that is there stays as it was first seen."""
+        if not self.is_on:
+            return
         with self._writing() as db:
             id, by_text = self._enter(db, profile), defaultdict(list)
+            unwanted = kept.forgotten(db, id)
             for session, config in configs.items():
-                by_text[msgspec.json.encode(config)].append(session)
+                if session not in unwanted:
+                    by_text[msgspec.json.encode(config)].append(session)
             for text, sessions in by_text.items():
                 db.execute("INSERT OR IGNORE INTO config (said) VALUES (?)", [text.decode()])
                 db.execute(
@@ -114,6 +128,59 @@ class Archive:
                     " SELECT ?, value, config.id FROM config, json_each(?) WHERE said = ?",
                     [id, json.dumps(sessions), text.decode()],
                 )
+
+    def stock(self, profile: str) -> Stock:
+        if not self._exists():
+            return Stock({}, set())
+        with opened(self.path) as db:
+            return kept.stock(db, self._find(db, profile))
+
+    def descents(self, profile: str) -> dict[str, tuple[float | None, Descent]]:
+        if not self._exists():
+            return {}
+        with opened(self.path) as db:
+            return kept.descents(db, self._find(db, profile))
+
+    def sessions(self, profile: str, ids: Iterable[str]) -> list[Kept]:
+        with opened(self.path) as db:
+            return kept.read(db, self._find(db, profile), ids)
+
+    def add_sessions(self, profile: str, sessions: Iterable[Kept]) -> None:
+        """Each takes the place of any of its id. One that was forgotten stays out."""
+        with self._writing() as db:
+            kept.write(db, self._enter(db, profile), sessions)
+
+    def revealed(self, profile: str, kind: type[T]) -> T | None:
+        """What the profile's sessions and their files have shown, and pruning takes with them."""
+        if not self._exists():
+            return None
+        with opened(self.path) as db:
+            text = _revealed(db, self._find(db, profile))
+            return msgspec.json.decode(text, type=kind) if text else None
+
+    def save_revealed(self, profile: str, revealed: object) -> None:
+        if self.is_on:
+            with self._writing() as db:
+                values = msgspec.json.encode(revealed).decode(), self._enter(db, profile)
+                db.execute("UPDATE profile SET revealed = ? WHERE id = ?", values)
+
+    def parcel(self, profile: str, ids: Collection[str]) -> Parcel:
+        with opened(self.path) as db:
+            return _parcel(db, self._find(db, profile), ids)
+
+    def forget(self, profile: str, ids: Collection[str]) -> None:
+        with self._writing() as db:
+            kept.forget(db, self._enter(db, profile), ids)
+
+    def take_back(self, profile: str, ids: Collection[str], parcel: Parcel) -> None:
+        """Undoes `forget`."""
+        with self._writing() as db:
+            id = self._enter(db, profile)
+            values = id, json.dumps(list(ids))
+            db.execute(f"DELETE FROM forgotten WHERE profile = ? AND session {kept.AMONG}", values)
+            kept.write(db, id, parcel.sessions)
+        self.add_logged_calls(profile, parcel.calls)
+        self.add_configs(profile, parcel.configs)
 
     def listings(self) -> dict[str, Listing]:
         """The list prices at which this home's calls were priced."""
@@ -123,6 +190,8 @@ class Archive:
             return _listings(db)
 
     def save_listings(self, listings: Mapping[str, Listing]) -> None:
+        if not self.is_on:
+            return
         with self._writing() as db:
             db.executemany(
                 "REPLACE INTO list_price (key, listing) VALUES (?, ?)",
@@ -132,15 +201,29 @@ class Archive:
     def absorb_joined(self) -> None:
         """Take in each archive that this home began before its earlier folder caught up with it."""
         with explained(self.path):
-            joined = sorted(self.path.parent.glob(f"{paths.JOINED}*"))
+            joined = sorted(self.path.parent.glob(f"{paths.JOINED}*")) if self.is_on else []
             for folder in joined:
                 for path in folder.rglob(paths.ARCHIVE):
                     with opened(path) as db:
                         for id, name in db.execute("SELECT id, name FROM profile").fetchall():
-                            self.add_logged_calls(name, list(_logged_calls(db, id)))
-                            self.add_configs(name, _configs(db, id, _sessions_seen(db, id)))
+                            self._absorb(db, id, name)
                         self.save_listings(_listings(db) | self.listings())
                 shutil.rmtree(folder, ignore_errors=True)
+
+    def _absorb(self, other: sqlite3.Connection, id: int, name: str) -> None:
+        own, theirs = self.stock(name).entries, kept.stock(other, id)
+        if theirs.forgotten:
+            self.forget(name, theirs.forgotten)
+        further = [
+            entry.id
+            for entry in theirs.entries.values()
+            if entry.id not in own or entry.tokens > own[entry.id].tokens
+        ]
+        self.add_sessions(name, kept.read(other, id, further))
+        self.add_logged_calls(name, list(_logged_calls(other, id)))
+        self.add_configs(name, _configs(other, id, _sessions_seen(other, id)))
+        if (revealed := _revealed(other, id)) and not self.revealed(name, msgspec.Raw):
+            self.save_revealed(name, msgspec.Raw(revealed))
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -152,7 +235,7 @@ class Archive:
 
     def _exists(self) -> bool:
         with explained(self.path):
-            return self.path.exists()
+            return self.is_on and self.path.exists()
 
     def _places(self) -> dict[str, str]:
         """Each present profile's id in `home.json`, which it keeps when it is renamed."""
@@ -185,6 +268,16 @@ class Archive:
 def _holding(db: sqlite3.Connection, id: int | None) -> Holding:
     row = db.execute("SELECT token, logged_calls FROM profile WHERE id = ?", [id]).fetchone()
     return msgspec.convert(row or (), Holding)
+
+
+def _revealed(db: sqlite3.Connection, id: int | None) -> bytes | None:
+    rows = db.execute("SELECT CAST(revealed AS BLOB) FROM profile WHERE id = ?", [id])
+    return next((text for (text,) in rows), None)
+
+
+def _parcel(db: sqlite3.Connection, id: int | None, sessions: Collection[str]) -> Parcel:
+    calls = [call for call in _logged_calls(db, id) if call.session in sessions]
+    return Parcel(kept.read(db, id, sessions), calls, _configs(db, id, sessions))
 
 
 def _sessions_seen(db: sqlite3.Connection, id: int) -> list[str]:

@@ -40,6 +40,31 @@ STEPS = [
             PRIMARY KEY (profile, session)) WITHOUT ROWID""",
         "CREATE TABLE list_price (key TEXT PRIMARY KEY, listing TEXT NOT NULL)",
     ),
+    (
+        """CREATE TABLE session (
+            profile INTEGER NOT NULL REFERENCES profile,
+            id TEXT NOT NULL,
+            started_at REAL,
+            last_active REAL,
+            tokens INTEGER NOT NULL,
+            size INTEGER NOT NULL,
+            digest INTEGER NOT NULL,
+            parent TEXT,
+            lineage TEXT NOT NULL,
+            job TEXT,
+            body BLOB NOT NULL,
+            UNIQUE (profile, id))""",
+        # Every refresh reads these, and should not have to pass over the bodies.
+        """CREATE INDEX session_entry
+            ON session (profile, id, started_at, last_active, tokens, size, digest)""",
+        """CREATE INDEX session_descent
+            ON session (profile, id, started_at, parent, lineage, job) WHERE parent NOT NULL""",
+        """CREATE TABLE forgotten (
+            profile INTEGER NOT NULL REFERENCES profile,
+            session TEXT NOT NULL,
+            PRIMARY KEY (profile, session)) WITHOUT ROWID""",
+        "ALTER TABLE profile ADD revealed TEXT",
+    ),
 ]
 _WAIT_SECONDS = 10
 _NOT_THE_FILES_FAULT = ("FULL", "IOERR", "BUSY", "READONLY", "CANTOPEN", "PERM", "NOMEM")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from .model_names import has_closed_weights, is_named_free, spellings
-from .records import Bill, Payment
+from .records import UNKNOWN, Bill, Payment
 
 # Ids and their aliases. Whatever address these have, a subscription or a log-in's quota pays.
 _PLAN_PROVIDERS = re.compile(
@@ -51,9 +51,9 @@ class Seller(NamedTuple):
     makes: str = ""  # how the names of its own models begin
 
 
-OPENROUTER = "openrouter"
+OPENROUTER, NOUS = "openrouter", "nous"
 SELLERS = {
-    OPENROUTER: Seller(OPENROUTER, "nous", "openrouter.ai nousresearch.com"),
+    OPENROUTER: Seller(OPENROUTER, NOUS, "openrouter.ai nousresearch.com"),
     "anthropic": Seller("anthropic", "claude claude-code", "anthropic.com", "claude"),
     "openai": Seller("openai", "openai-api", "openai.com", "gpt o- chatgpt codex"),
     "google": Seller("google", "gemini vertex google-vertex", "googleapis.com", "gemini"),
@@ -194,6 +194,25 @@ def seller_of(provider: str, address: str = "") -> str:
         return ""
     known = (id for id, seller in SELLERS.items() if provider in seller.providers.split())
     return next(known, provider.replace(" ", "-"))  # Hermes takes any id of models.dev
+
+
+@lru_cache(256)
+def provider_name(provider: str, address: str = "") -> str:
+    """Who sends the bill: Hermes's id for it, unless the address is another seller's."""
+    provider = _provider_id(provider)
+    if provider in ("", "auto", "main"):
+        provider = UNKNOWN
+    if _is_within(_host(address), "nousresearch.com"):  # it only shares OpenRouter's prices
+        return NOUS
+    if _is_plan(provider, address):
+        return _host(address) if is_unnamed(provider) and address else provider
+    seller = _seller_at(address)
+    return seller if seller and seller != seller_of(provider) else provider
+
+
+def is_unnamed(provider: str) -> bool:
+    """Whether a provider's name leaves open who is behind it, as with a proxy."""
+    return provider == UNKNOWN or provider.startswith(("custom", "local"))
 
 
 def _seller_at(address: str) -> str:

@@ -78,6 +78,7 @@ class Limit:
 class UnusualDay:
     row: Row
     times: float  # the median of the days before it
+    usual_day: str = ""  # the one among those that is nearest to their median
 
     @property
     def name(self) -> str:
@@ -204,9 +205,11 @@ def _unusual(days: dict[date, Row], today: date, measure: Measure) -> list[Unusu
     spent = {day: measure.of(row) for day, row in days.items() if measure.of(row)}
     found = []
     for day in sorted((day for day in spent if (today - day).days < _SHOWN_DAYS), reverse=True):
-        before = [n for other, n in spent.items() if 0 < (day - other).days <= _COMPARED_DAYS]
+        earlier = [other for other in spent if 0 < (day - other).days <= _COMPARED_DAYS]
+        before = [spent[other] for other in earlier]
         # Where most days are light, a working day is no news unless it tops nearly all.
         rivals = sum(other >= spent[day] / 1.5 for other in before)
         if len(before) >= _FEWEST_DAYS and rivals <= len(before) / 10:
-            found.append(UnusualDay(days[day], spent[day] / median(before)))
+            usual = sorted(earlier, key=spent.__getitem__)[len(earlier) // 2]
+            found.append(UnusualDay(days[day], spent[day] / median(before), usual.isoformat()))
     return [day for day in found if day.times >= _UNUSUAL]

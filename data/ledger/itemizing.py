@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..hermes.providers import provider_name
 from ..hermes.records import REVIEW_TASK
 from ..model import Basis, Counters, Usage
 from ..replay import categories
@@ -34,7 +35,9 @@ def message_rows(replayed: Replayed, scope: Scope) -> list[MessageRow]:
     spends = [
         spend
         for spend in replayed.spends()
-        if selected(spend.at, spend.bill.model) and scope.task in (None, spend.bill.task)
+        if selected(spend.at, spend.bill.model)
+        and scope.task in (None, spend.bill.task)
+        and scope.provider in (None, provider_name(spend.bill.provider, spend.bill.address))
     ]
     calls = [k for k, slot in enumerate(replay.slots) if selected(slot.at, slot.model)]
     span = (calls[0], calls[-1] + 1) if calls else (0, 0)

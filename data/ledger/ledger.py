@@ -332,8 +332,10 @@ class Ledger:
 
     def read_message(self, row: MessageRow) -> MessageText:
         from ..replay.rules import rules_in_force
-        from .texts import read_message
+        from .texts import archived_message, read_message
 
+        if self.ask(lambda db: queries.is_archived(db, row.session)):
+            return archived_message(row)
         profile = self.home.profile(row.session.profile)
         return read_message(profile, row, rules_in_force(self.home, []))
 
@@ -341,6 +343,8 @@ class Ledger:
         """The opening of each message, by its id."""
         from .texts import previews
 
+        if self.ask(lambda db: queries.is_archived(db, ref)):
+            return {}
         return previews(self.home.profile(ref.profile), ref.id)
 
     def _with_recorded(

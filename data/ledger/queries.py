@@ -7,6 +7,7 @@ from dataclasses import replace
 from operator import attrgetter, itemgetter
 from typing import Literal
 
+from ..clock import GRAINS
 from ..hermes.records import MAIN_TASK
 from ..model import BUCKETS, NANO, SessionRef, Usage
 from ..replay import categories
@@ -54,12 +55,13 @@ _DESCRIBED = {
 def totals(db: sqlite3.Connection, scope: Scope) -> Totals:
     select = Select(scope)
     buckets = "0, 0, 0" if select.facts else "sum(read_nano), sum(write_nano), sum(output_nano)"
-    ((whole, (count, unmetered, absurd, free, unvalued, *money)),) = select.sums(
+    ((whole, (count, unmetered, absurd, archived, free, unvalued, *money)),) = select.sums(
         db,
         "count(DISTINCT x.session), count(DISTINCT iif(n.unmetered, n.key, NULL)),"
-        f" count(DISTINCT iif(n.absurd_usd, n.key, NULL)), {_WITHOUT_VALUE}, {buckets}",
+        f" count(DISTINCT iif(n.absurd_usd, n.key, NULL)),"
+        f" {TOKENS} FILTER (WHERE n.restored IS NOT NULL), {_WITHOUT_VALUE}, {buckets}",
     )
-    found = whole.row(Totals, name="total", sessions=count)
+    found = whole.row(Totals, name="total", sessions=count, archived_tokens=archived or 0)
     found.unmetered_sessions, found.absurd_sessions = unmetered, absurd
     found.free_tokens, found.included_unpriced_tokens = free, unvalued
     if whole.usage.nano is not None and not select.facts:
@@ -99,14 +101,14 @@ def group(
         sums = _by_label(db, Select(scope, facts=True), attrgetter(by))
     rows = [whole.row(Row, name=name) for name, whole in sums.items()]
     rows = [row for row in rows if row.tokens or row.calls or row.usd or by == "job"]
-    if by == "day":
+    if by in GRAINS:
         return rows
     if by == "category" and scope.category is None and scope.subject is None:
         rows += _not_replayed(db, scope)
     return sorted(rows, key=(measure or measure_in(db, scope)).rank, reverse=True)
 
 
-def _labels(db: sqlite3.Connection) -> dict[int, Label]:
+def labels_by_id(db: sqlite3.Connection) -> dict[int, Label]:
     rows = db.execute("SELECT id, category, subject, tool FROM label")
     return {id: Label(*names) for id, *names in rows}
 
@@ -115,7 +117,7 @@ def _by_label(
     db: sqlite3.Connection, select: Select, name_of: Callable[[Label], str]
 ) -> dict[str, Sum]:
     """In the order of the names. The facts are stored by label, so SQLite sorts none of them."""
-    labels, sums = _labels(db), dict[str, Sum]()
+    labels, sums = labels_by_id(db), dict[str, Sum]()
     for part, (label,) in select.sums(db, "x.label", "GROUP BY x.label"):
         name = name_of(labels[label])
         sums[name] = sums[name].plus(part) if name in sums else part
@@ -135,15 +137,17 @@ def sessions(
     sort = sort or measure_in(db, scope).sort
     select, below, rows = Select(scope), _descendants(db, scope), []
     tool_calls = "total(length(x.sizes)) / 4" if select.facts else "sum(x.tool_calls)"
-    for whole, (tools, is_open, unmetered, *described) in select.sums(
+    for whole, (tools, is_open, unmetered, restored, *described) in select.sums(
         db,
-        f"{tool_calls} AS tool_calls, n.is_open, n.unmetered, {', '.join(_DESCRIBED.values())}",
+        f"{tool_calls} AS tool_calls, n.is_open, n.unmetered, n.restored,"
+        f" {', '.join(_DESCRIBED.values())}",
         f"GROUP BY x.session ORDER BY {_ORDERS[sort]}, {TOKENS} DESC, n.profile, n.id"
         f" LIMIT {-1 if limit is None else limit:d}",
     ):
         row = whole.row(SessionRow, **dict(zip(_DESCRIBED, described, strict=True)))
         row.name, row.tool_calls = row.title or row.id, int(tools)
         row.is_open, row.unmetered = bool(is_open), bool(unmetered)
+        row.is_archived = restored is not None
         tree = whole.usage + below[row.ref] if row.ref in below else whole.usage
         row.tree_tokens, row.tree_usd = tree.tokens, tree.usd
         row.tree_included_usd = tree.included_usd
@@ -177,7 +181,7 @@ def uses(db: sqlite3.Connection, scope: Scope, of_skills: bool) -> list[UseRow]:
     select.labels += (
         " AND category = :skills AND subject != :index" if of_skills else " AND tool != ''"
     )
-    labels, sums = _labels(db), _by_label(db, select, name_of)
+    labels, sums = labels_by_id(db), _by_label(db, select, name_of)
     rows = {name: whole.row(UseRow, name=name, category="") for name, whole in sums.items()}
     sizes = {name: array("I") for name in rows}
     for label, own_tokens, packed in select.run(db, "x.label, x.own_tokens, x.sizes"):
@@ -201,7 +205,7 @@ def fixed_costs(db: sqlite3.Connection, scope: Scope) -> list[FixedCost]:
     select.labels += " AND tool = ''"  # a mapping rule can make a tool's results memory
     measure, main = measure_in(db, scope), replace(scope, task=MAIN_TASK)
     calls = {row.name: row.calls for row in group(db, main, "source", measure)}
-    labels, parts = _labels(db), dict[str, dict[str, list[Row]]]()
+    labels, parts = labels_by_id(db), dict[str, dict[str, list[Row]]]()
     for whole, (id, source) in select.sums(db, "x.label, n.source", "GROUP BY x.label, n.source"):
         parts.setdefault(source, {}).setdefault(labels[id].category, []).append(whole.row(Row))
     costs = [
@@ -231,9 +235,21 @@ def leading(
     return [key for (key,) in Select(scope, facts=True).run(db, "x.session", tail)]
 
 
+def first_call(db: sqlite3.Connection, profile: str | None) -> float | None:
+    """When the history begins."""
+    find = "SELECT min(started_at) FROM session WHERE profile = coalesce(?, profile)"
+    first: float | None = db.execute(find, [profile]).fetchone()[0]
+    return first
+
+
+def is_archived(db: sqlite3.Connection, ref: SessionRef) -> bool:
+    find = "SELECT 1 FROM session WHERE profile = ? AND id = ? AND restored IS NOT NULL"
+    return bool(db.execute(find, ref).fetchone())
+
+
 def dirty_sessions(db: sqlite3.Connection, profile: str | None) -> list[str]:
     rows = db.execute(
-        "SELECT profile, id, warnings FROM session WHERE warnings IS NOT NULL"
+        "SELECT profile, id, warnings FROM session WHERE warnings IS NOT NULL AND restored IS NULL"
         " AND profile = coalesce(?, profile) ORDER BY +profile, id",
         [profile],
     )

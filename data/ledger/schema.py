@@ -25,7 +25,7 @@ class SessionTable(LedgerTable, table=True):
         Index("session_scale", "scale_group", "started_at", "profile", "id"),
         Index("session_pool", "pool"),
         # So that a refresh after one turn reads no more of the other sessions than it must.
-        Index("session_digest", "profile", "key", "id", "digest"),
+        Index("session_digest", "profile", "key", "id", "digest", "kept", "restored"),
         Index("session_untranscribed", "profile", sqlite_where=text("transcribed IS NOT digest")),
         Index("session_unnamed", "project", sqlite_where=text("project IS NULL")),
         Index("session_derived", "derived"),
@@ -52,6 +52,8 @@ class SessionTable(LedgerTable, table=True):
     digest: int
     transcribed: int | None
     derived: int | None
+    kept: int | None  # these two tie it to the archive: see `indexing.history`
+    restored: int | None
     told: int | None  # a hash of what its pool's fit takes from it
     sample: bytes | None
     calibration: bytes | None
@@ -138,6 +140,7 @@ class SpendTable(FigureColumns, table=True):
     session: int = Field(primary_key=True)
     seq: int = Field(primary_key=True)
     model: str
+    provider: str
     task: str
     unrecorded: bool
     model_guessed: bool

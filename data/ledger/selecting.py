@@ -3,21 +3,25 @@
 import math
 import sqlite3
 from collections.abc import Iterator, Sequence
-from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
-from ..clock import Window
+from ..clock import GRAINS, Window, period_window
 from ..model import BUCKETS, FIGURES, Basis, Usage
 from ..replay import categories
 from .views import NO_PROJECT, UNDATED, Dimension, Row, Scope, SessionRef
 
 R = TypeVar("R", bound=Row)
 TOKENS = f"sum({' + '.join(f'x.{bucket}' for bucket in BUCKETS)})"
-_DAY = "date({}, 'unixepoch', 'localtime')"
+_PERIODS: dict[Dimension, str] = {
+    "day": "date({}, 'unixepoch', 'localtime')",
+    "week": "date({}, 'unixepoch', 'localtime', 'weekday 0', '-6 days')",
+    "month": "strftime('%Y-%m', {}, 'unixepoch', 'localtime')",
+}
 COLUMNS: dict[Dimension, str] = {
-    "day": f"coalesce({_DAY.format('x.at')}, '{UNDATED}')",
+    **{by: f"coalesce({sql.format('x.at')}, '{UNDATED}')" for by, sql in _PERIODS.items()},
     "source": "n.source",
     "model": "s.model",
+    "provider": "s.provider",
     "task": "s.task",
     "project": f"coalesce(n.project, '{NO_PROJECT}')",
     "profile": "n.profile",
@@ -48,10 +52,13 @@ class Sum(NamedTuple):
 
 
 def window_of(scope: Scope) -> Window:
-    if scope.day is None or scope.day == UNDATED:
-        return scope.window
-    day, window = Window.of_day(date.fromisoformat(scope.day)), scope.window
-    return Window(max(day.since, window.since), min(day.until, window.until))
+    """The scope's window, cut to its day, week or month."""
+    window = scope.window
+    for grain in GRAINS:
+        if (name := getattr(scope, grain)) not in (None, UNDATED):
+            period = period_window(name, grain)
+            window = Window(max(period.since, window.since), min(period.until, window.until), name)
+    return window
 
 
 class Select:
@@ -127,14 +134,14 @@ class Select:
         if scope.recorded:
             yield "x.recorded"
         for name, column in COLUMNS.items():
-            if name != "day" and (value := getattr(scope, name)) is not None:
+            if name not in GRAINS and (value := getattr(scope, name)) is not None:
                 self.values[name] = value
                 yield f"{column} = :{name}"
 
     def _of_time(self, scope: Scope) -> Iterator[str]:
         window = window_of(scope)
         self.values |= {"since": window.since, "until": window.until}
-        if scope.day == UNDATED:
+        if UNDATED in (scope.day, scope.week, scope.month):
             yield "x.at IS NULL"
         if _is_bounded(window):
             yield "x.at >= :since AND x.at < :until"
@@ -154,8 +161,8 @@ def _doubts(scope: Scope, by: Dimension | None) -> Iterator[str]:
         yield "x.model_guessed"
     if _is_bounded(window_of(scope)):
         yield "x.earliest < :since OR x.latest >= :until"
-    if by == "day":
-        first, last = _DAY.format("x.earliest"), _DAY.format("x.latest")
+    if by in _PERIODS:
+        first, last = _PERIODS[by].format("x.earliest"), _PERIODS[by].format("x.latest")
         yield f"x.earliest / 900 < x.latest / 900 AND {first} < {last}"
 
 

@@ -11,7 +11,7 @@ from ..hermes.store import Store
 from ..replay import categories
 from ..replay.rules import Rule
 from ..replay.sizing import labelled_parts
-from .views import MessageRow, MessageText
+from .views import TEXT_IS_GONE, MessageRow, MessageText
 
 SHOWN_CHARS, PREVIEW_CHARS = 100_000, 240
 # A result follows its call closely: only the results of parallel calls lie between.
@@ -64,6 +64,11 @@ def read_message(profile: Profile, row: MessageRow, rules: Sequence[Rule]) -> Me
     text, omitted = readable(message, SHOWN_CHARS)
     asked = request(message.answers)[:SHOWN_CHARS] if message.answers else ""
     return MessageText(message.id, message.role, text, asked, omitted)
+
+
+def archived_message(row: MessageRow) -> MessageText:
+    explained = _EXPLANATIONS.get(row.category) if row.message is None else None
+    return MessageText(row.message, row.role, explained or TEXT_IS_GONE)
 
 
 def previews(profile: Profile, session: str) -> dict[int, str]:

@@ -9,14 +9,16 @@ from ..model import SessionRef as SessionRef
 
 BasisName = Literal["billed", "measured", "estimated"]
 Dimension = Literal[
-    "day", "source", "model", "task", "project", "profile", "job", "category", "subject"
-]
+    "day", "source", "model", "task", "project", "profile", "job", "category", "subject",
+    "provider", "week", "month",
+]  # fmt: skip
 SessionSort = Literal["cost", "tokens", "uncached", "calls", "tool-calls", "value"]
 
 UNDATED = "undated"
 NO_PROJECT = "no project"
 # Stands in for the categories of sessions whose totals are known but that are not replayed yet.
 INDEXING = "indexing"
+TEXT_IS_GONE = "Hermes has deleted this session. Its figures are archived; its text is gone."
 _COUNTS = (*COUNTERS, "unpriced_tokens", "included_tokens")
 _OF_USAGE = (*_COUNTS, "usd", "included_usd")
 
@@ -40,6 +42,9 @@ class Scope:
     # The spend that state.db lacks, in place of the spend that it records.
     unrecorded: bool = False
     recorded: bool = False  # only the calls that the recorder saw
+    provider: str | None = None
+    week: str | None = None  # the date of its Monday
+    month: str | None = None  # such as 2026-11
 
 
 @dataclass(kw_only=True, slots=True)
@@ -108,6 +113,7 @@ class Totals(Row):
     usd_by_bucket: dict[str, float] = field(default_factory=dict)
     free_tokens: int = 0  # of local and free models, which cost a true 0
     included_unpriced_tokens: int = 0  # the part of `included_tokens` that has no list price
+    archived_tokens: int = 0  # of the sessions that Hermes has deleted and the archive still holds
 
 
 @dataclass(kw_only=True, slots=True)
@@ -131,6 +137,7 @@ class SessionRow(Row):
     tree_tokens: int = 0  # with all descendants
     tree_usd: float | None = None
     tree_included_usd: float | None = None
+    is_archived: bool = False  # Hermes has deleted it, and with it its text
 
     @property
     def ref(self) -> SessionRef:

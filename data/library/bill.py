@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from ..ledger.flame import Level, Tree
 
 _REPORTED: tuple[Dimension, ...] = (
-    "category", "source", "model", "task", "project", "profile", "day"
+    "category", "source", "model", "provider", "task", "project", "profile", "day"
 )  # fmt: skip
 
 

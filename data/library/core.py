@@ -37,6 +37,9 @@ class Where(TypedDict, total=False):
     subject: str
     session: SessionRef
     unrecorded: bool
+    provider: str
+    week: str
+    month: str
 
 
 class _Copy(TypedDict, total=False):

@@ -1,11 +1,12 @@
 """Scopes, the rows of the bill, and how they are weighed and named."""
 
-from ..clock import Window, now
+from ..clock import GRAINS, Grain, Window, now, period_name
 from ..hermes.records import MAIN_TASK
 from ..ledger.measure import LIST_VALUE, MONEY, TOKENS, Measure, measure_for, measures_in, summed
-from ..ledger.naming import message_key, message_name, name_of, narrowed
+from ..ledger.naming import grain_of, message_key, message_name, name_of, narrowed
 from ..ledger.views import (
     INDEXING,
+    TEXT_IS_GONE,
     UNDATED,
     CallRow,
     Dimension,
@@ -46,6 +47,7 @@ from ..replay.misfit import POOR_SPLIT, Misfit
 
 __all__ = [
     "CATEGORIES",
+    "GRAINS",
     "INDEXING",
     "INSTRUCTIONS",
     "LIST_VALUE",
@@ -59,6 +61,7 @@ __all__ = [
     "SKILLS",
     "SKILLS_INDEX",
     "SYSTEM_PROMPT",
+    "TEXT_IS_GONE",
     "TOKENS",
     "TOOL_RESULTS",
     "TOOL_SCHEMAS",
@@ -69,6 +72,7 @@ __all__ = [
     "Dimension",
     "FixedCost",
     "Gap",
+    "Grain",
     "Headline",
     "JobRow",
     "Measure",
@@ -90,6 +94,7 @@ __all__ = [
     "Window",
     "bucket_amount",
     "bucket_share",
+    "grain_of",
     "measure_for",
     "measures_in",
     "message_key",
@@ -97,5 +102,6 @@ __all__ = [
     "name_of",
     "narrowed",
     "now",
+    "period_name",
     "summed",
 ]

@@ -6,6 +6,7 @@ It works on a copy of HOME. Times are medians of wall time, with the files in th
 """
 
 import argparse
+import csv
 import json
 import os
 import shutil
@@ -26,9 +27,10 @@ from hermes_lens.data.hermes.home import find_home
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope
 from hermes_lens.data.replay import vocabulary
-from hermes_lens.data.settings import Settings
+from hermes_lens.data.settings import Settings, save_settings
 from hermes_lens.data.whatif.answers import what_if
-from tests.homes import Conversation, HomeBuilder, words
+from tests.homes import OPUS, Conversation, HomeBuilder, words
+from tests.statements.exports import TrueCall, openrouter
 
 from .terminal import Terminal
 
@@ -48,6 +50,7 @@ WHAT_IFS = (
     "compression.threshold=0.9",
     "model.default=openai/gpt-5.4-mini",
 )
+RARE_WORD = "quixotic"
 # A report checks every session until the store has rested for a second. A warm one must not.
 SETTLING_SECONDS = 1.1
 
@@ -88,7 +91,10 @@ def seconds_of(*command):
 
 
 def drop_cache():
+    """And the archive, so that the next run is like the very first."""
     shutil.rmtree(paths.cache_dir(), ignore_errors=True)
+    for archive in paths.data_dir().glob(f"*/{paths.ARCHIVE}"):
+        archive.unlink()
 
 
 @cache
@@ -119,16 +125,47 @@ def cold(home):
         show(f"{name} (no hermes on PATH)", median(index() for _ in range(5)))
 
 
+def archive(home):
+    def index(keeps):
+        drop_cache()
+        save_settings(keep_history=keeps)
+        return seconds_of(*LENS, "findings", "--json")
+
+    in_turns("cold index", lambda: index(True), "one without the archive", lambda: index(False), 3)
+    save_settings(keep_history=None)
+
+
+def statement(home):
+    path, now = home.parent / "activity.csv", clock.now()
+    calls = (TrueCall(now - 2 * n, OPUS, n % 900, 9000, 70, n % 500, 0.01) for n in range(10**6))
+    with path.open("w", newline="") as file:
+        rows = csv.writer(file)
+        for number, call in enumerate(calls):
+            [row] = openrouter([call])
+            rows.writerows([row.values()] if number else [row, row.values()])
+    run(*LENS, "report", "--json")
+    started = time.perf_counter()
+    show("peak memory of reconcile, a million rows", run(*LENS, "reconcile", path), "MB")
+    show("  its time", time.perf_counter() - started)
+
+
 def memory(home):
     drop_cache()
     show("peak memory of a process in a cold findings", run(*LENS, "findings", "--json"), "MB")
     size = sum(path.stat().st_size for path in paths.cache_dir().rglob("*"))
     show("our cache, of the store", 100 * size / (home / "state.db").stat().st_size, "%")
+    size = sum(path.stat().st_size for path in paths.data_dir().glob(f"*/{paths.ARCHIVE}"))
+    show("the archive, of the store", 100 * size / (home / "state.db").stat().st_size, "%")
 
 
 def warm(home):
     run(*LENS, "findings", "--json")
-    show("warm report", timed(lambda: run(*LENS, "report", "--json"), 9))
+    report = "a warm report", show("warm report", timed(lambda: run(*LENS, "report", "--json"), 9))
+    compare = timed(lambda: run(*LENS, "compare", "--since", "45d", "--json"))
+    show("compare, 45 days against the 45 before", compare, beside=report)
+    search = timed(lambda: run(*LENS, "search", RARE_WORD, "--json"), 3)
+    show("search for a rare word", search, beside=report)
+    show("warm plan", timed(lambda: run(*LENS, "plan", "--json"), 3))
     show("warm findings", timed(lambda: run(*LENS, "findings", "--json")))
     show("whatif, as a command", timed(lambda: run(*LENS, "whatif", WHAT_IFS[0], "--json")))
 
@@ -228,7 +265,9 @@ def replay_growth(home):
 SECTIONS = {
     "floors": floors,
     "cold": cold,
+    "archive": archive,
     "memory": memory,
+    "statement": statement,
     "warm": warm,
     "explorer": explorer,
     "turn": turn,

@@ -1,5 +1,6 @@
 """What we say of Hermes's pruning, held against the pruning itself."""
 
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -7,6 +8,7 @@ from datetime import date
 
 import pytest
 
+from hermes_lens.data import paths
 from hermes_lens.data.hermes.home import find_home
 from hermes_lens.data.hermes.version import release_of
 
@@ -86,3 +88,29 @@ def test_what_is_held_is_just_what_hermes_would_delete(any_hermes, lens):
     sql(hermes, f"UPDATE sessions SET {end} WHERE ended_at IS NULL", time.time())
     assert "recent" in closed and survivors_of_a_start(hermes, planted) == closed
     assert lens.json("undo", "--yes")["held"] == []
+
+
+def test_a_report_outlasts_the_pruning_and_the_cache(start_hermes, lens):
+    hermes = start_hermes(FORKS[30])
+    for question in ("Hello.", "And again."):
+        hermes("chat", "-Q", "-t", "file", "-q", question)
+    old = {id for (id,) in sql(hermes, "SELECT id FROM sessions")}
+    ages = {
+        "sessions": ("started_at", "ended_at", "last_activity_at"),
+        "messages": ("timestamp",),
+        "session_model_usage": ("first_seen", "last_seen"),
+    }
+    sql(hermes, "UPDATE sessions SET ended_at = coalesce(ended_at, started_at + 60)")
+    for table, columns in ages.items():
+        sql(hermes, f"UPDATE {table} SET {', '.join(f'{c} = {c} - {100 * DAY}' for c in columns)}")
+    sql(hermes, "DELETE FROM state_meta WHERE key LIKE '%prune%'")  # it prunes once a day
+    report = ("report", "--until", str(date.fromtimestamp(time.time() - 50 * DAY)))
+    before = lens.json(*report)
+
+    assert survivors_of_a_start(hermes, old) == set()
+    shutil.rmtree(paths.cache_dir())
+
+    after = lens.json(*report)
+    assert after["totals"]["archived_tokens"] == before["totals"]["tokens"] > 0
+    after["totals"]["archived_tokens"] = 0
+    assert after == before

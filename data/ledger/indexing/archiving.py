@@ -10,12 +10,15 @@ from ...homes.relocating import follow
 from .earlier import NAMED_DEFAULT
 
 
-def ready_archive(home: Home, warnings: list[str]) -> Archive:
-    follow(home, warnings)  # or the archive might be that of another home
-    archive = Archive(home)
+def make_ready(archive: Archive, warnings: list[str]) -> None:
+    follow(archive.home, warnings)  # or the archive might be that of another home
     with warned(warnings):
         archive.absorb_joined()
-    return archive
+
+
+def is_archived(profile: Profile) -> bool:
+    """Another store that `--home` names, such as a backup, is looked at as it is."""
+    return profile.store.name == "state.db"
 
 
 def archived_name(home: Home, profile: Profile) -> str:
@@ -31,8 +34,8 @@ def warned(warnings: list[str]) -> Iterator[None]:
         yield
     except ArchiveError as error:
         warning = (
-            f"{error} Until that is mended, calls of rotated logs may be missed, and today's"
-            " config and prices may stand for the past."
+            f"{error} Until that is mended, pruned sessions and the calls of rotated logs may be"
+            " missed, and today's config and prices may stand for the past."
         )
         if warning not in warnings:
             warnings.append(warning)

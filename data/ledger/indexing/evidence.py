@@ -18,10 +18,19 @@ from ...replay.overhead import ToolSet
 from ...replay.reviews import Nudges
 from ..database import digest, recall, remember
 from ..replays import Context
+from .archiving import warned
+from .history import History
 from .scanning import Scan
 from .workers import Workers
 
 _DEFAULT_NUDGE = 10
+
+
+class _Revealed(NamedTuple):
+    """The archive keeps this as JSON."""
+
+    tool_sets: tuple[ToolSet, ...] = ()
+    first_review: float | None = None  # that the store has recorded
 
 
 class _Gauge(NamedTuple):
@@ -48,9 +57,10 @@ def read_context(
     scan: Scan,
     counting: Counting,
     workers: Workers,
-    warnings: list[str],
+    history: History,
     earlier_servers: Iterable[str] = (),
 ) -> Context:
+    warnings = history.warnings
     config = Config.read(scan.profile, warnings)
     servers = config.mcp_servers
     ever = frozenset({*servers, *earlier_servers})
@@ -58,13 +68,27 @@ def read_context(
     measure = partial(workers.call, partial(ToolSet.measure, counting=counting))
     gauge = _Gauge(sorted(ever), bool(counting.vocabulary), measure)
     revealed, recorded = _revealed(db, scan, gauge, warnings), _recorded(db, scan, gauge)
+    revealed, first_review = _lasting(
+        _Revealed(revealed, scan.first_recorded_review()), history, scan
+    )
     revealed = tuple(sorted({*revealed, *list(recorded.values())[-schemas.NEWEST_FILES :]}))
     seen = {name for tools in revealed for name, _ in tools.servers}
     # A config that names no server may just be unreadable, or left out of a copy.
     off = {name for name in seen if not servers.get(name, not config.values)}
-    return Context(
-        revealed, frozenset(off), nudges_in(config), scan.first_recorded_review(), recorded, ever
-    )
+    return Context(revealed, frozenset(off), nudges_in(config), first_review, recorded, ever)
+
+
+def _lasting(now: _Revealed, history: History, scan: Scan) -> _Revealed:
+    """Hermes prunes a session's request dumps and its usage with it, so the archive adds those."""
+    with warned(history.warnings):
+        kept = history.archive.revealed(history.name, _Revealed) or _Revealed()
+        if history.has_pruned(scan):
+            reviews = [at for at in (now.first_review, kept.first_review) if at is not None]
+            sets = tuple(sorted({*now.tool_sets, *kept.tool_sets}))
+            now = _Revealed(sets, min(reviews, default=None))
+        if now != kept:
+            history.archive.save_revealed(history.name, now)
+    return now
 
 
 def nudges_in(config: Config) -> Nudges:

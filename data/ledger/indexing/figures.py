@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from ...hermes.providers import provider_name
 from ...model import FIGURES
 from ...replay.categories import Label
 from ...replay.spends import Spend
@@ -18,7 +19,7 @@ from ..database import digest, encode
 _SHARED = ("session", "seq", "at", "recorded", "pricing", "basis", *FIGURES)
 _SPEND = (
     *(*_SHARED, "model", "task", "unrecorded", "model_guessed", "metered", "earliest", "latest"),
-    *("tool_calls", "doubtful", "doubt", "read_nano", "write_nano", "output_nano"),
+    *("tool_calls", "doubtful", "doubt", "read_nano", "write_nano", "output_nano", "provider"),
 )
 _FACT = (*_SHARED, "label", "own_tokens", "largest", "sizes")
 
@@ -57,6 +58,7 @@ class Figures(Struct):
                 *(int(spend.metered), earliest, latest, spend.tool_calls),
                 *(spend.doubtful, spend.doubt and int(spend.doubt)),
                 *(spend.money[1:] if charge.spends else (0, 0, 0)),
+                provider_name(bill.provider, bill.address),
             )
         )
         for fact in spend.facts:

@@ -9,21 +9,21 @@ from ...archive.archive import Archive
 from ...hermes.billing import configured_by
 from ...hermes.config import Config
 from ...hermes.cron import read_jobs
-from ...hermes.home import Home, Profile
+from ...hermes.home import Profile
 from ...hermes.records import Configured
 from ...hermes.values import read_time
-from .archiving import archived_name, ready_archive, warned
+from .archiving import archived_name, warned
 from .scanning import Scan
 
 
 def configs_of(
-    home: Home, scan: Scan, sessions: Collection[str], warnings: list[str]
+    archive: Archive, scan: Scan, sessions: Collection[str], warnings: list[str]
 ) -> dict[str, Configured]:
     """Today's config stands for those that are new, and for all if the archive has failed."""
     if not sessions:
         return {}
-    archive, profile = ready_archive(home, warnings), scan.profile
-    name, kept = archived_name(home, profile), dict[str, Configured]()
+    profile = scan.profile
+    name, kept = archived_name(archive.home, profile), dict[str, Configured]()
     with warned(warnings):
         kept = archive.configs(name, sessions)
     if len(kept) == len(sessions):
@@ -43,12 +43,12 @@ def configs_of(
 
 
 def names_ever(
-    home: Home, profile: Profile, warnings: list[str]
+    archive: Archive, profile: Profile, warnings: list[str]
 ) -> tuple[set[str], dict[str, str]]:
     """Those that the archive has kept: of MCP servers, and of cron jobs by their ids."""
     configs = []
     with warned(warnings):
-        configs = Archive(home).all_configs(archived_name(home, profile))
+        configs = archive.all_configs(archived_name(archive.home, profile))
     servers = {name for config in configs for name in config.mcp_servers or ()}
     return servers, {id: name for config in configs for id, name in config.job_names.items()}
 

@@ -10,17 +10,17 @@ from ... import clock
 from ...archive.archive import Archive
 from ...archive.listing import Listing, Step
 from ...display import plain
-from ...hermes.home import PRICE_FILES, Home
+from ...hermes.home import PRICE_FILES
 from ...hermes.providers import route_key
 from ...replay.price_lists import PriceLists, bundled_edition
 from ...settings import Settings
 from ..database import recall, remember
 from ..replays import LISTINGS, PRICE_FOLDERS, ROUTES, known_listings
-from .archiving import ready_archive, warned
+from .archiving import warned
 
 
 def take_up_prices(
-    db: sqlite3.Connection, home: Home, settings: Settings, warnings: list[str]
+    db: sqlite3.Connection, archive: Archive, settings: Settings, warnings: list[str]
 ) -> None:
     """It reads a list only when one of them has changed."""
     # The ledger keeps no base URL, which may hold a key.
@@ -28,12 +28,12 @@ def take_up_prices(
     if routes != recall(db, ROUTES, dict[str, str], {}):
         remember(db, ROUTES, routes)
         _price_all_again(db)
-    folders = home.price_folders
+    folders = archive.home.price_folders
     if recall(db, "price edition", str, "") != (edition := _edition(folders)):
         before, now = known_listings(db), clock.now()
         lists = PriceLists(folders, dict(before))
         with warned(warnings):
-            lists.known |= ready_archive(home, warnings).listings()
+            lists.known |= archive.listings()
         lists.update(now)
         if any(_past(it, now) != _past(lists.known[key], now) for key, it in before.items()):
             _price_all_again(db)
@@ -52,10 +52,9 @@ def remember_listings(db: sqlite3.Connection, listings: dict[str, Listing]) -> N
     remember(db, "list windows", windows)
 
 
-def archive_listings(db: sqlite3.Connection, home: Home, warnings: list[str]) -> None:
+def archive_listings(db: sqlite3.Connection, archive: Archive, warnings: list[str]) -> None:
     if known := known_listings(db):
         with warned(warnings):
-            archive = Archive(home)
             kept = archive.listings()
             if changed := {key: it for key, it in known.items() if kept.get(key) != it}:
                 archive.save_listings(changed)

@@ -5,20 +5,23 @@ from collections.abc import Iterable
 
 from ...archive.archive import Archive, Holding
 from ...hermes.agent_log import LogCursor, read_new_calls
-from ...hermes.home import Home, Profile
+from ...hermes.home import Profile
 from ...hermes.records import MeteredCall
 from ..database import decode, encode, recall, remember
-from .archiving import archived_name, ready_archive, warned
+from .archiving import archived_name, warned
 from .earlier import retire_ledgers
 
 _UNSAVED = Holding("unsaved")  # the ledger may have calls that the archive lacks
 
 
-def read_log(db: sqlite3.Connection, home: Home, profile: Profile, warnings: list[str]) -> None:
+def read_log(
+    db: sqlite3.Connection, archive: Archive, profile: Profile, warnings: list[str]
+) -> None:
     """Afterwards the ledger and the archive have the same calls, unless the archive has failed."""
-    archive, name = ready_archive(home, warnings), archived_name(home, profile)
-    with warned(warnings):
-        retire_ledgers(archive, warnings)
+    name = archived_name(archive.home, profile)
+    if archive.is_on:
+        with warned(warnings):
+            retire_ledgers(archive, warnings)
 
     holding, unsaved = None, list[MeteredCall]()
     with warned(warnings):

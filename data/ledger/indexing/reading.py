@@ -38,7 +38,7 @@ class ReadBatch(NamedTuple):
 def untranscribed(db: sqlite3.Connection, profile: Profile) -> list[tuple[int, str]]:
     """Keys and ids, newest first by their place in the store, which keeps its reads close."""
     find = "SELECT key, id FROM session WHERE profile = ? AND transcribed IS NOT digest"
-    return db.execute(f"{find} ORDER BY 1 DESC", [profile.name]).fetchall()
+    return db.execute(f"{find} AND restored IS NULL ORDER BY 1 DESC", [profile.name]).fetchall()
 
 
 def warm_up(counting: Counting) -> None:
@@ -64,11 +64,11 @@ def transcribe_batch(task: ReadBatch) -> list[Transcribed]:
         ):
             ref = SessionRef(task.profile.name, session.id)
             logged = logged_calls(db, ref) if is_logged else []
-            transcribed.append(_described(key, ref.profile, session, transcript, logged))
+            transcribed.append(described(key, ref.profile, session, transcript, logged))
         return transcribed
 
 
-def _described(
+def described(
     key: int, profile: str, session: Session, transcript: Transcript, logged: list[MeteredCall]
 ) -> Transcribed:
     pool = pool_of(profile, session)
@@ -128,6 +128,6 @@ def save(db: sqlite3.Connection, transcribed: list[Transcribed]) -> None:
     db.executemany(
         "UPDATE session SET transcribed = digest, derived = derived * 0, sample = :sample,"
         " scale_group = :scale_group, unmetered = :unmetered, warnings = :warnings,"
-        " told = :told WHERE key = :key",
+        " told = :told, kept = NULL WHERE key = :key",
         transcribed,
     )

@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Container, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from ...archive.archive import Archive
 from ...display import plain
 from ...hermes.access import is_missing, size_of_file
 from ...hermes.connection import StoreError, status_of
@@ -25,7 +26,9 @@ from ..overlap import COPIES, known_copies
 from ..replays import Context, Replayed, prices_of
 from ..views import Progress, StoreState
 from . import deriving, evidence, first_seen, listing, logged, reading, scanning
+from .archiving import make_ready
 from .building import build
+from .history import History, keep
 from .projects import assign_projects
 from .stamp import kept_part
 from .workers import Workers, batches
@@ -71,25 +74,35 @@ class Refresh:
         self._linked = store_owners(home.profiles)
         self._states |= {name: self._states[owner.name] for name, owner in self._linked.items()}
         self._is_unsure = False  # of the copies, since a store was locked
+        self._archive = Archive(home, settings.keep_history)
+        self._histories = {
+            profile.name: History(self._archive, profile, self._states[profile.name].warnings)
+            for profile in home.profiles
+            if profile.name not in self._linked
+        }
 
     def run(self, stamp: int | None) -> None:
         kept_before = kept_part(self._home)
         with opened(self._path) as db, Workers(self._mode.parallel) as workers, ExitStack() as kept:
             self._prepare(db, workers)
-            scans = self._scan_all(db, workers, kept)
             warnings = self._states[self._home.profiles[0].name].warnings
+            make_ready(self._archive, warnings)
+            scans = self._scan_all(db, workers, kept)
             with transaction(db):
-                listing.take_up_prices(db, self._home, self._settings, warnings)
+                listing.take_up_prices(db, self._archive, self._settings, warnings)
             if self._mode.watched:
                 self._give_totals(db)
             for profile in list(scans):
                 with self._reading(db, profile):
                     self._transcribe(db, profile, scans.pop(profile), workers)
             workers.prepare(deriving.warm_up)
+            if not self._mode.turns_only:
+                was_read = [name for name, state in self._states.items() if not state.error]
+                keep(db, list(self._histories.values()), was_read)
             with transaction(db):
                 self._name_projects(db)
             self._derive(db, workers)
-            listing.archive_listings(db, self._home, warnings)
+            listing.archive_listings(db, self._archive, warnings)
             if not self._mode.turns_only:
                 if stamp:  # what this refresh has archived is no reason for another
                     stamp += kept_part(self._home) - kept_before
@@ -154,7 +167,7 @@ class Refresh:
         db: sqlite3.Connection,
         profile: Profile,
         recordings: Recordings,
-        elsewhere: Container[str],
+        elsewhere: Collection[str],
         workers: Workers,
     ) -> _Scanned:
         warnings = self._states[profile.name].warnings
@@ -165,23 +178,28 @@ class Refresh:
         if scan.damage:
             self._states[profile.name].damage = str(scan.damage)
             warnings.append(f"{scan.damage} Only what could be read is shown.")
-        changed, gone = scanning.changes(db, scan, elsewhere)
+        history, unread = self._histories[profile.name], set(elsewhere)
+        if scan.is_whole:
+            with transaction(db):
+                history.drop_forgotten(db)
+            unread |= history.better_known(scan)
+        changed, gone = scanning.changes(db, scan, unread)
         workers.expect(len(changed), partial(reading.warm_up, counting))
-        configs = first_seen.configs_of(self._home, scan, changed, warnings)
-        recording = scanning.record(db, scan, changed, configs)
+        configs = first_seen.configs_of(self._archive, scan, changed, warnings)
+        recording = scanning.record(db, scan, changed, configs, history.relink)
         if self._mode.watched:
             deque(recording, 0)
             changed = {}
         with transaction(db):
             if gone:
-                scanning.forget(db, profile.name, gone)
-            logged.read_log(db, self._home, profile, warnings)
+                history.retire(db, gone, elsewhere)
+            logged.read_log(db, self._archive, profile, warnings)
             if scan.is_whole:
                 contexts = recall(db, "contexts", dict[str, Context], {})
-                servers, jobs = first_seen.names_ever(self._home, profile, warnings)
+                servers, jobs = first_seen.names_ever(self._archive, profile, warnings)
                 remember(db, f"job names of {profile.name}", jobs)
                 contexts[profile.name] = evidence.read_context(
-                    db, scan, counting, workers, warnings, servers
+                    db, scan, counting, workers, history, servers
                 )
                 remember(db, "contexts", contexts)
         return _Scanned(counting, changed.keys(), recording)

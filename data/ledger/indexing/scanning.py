@@ -1,7 +1,7 @@
 """The first step of a refresh: which sessions changed, and their totals from the counters."""
 
 import sqlite3
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from zlib import crc32
@@ -37,6 +37,7 @@ _UPSERT = """
     ON CONFLICT (profile, id) DO UPDATE SET
         (parent, source, model, title, folder, job, started_at, last_active, is_open, pool, digest)
         = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13),
+        kept = NULL, restored = NULL,
         project = iif((parent, title, folder, job) IS (?3, ?6, ?7, ?8), project, NULL)
 """
 
@@ -145,7 +146,8 @@ class Scan:
 
 
 def _crc(value: object, start: int) -> int:
-    return crc32(_pack(value), start)
+    """Never 0, which marks a session that the store lacks."""
+    return crc32(_pack(value), start) or 1
 
 
 def changes(
@@ -153,9 +155,12 @@ def changes(
 ) -> tuple[dict[str, int], list[str]]:
     """The new digests of the sessions that changed, and the ids of those that are gone.
 
-    One that counts `elsewhere`, under another profile, is gone from this one.
+    One that counts `elsewhere`, under another profile or from the archive, is gone from this store.
     """
-    find, name = "SELECT id, digest FROM session WHERE profile = ?", scan.profile.name
+    find, name = (
+        "SELECT id, digest FROM session WHERE profile = ? AND digest != 0",
+        scan.profile.name,
+    )
     if scan.is_whole:
         known = dict(db.execute(find, [name]))
     else:
@@ -180,22 +185,24 @@ def record(
     scan: Scan,
     changed: Mapping[str, int],
     configs: Mapping[str, Configured],
+    relink: Callable[[list[Session]], None],
 ) -> Iterator[list[int]]:
     """Commits batch by batch, and gives the keys of each."""
     is_first = not db.execute("SELECT 1 FROM session LIMIT 1").fetchone()
     for sessions in scan.sessions(list(changed), is_first):
+        relink(sessions)
         for session in sessions:
             session.configured = configs[session.id]
             complete_bills(session)
         with transaction(db):
-            keys = [_record(db, scan.profile.name, s, changed[s.id]) for s in sessions]
+            keys = [record_one(db, scan.profile.name, s, changed[s.id]) for s in sessions]
             note_change(db)
         yield keys
     with transaction(db):
         remember(db, f"last message of {scan.profile.name}", scan.last_message)
 
 
-def _record(db: sqlite3.Connection, profile: str, s: Session, digest: int) -> int:
+def record_one(db: sqlite3.Connection, profile: str, s: Session, digest: int) -> int:
     """A session that has facts keeps them until it is replayed again."""
     pool = pool_of(profile, s)
     key, old_pool = db.execute(_FIND, (profile, s.id)).fetchone() or (None, pool)

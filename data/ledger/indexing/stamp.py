@@ -42,7 +42,7 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
             seen.append(
                 (ascii(path), status.st_size, status.st_mtime_ns, rights, str(status.st_ino))
             )
-    chosen = settings.prices, settings.routes, settings.projects
+    chosen = settings.prices, settings.routes, settings.projects, settings.keep_history
     return digest(encode((seen, chosen))) + kept_part(home)
 
 

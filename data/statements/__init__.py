@@ -1,0 +1,1 @@
+"""A provider's own export of the bill, and why it differs from ours."""
