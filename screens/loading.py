@@ -111,6 +111,7 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
             is_asked, at_once, self._due = at_once, False, False
             try:
                 self._rested_at = await _then_rest(self._load(self.view))
+                self.fault = ""
                 await self._load_slowly(is_asked)
             except Exception as error:  # a fault of ours costs this screen, not the explorer
                 self.fault = _explained(error)

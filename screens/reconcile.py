@@ -118,7 +118,7 @@ class ReconcileScreen(LensScreen):
                 9,
             ),
         ]
-        self.causes.show(causes, found.causes, "They agree.")
+        self.causes.show(causes, found.shown_causes, "They agree.")
         figures: Columns = [
             Column("statement", stated, lambda pair: pair.statement.rank, 9),
             Column("ours", ours, lambda pair: pair.ours.rank, 9),

@@ -99,7 +99,7 @@ def _blocks(found: Reconciliation) -> Iterator[Block]:
         rows.text("model", "name"),
         rows.text("because of", "why"),
     ]
-    yield TextTable("Why they differ", causes, found.causes, "They agree.")
+    yield TextTable("Why they differ", causes, found.shown_causes, "They agree.")
     columns: list[TextColumn[Pair]] = [
         rows.text("name", "name"),
         TextColumn("statement", stated, lambda pair: found.amount(pair.statement)),

@@ -150,6 +150,11 @@ class Archive:
         with self._writing() as db:
             kept.write(db, self._enter(db, profile), sessions)
 
+    def remove_sessions(self, profile: str, ids: Collection[str]) -> None:
+        """Unlike `forget`, it lets them come back."""
+        with self._writing() as db:
+            kept.remove(db, self._enter(db, profile), ids)
+
     def revealed(self, profile: str, kind: type[T]) -> T | None:
         """What the profile's sessions and their files have shown, and pruning takes with them."""
         if not self._exists():

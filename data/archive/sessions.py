@@ -135,10 +135,15 @@ def write(db: sqlite3.Connection, profile: int, sessions: Iterable[Kept]) -> Non
     )
 
 
+def remove(db: sqlite3.Connection, profile: int, ids: Collection[str]) -> None:
+    values = profile, json.dumps(list(ids))
+    db.execute(f"DELETE FROM session WHERE profile = ? AND id {AMONG}", values)
+
+
 def forget(db: sqlite3.Connection, profile: int, ids: Collection[str]) -> None:
     values = profile, json.dumps(list(ids))
     db.execute("PRAGMA secure_delete = ON")
-    db.execute(f"DELETE FROM session WHERE profile = ? AND id {AMONG}", values)
+    remove(db, profile, ids)
     for table in ("logged_call", "first_seen"):
         db.execute(f"DELETE FROM {table} WHERE profile = ? AND session {AMONG}", values)
     db.execute("INSERT OR IGNORE INTO forgotten SELECT ?, value FROM json_each(?)", values)

@@ -10,7 +10,7 @@ from ..errors import LensError
 BLANKS = ("", "-", "--", "n/a", "null", "none")
 _SPACES = re.compile(r"[\s'’]")
 _DOLLARS = re.compile(r"US\$|\$|USD", re.I)
-_OTHER_MONEY = re.compile(r"[€£¥₹₩₽元]|[A-Z]\$|\b(?!USD)[A-Z]{3}\b")
+_OTHER_MONEY = re.compile(r"[€£¥₹₩₽元]|[A-Z]\$|\b(?!USD|NAN|INF)[A-Z]{3}\b")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*([.,]0+)?")
 _TIME = re.compile(r"(?:[T\s,]+\d{1,2}:\d\d.*)$", re.I)
 _OFFSET = re.compile(r"\d\s*(?:UTC|GMT)?([+-])(\d\d):?(\d\d)?$")
@@ -47,7 +47,8 @@ class Spelling:
         self.day_first: bool | None = None
 
     def dollars(self, cell: str) -> float:
-        if sign := _OTHER_MONEY.search(cell.replace("US$", "$")):
+        is_error = cell.startswith("#")  # a spreadsheet's, such as #DIV/0!
+        if not is_error and (sign := _OTHER_MONEY.search(cell.replace("US$", "$"))):
             raise other_currency(sign[0])
         text = _SPACES.sub("", _DOLLARS.sub("", cell)).replace("\u2212", "-")
         if text.lower() in BLANKS:

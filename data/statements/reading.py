@@ -1,6 +1,7 @@
 """Reading one export row by row. Only its sums by day, model and key are kept."""
 
 import csv
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -79,7 +80,7 @@ class _File:
         self._file, self._name, self._reading = file, name, reading
         self._separator, self._titles, self._header, self._format = _find_header(file)
         self._columns = {column_name(cell): at for at, cell in enumerate(self._header)}
-        self._spelling = Spelling()
+        self._spelling, self._without_cost = Spelling(), 0
         self._day = lru_cache(4096)(self._spelling.day)
         own = self._format
         self._time, self._model, self._key = map(self._first, (own.times, own.models, own.keys))
@@ -117,6 +118,11 @@ class _File:
                 f"{self._name}: {plural(skipped, 'row')} could not be read and"
                 f" {'is' if skipped == 1 else 'are'} left out. The first is {first_fault}."
             )
+        if self._without_cost:
+            self._reading.warnings.append(
+                f"{self._name}: the cost is blank in {plural(self._without_cost, 'row')} with tokens."
+                " The statement's money is a floor."
+            )
         return [export for export in exports if export.days]
 
     def _settle_spelling(self) -> None:
@@ -139,7 +145,7 @@ class _File:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         self._file.seek(0)
-        lines = iter(lambda: self._file.readline(_LONGEST_LINE), "")
+        lines = iter(lambda: _next_line(self._file), "")
         rows = csv.reader(
             islice(lines, self._titles + 1, None), delimiter=self._separator, skipinitialspace=True
         )
@@ -170,6 +176,8 @@ class _File:
             return
         if self._format.call_id and self._is_repeat(row):
             return
+        if self._usd is not None and not self._text(row, self._usd):
+            self._without_cost += 1
         model = self._text(row, self._model)
         if self._model == self._item:
             model = model.rpartition(",")[0].rpartition("|")[2].strip() or model
@@ -227,7 +235,7 @@ def _find_header(file: TextIO) -> tuple[str, int, list[str], Format]:
     """The separator, the number of lines above the header, its cells, and their format."""
     seen = set[str]()
     for number in range(_TITLE_LINES):
-        line = file.readline(_LONGEST_LINE)
+        line = _next_line(file)
         for separator in ",;\t|":
             header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = list(map(column_name, header))
@@ -236,7 +244,12 @@ def _find_header(file: TextIO) -> tuple[str, int, list[str], Format]:
                     raise LensError(f"It has two columns called {twice}.")
                 return separator, number, header, found
             seen.update(names)
-    raise LensError(why_unknown(seen))
+    raise LensError(why_unknown(seen) if any(seen) else "It is empty.")
+
+
+def _next_line(file: TextIO) -> str:
+    """Full-width digits and letters become plain ones."""
+    return unicodedata.normalize("NFKC", file.readline(_LONGEST_LINE))
 
 
 def _quoted(cell: str) -> str:

@@ -64,6 +64,11 @@ class Reconciliation:
     ]  # the statement's own, where ours differ; by Hermes's name of the model
     notes: list[str]
 
+    @property
+    def shown_causes(self) -> list[GapCause]:
+        """Without those that are only the rounding of an amount."""
+        return [it for it in self.causes if it.tokens or abs(it.usd or 0) >= 0.005]
+
     def amount(self, part: Row | GapCause) -> float | None:
         """In money if the statement has any, and else in tokens."""
         return part.usd if self.has_money else part.tokens

@@ -34,7 +34,7 @@ async def test_an_unusual_day_opens_into_its_explanation(home):
     runs(home, NOW - 2 * DAY, 1, size=90_000)
     async with explore(home.open()) as ui:
         await ui.press("B", "enter")
-        assert ui.crumbs[-1] == "Dec 18" and "calls of the job 'inbox' were larger" in ui.cursor
+        assert ui.crumbs[-1] == "Dec 18" and "calls of the job 'abc' were larger" in ui.cursor
 
 
 async def test_a_statement_is_chosen_and_its_rows_open(home, tmp_path):

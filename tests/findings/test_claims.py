@@ -141,7 +141,7 @@ def test_only_sessions_that_moved_are_surveyed_again(home, monkeypatch):
     assert found(home, "dup")
     assert chat.id in seen
     home.sql("DELETE FROM sessions WHERE id = ?", chat.id)
-    assert not found(home)
+    assert found(home, "dup")  # it is archived
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from hermes_lens.data import paths
 from hermes_lens.data.errors import LensError
 from hermes_lens.data.hermes.store import Store
 from hermes_lens.data.ledger import ledger as ledger_module
@@ -34,9 +35,12 @@ def everything(ledger):
 
 
 def rebuilt(home, tmp_path, monkeypatch):
+    """With no cache, and a copy of the archive."""
+    shutil.rmtree(tmp_path / "fresh", ignore_errors=True)
+    if paths.data_dir().exists():
+        shutil.copytree(paths.data_dir(), tmp_path / "fresh" / "data")
     with monkeypatch.context() as patch:
         patch.setenv("HERMES_LENS_DIR", str(tmp_path / "fresh"))
-        shutil.rmtree(tmp_path / "fresh", ignore_errors=True)
         return everything(ledger_of(home))
 
 

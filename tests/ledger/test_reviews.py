@@ -7,6 +7,7 @@ import pytest
 from hermes_lens.data.ledger.database import discard
 from hermes_lens.data.ledger.indexing.refresh import REPLAYING
 from hermes_lens.data.ledger.views import Scope
+from hermes_lens.data.lens import Lens
 
 from ..homes import DAY, HOUR, MINI, NOW, OPUS, words
 from .helpers import call_line, ledger_of, log_line, ref, turn_line
@@ -144,6 +145,9 @@ def test_a_refreshed_ledger_equals_a_rebuilt_one_and_seldom_redoes_the_past(revi
     rebuilt = ledger_of(reviewed.home)
     assert (rebuilt.totals(HIDDEN), found(rebuilt, old)) == refreshed
     reviewed.home.sql("DELETE FROM sessions WHERE id = ?", live.id)
+    rebuilt.refresh()
+    assert found(rebuilt, old) == refreshed[1]  # what was learnt from it is archived too
+    Lens.open().apply(Lens.open().plan_forget([live.id]))
     rebuilt.refresh()
     assert found(rebuilt, old)[0] == 8
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hermes_lens.app.recorder import store
 from hermes_lens.data.ledger.ledger import Ledger
 from hermes_lens.data.ledger.views import Scope, SessionRef
-from hermes_lens.data.settings import Settings
+from hermes_lens.data.settings import Settings, save_settings
 
 from ..homes import DAY, NOW, OPUS, HomeBuilder, words
 
@@ -107,6 +107,7 @@ def test_what_was_sent_counts_even_when_the_transcript_has_lost_it(home, report)
 
 @pytest.mark.parametrize("rolled_up", [False, True])
 def test_history_outlives_pruning_and_is_never_counted_twice(home, report, rolled_up):
+    save_settings(keep_history=False)
     recorded_session(home, log=True)
     before = report()
     record(home, "later", NOW, (0, 0, 0, 0, 0), keep_since=NOW if rolled_up else 0)
@@ -118,6 +119,15 @@ def test_history_outlives_pruning_and_is_never_counted_twice(home, report, rolle
     assert after["by_day"][0]["name"] == before["by_day"][0]["name"]
     assert after["by_day"][0]["calls"] == 4
     assert by_name(after["categories"]) == pytest.approx(by_name(before["categories"]), rel=0.1)
+
+
+def test_the_archive_knows_a_pruned_session_better_than_the_recorder(home, report):
+    recorded_session(home, log=True)
+    before = report()
+    prune(home, "s")
+    after = report()
+    assert after["totals"]["archived_tokens"] == before["totals"]["tokens"]
+    assert after["categories"] == before["categories"]
 
 
 @pytest.mark.parametrize("rolled_up", [False, True])

@@ -223,9 +223,11 @@ def test_what_cannot_be_told_is_refused_with_its_cause(home, lens, tmp_path, row
 def test_a_bad_row_is_skipped_and_too_many_are_refused(fill, lens, tmp_path, monkeypatch):
     rows = exports.openrouter(fill())
     rows[3]["tokens_prompt"] = "many"
+    rows[4]["cost_total"], rows[5]["cost_total"] = "#DIV/0!", ""
     path = write(tmp_path / "export.csv", rows)
     found = lens.json("reconcile", path)
-    assert found["statement"]["calls"] == len(rows) - 1
+    assert found["statement"]["calls"] == len(rows) - 2
+    assert "blank in 1 row" in found["warnings"][1]
     assert "line 5: 'many' is no number" in found["warnings"][0]
     monkeypatch.setattr(reading, "MOST_ROWS", 10)
     assert "over 10 rows" in lens("reconcile", path).stderr

@@ -133,7 +133,7 @@ async def test_the_overview_follows_a_limit_and_an_unusual_day_opens(home):
         assert ui.crumbs[-1] == "Dec 19"
         await ui.press("escape", "escape")
         assert "of $0.50 a month, over" in ui.text
-        await ui.press("w", "t", "B", "enter")
+        await ui.press("w", "t", "B", "enter", "enter")
         assert "1 session" in ui.text and "today" not in ui.lines[0]
 
 

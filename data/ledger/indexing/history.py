@@ -38,6 +38,7 @@ class History:
         self.archive = archive if is_archived(profile) else Archive(archive.home, is_on=False)
         self.profile, self.warnings = profile, warnings
         self.name = archived_name(archive.home, profile)
+        self.elsewhere: Collection[str] = ()  # in its store, but counted under another profile
 
     @cached_property
     def stock(self) -> Stock | None:
@@ -89,11 +90,9 @@ class History:
             ],
         )
 
-    def retire(
-        self, db: sqlite3.Connection, gone: Sequence[str], elsewhere: Container[str]
-    ) -> None:
+    def retire(self, db: sqlite3.Connection, gone: Sequence[str]) -> None:
         """The store has these no more. One that counts under another profile has only moved."""
-        self._drop(db, [id for id in gone if id in elsewhere])
+        self._drop(db, [id for id in gone if id in self.elsewhere])
         db.execute(
             "UPDATE session SET restored = 0, digest = 0, transcribed = 0, is_open = 0"
             f" WHERE profile = ? AND id {AMONG}",
@@ -143,6 +142,12 @@ class History:
             digests = [(self._digest(id), key) for key, id in ids.items()]
             db.executemany("UPDATE session SET kept = ? WHERE key = ?", digests)
             db.executemany("UPDATE session SET restored = 0 WHERE key = ?", behind)
+
+    def hand_over(self, taken: Collection[str]) -> None:
+        """These have moved to another profile, and its part of the archive has them by now."""
+        if moved := self.entries.keys() & taken:
+            with warned(self.warnings):
+                self.archive.remove_sessions(self.name, moved)
 
     def in_store(self, db: sqlite3.Connection) -> set[str]:
         find = "SELECT id FROM session WHERE profile = ? AND restored IS NULL"
@@ -202,6 +207,9 @@ def keep(db: sqlite3.Connection, histories: Sequence[History], was_read: Contain
     own = [it for it in histories if it.profile.name in was_read and it.stock is not None]
     for history in own:
         history.save(db)
+    for history in own:
+        others = [it.entries for it in histories if it is not history]
+        history.hand_over([id for id in history.elsewhere if any(id in it for it in others)])
     counted: set[tuple[object, ...]] = set()
     pruned: list[tuple[Entry, History]] = []
     for history in histories:
@@ -209,7 +217,7 @@ def keep(db: sqlite3.Connection, histories: Sequence[History], was_read: Contain
         for id, entry in history.entries.items():
             if id in in_store:
                 counted.add(_identity(entry))
-            else:
+            elif id not in history.elsewhere:
                 pruned.append((entry, history))
     wanted = {history: set[str]() for history in histories}
     for entry, history in sorted(pruned, key=lambda pair: -pair[0].tokens):

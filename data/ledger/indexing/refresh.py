@@ -179,6 +179,7 @@ class Refresh:
             self._states[profile.name].damage = str(scan.damage)
             warnings.append(f"{scan.damage} Only what could be read is shown.")
         history, unread = self._histories[profile.name], set(elsewhere)
+        history.elsewhere = elsewhere
         if scan.is_whole:
             with transaction(db):
                 history.drop_forgotten(db)
@@ -192,7 +193,7 @@ class Refresh:
             changed = {}
         with transaction(db):
             if gone:
-                history.retire(db, gone, elsewhere)
+                history.retire(db, gone)
             logged.read_log(db, self._archive, profile, warnings)
             if scan.is_whole:
                 contexts = recall(db, "contexts", dict[str, Context], {})
