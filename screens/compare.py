@@ -94,7 +94,7 @@ class CompareScreen(LensScreen):
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.drivers:
             found, driver = self.found, self.drivers.current
-            words = [f"{driver.why[0].upper()}{driver.why[1:]}."] if driver else []
+            words = [f"Because {driver.why}."] if driver else []
             words += found.notes if found else []
             self.query_one("#why", Static).update(Content(plain("\n".join(words))))
             self.below.follow("Its sessions", found.behind(driver) if found and driver else None)

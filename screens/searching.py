@@ -1,5 +1,7 @@
 """Finding messages: by a text that they hold, or by what a tool was used on."""
 
+from posixpath import commonpath
+
 from textual.app import ComposeResult
 from textual.binding import Binding
 
@@ -119,8 +121,12 @@ class TargetsScreen(LensScreen):
         self.found = found = await self.ask(view.lens.targets, self.tool, view.within(self.part))
         measure = view.measure.suited_to(found.tool)
         self.headline.show([*stats_of(found.tool), counted(found.tool.calls, "use")])
+        # Paths mostly begin alike, and a narrow column would show nothing else of them.
+        paths = [row.name.rpartition("/")[0] for row in found.rows if row.name.startswith("/")]
+        folder = commonpath([path or "/" for path in paths]) if len(paths) > 1 else "/"
+        opening = f"{folder}/"
         columns: Columns = [
-            Column("Used on", lambda row: row.name, width=32),
+            Column("Used on", lambda row: row.name.removeprefix(opening), width=32),
             Bar(measure.of, drop=2),
             number("uses", lambda row: row.calls, drop=1),
             Column("chars", lambda row: count(row.chars), lambda row: row.chars, 6, 4),

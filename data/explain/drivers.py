@@ -62,7 +62,7 @@ def drivers_between(
                 Driver(
                     kind=cause.kind,
                     name=_name(cause, name(cause.spender)),
-                    why=_why(cause, name(cause.spender), old, new),
+                    why=_why(cause, name(cause.spender), old, new, tokens, nano + included),
                     tokens=tokens,
                     usd=_dollars(nano, _has(old, new, "nano")),
                     included_usd=_dollars(included, _has(old, new, "included_nano")),
@@ -132,7 +132,8 @@ def _name(cause: Cause, spender: str) -> str:
     return f"{spender}: {' → '.join(cause.models)}" if cause.models else spender
 
 
-def _why(cause: Cause, name: str, old: Spending, new: Spending) -> str:
+def _why(cause: Cause, name: str, old: Spending, new: Spending, tokens: int, worth: int) -> str:
+    """The driver's own sign leads. A mean over several models can point the other way."""
     who = f"the job '{name}'" if cause.spender.job else name
     if cause.task not in ("", MAIN_TASK):
         who = f"{name_of(cause.task, 'task')} in {who}"
@@ -146,24 +147,29 @@ def _why(cause: Cause, name: str, old: Spending, new: Spending) -> str:
             return f"{who} is new, with {_runs(cause, new)}"
         case "gone", _:
             return f"{who} did not run; it had {_runs(cause, old)}"
-        case "volume", _ if cause.spender.job and old.runs and new.runs != old.runs:
+        case "volume", _ if cause.spender.job and old.runs and (new.runs - old.runs) * tokens > 0:
             return f"{who} ran {_times(new.runs, old.runs)} ({old.runs:,} → {new.runs:,} runs)"
         case "volume", _:
-            more = "more" if now.count > was.count else "fewer"
-            return f"{who} made {more} calls ({was.count:,.0f} → {now.count:,.0f})"
+            figures = _from_to(was.count, now.count, tokens, "{:,.0f}".format)
+            return f"{who} made {'more' if tokens > 0 else 'fewer'} calls{figures}"
         case "size", _:
-            sizes = _per_call(was), _per_call(now)
-            larger = "larger" if sizes[1] > sizes[0] else "smaller"
-            return f"calls of {who} were {larger} ({count(sizes[0])} → {count(sizes[1])} tokens)"
+            figures = _from_to(_per_call(was), _per_call(now), tokens, count, " tokens")
+            return f"calls of {who} were {'larger' if tokens > 0 else 'smaller'}{figures}"
         case "cache", _:
-            less = "less" if now.cached < was.cached else "more"
-            shares = f"{percent(was.cached, 1)} → {percent(now.cached, 1)}"
-            return f"{who} read {less} from the cache ({shares})"
+            figures = _from_to(was.cached, now.cached, -worth, lambda share: percent(share, 1))
+            return f"{who} read {'less' if worth > 0 else 'more'} from the cache{figures}"
         case "price", (first, second):
             return f"{who} moved from {first} to {second}"
         case "price", (model,):
             return f"{who} paid another price for {model}"
     return f"{who} has calls with no known price ({', '.join(cause.models)})"
+
+
+def _from_to(
+    was: float, now: float, direction: float, spell: Callable[[float], str], unit: str = ""
+) -> str:
+    is_telling = (now - was) * direction > 0 and spell(was) != spell(now)
+    return f" ({spell(was)} → {spell(now)}{unit})" if is_telling else ""
 
 
 def _runs(cause: Cause, spending: Spending) -> str:

@@ -120,8 +120,8 @@ class _File:
             )
         if self._without_cost:
             self._reading.warnings.append(
-                f"{self._name}: the cost is blank in {plural(self._without_cost, 'row')} with tokens."
-                " The statement's money is a floor."
+                f"{self._name}: the cost is blank in {plural(self._without_cost, 'row')} with"
+                " tokens. The statement's money is a floor."
             )
         return [export for export in exports if export.days]
 
