@@ -17,8 +17,8 @@ from .ledger.views import Progress
 from .library.advice import AdviceMethods
 from .library.changes import ChangeMethods
 from .library.core import OpenHome, unwatched
-from .library.explaining import ExplainingMethods
 from .library.extras import ExtraMethods
+from .library.guarding import GuardingMethods
 from .library.planning import PlanningMethods
 from .library.pricing import PricingMethods
 from .library.upkeep import UpkeepMethods
@@ -26,7 +26,7 @@ from .library.watching import WatchingMethods
 
 
 class Lens(
-    ExplainingMethods,  # why it changed or differs; under it, `BillMethods` say where it went
+    GuardingMethods,  # caps and the digest; under it, `ExplainingMethods` and `BillMethods`
     WatchingMethods,  # for a front end that stays open while a follower refreshes
     PricingMethods,  # your own prices, and how each route is paid
     PlanningMethods,  # the few changes that reach a target, and whether they did

@@ -92,6 +92,7 @@ class BudgetScreen(LensScreen):
     BINDINGS = [
         Binding("D", "limit('daily')", "daily limit", tooltip="Set or clear the daily limit"),
         Binding("M", "limit('monthly')", "monthly limit", tooltip="Set or clear the monthly limit"),
+        Binding("c", "guard", "caps", tooltip="Try caps on this history, and set them"),
     ]
     AUTO_FOCUS = "#days"
     IGNORES = ("window",)
@@ -165,6 +166,11 @@ class BudgetScreen(LensScreen):
 
         usual = Window.of_day(date.fromisoformat(day.usual_day))
         self.open(CompareScreen(_whole(day), usual, day.name))
+
+    def action_guard(self) -> None:
+        from .guard import GuardScreen  # the first screen does not wait for it
+
+        self.open(GuardScreen())
 
     def action_limit(self, period: Period) -> None:
         self._edit(period, self.view.profile)

@@ -75,6 +75,7 @@ QUESTIONS: list[MenuChoice[Opener | str]] = [
     ),
     MenuChoice("x", "What should I change, and did it work?", "Findings"),
     MenuChoice("i", "What if I changed a setting?", Later(".findings.whatif", "WhatIfScreen")),
+    MenuChoice("n", "What would a cap have stopped?", Later(".guard", "GuardScreen")),
     MenuChoice("u", "Am I within my budget?", BudgetScreen),
     MenuChoice(
         "g", "Why is the home so large, and what can go?", Later(".cleanup.screen", "SpaceScreen")

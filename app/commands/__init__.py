@@ -32,6 +32,10 @@ SECTIONS = {
         ("dismiss", "acting", "Hide a finding until its saving has doubled."),
         ("restore", "acting", "Open a dismissed or done finding again."),
     ],
+    "Keep it from happening again": [
+        ("guard", "guard", "Try caps on your history, and stop a runaway at them."),
+        ("digest", "digest", "A few lines for your phone, each day or when something is wrong."),
+    ],
     "Clean up": [
         ("audit", "audit", "Check sessions, memory, cron jobs and the disk."),
         ("clean", "clean", "Cure what the audit finds."),

@@ -31,6 +31,9 @@ def health(run: Run) -> None:
     problems = [
         f"{status.profile}: {status.problem}" for status in found.recorders if status.problem
     ]
+    guard = lens.guard()
+    payload["guards"] = list(map(asdict, guard.profiles))
+    problems += guard.problems
     payload["unread"] = unread = lens.unread()
     problems += [cause for cause in unread if cause not in lens.home.faults]
     problems += lens.closed_folders()

@@ -24,9 +24,14 @@ def recorder() -> None:
 @pass_run
 def install(run: Run) -> None:
     """Put the recorder into each profile and enable it, or bring it up to date."""
+    confirm(run, run.lens.plan_recorder(plugin_files()))
+
+
+def plugin_files() -> dict[str, bytes]:
     folder = Path(__file__).parents[1] / "recorder"
-    files = [*sorted(folder.glob("*.py")), folder / "plugin.yaml"]
-    confirm(run, run.lens.plan_recorder({file.name: file.read_bytes() for file in files}))
+    return {
+        it.name: it.read_bytes() for it in (*sorted(folder.glob("*.py")), folder / "plugin.yaml")
+    }
 
 
 @recorder.command(example="recorder uninstall --remove-data")

@@ -1,7 +1,7 @@
-"""The recorder: a Hermes plugin. `recorder install` copies this folder into a profile.
+"""Our Hermes plugin: the recorder and the guard. Installing either copies this folder.
 
-It runs in Hermes's environment, so it imports only the standard library and its own files. The
-agent's thread does no more than put references on a queue.
+It runs in Hermes's environment, so it imports only the standard library and its own files. For the
+recorder, the agent's thread does no more than put references on a queue.
 
 It leaves `pre_api_request` alone. Hermes would copy and encode each request for that hook, which
 takes milliseconds, and then cut a long one short.
@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .place import Place
 from .writer import RecordedCall, Writer
 
 _REVIEW_THREAD = "bg-review"
@@ -23,7 +24,32 @@ _FRAMES_UP = 8
 
 
 def register(ctx: Any) -> None:
-    hooks = Hooks(Writer(Path(__file__).parent))
+    place = Place(Path(__file__).parent)
+    if place.has("guard"):
+        _register_guard(ctx, place)
+    if place.has("recorder"):
+        _register_recorder(ctx, place)
+
+
+def _register_guard(ctx: Any, place: Place) -> None:
+    from .command import LensCommand
+    from .guard import Guard
+
+    guard = Guard(place)
+    command = LensCommand(guard)
+    if hasattr(ctx, "register_middleware"):
+        # No `pre_tool_call` here: newer Hermes blocks the tool if that hook is slow.
+        ctx.register_middleware("llm_execution", guard.around_call)
+    else:
+        ctx.register_hook("post_api_request", guard.after_call)
+        ctx.register_hook("pre_tool_call", guard.before_tool)
+    ctx.register_hook("transform_llm_output", guard.with_warnings)
+    ctx.register_hook("pre_gateway_dispatch", command.note_chat)
+    ctx.register_command("lens", command, "This session's and today's cost; `resume` lifts a stop")
+
+
+def _register_recorder(ctx: Any, place: Place) -> None:
+    hooks = Hooks(Writer(place.plugin))
     ctx.register_hook("post_api_request", hooks.after_call)
     if hasattr(ctx, "register_middleware"):
         ctx.register_middleware("llm_execution", hooks.around_call)
@@ -57,7 +83,7 @@ class Hooks:
             self._record(event, event.get("aux_task") or "auxiliary", {})
 
     def _record(self, event: dict[str, Any], task: str, request: dict[str, Any]) -> None:
-        if event.get("usage") and self._writer.serves(_current_home()):
+        if event.get("usage") and self._writer.place.is_current():
             names = (event.get(key) for key in ("session_id", "platform", "model", "provider"))
             about = (*(str(name or "") for name in names), str(task))
             self._writer.put(RecordedCall(time.time(), about, dict(event["usage"]), request))
@@ -82,9 +108,3 @@ def _callers_request() -> dict[str, Any]:
         if "api_kwargs" in frame.f_code.co_varnames + frame.f_code.co_cellvars:
             return dict(frame.f_locals["api_kwargs"])
     return {}
-
-
-def _current_home() -> Path | None:
-    """One gateway can serve several profiles."""
-    constants = sys.modules.get("hermes_constants")
-    return Path(constants.get_hermes_home()) if constants else None

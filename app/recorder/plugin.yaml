@@ -1,3 +1,3 @@
 name: hermes-lens
-version: "1"
-description: Records each call's billed usage and the sizes of its parts, never message text.
+version: "2"
+description: Records each call's billed usage, and guards caps on spend. It keeps no message text.

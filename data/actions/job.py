@@ -1,4 +1,4 @@
-"""Changing or adding one job in `jobs.json`, which the scheduler rewrites all the time."""
+"""Changing, adding or removing one job in `jobs.json`, which the scheduler often rewrites."""
 
 import json
 from collections.abc import Iterator
@@ -57,6 +57,27 @@ class AddJob(WriteFile, frozen=True, kw_only=True, tag="new-job"):
         else:
             jobs.remove(_find(document, self.target, self.path))
         return _dump(document, data)
+
+
+class RemoveJob(AddJob, frozen=True, kw_only=True, tag="removed-job"):
+    def hunks(self) -> Iterator[str]:
+        yield from (f"@@ job {self.target} @@", "-  the whole job")
+
+    def holds(self, data: bytes, applied: bool) -> bool:
+        return super().holds(data, not applied)
+
+    def edit(self, data: bytes, applied: bool) -> bytes:
+        return super().edit(data, not applied)
+
+
+def remove_job(profile: Profile, job_id: str, why: str, added: AddJob | None) -> RemoveJob:
+    """If nothing has touched the file since it was `added`, the file becomes what it was."""
+    fields, path = about(profile, JOBS_FILE), profile.path / JOBS_FILE
+    data = fields["before"] or b""
+    job = _find(_parse(data, path), job_id, path)
+    draft = RemoveJob(**fields, target=job_id, why=why, after=b"", locks=JOBS_LOCKS, job=job)
+    earlier = added.before if added and added.after == data else None
+    return replace(draft, after=earlier or draft.edit(data, True))
 
 
 def set_job(profile: Profile, job_id: str, values: dict[str, Any], why: str) -> SetJob | None:

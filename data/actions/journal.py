@@ -20,7 +20,7 @@ from ..homes.relocating import follow
 from .config import SetConfig
 from .file import WriteFile
 from .forgetting import ForgetSession
-from .job import AddJob, SetJob
+from .job import AddJob, RemoveJob, SetJob
 from .locks import locked
 from .memory import EditMemory
 from .places import Places
@@ -37,6 +37,7 @@ Kind = (
     | SetConfig
     | SetJob
     | AddJob
+    | RemoveJob
     | Quarantine
     | CloseSession
     | PluginFile

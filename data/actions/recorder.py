@@ -1,15 +1,21 @@
-"""Putting the recorder into profiles, and taking it out."""
+"""Putting our plugin into profiles, and taking it out. Its parts come and go one by one."""
 
 import json
+import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from .. import display, paths
 from ..errors import LensError
+from ..guard import rules
+from ..guard.book import root_of
 from ..hermes import plugin
 from ..hermes.config import Config
-from ..hermes.home import Profile
+from ..hermes.home import Home, Profile, find_home
+from ..hermes.recorder_status import recorder_status
 from ..hermes.variables import spell_variables, variables_in
 from .config import CONFIG_FILE, set_config
 from .file import WriteFile, about
@@ -30,20 +36,33 @@ class PluginFile(WriteFile, frozen=True, kw_only=True, tag="plugin"):
         folder = self.path.parent
         if self.new_folders and not any(folder.glob("*.py")):
             shutil.rmtree(folder / "__pycache__", ignore_errors=True)
-            (folder / plugin.BREAKER).unlink(missing_ok=True)
+            for note in (plugin.BREAKER, plugin.GUARD_NOTE):
+                (folder / note).unlink(missing_ok=True)
         super()._remove_folders()
 
 
-def install_plan(profiles: Iterable[Profile], source: Mapping[str, bytes]) -> Plan:
+def way_to_us() -> dict[str, Any]:
+    """How Hermes, in its own environment, runs this very hermes-lens."""
+    moved = os.environ.get("HERMES_LENS_DIR", "").strip()
+    return {
+        "command": [sys.executable, "-E", "-P", "-m", "hermes_lens.app"],
+        "environment": {"HERMES_LENS_DIR": str(Path(moved).expanduser().absolute())}
+        if moved
+        else {},
+    }
+
+
+def install_plan(
+    profiles: Iterable[Profile], source: Mapping[str, bytes], part: str = plugin.RECORDER
+) -> Plan:
     """`source` holds the plugin's files by name. Installing again brings them up to date."""
-    link = json.dumps({"format": 1, "settings": str(paths.settings_file().absolute())})
-    files = {**source, plugin.LINK: link.encode()}
+    if "rules.py" in source:
+        source = {**source, "rules.py": Path(rules.__file__).read_bytes()}
 
     def changes(profile: Profile) -> Iterator[Change | None]:
+        files = {**source, plugin.LINK: _link(plugin.parts(profile) | {part})}
         for name, content in files.items():
-            file = f"{plugin.FOLDER}/{name}"
-            if (fields := about(profile, file))["before"] != content:
-                yield PluginFile(**fields, target=file, why="the recorder", after=content)
+            yield _file(profile, name, content, f"the {part}")
         config = Config.read(profile, [])
         # As text, Hermes ignores it. Made a list, it would start the other plugins that it names.
         if not isinstance(enabled := config.get("plugins.enabled", []), list):
@@ -53,30 +72,71 @@ def install_plan(profiles: Iterable[Profile], source: Mapping[str, bytes]) -> Pl
         values: dict[str, Any] = {}
         if plugin.NAME not in config.names("plugins.enabled"):
             values["plugins.enabled"] = [*enabled, plugin.NAME]
-        yield set_config(profile, values | _without_us(config, "disabled"), "enable the recorder")
+        yield set_config(profile, values | _without_us(config, "disabled"), f"enable the {part}")
 
-    return _plan("Install the recorder", profiles, changes, RESTART)
+    return _plan(f"Install the {part}", profiles, changes, RESTART)
 
 
 def uninstall_plan(profiles: Iterable[Profile], with_data: bool) -> Plan:
     def changes(profile: Profile) -> Iterator[Change | None]:
-        config = Config.read(profile, [])
-        if values := _without_us(config, "enabled") | _without_us(config, "disabled"):
-            if not any(values.values()) and len(values) == len(config.get("plugins")):
-                values = {"plugins": None}
-            yield set_config(profile, values, "disable the recorder")
-        if (folder := plugin.folder(profile)).exists():
-            if list(folder.parent.iterdir()) == [folder]:
-                yield quarantine(profile, folder.parent.name, "it holds only the recorder")
-            else:
-                yield quarantine(profile, plugin.FOLDER, "the recorder")
-        if not with_data:
-            return
-        for suffix in ("", "-wal", "-shm"):
-            if (profile.path / (name := plugin.DATABASE + suffix)).exists():
-                yield quarantine(profile, name, "what the recorder has recorded")
+        yield from _without_part(profile, plugin.RECORDER)
+        if with_data:
+            yield from _database(profile, "what the recorder has recorded")
 
     return _plan("Uninstall the recorder", profiles, changes)
+
+
+def guard_removal(home: Home, profiles: Sequence[Profile]) -> Plan:
+    guarded = [it for it in profiles if plugin.GUARD in plugin.parts(it)]
+    plan = _plan("Uninstall the guard", guarded, lambda it: _without_part(it, plugin.GUARD))
+    everywhere, root = find_home(home.root).profiles, root_of(home)
+    removed = {it.path for it in guarded} if not plan.held else set()
+    if any(plugin.GUARD in plugin.parts(it) and it.path not in removed for it in everywhere):
+        return plan
+    if (root.path / plugin.RULES).exists():
+        plan.changes.append(quarantine(root, plugin.RULES, "the guard's rules"))
+    recorder = recorder_status(root, True)
+    if not (recorder.calls or recorder.problem or plugin.is_installed(root)):
+        plan.changes += _database(root, "the guard's meters")
+    return plan
+
+
+def _without_part(profile: Profile, part: str) -> Iterator[Change | None]:
+    if others := plugin.parts(profile) - {part}:
+        if part in plugin.parts(profile):
+            yield _file(profile, plugin.LINK, _link(others), f"switch the {part} off")
+        return
+    config = Config.read(profile, [])
+    if values := _without_us(config, "enabled") | _without_us(config, "disabled"):
+        if not any(values.values()) and len(values) == len(config.get("plugins")):
+            values = {"plugins": None}
+        yield set_config(profile, values, f"disable the {part}")
+    if (folder := plugin.folder(profile)).exists():
+        if list(folder.parent.iterdir()) == [folder]:
+            yield quarantine(profile, folder.parent.name, f"it holds only the {part}")
+        else:
+            yield quarantine(profile, plugin.FOLDER, f"the {part}")
+
+
+def _database(profile: Profile, why: str) -> Iterator[Change]:
+    for suffix in ("", "-wal", "-shm"):
+        if (profile.path / (name := plugin.DATABASE + suffix)).exists():
+            yield quarantine(profile, name, why)
+
+
+def _link(parts: set[str]) -> bytes:
+    link = {"format": 1, "settings": str(paths.settings_file().absolute()), "parts": sorted(parts)}
+    return json.dumps(link | way_to_us()).encode()
+
+
+def _file(profile: Profile, name: str, content: bytes, why: str) -> PluginFile | None:
+    file = f"{plugin.FOLDER}/{name}"
+    fields = about(profile, file)
+    return (
+        None
+        if fields["before"] == content
+        else PluginFile(**fields, target=file, why=why, after=content)
+    )
 
 
 def _without_us(config: Config, key: str) -> dict[str, Any]:

@@ -30,6 +30,7 @@ TEXT_CELLS = (
 _ROLES: dict[bytes, Role] = {b"user": "user", b"assistant": "assistant", b"tool": "tool"}
 _PARTS = b"\x00json:"
 _SUMMARY = (b"[CONTEXT COMPACTION", b"[CONTEXT SUMMARY]:", b"[PRIOR CONTEXT")
+_GUARDS = b"[hermes-lens] The guard stopped"  # a reply of our plugin's own
 _BRIDGE = "tool_call"
 _BRIDGE_NAMES = frozenset({_BRIDGE, f"mcp_{_BRIDGE}", f"mcp__{_BRIDGE}"})
 _SCREENSHOT = b"[screenshot]"  # the line that Hermes stores in place of an image
@@ -85,7 +86,9 @@ def read_messages(
         else:
             message.is_summary = summary == 1 or text.startswith(_SUMMARY)
             message.reasoning = thought or b""
-            message.unbilled = kind == "failed_turn"
+            message.unbilled = kind == "failed_turn" or (
+                role == "assistant" and text.startswith(_GUARDS)
+            )
             if calls:
                 _add_calls(message, calls, asked, warnings, servers)
             if details:

@@ -1,9 +1,12 @@
-"""Where the recorder lives in a profile, and whether Hermes will load it."""
+"""Where our plugin lives in a profile, which parts are on, and whether Hermes loads it."""
 
+import os
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import LensError
+from ..files import read_json
 from .config import Config
 from .home import Profile
 
@@ -12,7 +15,10 @@ NAME = "hermes-lens"
 FOLDER = f"plugins/{NAME}"
 DATABASE = "hermes_lens.db"
 MANIFEST, BREAKER = "plugin.yaml", "breaker.json"
-LINK = "lens.json"  # tells the plugin where our settings are
+LINK = "lens.json"  # tells the plugin which parts are on, and where we and our settings are
+RECORDER, GUARD = "recorder", "guard"
+GUARD_NOTE = "guard-note.json"
+RULES = "hermes_lens_guard.json"  # in the root profile
 
 
 def folder(profile: Profile) -> Path:
@@ -20,7 +26,17 @@ def folder(profile: Profile) -> Path:
 
 
 def is_installed(profile: Profile) -> bool:
-    return (folder(profile) / MANIFEST).exists()
+    """The recorder."""
+    return (folder(profile) / MANIFEST).exists() and RECORDER in parts(profile)
+
+
+def parts(profile: Profile) -> set[str]:
+    """A plugin that names none is the recorder alone."""
+    if not os.path.exists(folder(profile) / MANIFEST):  # noqa: PTH110 (it never raises)
+        return set()
+    with suppress(LensError, LookupError, TypeError):
+        return set(read_json(folder(profile) / LINK)["parts"])
+    return {RECORDER}
 
 
 def is_enabled(config: Config) -> bool:
@@ -28,7 +44,7 @@ def is_enabled(config: Config) -> bool:
 
 
 def has_recordings(db: sqlite3.Connection, path: Path) -> bool:
-    """False for a database that the recorder has only just created."""
+    """False for a database that the recorder has not written to yet."""
     (found,) = db.execute("PRAGMA user_version").fetchone()
     if found > FORMAT:
         raise LensError(f"{path} has format {found}. Upgrade hermes-lens to read it.")

@@ -76,7 +76,7 @@ def recorder_status(profile: Profile, switched_on: bool) -> RecorderStatus:
     elif cause := fault or _breaker(profile):
         status.state = "breaker open"
         status.problem = f"The recorder's breaker is open; Hermes is not affected. {cause}"
-    elif (state := _activity(profile, status.last_call_at)) == "not recording":
+    elif (state := activity(profile, status.last_call_at, plugin.MANIFEST)) == "not recording":
         status.state = "not recording"
         status.problem = "The recorder is installed but not recording. Restart Hermes to load it."
     else:
@@ -139,8 +139,9 @@ def _breaker(profile: Profile) -> str | None:
     return None
 
 
-def _activity(profile: Profile, last_call_at: float | None) -> State:
-    installed_at = (plugin.folder(profile) / plugin.MANIFEST).stat().st_mtime
+def activity(profile: Profile, last_call_at: float | None, file: str) -> State:
+    """Of a part of the plugin that was switched on when that file of it was written."""
+    installed_at = (plugin.folder(profile) / file).stat().st_mtime
     if last_call_at and last_call_at >= installed_at:
         missed = _has_answered(profile, last_call_at + _LATE_SECONDS)
         return "not recording" if missed else "recording"

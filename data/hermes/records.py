@@ -127,7 +127,7 @@ class Message(Struct, gc=False):
     answers: ToolCall | None = None  # for a tool result, its call
     state: State = State.ACTIVE
     is_summary: bool = False
-    unbilled: bool = False  # an assistant row that Hermes wrote itself
+    unbilled: bool = False  # an assistant row that no model wrote
 
 
 class MeteredCall(Struct, array_like=True, gc=False):

@@ -59,7 +59,7 @@ def call_rows(replayed: Replayed, messages: Sequence[MessageRow]) -> list[CallRo
     for message in messages:
         if message.sent:
             added.setdefault(message.first_call, []).append(message)
-    reviewed, billed = _reviewed_calls(replayed), _billed_by_slot(replayed)
+    reviewed, billed = _reviewed_calls(replayed), billed_by_slot(replayed)
     rows = []
     for index, (slot, context) in enumerate(zip(replay.slots, _contexts(replayed), strict=True)):
         call = transcript.calls[index] if slot.stored else None
@@ -90,7 +90,7 @@ def _reviewed_calls(replayed: Replayed) -> set[int]:
     return {review.after for review in replayed.reviews()}
 
 
-def _billed_by_slot(replayed: Replayed) -> dict[int, Sum]:
+def billed_by_slot(replayed: Replayed) -> dict[int, Sum]:
     """By the slot's `id()`."""
     billed = {}
     for leg in replayed.replay.legs:

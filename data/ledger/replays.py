@@ -172,6 +172,11 @@ class Replays:
         counters = self.counters(profile, session)
         return Replayed(key, ref, replay, context, counters, self._habits.get(profile))
 
+    def children(self) -> Iterator[tuple[str, Session]]:
+        """Each session that has a parent, with its profile."""
+        find = "SELECT profile, record FROM session JOIN raw USING (key) WHERE parent IS NOT NULL"
+        return ((profile, decode(record, Session)) for profile, record in self._db.execute(find))
+
     def inherited_counters(self, keys: Iterable[int]) -> dict[SessionRef, Nudges]:
         """All of `counters_after` that loading these sessions needs."""
         rows = self._db.execute(

@@ -6,11 +6,9 @@ import sys
 import threading
 import time
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from hermes_lens.app import recorder as package
 from hermes_lens.app.recorder import store
 from hermes_lens.app.recorder.sizes import RequestSizer
 from hermes_lens.data import paths
@@ -78,15 +76,16 @@ def state(lens):
     return lens.json("recorder", "status")["profiles"][0]
 
 
-def test_it_imports_only_the_standard_library():
+def test_it_imports_only_the_standard_library(home, lens):
+    lens.json("recorder", "install", "--yes")
     imported = set()
-    for file in Path(package.__file__).parent.glob("*.py"):
+    for file in home.path.glob("plugins/hermes-lens/*.py"):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):
                 imported |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and node.level != 1:
                 imported.add(node.module)
-    assert {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names
+    assert imported and {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

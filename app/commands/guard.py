@@ -1,0 +1,184 @@
+"""`guard`: caps on spend, tried on your history and enforced by the plugin."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ...data.display import iso_time, moment, percent, plural, shortened
+from ...data.results.bill import ShownRow
+from ...data.results.guard import GuardStatus, PastStop, ProfileGuard, Rule, Stop, Trial
+from .. import rows
+from ..blocks import Block, TextColumn, TextTable
+from ..confirm import confirm, confirm_options
+from ..options import Group, pass_run
+from ..output import emit
+from ..run import Run
+from .recorder import plugin_files
+
+_SHOWN_STOPS = 20
+_of_job = click.option("--job", metavar="JOB", help="For this cron job alone, by its id or name.")
+
+
+@click.group(cls=Group, example="guard try session_usd=5 repeats=10")
+def guard() -> None:
+    """Cap what a session, a cron run, a day or an unattended stretch may spend.
+
+    The rules are session_usd, session_tokens, run_usd, run_tokens, daily_usd, daily_tokens,
+    unattended_usd, unattended_tokens, repeats, and mode=warn or mode=stop.
+    """
+
+
+@guard.command("try", example="guard try daily_usd=10 --since 90d")
+@click.argument("settings", metavar="[RULE=VALUE]...", nargs=-1)
+@_of_job
+@pass_run
+def try_rules(run: Run, settings: tuple[str, ...], job: str | None) -> None:
+    """What these rules would have stopped in your history. With none, it proposes some."""
+    trial = run.read().try_rules(settings, run.scope, job)
+    run.warnings += trial.notes
+    payload = {
+        "rules": [rule._asdict() for rule in trial.rules],
+        "proposed": trial.is_proposal,
+        "stops": list(map(_stop_json, trial.stops)),
+        "saved": rows.row_json(trial.saved),
+        "bill": rows.row_json(trial.bill) | {"name": "bill"},
+    }
+    emit(run, payload, _trial_blocks(run, trial, job))
+
+
+def _stop_json(stop: Stop) -> dict[str, Any]:
+    return rows.row_json(stop.saved) | {
+        "name": stop.title or stop.ref.id,
+        "profile": stop.ref.profile,
+        "session": stop.ref.id,
+        "rule": stop.breach.rule.name,
+        "at": iso_time(stop.at),
+        "spent": stop.breach.spent,
+        "stopped_in": stop.stopped_in.id,
+        "call": stop.call,
+        "turns": stop.turns,
+    }
+
+
+def _trial_blocks(run: Run, trial: Trial, job: str | None) -> Iterator[Block]:
+    if not trial.rules:
+        yield (
+            f"{run.covers}: nothing stands out from ordinary work, or there is too little of it,"
+            " so no rule is proposed. Try your own, such as `hermes-lens guard try daily_usd=10`."
+        )
+        return
+    measure, named = trial.measure.suited_to(trial.bill), ", ".join(map(str, trial.rules))
+    if trial.is_proposal:
+        yield f"Proposed: {named}. Each cap is at least twice what ordinary work took."
+    if not trial.stops:
+        yield f"{run.covers}: {named} would have stopped nothing."
+        return
+    saved = measure.with_unit(measure.show(trial.saved))
+    share = percent(measure.of(trial.saved), measure.of(trial.bill), True)
+    yield f"{run.covers}: {plural(len(trial.stops), 'stop')} would have saved {saved} ({share})."
+    columns: list[TextColumn[Stop]] = [
+        TextColumn("when", lambda stop: moment(stop.at)),
+        TextColumn("session", lambda stop: stop.ref.id),
+        TextColumn("title", lambda stop: shortened(stop.title or "", 48)),
+        TextColumn("rule", lambda stop: stop.breach.rule.name),
+        TextColumn("before call", lambda it: str(it.call or "review"), lambda it: it.call),
+        TextColumn("later turns", lambda it: f"{it.turns:,}", lambda it: it.turns, spare=True),
+        TextColumn("tokens", lambda it: ShownRow(it.saved).tokens, lambda it: it.usage.tokens),
+        TextColumn("saved", lambda it: ShownRow(it.saved).cost, lambda it: it.usage.usd),
+    ]
+    ranked = sorted(trial.stops, key=lambda stop: measure.rank(stop.usage), reverse=True)
+    yield TextTable("", columns, ranked if run.csv else ranked[:_SHOWN_STOPS])
+    words = [f"{rule.name}={rule.limit:.12g}" for rule in trial.rules]
+    words += [
+        *(["--profile", run.profile] if run.profile else []),
+        *(["--job", job] if job else []),
+    ]
+    yield (
+        "This assumes that nobody resumed. `hermes-lens analyze SESSION` looks into one.\n"
+        f"To set them: `hermes-lens guard set {shlex.join(words)} mode=stop`"
+    )
+
+
+@guard.command("set", example="guard set daily_usd=10 mode=stop")
+@click.argument("settings", metavar="RULE=VALUE...", nargs=-1, required=True)
+@_of_job
+@confirm_options()
+@pass_run
+def set_rules(run: Run, settings: tuple[str, ...], job: str | None) -> None:
+    """Set rules, for all profiles unless --profile or --job narrows them. No restart is needed."""
+    confirm(run, run.lens.plan_rules(settings, job))
+
+
+@guard.command(example="guard clear daily_usd")
+@click.argument("names", metavar="RULE...", nargs=-1, required=True)
+@_of_job
+@confirm_options()
+@pass_run
+def clear(run: Run, names: tuple[str, ...], job: str | None) -> None:
+    """Remove these rules, or `all`."""
+    confirm(run, run.lens.plan_clear_rules(names, job))
+
+
+@guard.command(example="guard resume --yes")
+@confirm_options()
+@pass_run
+def resume(run: Run) -> None:
+    """Lift every stop. Each cap that has stopped a turn then allows as much once more."""
+    confirm(run, run.lens.plan_resume())
+
+
+@guard.command(example="guard install --yes")
+@confirm_options()
+@pass_run
+def install(run: Run) -> None:
+    """Put the guard into each profile and enable it, or bring it up to date."""
+    confirm(run, run.lens.plan_guard(plugin_files()))
+
+
+@guard.command(example="guard uninstall")
+@confirm_options()
+@pass_run
+def uninstall(run: Run) -> None:
+    """Remove the guard, and with the last profile's its rules."""
+    confirm(run, run.lens.plan_guard_removal())
+
+
+@guard.command(example="guard status --quiet")
+@pass_run
+def status(run: Run) -> None:
+    """Say whether the guard is guarding, by which rules, and what it has stopped."""
+    found = run.lens.guard()
+    payload = {
+        "mode": None if found.is_unread else found.rules.mode,
+        "rules": [rule._asdict() for rule in found.rules.rules],
+        "profiles": list(map(asdict, found.profiles)),
+        "stops": [asdict(stop) | {"at": iso_time(stop.at)} for stop in found.stops],
+        "problems": found.problems,
+    }
+    emit(run, payload, [*_status_blocks(found), *found.problems], attention=found.problems)
+
+
+def _status_blocks(found: GuardStatus) -> Iterator[Block]:
+    profiles: list[TextColumn[ProfileGuard]] = [
+        rows.text("profile", "profile"),
+        rows.text("state", "state"),
+        rows.text("this Hermes lets it", "can"),
+        TextColumn("last call", lambda it: moment(it.last_call_at)),
+    ]
+    yield TextTable("Guard", profiles, found.profiles)
+    if any(each.can == "block tools" for each in found.profiles):
+        yield "Before Hermes 0.19 a model call cannot be stopped, so the guard blocks tools."
+    if not found.is_unread:
+        rules: list[TextColumn[Rule]] = [TextColumn("rule", str)]
+        none = "None is set. `hermes-lens guard try` proposes some."
+        yield TextTable(f"Rules, in {found.rules.mode} mode", rules, found.rules.rules, none)
+    stops: list[TextColumn[PastStop]] = [
+        TextColumn("when", lambda stop: moment(stop.at)),
+        *(rows.text(name, name) for name in ("profile", "session", "rule")),
+        TextColumn("used", lambda it: Rule(it.rule, it.cap).spell(it.spent), lambda it: it.spent),
+    ]
+    if found.stops:
+        yield TextTable("Latest stops", stops, found.stops[:_SHOWN_STOPS])
