@@ -29,15 +29,18 @@ class GuardStore:
 
     @contextmanager
     def transaction(self) -> Iterator["Tables"]:
-        with self._lock:
-            try:
-                db = self._connection()
-                db.execute("BEGIN IMMEDIATE")
-                yield Tables(db)
-                db.execute("COMMIT")
-            except BaseException:
-                self._close()
-                raise
+        if not self._lock.acquire(timeout=2 * _WAIT_SECONDS):
+            raise TimeoutError("another thread is stuck in the store")
+        try:
+            db = self._connection()
+            db.execute("BEGIN IMMEDIATE")
+            yield Tables(db)
+            db.execute("COMMIT")
+        except BaseException:
+            self._close()
+            raise
+        finally:
+            self._lock.release()
 
     def _connection(self) -> sqlite3.Connection:
         """It stays open, since opening takes longer than all else. A new file gets a new one."""

@@ -56,11 +56,15 @@ def priced(db: sqlite3.Connection, ledger: Ledger, rules: Rules, routes: Routes)
 
 
 def cannot_bind(rule: Rule, routes: Routes) -> Iterator[str]:
-    """A sentence, if the rule is about money and some route's calls have none."""
+    """A sentence, if the rule is about money and some route's calls have none.
+
+    A free model beside paid ones is not worth one.
+    """
+    has_money = any(usage.nano for usage in routes.values())
     causes = [
         f"{one_line(model)} ({_why_not(usage)})"
         for (_, model), usage in sorted(routes.items())
-        if not usage.nano or usage.unpriced_tokens * 2 > usage.tokens
+        if not has_money or (usage.unpriced_tokens + usage.included_tokens) * 2 > usage.tokens
     ]
     if rule.is_money and causes:
         yield (

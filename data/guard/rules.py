@@ -82,8 +82,10 @@ class Rules:
         return found
 
     def written(self) -> bytes:
+        """A line for each key, so that the diff of a change is short."""
         document = {"format": FORMAT, **vars(self), "rules": [it._asdict() for it in self.rules]}
-        return json.dumps(document, indent=1).encode() + b"\n"
+        lines = [f' "{key}": {json.dumps(value)}' for key, value in document.items()]
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
     def of(self, who: "Who") -> list[Rule]:
         """Those that bind a session. Within one session or run, the narrowest of a name holds."""

@@ -1,6 +1,6 @@
 """What the guard adds to a call, with 100,000 calls stored.
 
-    HERMES_PYTHON -m tests.benchmarks.guard HOME
+    HERMES_PYTHON -P tests/benchmarks/guard.py HOME
 
 HOME has the guard installed, and is written to. Hermes's own interpreter runs this, so that its
 own counting and pricing are timed too.
@@ -41,8 +41,9 @@ def main():
         )
         seconds.append(time.perf_counter() - started)
         assert reply is response and agent
+    who = guard.who("s0")
     with guard.store.transaction() as tables:
-        tokens, usd = module.Meters(tables).spent(guard.who("s0"), time.time(), "daily")
+        tokens, usd = module.Meters(tables).spent(who, time.time(), "daily")
     timed = [1000 * each for each in seconds[STORED:]]
     print(f"counted {tokens // 9100:,} calls, ${usd:,.0f}")
     print(f"median {median(timed):.2f} ms, 99th percentile {quantiles(timed, n=100)[-1]:.2f} ms")
