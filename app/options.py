@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -115,6 +116,22 @@ class Command(click.Command):
         super().__init__(*args, **kwargs)
         self.example = example
         self.params += _SHARED
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click would take `--redact` in `--html --redact` for the name of a file."""
+        options = [it for it in self.get_params(ctx) if isinstance(it, click.Option)]
+        valued = {name: it for it in options if not it.is_flag for name in it.opts}
+        known = {name for option in options for name in option.opts}
+        for word, following in pairwise(takewhile(lambda word: word != "--", args)):
+            if word in valued:
+                is_path = isinstance(valued[word].type, click.Path)
+                if following.partition("=")[0] in known or (is_path and following.startswith("--")):
+                    raise click.UsageError(
+                        f"{word} needs a value, and {following} is an option."
+                        f" If that is the value, write {word}={following}.",
+                        ctx,
+                    )
+        return super().parse_args(ctx, args)
 
     def get_short_help_str(self, limit: int = 45) -> str:
         """The whole first sentence: a list of commands wraps it rather than cutting it."""

@@ -56,6 +56,16 @@ _URL = re.compile(
 )
 _ODD_LOGIN = re.compile(r"""(?<=\w)://[^\s:/@]{0,80}:(?!\d+[/?#])([^\s@"']{1,200})@""")
 _SECRET_PATH = re.compile(r"(?i)hook|ntfy|hc-ping|/(?:bot\d|(?:key|token|secret|ping)s?/)")
+_ARGUMENT = r"""(?:'[^'\n]{1,200}'|[^\s|;&]{1,200})"""
+_UNLABELLED = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(\blogin\b[^|;&\n]{{0,120}} -p ){_ARGUMENT}",
+        rf"(\bredis-cli\b[^|;&\n]{{0,120}}? (?:-a|auth|AUTH) ){_ARGUMENT}",
+        rf"(\bvault login |\bhtpasswd -\w*b\w* \S+ \S+ ){_ARGUMENT}",
+        rf"(\b(?:echo|printf) ){_ARGUMENT}(?= ?\|[^|;&\n]{{0,120}}(?:sudo -S|passw))",
+    )
+]
 
 
 def masked(text: str, known: Iterable[str] = ()) -> str:
@@ -70,6 +80,13 @@ def masked(text: str, known: Iterable[str] = ()) -> str:
             parts += [text[shown_from:start], HIDDEN]
         shown_from = max(shown_from, end)
     return "".join(parts) + text[shown_from:]
+
+
+def masked_commands(text: str, known: Iterable[str] = ()) -> str:
+    """`masked`, for text that may hold commands which take a password with no label."""
+    for pattern in _UNLABELLED:
+        text = pattern.sub(rf"\g<1>{HIDDEN}", text)
+    return masked(text, known)
 
 
 def masked_address(url: str) -> str:

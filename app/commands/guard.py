@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ...data.display import iso_time, moment, percent, plural, shortened
-from ...data.results.bill import ShownRow
+from ...data.results.bill import MONEY, ShownRow
 from ...data.results.guard import GuardStatus, PastStop, ProfileGuard, Rule, Stop, Trial
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
@@ -65,9 +65,10 @@ def _stop_json(stop: Stop) -> dict[str, Any]:
 
 def _trial_blocks(run: Run, trial: Trial, job: str | None) -> Iterator[Block]:
     if not trial.rules:
+        example = "daily_usd=10" if trial.measure is MONEY else "daily_tokens=20M"
         yield (
             f"{run.covers}: nothing stands out from ordinary work, or there is too little of it,"
-            " so no rule is proposed. Try your own, such as `hermes-lens guard try daily_usd=10`."
+            f" so no rule is proposed. Try your own, such as `hermes-lens guard try {example}`."
         )
         return
     measure, named = trial.measure.suited_to(trial.bill), ", ".join(map(str, trial.rules))

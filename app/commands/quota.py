@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ...data.display import iso_time, moment, money, one_line, percent, shortened
+from ...data.results import LensError
 from ...data.results.bill import TOKENS, ShownRow
 from ...data.results.explaining import QuotaWindow, Subscription, is_a_month
 from .. import rows
@@ -29,10 +30,14 @@ def quota(run: Run, provider: str | None, fee: float | None) -> None:
 
     def plans() -> list[Subscription]:
         found = run.read().quota(run.scope)
-        return [plan for plan in found if provider is None or plan.provider == provider.lower()]
+        chosen = [plan for plan in found if provider is None or plan.provider == provider.lower()]
+        if found and not chosen:
+            there = ", ".join(plan.provider for plan in found)
+            raise LensError(f"No subscription is called {provider!r}. There is: {there}.")
+        return chosen
 
     if fee is not None:
-        names = [provider] if provider else [plan.provider for plan in plans()]
+        names = [plan.provider for plan in plans()] or ([provider] if provider else [])
         if len(names) != 1:
             listed = f" There is: {', '.join(names)}." if names else ""
             raise click.UsageError(f"Name the provider that the fee is for.{listed}")

@@ -18,7 +18,7 @@ _SHOWN = 20
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option(
     "--limit",
-    type=click.IntRange(0, 10**9),
+    type=click.IntRange(1, 10**9),
     metavar="N",
     help=f"How many to list. [default: {_SHOWN}; all for --json and --csv]",
 )

@@ -20,6 +20,7 @@ from ..ledger.views import Scope, SessionRef, SessionRow
 from .plan import Change, Plan, State
 from .quarantine import shelf_name
 
+_NAMED = 5
 _PARCEL = "forgotten-sessions.msgpack"
 
 
@@ -90,6 +91,10 @@ def forget_sessions(
     for ref in sorted(chosen):
         why, store = _why(entries[ref].tokens, rows.get(ref)), str(owners[ref.profile].store)
         plan.changes.append(ForgetSession(profile=ref.profile, store=store, target=ref.id, why=why))
+    # In a note, since the journal keeps each change's words for good.
+    titles = [rows[ref].title for ref in sorted(chosen) if ref in rows]
+    if named := [quoted(title, 40) for title in titles if title][:_NAMED]:
+        plan.notes.append(f"Among them: {', '.join(named)}.")
     if stored := sum(ref in rows and not rows[ref].is_archived for ref in chosen):
         plan.notes.append(
             f"Hermes still has {plural(stored, 'of these sessions', 'of these sessions')}."
@@ -119,6 +124,4 @@ def _why(tokens: int, row: SessionRow | None) -> str:
     words = [f"{count(tokens)} tokens"]
     if row:
         words.append("deleted by Hermes" if row.is_archived else "still in Hermes")
-    if row and row.title:
-        words.append(quoted(row.title, 40))
     return ", ".join(words)

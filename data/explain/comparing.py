@@ -97,6 +97,8 @@ def earlier_window(window: Window, start: float | None = None) -> Window:
     if previous.since >= previous.until:
         raise LensError("This window has not begun yet.")
     if start is not None:
+        if start >= clock.now():
+            raise LensError("The other window has not begun yet.")
         previous = Window(start, start + previous.until - previous.since)
     return Window(previous.since, previous.until, _span(previous))
 
@@ -173,6 +175,8 @@ def _cautions(found: Comparison, first: float | None) -> Iterator[str]:
             f"The history begins on {moment(first)}, so it does not fill the earlier window."
             " What looks new may only be unrecorded."
         )
+    if against.until > clock.now() + clock.BUCKET:
+        yield "The other window is not over yet, so its figures are short."
     if against.since < window.until and window.since < against.until:
         yield "The two windows overlap, so some calls stand in both."
 

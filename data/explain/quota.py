@@ -67,7 +67,12 @@ def is_a_month(window: Window) -> bool:
 def _window(db: sqlite3.Connection, scope: Scope, hours: int) -> QuotaWindow:
     start = (clock.now() - hours * HOUR) // BUCKET * BUCKET
     now_span = Window(start, clock.now() + 1, f"last {hours} hours")
-    peak_span = _fullest(db, scope, hours * HOUR) or now_span
+    end = min(scope.window.until, clock.now())
+    # A shorter window could only give a peak that is too low.
+    whole = Window(
+        min(scope.window.since, (end - hours * HOUR) // BUCKET * BUCKET), scope.window.until
+    )
+    peak_span = _fullest(db, replace(scope, window=whole), hours * HOUR) or now_span
     now, peak = (replace(scope, window=span) for span in (now_span, peak_span))
     return QuotaWindow(
         hours,

@@ -18,7 +18,7 @@ from ..ledger.measure import Measure, summed
 from ..ledger.replays import Replayed
 from ..ledger.selecting import Select
 from ..ledger.views import MessageRow, Scope
-from ..masking import masked
+from ..masking import masked_commands
 
 LONGEST_TEXT = 500
 MOST_SESSIONS = 1000  # each is replayed
@@ -130,10 +130,10 @@ def _snippet(words: str, pattern: re.Pattern[str], secrets: set[str]) -> str:
     """A secret is recognised by what stands around it, so more is masked than is shown."""
     at = found.start() if (found := pattern.search(words)) else 0
     start = max(0, at - _MASKED_AROUND)
-    near = masked(words[start : at + LONGEST_TEXT + _MASKED_AROUND], secrets)
+    near = masked_commands(words[start : at + LONGEST_TEXT + _MASKED_AROUND], secrets)
     found = pattern.search(near)
     if not found:  # it was a part of a secret, or of what is not shown
-        return one_line(masked(words[:_MASKED_AROUND], secrets)[: 2 * _AROUND])
+        return one_line(masked_commands(words[:_MASKED_AROUND], secrets)[: 2 * _AROUND])
     first, last = max(0, found.start() - _AROUND // 2), found.end() + _AROUND
     opening, ending = "…" if first or start else "", "…" if last < len(near) else ""
     return f"{opening}{one_line(near[first:last])}{ending}"

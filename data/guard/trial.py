@@ -16,7 +16,7 @@ from .rules import REPEATS, Breach, Meters, Rule, Rules, Who
 
 _FEWEST = 7  # sessions, runs or days, before any is called an outlier
 _ROOM = 2  # a proposed cap is this many times the most that ordinary work took
-_OUTLIER = 3  # times the median
+_OUTLIER = 3  # times the median, or times the next one below
 _REPEATS = 10  # polling a process takes a few
 
 
@@ -118,11 +118,14 @@ def proposed(calls: Sequence[PastCall], window: Window, measure: Measure) -> Ite
 
 
 def _ordinary(amounts: list[float]) -> float:
-    """The most that ordinary work took. At most a tenth of it can be outliers."""
-    ordered = sorted(amount for amount in amounts if amount)
+    """The most that ordinary work took: all below the outliers, or all but the costliest tenth."""
+    ordered = sorted((amount for amount in amounts if amount), reverse=True)
     if len(ordered) < _FEWEST:
         return max(ordered, default=0)
-    return max(ordered[-1 - max(1, len(ordered) // 10)], _OUTLIER * median(ordered) / _ROOM)
+    few = range(1, max(2, len(ordered) // 4) + 1)
+    gaps = [count for count in few if ordered[count - 1] > _OUTLIER * ordered[count]]
+    outliers = max([1, len(ordered) // 10, *gaps])
+    return max(ordered[outliers], _OUTLIER * median(ordered) / _ROOM)
 
 
 def _round_figure(amount: float) -> float:

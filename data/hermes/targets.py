@@ -6,7 +6,7 @@ from itertools import takewhile
 from urllib.parse import urlsplit
 
 from ..display import one_line, shortened
-from ..masking import masked
+from ..masking import masked, masked_commands
 from .records import ToolCall
 
 NO_TARGET = "(no target)"
@@ -19,6 +19,7 @@ _PREAMBLE = re.compile(
 _PLAIN_WORD = re.compile(r"[\w./~@:+-]+")
 _PATH = re.compile(r"(?!-)[\w.~*-]*[/.][\w./~*-]*")
 _READERS = ("cat", "head", "tail", "sed", "awk", "grep", "rg", "jq", "wc", "ls", "find")
+_BEFORE_A_SECRET = re.compile("(?i)login|auth|passw|token|secret|key|unlock|unseal")
 _MOST_WORDS = 3
 # Their first arguments are often the secret itself.
 _SAYS_NO_MORE = ("echo", "printf", "export", "sshpass", "htpasswd")
@@ -27,7 +28,7 @@ _SAYS_NO_MORE = ("echo", "printf", "export", "sshpass", "htpasswd")
 def target_of(call: ToolCall, secrets: Collection[str] = ()) -> str:
     arguments = call.arguments
     if isinstance(line := arguments.get("command"), str):
-        target = _command(masked(line[:2000], secrets))
+        target = _command(masked_commands(line[:2000], secrets))
     else:
         value = next((arguments[name] for name in _PLACES if arguments.get(name)), "")
         values = [
@@ -56,7 +57,12 @@ def _command(line: str) -> str:
     def is_plain(word: str) -> bool:
         return bool(_PLAIN_WORD.fullmatch(word)) and (word == "-m" or not word.startswith("-"))
 
-    return " ".join([program, *takewhile(is_plain, words)][:_MOST_WORDS])
+    shown = [program]
+    for word in takewhile(is_plain, words[: _MOST_WORDS - 1]):
+        if _BEFORE_A_SECRET.search(shown[-1]):
+            break
+        shown.append(word)
+    return " ".join(shown)
 
 
 def _site(text: str) -> str | None:

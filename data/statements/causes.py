@@ -139,25 +139,23 @@ def _of_money_alone(days: list[_Day]) -> Iterator[Share]:
     for day in days:
         kind: Kind = "not_in_home" if day.nano > 0 else "not_in_statement"
         is_in_both = day.theirs.nano and day.ours.usage.tokens
-        if is_in_both and (ratio is None or abs(day.nano) <= _ROUNDING):
+        if is_in_both and (
+            ratio is None or abs(day.nano) <= _SAME_PRICE * day.our_nano + _ROUNDING
+        ):
             kind = "unexplained"
         yield Share(kind, day.day, 0, day.nano)
 
 
 def _steady_ratio(days: list[_Day]) -> float | None:
-    """1 needs less proof than any other."""
-
     def agreeing(ratio: float) -> list[_Day]:
         def misses(day: _Day) -> float:
             return abs((day.theirs.nano or 0) - day.our_nano * ratio)
 
         return [day for day in days if misses(day) <= _SAME_PRICE * day.our_nano + _ROUNDING / 2]
 
-    if not days:
+    if len(days) < _STEADY_DAYS:
         return None
     alike = agreeing(median((day.theirs.nano or 0) / day.our_nano for day in days))
-    if len(agreeing(1)) >= max(len(alike), len(days) / 2):
-        return 1
     if len(alike) < max(_STEADY_DAYS, len(days) / 2):
         return None
     return sum(day.theirs.nano or 0 for day in alike) / sum(day.our_nano for day in alike)

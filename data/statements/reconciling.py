@@ -18,6 +18,7 @@ from .real_prices import price_in
 from .statement import NO_MODEL, Cell, Statement
 
 _WORTH_SAVING = 0.01  # a price that moves the model's cost by less is ours already
+_ONE_PROFILE = "Ours is only the profile {}. What other profiles used counts as never seen."
 _WHY: dict[Kind, str] = {
     "price": "the same use at another price",
     "not_in_home": "use that this home never saw",
@@ -109,7 +110,10 @@ def reconcile(
         [sides.pair(day.isoformat(), day=day) for day in sorted({day for day, _ in sides.cells})],
         sorted(by_model, key=lambda it: max(it.statement.rank, it.ours.rank), reverse=True),
         dict(sides.real_prices(causes)),
-        list(_notes(statement, routes, causes, wanted)),
+        [
+            *([_ONE_PROFILE.format(profile)] if profile else []),
+            *_notes(statement, routes, causes, wanted),
+        ],
     )
 
 

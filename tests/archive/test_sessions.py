@@ -163,6 +163,7 @@ def test_forget_is_an_action_on_the_archive_alone(home, lens):
     delete_cache()
     assert tokens(lens) == 0
     assert lens.json("purge", "--yes")["files"] == 1
+    assert "About" not in lens("history", "--json").stdout
     assert "purged" in lens("undo", "--yes").stderr and tokens(lens) == 0
     assert not sql(archive_of(home), "SELECT 1 FROM session UNION SELECT 1 FROM first_seen")
 

@@ -111,7 +111,13 @@ def test_the_other_window_can_be_chosen_and_a_young_history_is_pointed_out(home,
     found = compared(lens, "--against", "2026-12-01")
     assert found["before"]["until"].startswith("2026-12-08")
     assert "history begins on Dec 06" in found["notes"][0]
-    for words_ in (["--since", "all"], ["--against", "all"], ["--against", "soon"]):
+    assert "not over yet" in compared(lens, "--against", "3d")["notes"][0]
+    for words_ in (
+        ["--since", "all"],
+        ["--against", "all"],
+        ["--against", "soon"],
+        ["--against", "2027-01-01"],
+    ):
         assert lens("compare", *words_).exit_code == 2
 
 

@@ -20,6 +20,9 @@ def test_use_now_and_at_the_peaks(home, lens):
     assert (short["now"]["tokens"], week["now"]["tokens"]) == (recent, recent + days_ago)
     assert (short["peak"]["tokens"], week["peak"]["tokens"]) == (sum(burst[1:]), sum(burst))
     assert [row["tokens"] for row in short["filled_by"]] == burst[:0:-1]
+    today = lens.json("quota", "--since", "today")["plans"][0]["windows"][1]
+    assert today["peak"]["tokens"] == today["now"]["tokens"]
+    assert "There is: openai-codex" in lens("quota", "nope").stderr
     assert plan["value_usd"] == pytest.approx(lens.json("report")["totals"]["included_usd"])
     assert {row["name"] for row in lens.json("report")["by_provider"]} == {"openai", "openai-codex"}
 

@@ -70,6 +70,25 @@ def test_a_snippet_shows_no_secret(home, lens):
         assert SECRET[-12:] not in match["snippet"] and SECRET[12:30] not in match["snippet"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker login -u bob -p swordfish",
+        "redis-cli -a swordfish ping",
+        "redis-cli auth swordfish",
+        "echo swordfish | sudo -S ls",
+        "htpasswd -b users bob swordfish",
+        "vault login swordfish",
+    ],
+)
+def test_a_password_with_no_label_is_not_shown(tmp_path, lens, command):
+    chat = HomeBuilder(tmp_path / "home").session().user()
+    chat.tool("terminal", words(99), command=command).answer()
+    for words_ in (["search", command.split()[0]], ["tools", "terminal"]):
+        shown = lens(*words_).stdout
+        assert command.split()[0] in shown and "swordfish" not in shown
+
+
 def test_a_tools_targets_sum_to_it_and_keep_secrets_out(tmp_path, lens):
     home = HomeBuilder(tmp_path / "home")
     chat = home.session().user()

@@ -69,6 +69,8 @@ def test_what_is_proposed_catches_the_outlier_alone(lived_in, lens):
     assert found["proposed"] and {it["session"] for it in found["stops"]} == {"wild"}
     assert {it["name"] for it in found["rules"]} == {"session_usd", "daily_usd", "repeats"}
     assert lens.json("guard", "try", "--until", "2026-12-18")["rules"] == []
+    loop(lived_in.session("second", at=NOW - HOUR).user(), 50)
+    assert {it["session"] for it in lens.json("guard", "try")["stops"]} == {"wild", "second"}
 
 
 @pytest.mark.parametrize(

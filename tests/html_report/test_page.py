@@ -103,6 +103,16 @@ def test_wrong_use_is_named(home, lens, tmp_path):
     assert home.store.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    "words", ["report --html --redact", "--home --json report", "tokenizer install --from --quiet"]
+)
+def test_no_option_swallows_the_next(home, lens, tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    result = lens(*words.split())
+    assert result.exit_code == 2 and "needs a value" in result.stderr
+    assert not list(tmp_path.glob("--*"))
+
+
 def test_each_category_has_the_explorers_colours():
     style = files("hermes_lens.app.html_report").joinpath("page.css").read_text("utf-8")
     for category in CATEGORIES:

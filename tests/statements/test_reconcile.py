@@ -117,6 +117,8 @@ def test_what_an_export_lacks_is_unknown(fill, reconcile):
     noisy = [call._replace(usd=call.usd * (1.2 + call.at // DAY % 10 / 5)) for call in calls]
     priced = reconcile(noisy, writers=[exports.anthropic_cost])
     assert priced["statement"]["tokens"] is None and by_kind(priced).keys() == {"unexplained"}
+    two_days = calls[:3] + noisy[3:6]
+    assert by_kind(reconcile(two_days, writers=[exports.anthropic_cost])).keys() == {"unexplained"}
 
 
 def test_days_are_those_of_the_statements_zone(home, fill, reconcile):

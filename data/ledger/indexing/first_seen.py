@@ -55,10 +55,13 @@ def names_ever(
 
 def _add_jobs(configs: dict[str, Configured], scan: Scan) -> None:
     jobs = {job.id: (job.name, job.terms) for job in read_jobs(scan.profile, [])}
-    for id, config in configs.items() if jobs else ():
-        if (job := scan.job_of(id)) and job in jobs:
-            name, terms = jobs[job]
-            configs[id] = replace(config, job_names={job: name}, job=terms)
+    shared: dict[tuple[str, int], Configured] = {}  # a job's thousands of runs share one
+    for session, config in dict(configs).items() if jobs else ():
+        if (job := scan.job_of(session)) and job in jobs:
+            if (key := (job, id(config))) not in shared:
+                name, terms = jobs[job]
+                shared[key] = replace(config, job_names={job: name}, job=terms)
+            configs[session] = shared[key]
 
 
 def _before_edit(today: Configured, last_seen: Configured | None, written: float) -> Configured:

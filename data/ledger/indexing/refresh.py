@@ -99,6 +99,7 @@ class Refresh:
             if not self._mode.turns_only:
                 was_read = [name for name, state in self._states.items() if not state.error]
                 keep(db, list(self._histories.values()), was_read)
+            self._histories.clear()  # each holds an entry for every session
             with transaction(db):
                 self._name_projects(db)
             self._derive(db, workers)
