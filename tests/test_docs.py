@@ -3,35 +3,22 @@
 import re
 from pathlib import Path
 
-import click
 import pytest
 
-from hermes_lens.app.cli import cli
-from hermes_lens.app.commands import load
 from hermes_lens.data.settings import Settings
+
+from .manual import REWRITE, reference
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def commands(group=cli, path=()):
-    for name, command in group.commands.items():
-        command = load(name) if group is cli else command
-        yield " ".join((*path, name)), command
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
 
 
 def text(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-def test_every_command_and_option_is_documented():
-    manual = text("docs/commands.md")
-    for name, command in commands():
-        assert f"`{name}" in manual
-        for option in command.params:
-            assert not isinstance(option, click.Option) or option.opts[0] in manual, name
+def test_the_reference_is_that_of_todays_commands():
+    assert text(reference.PAGE) == reference.page(), f"It is stale. Run `{REWRITE}`."
 
 
 def test_every_setting_is_documented():
