@@ -27,7 +27,8 @@ def is_open(home, id):
 
 
 def test_the_manuals_examples_run_on_the_demo(capsys):
-    examples = re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S)
+    library, _ = MANUAL.read_text(encoding="utf-8").split("## The pipeline client")
+    examples = re.findall(r"```python\n(.*?)```", library, re.S)
     names = {}
     with Lens.demo() as demo:
         for example in examples:

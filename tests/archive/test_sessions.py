@@ -243,4 +243,4 @@ def test_an_archive_of_format_2_takes_sessions(home, lens):
 def test_the_arrays_of_a_body_are_as_the_manual_lists_them(kind):
     """Archives hold these by position. A new field goes last, with a default."""
     fields = getattr(kind, "__struct_fields__", None) or kind._fields
-    assert f"| {kind.__name__} | `{' '.join(fields)}` |" in text("docs/data.md")
+    assert f"| {kind.__name__} | `{' '.join(fields)}` |" in text("docs/formats.md")
