@@ -63,7 +63,8 @@ class Main(Group):
 def cli(context: click.Context) -> None:
     """See where a Hermes Agent's tokens and money go, and what to change.
 
-    Without a command it opens the explorer; piped, it prints the report.
+    Go round one loop: see, explain, cut, check, prevent. Without a command it opens the
+    explorer; piped, it prints the report. Add --demo to try any command on made-up data.
     """
     if os.environ.get("NO_COLOR"):
         context.color = False

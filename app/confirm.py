@@ -122,8 +122,8 @@ def report(
 
 def way_back(run: Run, action: int | None) -> str:
     """Another home has an action of that number too, so the command has to name this one."""
-    if run.demo:
-        return "The demo's home is thrown away now."
+    if run.demo and not run.home_path:
+        return "This demo is deleted now. `hermes-lens demo DIR` writes one that keeps changes."
     home = ["--home", run.home_path] if run.home_path else []
     return f"`{shlex.join(['hermes-lens', 'undo', str(action), *home])}` takes it back."
 

@@ -61,6 +61,8 @@ class Run:
     @cached_property
     def lens(self) -> Lens:
         """It does not refresh by itself, so that the parts of one answer sum to their whole."""
+        is_kept_demo = bool(self.home_path and Lens.holds_demo(self.home_path))
+        self.demo = self.demo or is_kept_demo
         if not self.demo:
             return Lens.open(
                 self.home_path,
@@ -70,9 +72,9 @@ class Run:
                 parallel=True,
                 warnings=self.warnings,
             )
-        if self.home_path:
+        if self.home_path and not is_kept_demo:
             raise click.UsageError("--demo makes its own home; leave out --home.")
-        demo = click.get_current_context().find_root().with_resource(Lens.demo())
+        demo = click.get_current_context().find_root().with_resource(Lens.demo(self.home_path))
         return demo.but(
             chosen=self.profile_name, read_only=self.read_only, live=False, warnings=self.warnings
         )

@@ -66,9 +66,12 @@ class Lens(
 
     @classmethod
     @contextmanager
-    def demo(cls) -> Iterator[Self]:
-        """A generated home in a temporary folder. While it lasts, our own files are there too."""
-        from .demo import demo_home
+    def demo(cls, folder: str | PathLike[str] | None = None) -> Iterator[Self]:
+        """A generated home in a temporary folder, or the one that `write_demo` put in `folder`.
 
-        with demo_home() as home:
+        While it lasts, our own files are there too.
+        """
+        from .demo import demo_home, kept
+
+        with kept.opened(Path(folder).expanduser()) if folder else demo_home() as home:
             yield cls(OpenHome(home, parallel=False))

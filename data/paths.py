@@ -8,6 +8,8 @@ import platformdirs
 _NAME = "hermes-lens"
 # In a home's folder: its archive, and how a folder begins whose archive is yet to be merged in.
 ARCHIVE, JOINED = "archive.db", "joined-"
+# In a demo home: its provider's statement and, if the demo is kept, its clock.
+DEMO_STATEMENT, DEMO_CLOCK = "demo-statement.csv", "hermes-lens-demo.json"
 
 
 def cache_dir() -> Path:

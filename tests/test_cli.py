@@ -13,11 +13,11 @@ import click
 import pytest
 
 from hermes_lens.app import confirm
-from hermes_lens.app.commands import load
+from hermes_lens.app.commands import SECTIONS, load
 from hermes_lens.data.hermes.home import find_home
 
 from .homes import DAY, NOW, HomeBuilder
-from .test_docs import commands
+from .manual import reference
 
 COMMAND = str(Path(sys.executable).with_name("hermes-lens"))
 HOSTILE = "=cmd|[/plan] [bold]x\x1b[2J\x9b <script>alert(1)</script> 修复"
@@ -31,10 +31,8 @@ def hostile(home):
     chat.user(HOSTILE).tool(HOSTILE, HOSTILE).tool("skill_view", "x", name=HOSTILE).answer()
 
 
-@pytest.mark.parametrize(
-    ("name", "command"), list(commands()), ids=[name for name, _ in commands()]
-)
-def test_each_help_has_an_example_that_parses(lens, name, command):
+@pytest.mark.parametrize("name", [name for it in SECTIONS for name, _ in reference.commands(it)])
+def test_each_help_has_an_example_that_parses(lens, name):
     example = lens(*name.split(), "--help").stdout.rpartition("hermes-lens ")[2]
     assert example.startswith(name)
     assert lens(*shlex.split(example), "--help").exit_code == 0

@@ -5,53 +5,61 @@ from importlib import import_module
 import click
 
 # Each command's name, its module, and its line in `hermes-lens --help`.
+# The first five sections are the loop that a user goes round.
 SECTIONS = {
-    "Where it went": [
+    "See where the money went": [
         ("report", "report", "Totals by category, day, source, model and project."),
-        ("sessions", "lists", "The dearest sessions, or the stale ones."),
-        ("tools", "lists", "What carrying each tool's output cost, or one tool's by target."),
-        ("skills", "lists", "What carrying each skill cost."),
-        ("cron", "lists", "Each job's cost, a run and in all."),
-        ("search", "search", "The messages that hold a text, and what they cost."),
-        ("quota", "quota", "A subscription's use in the last 5 hours and 7 days."),
-        ("budget", "budget", "Spend against your limits, the forecast, and unusual days."),
-        ("price", "price", "Price a model, or say how a provider is paid."),
-        ("health", "health", "What was read, and how far the figures can be trusted."),
     ],
-    "Why": [
+    "Explain the bill": [
         ("compare", "compare", "Why the bill rose or fell."),
-        ("reconcile", "reconcile", "Why your provider's statement differs."),
+        ("reconcile", "reconcile", "Why your provider's statement differs from these figures."),
     ],
-    "Spend less": [
-        ("plan", "plan", "The fewest, safest changes that reach a target."),
+    "Cut it": [
         ("findings", "findings", "What to change, ranked by saving."),
-        ("analyze", "analyze", "One session's cost, its top wastes, and a prompt to paste."),
-        ("whatif", "whatif", "Replay your own history with settings changed."),
-        ("apply", "acting", "Make a finding's change, after showing the diff."),
-        ("done", "acting", "Track a finding that you acted on yourself."),
-        ("dismiss", "acting", "Hide a finding until its saving has doubled."),
-        ("restore", "acting", "Open a dismissed or done finding again."),
+        ("plan", "plan", "Make the fewest, safest changes that reach a target."),
     ],
-    "Keep it from happening again": [
-        ("guard", "guard", "Try caps on your history, and stop a runaway at them."),
-        ("digest", "digest", "A few lines for your phone, each day or when something is wrong."),
-    ],
-    "Clean up": [
-        ("audit", "audit", "Check sessions, memory, cron jobs and the disk."),
-        ("clean", "clean", "Cure what the audit finds."),
-        ("run-script", "script", "Run a job's script, to see why it fails."),
+    "Check that it worked, with `plan` again": [
         ("history", "history", "List the changes made to this home."),
         ("undo", "history", "Take a change back."),
-        ("forget", "forget", "Take sessions out of our archive."),
-        ("purge", "history", "Delete the quarantined files for good."),
     ],
-    "Optional": [
-        ("tokenizer", "tokenizer", "Count tokens with tiktoken, and not from bytes."),
+    "Prevent the next surprise": [
+        ("guard", "guard", "Try spending caps on your history, then enforce them."),
+        ("digest", "digest", "A short summary for your phone, daily or on a problem."),
+        ("budget", "budget", "Spend against your limits, a forecast, and unusual days."),
+    ],
+    "Look closer": [
+        ("sessions", "lists", "The most expensive sessions, or those left open."),
+        ("analyze", "analyze", "One session's cost and waste, with a prompt to fix it."),
+        ("tools", "lists", "What each tool's output cost, re-sending included."),
+        ("skills", "lists", "What each skill cost, re-sending included."),
+        ("cron", "lists", "What each scheduled job cost, per run and in total."),
+        ("search", "search", "Find messages by their text, and see what they cost."),
+        ("quota", "quota", "A subscription's use in the last 5 hours and 7 days."),
+        ("health", "health", "What was read, and how far the figures can be trusted."),
+    ],
+    "One change at a time": [
+        ("whatif", "whatif", "What your history would have cost with other settings."),
+        ("apply", "acting", "Make one finding's change, after a preview."),
+        ("done", "acting", "Track the saving of a finding that you fixed yourself."),
+        ("dismiss", "acting", "Hide a finding until its saving has doubled."),
+        ("restore", "acting", "Show a dismissed or done finding again."),
+    ],
+    "Clean up": [
+        ("audit", "audit", "Check sessions, memory, cron jobs and disk use."),
+        ("clean", "clean", "Fix what the audit finds, after a preview."),
+        ("run-script", "script", "Run a job's script, to see why it fails."),
+        ("forget", "forget", "Remove sessions from the history that hermes-lens keeps."),
+        ("purge", "history", "Permanently delete the files that cleanups set aside."),
+    ],
+    "Set up and extras": [
+        ("demo", "demo", "Write a demo home to try changes on."),
+        ("price", "price", "Set a model's price, or say how a provider is paid."),
+        ("tokenizer", "tokenizer", "Install a tokenizer for more exact breakdowns."),
         ("recorder", "recorder", "Record each call exactly, with a small Hermes plugin."),
-        ("skill", "skill", "Let the agent audit itself."),
+        ("skill", "skill", "Give your agent a skill to check its own spend."),
         ("suggest", "suggest", "Ask your own model for more savings."),
-        ("rules", "suggest", "The mapping rules that `suggest` has added."),
-        ("lane", "lane", "Send narrow work to a cheap model."),
+        ("rules", "suggest", "List or revert the labelling rules that `suggest` added."),
+        ("lane", "lane", "Send small, well-defined tasks to a cheap model."),
     ],
 }
 _ENTRIES = {name: (module, about) for each in SECTIONS.values() for name, module, about in each}

@@ -23,7 +23,7 @@ _STORED_STAYS = "Your prices hold wherever Hermes stored no cost."
 
 
 @click.command(cls=Command, example="reconcile openrouter_activity.csv --key hermes")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="[FILE]...", nargs=-1)
 @click.option("--key", metavar="NAME", help="Count only the rows of this API key.")
 @click.option(
     "--provider", metavar="NAME", help="Hermes's name for the provider, if it is another."
@@ -36,8 +36,14 @@ def reconcile(
     """Why your provider's bill differs from ours.
 
     It reads the CSV exports of OpenRouter, Anthropic, OpenAI and DeepSeek, over their own period.
+    On the demo, leave out FILE to use the demo's own statement.
     """
-    found = run.read().reconcile(files, key, provider)
+    sample = None if files else run.lens.demo_statement()
+    if not (files or sample):
+        raise click.UsageError(
+            "Name your provider's CSV export. `hermes-lens --demo reconcile` shows an example."
+        )
+    found = run.read().reconcile([sample] if sample else files, key, provider)
     if save_prices:
         _save(run, found.prices)
     payload = {

@@ -1,4 +1,4 @@
-"""A generated Hermes 0.19 home: one developer's month, billed as a provider would bill it."""
+"""A generated Hermes 0.19 home: one developer's two months, billed as a provider would bill it."""
 
 import os
 import random
@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import clock
+from .. import clock, paths
 from ..hermes.home import Home, find_home
 from .belongings import write_files
 from .chats import chat
 from .jobs import run_jobs
+from .statement import write_statement
 from .store import DemoStore
 from .truth import TrueCall
 from .work import review_code, work
@@ -25,20 +26,25 @@ def demo_home() -> Iterator[Home]:
     with tempfile.TemporaryDirectory(prefix="hermes-lens-", ignore_cleanup_errors=True) as folder:
         root = Path(folder) / "demo"
         generate(root)
-        # The environment, so that child processes stay inside the demo as well.
-        moved = {"HERMES_LENS_DIR": str(Path(folder) / "lens"), "HERMES_HOME": str(root)}
-        before = {name: os.environ[name] for name in moved if name in os.environ}
-        os.environ.update(moved)
-        try:
+        with environment(HERMES_LENS_DIR=str(Path(folder) / "lens"), HERMES_HOME=str(root)):
             yield find_home(root)
-        finally:
-            for name in moved:
-                del os.environ[name]
-            os.environ.update(before)
+
+
+@contextmanager
+def environment(**moved: str) -> Iterator[None]:
+    """The environment, so that child processes stay inside the demo as well."""
+    before = {name: os.environ[name] for name in moved if name in os.environ}
+    os.environ.update(moved)
+    try:
+        yield
+    finally:
+        for name in moved:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def generate(root: Path) -> list[TrueCall]:
-    """Write the home, and give each call that it was billed for."""
+    """Write the home and its statement, and give each call that it was billed for."""
     chance, now = random.Random(_SEED), clock.now()
     main, reviewer = (
         DemoStore(root, now, chance),
@@ -51,4 +57,6 @@ def generate(root: Path) -> list[TrueCall]:
     write_files(main, reviewer)
     main.save()
     reviewer.save()
-    return main.truth + reviewer.truth
+    truth = main.truth + reviewer.truth
+    write_statement(root / paths.DEMO_STATEMENT, truth, now)
+    return truth

@@ -57,7 +57,7 @@ db.commit()
 
 def write_files(main: DemoStore, reviewer: DemoStore) -> None:
     for store, config in ((main, _CONFIG), (reviewer, _REVIEWER_CONFIG)):
-        store.write("config.yaml", config, store.now - 40 * DAY)
+        store.write("config.yaml", config, store.now - 70 * DAY)
         store.write("SOUL.md", SOUL)
     main.write("scripts/hermes-session-export.py", _EXPORT_SCRIPT)
     main.write("scripts/sales.sh", "echo '212 sales.'\n")

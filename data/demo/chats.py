@@ -13,6 +13,13 @@ _TOPICS = ("card network fees", "EU e-invoicing rules", "instant payouts", "3-D 
 
 
 def chat(store: DemoStore) -> None:
+    for days_ago, topic in ((56, "chargeback rules"), (46, "stored cards"), (35, "gift card law")):
+        for platform, place in (("discord", "group:2001"), ("telegram", "dm:1001")):
+            at = store.moment(days_ago + (platform == "telegram"), 15)
+            session = _chat(store, at, f"Research {topic} on {platform}", platform, place)
+            _research(session, topic)
+            session.end("session_reset")
+
     for number, (question, answer) in enumerate(QUESTIONS[:-1]):
         at = store.moment(29 - 2 * number, store.chance.uniform(8, 21))
         session = _chat(store, at, question, "telegram", "dm:1001")
@@ -40,6 +47,13 @@ def chat(store: DemoStore) -> None:
         question, answer = QUESTIONS[number % len(QUESTIONS)]
         session.user(question).answer(answer)
     _route(session)
+
+
+def ask_daily(store: DemoStore, days: int) -> None:
+    for days_ago in range(1, days):
+        question, answer = QUESTIONS[days_ago]
+        session = _chat(store, store.moment(days_ago, 18), question, "telegram", "dm:1003")
+        session.user(question).answer(answer).end("session_reset")
 
 
 def _chat(store: DemoStore, at: float, title: str, platform: str, place: str) -> DemoSession:

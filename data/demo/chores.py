@@ -18,9 +18,23 @@ class Chore(NamedTuple):
 SHOP, BILLING, APP, INFRA = "storefront", "billing-api", "mobile-app", "infra"
 
 TASKS = (
-    Chore(36, SHOP, "Add gift cards to the basket", 14),
-    Chore(34, BILLING, "Round VAT per line, not per invoice", 9, "logs"),
-    Chore(32, APP, "Remember the last delivery address", 8, model=SONNET),
+    Chore(59, SHOP, "Filter products by size and colour", 24, "logs"),
+    Chore(58, BILLING, "Credit notes for partial refunds", 22, "breaks"),
+    Chore(57, APP, "Scan a card with the camera", 16, model=CODEX),
+    Chore(55, BILLING, "Move payouts to a job queue", 36, "survey breaks"),
+    Chore(53, SHOP, "Rewrite the address form", 42, "verbose breaks"),
+    Chore(52, INFRA, "Upgrade the cluster", 34, "logs breaks"),
+    Chore(50, APP, "Sign in with a passkey", 8, model=HOSTED),
+    Chore(49, SHOP, "Wish lists", 38, "rereads breaks"),
+    Chore(47, BILLING, "Check the tax tables", 10, "delegates"),
+    Chore(45, BILLING, "Dunning emails for failed payments", 46, "verbose breaks"),
+    Chore(44, SHOP, "Cut release 4.11", 6, "slash", skill="release-runbook"),
+    Chore(42, SHOP, "Stock levels on the product page", 40, "survey breaks"),
+    Chore(40, APP, "Order tracking on a map", 24, "switch verbose"),
+    Chore(38, BILLING, "Prorate a change of plan", 44, "rereads breaks"),
+    Chore(36, SHOP, "Add gift cards to the basket", 34, "logs breaks"),
+    Chore(34, BILLING, "Round VAT per line, not per invoice", 28, "logs"),
+    Chore(32, APP, "Remember the last delivery address", 14, model=SONNET),
     Chore(29, SHOP, "Speed up the product search page", 20, "logs"),
     Chore(28, BILLING, "Make refund webhooks idempotent", 16, "rereads"),
     Chore(28, INFRA, "Rotate the staging certificates", 3, "abandoned", SONNET),
@@ -54,9 +68,12 @@ TASKS = (
     Chore(2, SHOP, "Guest checkout without an account", 28, "logs survey rerouted"),
     Chore(1, BILLING, "Export receipts as PDF", 17, "verbose"),
 )
+EARLIER_TODAY = Chore(0, APP, "Share an order by link", 5, model=CODEX)
 LIVE = Chore(0, SHOP, "Apple Pay on the basket page", 12, "abandoned")
 
 PULL_REQUESTS = (
+    (51, "Review #851: credit notes"),
+    (37, "Review #866: prorated plans"),
     (24, "Review #874: idempotent refund webhooks"),
     (17, "Review #881: remove the price cache"),
     (12, "Review #890: SQLAlchemy 2 session handling"),

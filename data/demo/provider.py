@@ -63,3 +63,4 @@ HOSTED = DemoModel(
 LAPTOP = DemoModel(
     "laptop-8b", provider="custom", base_url="http://localhost:8080/v1", metered=False
 )
+MODELS = {model.name: model for model in (OPUS, SONNET, MINI, CODEX, HOSTED, LAPTOP)}

@@ -10,13 +10,13 @@ from ..replay import categories
 from .prompt import invocation, prompt_sections
 from .provider import CACHE_SECONDS, CODE, MINI, OPUS, PROSE, DemoModel
 from .store import COUNTER_COLUMNS, DemoStore, Record
-from .tools import TOOLSETS, schema_chars, schemas, server_chars
+from .tools import schema_chars, schemas, server_chars
 from .truth import TrueCall
 
 CONTEXT_LENGTH = 200_000
 _COMPACT_AT = 0.75 * CONTEXT_LENGTH
 _HEAD, _TAIL = 3, 20
-_NUDGE = 10
+_NUDGE, _REVIEWED = 10, 24
 _BREAK = "\n\n"  # between the sections of the system prompt
 _SUMMARY = "[CONTEXT COMPACTION — REFERENCE ONLY] What happened before this point:\n\n"
 
@@ -55,9 +55,10 @@ class DemoSession:
         source: str = "cli",
         model: DemoModel = OPUS,
         folder: str | None = None,
-        toolsets: tuple[str, ...] = tuple(TOOLSETS),
+        toolsets: tuple[str, ...] | None = None,
         **columns: str,
     ) -> None:
+        toolsets = toolsets or store.setup.toolsets
         self.store, self.at, self.model, self.toolsets = store, at, model, toolsets
         sections = prompt_sections(at, model, source, folder, toolsets)
         prompt = _BREAK.join(text for _, text in sections)
@@ -94,6 +95,7 @@ class DemoSession:
         calls = json.dumps([{"id": call_id, "type": "function", "function": function}])
         row = {"content": say, "tool_calls": calls, "function": name + function["arguments"]}
         self._call(row | {"finish_reason": "tool_calls"}, self.store.chance.randrange(260))
+        result = self.store.setup.cut(name, result)
         self._add({"role": "tool", "content": result, "tool_call_id": call_id, "tool_name": name})
         return self
 
@@ -164,7 +166,7 @@ class DemoSession:
         self._record(MINI, task, usage, {categories.SIDE_TASKS: usage.tokens})
 
     def _record(self, model: DemoModel, task: str, usage: Usage, split: dict[str, int]) -> None:
-        self.store.truth.append(TrueCall(self.id, self.at, usage, split))
+        self.store.truth.append(TrueCall(self.id, self.at, usage, split, True, model.name))
         if (model, task) not in self.usage:
             row: Record = {"session_id": self.id, "model": model.name, "task": task}
             row["first_seen"] = self.at
@@ -198,17 +200,24 @@ class DemoSession:
     def _review(self) -> None:
         """A fork reads the conversation again. Only the log hears of it."""
         self.at += 0.2
+        own, prompt, shared = self.model, self.carried.total() + 1400, self.cached
+        self.model = self.store.setup.reviewer or own
+        if self.model != own:  # it gets the last messages alone, and has no warm cache
+            prompt -= sum(tokens.total() for _, tokens in self.context[:-_REVIEWED])
+            shared = 0
         self._log_turn("Review the conversation above and keep what is worth keeping.")
-        prompt, shared = self.carried.total() + 1400, self.cached
         calls = self.store.chance.randint(1, 3)
         for number in range(1, calls + 1):
             self.at += 5
             usage = self.model.bill(prompt, shared, 30 if number == calls else 420)
             split = {categories.SIDE_TASKS: usage.tokens}
-            self.store.truth.append(TrueCall(self.id, self.at, usage, split, is_recorded=False))
+            self.store.truth.append(
+                TrueCall(self.id, self.at, usage, split, False, self.model.name)
+            )
             self._log_call(number, usage)
             prompt, shared = prompt + 900, prompt
         self._log_end(calls, 16)
+        self.model = own
 
     def _log(self, logger: str, text: str) -> None:
         self.at += 0.002

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..clock import DAY, HOUR, midnight
+from .setup import Setup
 from .truth import TrueCall
 
 LOGGED_DAYS = 12  # older lines have been rotated away
@@ -64,6 +65,7 @@ class DemoStore:
     lines: list[tuple[float, str]] = field(default_factory=list)
     skill_uses: Counter[str] = field(default_factory=Counter)
     truth: list[TrueCall] = field(default_factory=list)
+    setup: Setup = field(default_factory=Setup)
 
     def moment(self, days_ago: int, hour: float) -> float:
         """A time of day in the user's zone."""
@@ -86,15 +88,20 @@ class DemoStore:
         os.utime(path, (at, at))
 
     def save(self) -> None:
-        self.write("logs/agent.log", "".join(line for _, line in sorted(self.lines)), self.now)
+        """Adds to the store and the log, if they exist."""
+        log, store = self.path / "logs/agent.log", self.path / "state.db"
+        earlier, is_new = log.read_bytes().decode() if log.exists() else "", not store.exists()
+        lines = "".join(line for _, line in sorted(self.lines))
+        self.write("logs/agent.log", earlier + lines, self.now)
         tables = {
             "sessions": sorted(self.sessions, key=lambda row: row["started_at"]),
             "messages": sorted(self.messages, key=lambda row: row["timestamp"]),
             "session_model_usage": self.usage,
             "gateway_routing": self.routes,
         }
-        with closing(sqlite3.connect(self.path / "state.db")) as db:
-            db.executescript(_SCHEMA)
+        with closing(sqlite3.connect(store)) as db:
+            if is_new:
+                db.executescript(_SCHEMA)
             for table, rows in tables.items():
                 if names := list(dict.fromkeys(name for row in rows for name in row)):
                     marks = ", ".join("?" * len(names))

@@ -11,3 +11,4 @@ class TrueCall(NamedTuple):
     usage: Usage  # its money is None for a model without a price
     categories: dict[str, int]  # they sum to its tokens
     is_recorded: bool = True  # false for a background review, of which the store never hears
+    model: str = ""

@@ -5,7 +5,7 @@ import json
 
 from ..clock import HOUR
 from . import material
-from .chores import LIVE, PULL_REQUESTS, SHOP, TASKS, Chore
+from .chores import EARLIER_TODAY, LIVE, PULL_REQUESTS, SHOP, TASKS, Chore
 from .material import NOUNS, terminal
 from .prompt import skill_text
 from .provider import MINI, SONNET
@@ -15,6 +15,7 @@ from .store import DemoStore
 _CODE = "/home/robin/code"
 _LAYERS = ("models", "services", "api", "workers", "admin")
 _EDITS_A_TURN = 4
+_SESSIONS_A_WEEK = 5  # of each source, at the least: enough to check a plan by
 _NUDGES = (
     "Good. Carry on with the {} code, and keep the public interface as it is.",
     "The {} path has the same problem. Fix it in the same way, and run its tests.",
@@ -31,7 +32,22 @@ _REMARKS = (
 def work(store: DemoStore) -> None:
     for task in TASKS:
         Coding(store, task, store.moment(task.days_ago, store.chance.uniform(8.5, 14))).run()
+    Coding(store, EARLIER_TODAY, store.now - 2 * HOUR).run()
     Coding(store, LIVE, store.now - HOUR / 3).run()
+
+
+def work_again(store: DemoStore, days: int) -> None:
+    """Some of the last month's tasks, spread over these last days."""
+    tasks = [task for task in TASKS if task.days_ago < 30]
+    for source in ("cli", "tui"):
+        own = [task for task in tasks if _source(task) == source]
+        for number, task in enumerate(own[:: len(own) // _SESSIONS_A_WEEK]):
+            at = store.moment(1 + number % (days - 1), store.chance.uniform(8.5, 14))
+            Coding(store, task._replace(title=f"Follow up: {task.title}"), at).run()
+
+
+def _source(task: Chore) -> str:
+    return "tui" if task.days_ago % 3 == 1 else "cli"
 
 
 def review_code(store: DemoStore) -> None:
@@ -52,9 +68,8 @@ class Coding:
     def __init__(self, store: DemoStore, task: Chore, at: float) -> None:
         self.store, self.task, self.chance = store, task, store.chance
         self.habits, self.folder = task.habits.split(), f"{_CODE}/{task.project}"
-        source = "tui" if task.days_ago % 3 == 1 else "cli"
         self.session = DemoSession(
-            store, at, task.title, source=source, model=task.model, folder=self.folder
+            store, at, task.title, source=_source(task), model=task.model, folder=self.folder
         )
         self.files = list(itertools.product(_LAYERS, NOUNS))
         self.chance.shuffle(self.files)

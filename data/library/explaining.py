@@ -10,6 +10,7 @@ from ..clock import Window
 from ..display import moment, one_line
 from ..errors import LensError
 from ..ledger.views import Scope
+from ..paths import DEMO_STATEMENT, action_file
 from ..settings import save_entries
 from .bill import BillMethods
 from .core import Where
@@ -54,8 +55,6 @@ class ExplainingMethods(BillMethods):
         return found
 
     def _actions_between(self, against: Window, scope: Scope) -> Iterator[str]:
-        from ..paths import action_file
-
         if not action_file(self.home.key, 1).parent.exists():  # the journal is slow to import
             return
         from ..actions import journal
@@ -71,6 +70,11 @@ class ExplainingMethods(BillMethods):
             undone = f" It was undone on {moment(action.undone_at)}." if action.undone_at else ""
             made = f"On {moment(action.at)}, action {action.id} was made"
             yield f"{made}: {one_line(action.title).rstrip('.')}.{undone}"
+
+    def demo_statement(self) -> Path | None:
+        """The statement that comes with a demo home. None for any other home."""
+        path = self.home.root / DEMO_STATEMENT
+        return path if path.is_file() else None
 
     def reconcile(
         self,

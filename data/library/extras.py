@@ -1,7 +1,9 @@
-"""What is optional: the tokenizer, the recorder, the skill, suggestions and lanes."""
+"""What is optional: the demo, the tokenizer, the recorder, the skill, suggestions and lanes."""
 
+import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -24,6 +26,25 @@ if TYPE_CHECKING:
 
 
 class ExtraMethods(LensCore):
+    @staticmethod
+    def write_demo(folder: str | PathLike[str]) -> float:
+        """Into a new or empty folder, for `Lens.demo(folder)`. Gives the time on its clock."""
+        from ..demo import kept
+
+        return kept.write(Path(folder).expanduser())
+
+    @staticmethod
+    def add_demo_week(folder: str | PathLike[str]) -> float:
+        """A week more of use, under that demo's present settings. Gives the time on its clock."""
+        from ..demo import kept
+
+        return kept.add_week(Path(folder).expanduser())
+
+    @staticmethod
+    def holds_demo(folder: str | PathLike[str]) -> bool:
+        """Whether `write_demo` wrote this folder."""
+        return os.path.lexists(Path(folder).expanduser() / paths.DEMO_CLOCK)
+
     @staticmethod
     def has_tokenizer() -> bool:
         return vocabulary.is_installed()

@@ -23,7 +23,7 @@ def assert_same(row, usage):
 
 
 # The most that may land in a wrong category, as a share of all tokens. With sizes from byte
-# lengths, 1.2% does with the log of the last 12 days, and 2.5% without it.
+# lengths, 1.1% does with the log of the last 12 days, and 2.2% without it.
 @pytest.mark.parametrize(("has_logs", "most_misplaced"), [(True, 0.02), (False, 0.035)])
 def test_the_report_tells_the_truth(tmp_path, lens, has_logs, most_misplaced):
     truth = generate(tmp_path / "home")
@@ -59,9 +59,10 @@ def test_the_report_tells_the_truth(tmp_path, lens, has_logs, most_misplaced):
         assert shown[category] == pytest.approx(tokens, rel=slack, abs=0), category
 
     # Without a log one call is assumed for a review, and the demo's make two on average.
+    # With one, the older reviews are taken to be like the logged ones.
     reviews = [call for call in truth if not call.is_recorded]
     share = report["unrecorded"]["tokens"] / summed(reviews).tokens
-    assert (0.6 if has_logs else 0.45) < share < 1
+    assert 0.9 < share < 1.1 if has_logs else 0.45 < share < 1
     if has_logs:
         first = date.fromtimestamp(NOW - LOGGED_DAYS * DAY)
         logged = summed(call for call in reviews if date.fromtimestamp(call.at) >= first)
