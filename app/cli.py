@@ -10,11 +10,17 @@ from typing import Any
 
 import click
 
-from ..data.results import LensError
+from ..data.results import LensError, NeedsOneHome
 from . import commands
 from .options import Group, run_of
 
 INTERRUPTED = 130
+
+
+class _Refusal(click.ClickException):
+    """Wrong usage that the synopsis would not explain."""
+
+    exit_code = click.UsageError.exit_code
 
 
 class Main(Group):
@@ -38,6 +44,10 @@ class Main(Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click leaves quietly
+        except NeedsOneHome as error:
+            from ..data.display import plain
+
+            raise _Refusal(plain(str(error))) from error
         except (LensError, OSError) as error:
             from ..data.display import plain
 

@@ -13,7 +13,7 @@ from ..data.display import plural
 from ..data.results.changes import Change, Held, Outcome, Plan, Quarantine
 from .blocks import Block, TextColumn, TextTable, Verbatim
 from .layout import as_text
-from .options import F, RunOption
+from .options import F, RunOption, on_one_home
 from .output import emit
 from .run import Run
 
@@ -22,12 +22,17 @@ _LISTED_ALIKE = 3  # of one folder's files that go for one reason
 
 
 def confirm_options(
-    yes: str = "Do not ask.", dry_run: str = "Show the plan and change nothing."
+    yes: str = "Do not ask.",
+    dry_run: str = "Show the plan and change nothing.",
+    also_looks: bool = False,
 ) -> Callable[[F], F]:
-    """Adds --yes and --dry-run, with these words of help."""
+    """Adds --yes and --dry-run, with these words of help.
+
+    The command then takes one home. One that `also_looks` sees to that where it has to.
+    """
     agree = click.option("--yes", "-y", cls=RunOption, is_flag=True, help=yes)
     rehearse = click.option("--dry-run", cls=RunOption, is_flag=True, help=dry_run)
-    return lambda command: agree(rehearse(command))
+    return lambda command: agree(rehearse(command if also_looks else on_one_home(command)))
 
 
 def confirm(

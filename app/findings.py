@@ -99,7 +99,7 @@ def held_table(found: Findings) -> TextTable[Finding]:
 def described(finding: Finding, wrap: bool) -> str:
     plan = [*finding.plan]
     if finding.settings:
-        plan.append(f"`hermes-lens apply {finding.id}` changes the setting, after a preview.")
+        plan.append(f"`{finding.apply_command}` changes the setting, after a preview.")
     labelled = [
         ("Saves", f"{ShownFinding(finding).saves}."),
         ("Risk", f"{finding.risk.capitalize()}. {finding.risk_note}"),

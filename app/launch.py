@@ -66,4 +66,4 @@ def _find_home_or_offer_demo(run: Run) -> None:
         click.echo(plain(str(error)), err=True)
         if not click.confirm("Open the demo now?", default=not run.home_path, err=True):
             click.get_current_context().exit(1)
-        run.demo, run.home_path = True, None
+        run.demo, run.home_paths = True, ()

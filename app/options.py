@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from itertools import pairwise, takewhile
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
@@ -34,6 +33,17 @@ def pass_run(function: Callable[..., None]) -> Callable[..., None]:
     return with_run
 
 
+def on_one_home(function: F) -> F:
+    """Refuse several homes, before any of them is read."""
+
+    @wraps(function)
+    def with_one_home(*args: Any, **kwargs: Any) -> None:
+        run_of(click.get_current_context()).home.require_one()
+        function(*args, **kwargs)
+
+    return cast(F, with_one_home)
+
+
 class RunOption(click.Option):
     """Sets the field of the `Run` that has its name, and is no argument of the command."""
 
@@ -49,16 +59,16 @@ class RunOption(click.Option):
 class SoleOption(RunOption):
     """May be repeated, also on both sides of a command's name, only to name the same thing."""
 
-    def __init__(self, *args: Any, meaning: Callable[[str], object] = str, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs, multiple=True)
-        self.callback, self._meaning = self._remember_one, meaning
+        self.callback = self._remember_one
 
     def _remember_one(
         self, context: click.Context, option: click.Parameter, values: tuple[str, ...]
     ) -> None:
         for value in values:
             first = context.meta.setdefault(f"{__name__} {self.name}", value)
-            if value != first and self._meaning(value) != self._meaning(first):
+            if value != first:
                 raise click.UsageError(
                     f"{self.opts[0]} is given twice, as {first!r} and {value!r}."
                     " Run the command once for each.",
@@ -67,20 +77,34 @@ class SoleOption(RunOption):
             self._remember(context, option, first)
 
 
-def _place(text: str) -> object:
-    try:
-        return Path(text).expanduser().resolve()
-    except (OSError, RuntimeError, ValueError):
-        return text
+class ListOption(RunOption):
+    """Gathers all its values, from both sides of a command's name."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs, multiple=True)
+        self.callback = self._remember_all
+
+    def _remember_all(
+        self, context: click.Context, option: click.Parameter, values: tuple[str, ...]
+    ) -> None:
+        gathered = context.meta.setdefault(f"{__name__} {self.name}", [])
+        gathered += values
+        self._remember(context, option, tuple(gathered) if values else None)
+
+
+class _UnseenPath(click.Path):
+    """click would look at the path, and so wait for ever on a dead mount."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value
 
 
 _SHARED = [
-    SoleOption(
-        ["--home", "home_path"],
-        meaning=_place,
-        type=click.Path(readable=False),
+    ListOption(
+        ["--home", "home_paths"],
+        type=_UnseenPath(),
         metavar="DIR",
-        help="The Hermes home, or a state.db.",
+        help="The Hermes home, or a state.db. Repeat it to look at several.",
     ),
     SoleOption(["--profile", "profile_name"], metavar="NAME", help="One profile. [default: all]"),
     RunOption(

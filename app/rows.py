@@ -26,6 +26,11 @@ def text(heading: str, attribute: str) -> TextColumn[Any]:
     return TextColumn(heading, lambda row: str(getattr(row, attribute) or ""))
 
 
+def whose(run: Run, attribute: str = "profile") -> list[TextColumn[Any]]:
+    """Among several homes, an id or a name does not tell where a row is from."""
+    return [TextColumn("profile", attrgetter(attribute))] if run.home.is_several else []
+
+
 def number(heading: str, attribute: str, spare: bool = False) -> TextColumn[Any]:
     value = attrgetter(attribute)
     return TextColumn(heading, lambda row: f"{value(row):,}", value, spare)

@@ -19,7 +19,7 @@ from .progress import progress_bar
 class Run:
     """One invocation. Whatever takes time to open is opened on first use."""
 
-    home_path: str | None = None
+    home_paths: tuple[str, ...] = ()
     profile_name: str = "all"
     since: str | None = None
     until: str | None = None
@@ -43,7 +43,19 @@ class Run:
     @property
     def covers(self) -> str:
         """`Last 30 days, all profiles`."""
-        return f"{self.window.label.capitalize()}, {self.profile or 'all profiles'}"
+        whose = self.profile or "all profiles"
+        if self.home.is_several:
+            chosen = self.home.select(self.profile)
+            homes = ", ".join(dict.fromkeys(profile.home for profile in chosen))
+            whose = f"{chosen[0].own_name if self.profile else whose} of {homes}"
+        return f"{self.window.label.capitalize()}, {whose}"
+
+    @property
+    def home_path(self) -> str | None:
+        """What names the one home that is open, unless that is found without a name."""
+        if len(self.home_paths) > 1 and self.home.is_whole:  # the first may be only a part of it
+            return str(self.home.root)
+        return self.home_paths[0] if self.home_paths else None
 
     def caution(self, misfit: Misfit) -> dict[str, object]:
         """Warn of a poor split. Returns the keys that say so in JSON."""
@@ -61,20 +73,22 @@ class Run:
     @cached_property
     def lens(self) -> Lens:
         """It does not refresh by itself, so that the parts of one answer sum to their whole."""
-        is_kept_demo = bool(self.home_path and Lens.holds_demo(self.home_path))
+        is_kept_demo = len(set(self.home_paths)) == 1 and Lens.holds_demo(self.home_paths[0])
         self.demo = self.demo or is_kept_demo
         if not self.demo:
             return Lens.open(
-                self.home_path,
+                [path for path in self.home_paths if path],
                 profile=self.profile_name,
                 read_only=self.read_only,
                 live=False,
                 parallel=True,
                 warnings=self.warnings,
             )
-        if self.home_path and not is_kept_demo:
+        if self.home_paths and not is_kept_demo:
             raise click.UsageError("--demo makes its own home; leave out --home.")
-        demo = click.get_current_context().find_root().with_resource(Lens.demo(self.home_path))
+        demo = (
+            click.get_current_context().find_root().with_resource(Lens.demo(*self.home_paths[:1]))
+        )
         return demo.but(
             chosen=self.profile_name, read_only=self.read_only, live=False, warnings=self.warnings
         )

@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, NamedTuple
@@ -14,12 +15,14 @@ from .errors import LensError
 from .files import YAML_LIMIT, parse_fault, read_bytes, read_yaml
 from .hermes.config import Config
 from .hermes.home import Home
+from .hermes.places import Place, full_path
 from .hermes.records import PAYMENTS, Payment
 from .in_place import write_edited
 
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 Positive = Annotated[int, Meta(ge=1, le=10**12)]
 Rate = Annotated[float, Meta(ge=0, le=10_000)]
+PathText = Annotated[str, Meta(min_length=1)]
 Limit = Annotated[float, Meta(gt=0, le=10**12)]
 
 
@@ -74,13 +77,15 @@ class Settings(Struct, frozen=True):
     profile_limits: dict[str, ProfileLimits] = {}
     keep_history: bool = True
     plan_fees: dict[str, Limit] = {}  # dollars a month, by provider
+    # The homes to look at where none is named: their paths, or a path under each one's name.
+    homes: tuple[PathText, ...] | dict[str, PathText] = ()
 
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 _TOKEN_LENS = "plugins.entries.token-lens"
 _NO_KEYS = "should hold `key: value` lines; it is ignored."
 _PROFILE_LIMITS = "profile_limits"
-_LIMITS = (*ProfileLimits.__struct_fields__, _PROFILE_LIMITS)
+_LIMITS = (*ProfileLimits.__struct_fields__, _PROFILE_LIMITS, "homes")  # a budget rests on these
 _WORDS_OF_LIMITS = ("daily", "monthly", "budget", "limit")
 
 
@@ -95,6 +100,26 @@ def load_settings(home: Home | None, warnings: list[str]) -> Settings:
     settings = _load(home, faults)
     warnings += [fault.warning for fault in faults]
     return settings
+
+
+def listed_homes() -> list[Place]:
+    """Those under `homes`. A relative path starts at the settings' folder."""
+    homes, folder = _load(None, []).homes, paths.settings_file().parent
+    named = homes.items() if isinstance(homes, dict) else (("", path) for path in homes)
+    return [Place(full_path(folder / os.path.expanduser(path)), name) for name, path in named]  # noqa: PTH111
+
+
+def limit_owner(home: Home, profile: str | None) -> str | None:
+    """The name that a profile's limits are kept under. They hold in whichever home it is."""
+    if profile is None or not home.is_several:
+        return profile
+    chosen = home.select(profile)
+    if chosen != home.select(name := chosen[0].own_name):
+        raise LensError(
+            f"A limit goes by a profile's name, and other homes have a profile {name} too."
+            f" To give each of them this limit, use --profile {name}."
+        )
+    return name
 
 
 def ignored_limits(home: Home | None) -> list[str]:
@@ -229,6 +254,8 @@ def _checked(
                 value = dict(_sound_limits(value, where, faults))
             elif key == "projects" and isinstance(value, list):
                 value = list(_sound_rules(value, where, faults))
+            elif key == "homes":
+                value = _spelled_homes(value)
             elif isinstance(value, str):
                 value = value.strip().lower()
             try:
@@ -236,6 +263,13 @@ def _checked(
             except msgspec.ValidationError as error:
                 faults.append(_Fault(f"{where}: {key} is ignored. {error}.", key in _LIMITS))
     return values
+
+
+def _spelled_homes(homes: object) -> object:
+    """One path may stand alone, and YAML reads a name such as 2024 as a number."""
+    if isinstance(homes, dict):
+        return {str(name): path for name, path in homes.items()}
+    return [homes] if isinstance(homes, str) else homes
 
 
 def _sound_prices(

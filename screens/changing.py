@@ -30,6 +30,8 @@ class ChangingScreen(LensScreen):
 
     @property
     def refusal(self) -> str:
+        if self.view.home.is_several:
+            return "Several homes are open. To change one, start hermes-lens with its --home alone."
         return "This is read-only: nothing can be changed." if self.view.read_only else ""
 
     def warn(self, warnings: list[str]) -> None:

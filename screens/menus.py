@@ -26,6 +26,7 @@ _DIMENSIONS: dict[str, Dimension] = {
     "p": "project",
     "t": "task",
     "r": "profile",
+    "h": "home",
 }
 
 
@@ -71,7 +72,7 @@ def view_by(screen: LensScreen) -> None:
     choices: list[MenuChoice[Callable[[], LensScreen]]] = [
         MenuChoice(key, by, partial(BreakdownScreen, by, part))
         for key, by in _DIMENSIONS.items()
-        if getattr(part, by) is None
+        if getattr(part, by) is None and (by != "home" or screen.view.home.is_several)
     ]
     choices.append(MenuChoice("s", "session", partial(SessionsScreen, "by session", part)))
     choices.append(MenuChoice("e", "message", partial(MessagesScreen, "by message", part)))

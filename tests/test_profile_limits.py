@@ -49,18 +49,13 @@ def test_an_unreadable_limit_gives_no_all_clear(both, lens, entry):
     assert [it["limit"] for it in json.loads(result.stdout)["limits"]] == [9]
 
 
-def test_a_second_home_or_profile_is_wrong_usage(both, lens, tmp_path):
-    (tmp_path / "link").symlink_to(both.path)
-    for option, first, same, other in [
-        ("--home", both.path, tmp_path / "link", both.path / "profiles/work"),
-        ("--profile", "work", "work", "default"),
-    ]:
-        for second, status in [(same, 0), (other, 2)]:
-            one, two = (option, first), (option, second)
-            for words in [
-                ("report", *one, *two),
-                (*one, "report", *two),
-                (*one, *two),
-                ("budget", *one, "clear", *two),
-            ]:
-                assert lens(*words).exit_code == status, words
+def test_a_second_profile_is_wrong_usage(both, lens):
+    for second, status in [("work", 0), ("default", 2)]:
+        one, two = ("--profile", "work"), ("--profile", second)
+        for words in [
+            ("report", *one, *two),
+            (*one, "report", *two),
+            (*one, *two),
+            ("budget", *one, "clear", *two),
+        ]:
+            assert lens(*words).exit_code == status, words

@@ -54,6 +54,7 @@ SECTIONS = {
     "Set up and extras": [
         ("demo", "demo", "Write a demo home to try changes on."),
         ("price", "price", "Set a model's price, or say how a provider is paid."),
+        ("metrics", "metrics", "Print tokens and cost as Prometheus text, for Grafana."),
         ("tokenizer", "tokenizer", "Install a tokenizer for more exact breakdowns."),
         ("recorder", "recorder", "Record each call exactly, with a small Hermes plugin."),
         ("skill", "skill", "Give your agent a skill to check its own spend."),

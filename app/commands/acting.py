@@ -17,13 +17,15 @@ _TRACKED = "`hermes-lens findings` will show the predicted change beside the obs
 @click.command(cls=Command, example="apply mcp --dry-run")
 @_named
 @click.option("--prompt", is_flag=True, help="Only print a prompt to paste into a Hermes chat.")
-@confirm_options()
+@confirm_options(also_looks=True)
 @pass_run
 def apply(run: Run, name: str, prompt: bool) -> None:
     """Make a finding's change to config.yaml or jobs.json, after showing the diff.
 
     FINDING is an id that `hermes-lens findings` lists, or the start of one.
     """
+    if not prompt:
+        run.home.require_one()
     finding = _finding(run, name)
     if prompt:
         emit(run, {"finding": finding.id, "prompt": finding.prompt}, [Verbatim(finding.prompt)])
@@ -55,7 +57,9 @@ def restore(run: Run, name: str) -> None:
     id = name.strip().lower()
     mark = run.read().restore(id)
     lines = [f"{id} is open again: {mark.title}"]
-    if mark.action:
+    if mark.action and run.home.is_several:
+        lines.append(f"Its change stands, as action {mark.action} of its home.")
+    elif mark.action:
         lines.append(f"Its change stands. {way_back(run, mark.action)}")
     emit(run, {"finding": id, "state": "open"}, lines)
 

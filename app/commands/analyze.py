@@ -58,7 +58,7 @@ def _of_path(run: Run, target: str | None, detectors: list[str] | None) -> Analy
             raise LensError(f"There is no file or folder {target}.")
         return None
     if path.suffix == ".db" or os.path.exists(path / "state.db"):  # noqa: PTH110
-        run.home_path = str(path)
+        run.home_paths = (str(path),)
         return _of_home(run, None, detectors)
     return Lens.analyze_file(path, detectors, run.warnings)
 

@@ -91,7 +91,7 @@ def _show(run: Run) -> Budget:
         )
     payload = {
         "over": _verdict(bool(found.over), is_sure=not found.doubts),
-        "unread": found.unread + found.ignored,
+        "unread": list(dict.fromkeys(found.unread + found.ignored)),
         "limits": list(map(_as_json, found.limits)),
         "today": rows.row_json(found.today),
         "month": rows.row_json(found.month),

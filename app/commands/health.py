@@ -31,7 +31,7 @@ def health(run: Run) -> None:
     problems = [
         f"{status.profile}: {status.problem}" for status in found.recorders if status.problem
     ]
-    guard = lens.guard()
+    guard = lens.guard_states()
     payload["guards"] = list(map(asdict, guard.profiles))
     problems += guard.problems
     payload["unread"] = unread = lens.unread()

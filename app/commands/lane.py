@@ -47,6 +47,7 @@ def create(run: Run, name: str, model: str, provider: str | None, no_skills: boo
 @pass_run
 def list_lanes(run: Run) -> None:
     """Each lane's spend, beside the cost of the same tokens on the main model."""
+    run.home.require_one()
     names = [profile.name for profile in run.profiles if profile.name in LANES]
     spends = [run.read().lane_spend(replace(run.scope, profile=name)) for name in names]
     empty = "No lane yet. Make one with `hermes-lens lane create`."

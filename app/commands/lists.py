@@ -101,6 +101,7 @@ def _session_columns(
         TextColumn("title", title),
         rows.text("source", "source"),
         *standing,
+        *([] if run.csv else rows.whose(run)),
         *for_csv,
         rows.number("calls", "calls", spare=bool(standing) and sort != "calls"),
         rows.number("tools", "tool_calls", spare=sort != "tool-calls"),
@@ -187,6 +188,7 @@ def cron(run: Run) -> None:
         columns = [
             rows.text("id", "id"),
             rows.text("name", "name"),
+            *rows.whose(run),
             TextColumn("kind", lambda job: "agent" if job.agent else "script"),
             TextColumn("state", state),
             rows.number("runs", "runs"),

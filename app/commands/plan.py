@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import click
 
 from ...data.display import plural
+from ...data.results.changes import Plan
 from ...data.results.findings import spell_saving
 from ...data.results.planning import (
     RISKS,
@@ -23,6 +24,7 @@ from ..options import Command, pass_run
 from ..run import Run
 
 _TRACKED = "Once there is new use, `hermes-lens plan` shows the predicted beside the observed."
+_ONE_AT_A_TIME = "A plan is applied to one home at a time: run `hermes-lens plan --home DIR`."
 
 
 def _target(context: click.Context, option: click.Parameter, text: str | None) -> Target | None:
@@ -46,10 +48,12 @@ def _target(context: click.Context, option: click.Parameter, text: str | None) -
     show_default=True,
     help="The most that a step may risk.",
 )
-@confirm_options()
+@confirm_options(also_looks=True)
 @pass_run
 def plan(run: Run, target: Target | None, risk: Risk) -> None:
     """The fewest, safest changes that reach a target, applied as one action with one undo."""
+    if run.yes and not run.dry_run:
+        run.home.require_one()
     lens = run.read(for_findings=True)
     try:
         saving = lens.planner(run.scope).plan(target, risk)
@@ -61,7 +65,11 @@ def plan(run: Run, target: Target | None, risk: Risk) -> None:
     if saving.steps:
         payload |= run.caution(lens.misfit(run.scope))
     opening = ["\n  ".join([check.verdict, *check.lines]) for check in checks[:1]]
-    confirm(run, lens.plan_steps(saving), payload, [_TRACKED], [*opening, *_blocks(run, saving)])
+    shown = [*opening, *_blocks(run, saving)]
+    if run.home.is_several:
+        confirm(run, Plan(""), payload, opening=[*shown, _ONE_AT_A_TIME] if saving.steps else shown)
+    else:
+        confirm(run, lens.plan_steps(saving), payload, [_TRACKED], shown)
 
 
 def _blocks(run: Run, saving: SavingPlan) -> Iterator[Block]:

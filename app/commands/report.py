@@ -1,6 +1,7 @@
 """`report`: the totals of a window, and every way of splitting them."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -23,6 +24,7 @@ _LISTS: dict[str, tuple[Dimension, str]] = {
     "by_task": ("task", "By task"),
     "by_project": ("project", "By project"),
     "by_profile": ("profile", "By profile"),
+    "by_home": ("home", "By home"),
     "by_day": ("day", "By day"),
 }
 
@@ -50,14 +52,19 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
         run.warnings += map(
             unpriced_warning, unpriced_among(found.groups["model"])[:_MOST_UNPRICED]
         )
+    if len(run.home_paths) > 1 and "home" not in found.groups:  # they were all the same one
+        found.groups["home"] = lens.group("home", run.scope)
+    lists = {key: found.groups[by] for key, (by, _) in _LISTS.items() if by in found.groups}
     payload = {
         "window": run.window.label,
         "measure": found.headline.measure.name,
         "totals": rows.row_json(found.totals),
         "unrecorded": rows.row_json(found.unrecorded),
-        **{key: list(map(rows.row_json, found.groups[by])) for key, (by, _) in _LISTS.items()},
+        **{key: list(map(rows.row_json, its_rows)) for key, its_rows in lists.items()},
         **run.caution(found.misfit),
     }
+    if run.home.is_several:
+        payload["homes"] = list(map(asdict, lens.homes()))
     emit(run, payload, [f"Wrote {html}."] if html else _blocks(run, found))
 
 
@@ -86,6 +93,8 @@ def _blocks(run: Run, found: Report) -> Iterator[Block]:
         *rows.basis(run),
     ]
     for by, title in _LISTS.values():
+        if by not in found.groups:
+            continue
         if by == "day" and not run.csv and (grain := grain_of(found.groups[by])) != "day":
             yield TextTable(f"By {grain}", columns, run.lens.group(grain, run.scope))
             continue
@@ -108,6 +117,8 @@ def _headline(run: Run, found: Report) -> str:
         f" {percent(totals.cache_read, totals.prompt)} of prompts cached,"
         f" {plural(totals.calls, 'call')} in {plural(totals.sessions, 'session')}.",
     ]
+    if left_out := [home.name for home in run.lens.homes() if home.error]:
+        lines.append(f"Left out, since it cannot be read: {', '.join(left_out)}.")
     if unrecorded.tokens:
         lines.append(rows.unrecorded_line(unrecorded, totals))
     if totals.archived_tokens:

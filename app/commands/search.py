@@ -37,6 +37,7 @@ def search(run: Run, words: tuple[str, ...], limit: int | None) -> None:
         figure(found.measure.beside),
         TextColumn("sent", lambda it: f"{it.row.sent:,}×", lambda it: it.row.sent, spare=True),
         TextColumn("session", lambda it: it.row.session.id),
+        *rows.whose(run, "row.session.profile"),
         TextColumn("from", lambda it: it.row.subject if it.row.role == "tool" else it.row.role),
         rows.text("text", "snippet"),
     ]

@@ -20,7 +20,7 @@ from .overview import Overview
 
 
 def save(path: Path, ledger: Lens | Ledger, scope: Scope, redact: bool) -> None:
-    of_hermes = path.exists() and path.resolve().is_relative_to(ledger.home.root)
+    of_hermes = path.exists() and ledger.home.holds(path)
     if of_hermes and path.suffix.lower() not in (".html", ".htm"):
         raise LensError(f"{path} is a file of the Hermes home. Name another.")
     page = render(ledger, scope, redact)

@@ -130,7 +130,7 @@ def _job_names(db: sqlite3.Connection, ledger: Ledger) -> dict[tuple[str, str], 
     names: dict[tuple[str, str], str] = {}
     for profile in ledger.home.profiles:
         own = job_names(db, profile.name) | {job.id: job.name for job in read_jobs(profile, [])}
-        names |= {(profile.name, id): name for id, name in own.items()}
+        names |= {(profile.name, id): profile.placed(name) for id, name in own.items()}
     return names
 
 

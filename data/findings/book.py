@@ -224,7 +224,7 @@ class Book:
             if is_running:
                 runs = [sheet for sheet in history.get(id, ()) if not sheet.is_delegate]
                 runs.sort(key=lambda sheet: sheet.first or 0)
-                running.append(Runs(self.profile.name, id, job, sheets, runs))
+                running.append(Runs(self.profile.own_name, id, job, sheets, runs))
         return running
 
 

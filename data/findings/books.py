@@ -28,12 +28,12 @@ def read_books(db: sqlite3.Connection, ledger: Ledger, scope: Scope) -> list[Boo
         sheets, history = _sheets(db, replays, profile, scope)
         books.append(
             Book(
-                ledger.home,
+                ledger.home.members[profile.home],
                 profile,
                 sheets,
                 history,
                 replays.contexts.get(profile.name) or Context(),
-                replays.prices,
+                replays.prices.of(profile.name),
                 has_patterns=sessions >= ledger.settings.detector_min_sessions,
                 single=scope.session is not None,
             )

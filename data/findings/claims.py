@@ -14,7 +14,7 @@ from ..clock import DAY, MONTH, Window
 from ..ledger.measure import MONEY, TOKENS, Measure
 from ..model import NANO, SessionRef
 from .book import Book, Draft, Stake
-from .finding import Evidence, Finding, Hold, Saving, finding_id
+from .finding import Evidence, Finding, Hold, Saving, id_in
 from .gate import is_countable
 from .sheet import Key, Pointer
 from .tally import Amount
@@ -57,7 +57,7 @@ class Claims:
         ranked, profile = _dearest_first(stakes, each, self._measure), self._book.profile.name
         pace = self.pace(draft.watch.job)
         return Finding(
-            id=finding_id(detector, profile, draft.subject),
+            id=id_in(self._book.profile, detector, draft.subject),
             detector=detector,
             profile=profile,
             title=draft.title,

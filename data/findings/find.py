@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..clock import Window
+from ..hermes.home import Home
 from ..hermes.lists import spellable
 from ..ledger.ledger import Ledger
 from ..ledger.measure import MONEY, Measure
@@ -49,7 +50,17 @@ def find(
     grounds = grounds_of(ledger, scope, books)
     del books  # the what-ifs can use their memory
     replayed = with_alone(ledger, scope, found.findings, what_ifs, grounds)
-    return _weighed(found, [_with_caution(ledger, scope, finding) for finding in replayed])
+    found = _weighed(found, [_with_caution(ledger, scope, finding) for finding in replayed])
+    return _with_homes(ledger.home, found) if ledger.home.is_several else found
+
+
+def _with_homes(home: Home, found: Findings) -> Findings:
+    def placed(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        return tuple(
+            replace(it, home=str(home.path_of(home.profile(it.profile).home))) for it in findings
+        )
+
+    return replace(found, findings=placed(found.findings), uncounted=placed(found.uncounted))
 
 
 def _with_caution(ledger: Ledger, scope: Scope, finding: Finding) -> Finding:

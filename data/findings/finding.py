@@ -2,14 +2,17 @@
 
 import hashlib
 import math
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
+from ..hermes.home import Profile
 from ..ledger.measure import MONEY, TOKENS, Measure
 from ..ledger.views import BasisName, Scope, SessionRef
 
 SUGGESTED = "suggested"  # stands for the detector of a model-written finding
+IN_HOME = "@"  # among several homes, an id ends with its home's name: `mcp-3fa9c@vps`
 
 Risk = Literal["none", "low", "medium", "high"]
 RISKS: tuple[Risk, ...] = get_args(Risk)
@@ -94,6 +97,13 @@ class Finding:
     is_fault: bool = False  # something is broken, which is worth hearing of at a small cost too
     held: Hold | None = None
     pace: float = 0  # a month's saving for each of the window's; 0 for a single session
+    home: str | None = None  # among several homes, the path of its own
+
+    @property
+    def apply_command(self) -> str:
+        """A change is made to one home, where the id has no ending."""
+        home = ["--home", self.home] if self.home else []
+        return shlex.join(["hermes-lens", "apply", self.id.partition(IN_HOME)[0], *home])
 
     @property
     def saving(self) -> Saving:
@@ -164,6 +174,14 @@ class Findings:
     def share_in(self, measure: Measure) -> float:
         measure = measure if measure.of(self.bill) else TOKENS
         return measure.of(self.avoidable) / (measure.of(self.bill) or 1)
+
+
+def id_among(home: str, id: str) -> str:
+    return f"{id}{IN_HOME}{home}" if home else id
+
+
+def id_in(profile: Profile, detector: str, subject: str) -> str:
+    return id_among(profile.home, finding_id(detector, profile.own_name, subject))
 
 
 def finding_id(detector: str, profile: str, subject: str) -> str:

@@ -2,8 +2,9 @@
 
 from ..errors import LensError
 from ..ledger.ledger import Ledger
+from ..ledger.selecting import IS_CHOSEN
 from ..ledger.views import SessionRef
-from .finding import Finding, Findings
+from .finding import IN_HOME, Finding, Findings
 
 _NAMED = 5  # of the sessions that an ambiguous prefix fits
 
@@ -11,18 +12,18 @@ _NAMED = 5  # of the sessions that an ambiguous prefix fits
 def latest_session(ledger: Ledger, profile: str | None) -> SessionRef | None:
     """The last one that was billed anything, else the last of all."""
     sql = (
-        "SELECT profile, id FROM session WHERE profile = coalesce(?, profile) ORDER BY"
+        f"SELECT profile, id FROM session n WHERE {IS_CHOSEN} ORDER BY"
         " EXISTS (SELECT 1 FROM spend WHERE session = key AND calls + input + output > 0) DESC,"
         " last_active DESC, id DESC LIMIT 1"
     )
-    row = ledger.ask(lambda db: db.execute(sql, [profile]).fetchone())
+    row = ledger.ask(lambda db: db.execute(sql, {"profile": profile}).fetchone())
     return SessionRef(*row) if row else None
 
 
 def named_session(ledger: Ledger, name: str, profile: str | None) -> SessionRef | None:
     """A whole id wins over longer ids that start with it."""
     sql = (
-        "SELECT profile, id FROM session WHERE profile = coalesce(:profile, profile)"
+        f"SELECT profile, id FROM session n WHERE {IS_CHOSEN}"
         " AND substr(id, 1, length(:name)) = :name ORDER BY last_active DESC"
     )
     values = {"profile": profile, "name": name.encode(errors="replace").decode()}
@@ -46,8 +47,14 @@ def named_finding(found: Findings, name: str) -> Finding:
     start = name.strip().lower()
     fits = [finding for finding in found.listed if finding.id.startswith(start)]
     fits = fits or [finding for finding in found.held if finding.id.startswith(start)]
+    fits = [finding for finding in fits if finding.id == start] or fits
     if len(fits) == 1:
         return fits[0]
+    if not fits and IN_HOME in start and not any(it.home for it in found.findings):
+        raise LensError(
+            f"{name!r} is an id among several homes. With --home naming that home alone,"
+            f" it is {start.partition(IN_HOME)[0]}."
+        )
     there = ", ".join(finding.id for finding in fits or found.findings) or "none"
     how_many = "Several findings start" if fits else "No finding in this window starts"
     raise LensError(f"{how_many} with {name!r}. There is: {there}.")

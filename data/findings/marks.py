@@ -5,12 +5,14 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .. import paths
 from ..errors import LensError
 from ..files import read_json, write_atomic
-from ..hermes.home import Home
+from ..hermes.home import Home, name_among
 from ..homes.record import remember
+from .finding import IN_HOME, id_among
 
 FORMAT = 1
 State = Literal["dismissed", "done", "applied"]
@@ -56,6 +58,14 @@ def marks_file(home: Home) -> Path:
 
 def read_marks(home: Home, warnings: list[str]) -> dict[str, Mark]:
     """By the finding's id. One whose action has been undone is left out."""
+    return {
+        id_among(name, id): replace(mark, profile=name_among(name, mark.profile))
+        for name, member in home.members.items()
+        for id, mark in _standing_marks(member, warnings).items()
+    }
+
+
+def _standing_marks(home: Home, warnings: list[str]) -> dict[str, Mark]:
     try:
         marks = _read(marks_file(home))
     except LensError as error:
@@ -68,6 +78,10 @@ def set_mark(home: Home, id: str, mark: Mark | None) -> None:
     """None takes the mark away. A file that cannot be read is never written over."""
     from filelock import FileLock
 
+    if home.is_several:
+        id, _, name = id.partition(IN_HOME)
+        mark = mark and replace(mark, profile=home.profile(mark.profile).own_name)
+        home = home.members[name]
     path = marks_file(home)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):

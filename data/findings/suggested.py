@@ -11,13 +11,13 @@ from msgspec.structs import asdict
 from .. import paths
 from ..errors import LensError
 from ..files import read_record, write_record
-from ..hermes.home import Home
+from ..hermes.home import Home, Profile, name_among
 from ..homes.record import remember
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope
 from .book import Book
 from .claims import Claims
-from .finding import SUGGESTED, Finding, Findings, Saving, finding_id
+from .finding import SUGGESTED, Finding, Findings, Saving, id_in
 
 
 class Slice(Struct, frozen=True, omit_defaults=True):
@@ -75,6 +75,14 @@ def read_shelves(home: Home) -> Shelves:
     return read_record(shelves_file(home), Shelves) or Shelves()
 
 
+def _all_shelves(home: Home) -> dict[str, Shelf]:
+    return {
+        name_among(name, profile): shelf
+        for name, member in home.members.items()
+        for profile, shelf in read_shelves(member).profiles.items()
+    }
+
+
 def save_shelf(home: Home, profile: str, shelf: Shelf) -> None:
     write_record(
         shelves_file(home), Shelves(profiles=read_shelves(home).profiles | {profile: shelf})
@@ -93,7 +101,7 @@ def with_suggestions(
 ) -> Findings:
     """The detectors' findings and the best suggestions, which claim after them."""
     try:
-        shelves = {} if scope.session else read_shelves(ledger.home).profiles
+        shelves = {} if scope.session else _all_shelves(ledger.home)
     except LensError as error:
         return replace(found, warnings=(*found.warnings, f"{error} Its suggestions are left out."))
     kept = [(b, one) for b in books for one in shelves.get(b.profile.name, Shelf()).suggestions]
@@ -108,7 +116,7 @@ def with_suggestions(
             earlier = [finding for finding in findings if finding.profile == own.profile]
             saving = _unclaimed(suggestion, alone, earlier, bill)
             pace = Claims(book, scope.window, bill).pace(suggestion.slice.job)
-            findings.append(_finding(suggestion, book.profile.name, saving, pace, alone))
+            findings.append(_finding(suggestion, book.profile, saving, pace, alone))
     return found.ranked(findings)
 
 
@@ -141,13 +149,13 @@ def _unclaimed(
 
 
 def _finding(
-    suggestion: Suggestion, profile: str, saving: Saving, pace: float, alone: Saving
+    suggestion: Suggestion, profile: Profile, saving: Saving, pace: float, alone: Saving
 ) -> Finding:
     priced = "comes from a replay" if suggestion.replayed else "is the model's own guess"
     return Finding(
-        id=finding_id(SUGGESTED, profile, " ".join(suggestion.settings) or suggestion.title),
+        id=id_in(profile, SUGGESTED, " ".join(suggestion.settings) or suggestion.title),
         detector=SUGGESTED,
-        profile=profile,
+        profile=profile.name,
         title=suggestion.title,
         why=f"{suggestion.why} (A model wrote this, and scored it {suggestion.score:g} of 10."
         f" The saving {priced}.)",
@@ -163,6 +171,6 @@ def _finding(
         prompt=f"A model suggested this to lower my token bill: “{suggestion.steps}”"
         " Check that it is sound, and ask me before you change anything.",
         settings=suggestion.settings,
-        watch=suggestion.slice.of(Scope(profile=profile)),
+        watch=suggestion.slice.of(Scope(profile=profile.name)),
         model_written=True,
     )

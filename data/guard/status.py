@@ -2,7 +2,7 @@
 
 import sqlite3
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import msgspec
@@ -13,7 +13,7 @@ from ..hermes import plugin
 from ..hermes.access import is_missing
 from ..hermes.config import Config
 from ..hermes.connection import connect, explain
-from ..hermes.home import Home, Profile
+from ..hermes.home import Home, Profile, name_among
 from ..hermes.recorder_status import activity
 from ..hermes.version import release_of
 from .book import read_rules
@@ -75,6 +75,22 @@ def guard_status(home: Home, profiles: tuple[Profile, ...]) -> GuardStatus:
     names = {profile.name for profile in profiles}
     status.stops = [stop for stop in status.stops if stop.profile in names]
     status.profiles = [_of_profile(it, status, seen.get(it.name)) for it in profiles]
+    return status
+
+
+def guard_states(home: Home, profiles: tuple[Profile, ...]) -> GuardStatus:
+    """Of each home that these profiles belong to."""
+    status = GuardStatus()
+    for name in dict.fromkeys(profile.home for profile in profiles):
+        own = tuple(Profile(it.own_name, it.path, it.store) for it in profiles if it.home == name)
+        found = guard_status(home.members[name], own)
+        status.profiles += (
+            replace(it, profile=name_among(name, it.profile)) for it in found.profiles
+        )
+        status.stops += (replace(it, profile=name_among(name, it.profile)) for it in found.stops)
+        if found.fault and not status.is_unread:
+            status.fault, status.is_unread = found.fault, found.is_unread
+    status.stops.sort(key=lambda stop: -stop.at)
     return status
 
 

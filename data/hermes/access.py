@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .home import Home, enter
+from .home import Home, enter, may_span_homes
 
 _OUTPUT = "cron/output"
 _FOLDERS = ("logs", "sessions", "cron", _OUTPUT, "memories", "skills", "scripts", "plugins")
@@ -15,7 +15,7 @@ _FILES = ("cron/executions.db", "memories/MEMORY.md", "memories/USER.md")
 
 def closed_folders(home: Home, profile: str | None = None) -> list[str]:
     """A warning for each, and for each closed file that would pass for a missing one."""
-    faults = [] if profile else list(home.faults)
+    faults = list(home.faults) if may_span_homes(profile) else []
     for each in home.select(profile):
         faults += (f"Cannot read {path}: Permission denied." for path in _closed_in(each.path))
     return [f"{fault} It is left out." for fault in faults]

@@ -77,7 +77,7 @@ def find_hermes(root: Path) -> Path:
 
 
 def root_of(profile: Profile) -> Path:
-    return profile.path if profile.name == DEFAULT_PROFILE else profile.path.parent.parent
+    return profile.path if profile.own_name == DEFAULT_PROFILE else profile.path.parent.parent
 
 
 def run_hermes(

@@ -61,7 +61,8 @@ def counted_under(profiles: Sequence[Profile], name: str | None) -> str | None:
 
 
 def find_copies(profiles: Sequence[Profile]) -> dict[str, Copies]:
-    """By profile. A session counts where it has come furthest, and else in the older profile.
+    """By profile. A session counts where it has come furthest, and else in the older profile
+    of the home that was named first.
 
     A store that cannot be read holds nothing, but a locked one is a `StoreError`.
     """
@@ -74,8 +75,11 @@ def find_copies(profiles: Sequence[Profile]) -> dict[str, Copies]:
         shared = {id for id, n in Counter(id for own in ids for id in own).items() if n > 1}
         if not shared:
             return {}
+        homes = list(dict.fromkeys(profile.home for profile in profiles))
         namesakes: dict[str, list[_Held]] = defaultdict(list)
-        for store in sorted(stores, key=lambda store: _age(store.profile)):
+        for store in sorted(
+            stores, key=lambda it: (homes.index(it.profile.home), _age(it.profile))
+        ):
             for id, held in store.held(shared):
                 namesakes[id].append(held)
         copies: dict[str, Copies] = defaultdict(Copies)
@@ -86,6 +90,14 @@ def find_copies(profiles: Sequence[Profile]) -> dict[str, Copies]:
                 if copy.counted < original.counted and copy.store.went_on(id, original.store):
                     found.forked.append(id)
         return dict(copies)
+
+
+def sessions_in(profile: Profile) -> set[str] | None:
+    """None where its store cannot be opened. While it is locked, it is not known to hold any."""
+    with suppress(StoreError), ExitStack() as stack:
+        store = _Store(profile, stack)
+        return store.ids() if store.is_open else None
+    return set()
 
 
 def _copies_among(id: str, namesakes: list[_Held]) -> Iterator[tuple[_Held, _Held]]:
@@ -116,7 +128,7 @@ def _age(profile: Profile) -> tuple[bool, float]:
         for entry in entries:
             with suppress(OSError):
                 times.append(entry.stat(follow_symlinks=False).st_ctime)
-    return profile.name != DEFAULT_PROFILE, min(times, default=0)
+    return profile.own_name != DEFAULT_PROFILE, min(times, default=0)
 
 
 class _Store:
@@ -130,6 +142,10 @@ class _Store:
         except StoreError as error:
             if error.is_lock:
                 raise
+
+    @property
+    def is_open(self) -> bool:
+        return self._db is not None
 
     def ids(self) -> set[str]:
         rows = self._run("SELECT json_group_array(id) FROM sessions WHERE typeof(id) = 'text'")

@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from pathlib import Path
 from ..errors import LensError
 
 DEFAULT_PROFILE = "default"
+# Among several homes, `*/work` chooses the profile `work` of each.
+IN_EVERY_HOME = "*/"
 # The price lists that Hermes has downloaded: that of models.dev, and OpenRouter's.
 PRICE_FILES = ("models_dev_cache.json", "cache/openrouter_model_metadata.json")
 _SIGNS = ("state.db", "config.yaml", "sessions", "memories", "cron", "profiles", "SOUL.md")
@@ -27,10 +30,34 @@ class Profile:
     name: str
     path: Path
     store: Path
+    home: str = ""  # among several homes, the name of its own; its `name` then begins with that
 
     @classmethod
     def at(cls, name: str, path: Path) -> "Profile":
         return cls(name, path, path / "state.db")
+
+    @property
+    def own_name(self) -> str:
+        """What Hermes calls it, and what is kept for its home."""
+        return self.name.removeprefix(f"{self.home}/") if self.home else self.name
+
+    def placed(self, name: str) -> str:
+        """The name of a job, with that of its home where there are several."""
+        return f"{name} ({self.home})" if self.home else name
+
+
+def name_among(home: str, profile: str) -> str:
+    """What a profile of the home of that name is called. A home that is alone has no name."""
+    return f"{home}/{profile}" if home else profile
+
+
+def is_chosen(profile: str, chosen: str | None) -> bool:
+    """Whether a profile's name is among those that `Home.choice` has chosen. None chooses all."""
+    return chosen in (None, profile, IN_EVERY_HOME + profile.partition("/")[2])
+
+
+def may_span_homes(chosen: str | None) -> bool:
+    return chosen is None or chosen.startswith(IN_EVERY_HOME)
 
 
 @dataclass(frozen=True)
@@ -48,6 +75,31 @@ class Home:
     def key(self) -> str:
         """Names this home's folder among our own files."""
         return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
+
+    @property
+    def cache_key(self) -> str:
+        """Names its folder in our cache."""
+        return self.key
+
+    @property
+    def members(self) -> Mapping[str, "Home"]:
+        """Each home that can be read, by name, as it is when opened alone: see `Homes`."""
+        return {"": self}
+
+    @property
+    def is_several(self) -> bool:
+        return False
+
+    def require_one(self) -> None:
+        """Several homes raise `NeedsOneHome`."""
+
+    def path_of(self, member: str) -> Path:
+        """What `--home` takes to open that one alone."""
+        return self.root
+
+    def holds(self, path: Path) -> bool:
+        """Whether that lies within a home's folder."""
+        return any(path.resolve().is_relative_to(home.root) for home in self.members.values())
 
     @property
     def price_folders(self) -> list[Path]:
@@ -70,6 +122,10 @@ class Home:
     def select(self, name: str | None) -> tuple[Profile, ...]:
         """The profile of that name, or all of them for None."""
         return self.profiles if name is None else (self.profile(name),)
+
+    def choice(self, name: str) -> str:
+        """What stands in a `Scope` for the name that the user gave."""
+        return self.profile(name).name
 
 
 def find_home(named: Path | None = None) -> Home:

@@ -170,9 +170,9 @@ class Recordings:
 
     def _is_sibling(self, name: str) -> bool:
         own = self._profile
-        root = own.path if own.name == DEFAULT_PROFILE else own.path.parent.parent
+        root = own.path if own.own_name == DEFAULT_PROFILE else own.path.parent.parent
         folder = root if name == DEFAULT_PROFILE else root / "profiles" / name
-        return name != own.name and size_of_file(folder / plugin.DATABASE) is not None
+        return name != own.own_name and size_of_file(folder / plugin.DATABASE) is not None
 
 
 def _summed(bills: Iterable[Bill]) -> list[Bill]:

@@ -61,7 +61,7 @@ def store_parts(profile: Profile) -> list[StorePart]:
     used = max(0, whole - free * page)
     scale = min(1, used / max(1, sum(sizes.values())))  # a sample can overshoot
     sizes = {name: int(size * scale) for name, size in sizes.items()}
-    hermes, schema = f"hermes -p {profile.name} sessions", release_of(profile).schema
+    hermes, schema = f"hermes -p {profile.own_name} sessions", release_of(profile).schema
     compact = f"`{hermes} optimize` compacts it" if schema >= 14 else ""
     advice = {
         "messages": f"`{hermes} prune` deletes old sessions, and their history with them",

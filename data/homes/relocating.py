@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from ..errors import LensError
 from ..files import write_record
 from ..hermes.home import Home
 from ..hermes.identity import Identity
+from ..hermes.several import Homes
 from .record import Record, places_now, record_file, record_in, remember
 from .signs import Signs
 
@@ -24,10 +25,18 @@ _FOLDER = re.compile(r"[0-9a-f]{16}(-\d+)?")  # with a number, it was set aside
 
 def follow(home: Home, warnings: list[str]) -> None:
     """Make our folder for this path that of the home that is there now. The home is only read."""
+    # One that is named beside this and cannot be read has not moved here, though this be its copy.
+    absent = home.absent.values() if isinstance(home, Homes) else ()
+    spared = {Home(each.path, ()).key for each in absent}
+    for member in home.members.values():
+        _follow(member, spared, warnings)
+
+
+def _follow(home: Home, spared: Collection[str], warnings: list[str]) -> None:
     own = paths.home_dir(home.key)
     try:
-        if _rightful_folder(home) != (own if own.exists() else None):
-            _hand_over(home, warnings)
+        if _rightful_folder(home, spared) != (own if own.exists() else None):
+            _hand_over(home, spared, warnings)
         if own.exists() and _is_outdated(home):
             remember(home)
     except OSError as error:
@@ -65,12 +74,12 @@ def strays() -> Iterator[str]:
             yield f"A journal is kept for a home that was at {old}. {_way_back(old)}"
 
 
-def _hand_over(home: Home, warnings: list[str]) -> None:
+def _hand_over(home: Home, spared: Collection[str], warnings: list[str]) -> None:
     from filelock import FileLock
 
     own = paths.home_dir(home.key)
     with FileLock(paths.data_dir() / "homes.lock"):
-        rightful = _rightful_folder(home)  # another copy may have been first
+        rightful = _rightful_folder(home, spared)  # another copy may have been first
         if rightful == own:
             return
         if rightful and _is_only_looked_at(own) and _best_claim(home, [own]):
@@ -87,9 +96,9 @@ def _hand_over(home: Home, warnings: list[str]) -> None:
             warnings.append(_followed(old, own))
 
 
-def _rightful_folder(home: Home) -> Path | None:
+def _rightful_folder(home: Home, spared: Collection[str]) -> Path | None:
     """Having looked at a home must not keep its journal from finding it later."""
-    folders = _folders()
+    folders = [folder for folder in _folders() if folder.name not in spared]
     if _is_only_looked_at(paths.home_dir(home.key)):
         acted_on = [folder for folder in folders if not _is_only_looked_at(folder)]
         return _best_claim(home, acted_on) or _best_claim(home, folders)

@@ -107,7 +107,7 @@ class Budget:
         """Why it cannot be said that every limit is kept."""
         if all(limit.is_whole for limit in self.limits):
             return self.ignored
-        return self.ignored + self.unread
+        return list(dict.fromkeys(self.ignored + self.unread))
 
     def usual(self, day: UnusualDay) -> float:
         """What a day came to at that time, in `measure`."""
@@ -155,8 +155,9 @@ def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) ->
     pace = _Pace(ledger, profile)
     limits = list(pace.against(settings, None))
     for each in ledger.home.select(profile):
-        if own := settings.profile_limits.get(each.name):
-            limits += (pace if profile else _Pace(ledger, each.name)).against(own, each.name)
+        if own := settings.profile_limits.get(each.own_name):
+            its_pace = pace if profile == each.name else _Pace(ledger, each.name)
+            limits += its_pace.against(own, each.name)
     tokens, usd = (pace.forecast("monthly", measure) for measure in (TOKENS, MONEY))
     forecast = Row(input=round(tokens), usd=usd or None, basis="estimated", usd_basis="estimated")
     if any(day.included_usd for day in pace.days.values()):
@@ -164,6 +165,8 @@ def budget_of(ledger: Ledger, settings: Settings, profile: str | None = None) ->
     since = clock.midnight(min(pace.days, default=clock.today()))
     measure = ledger.measure(Scope(Window(since), counted_under(ledger.home.profiles, profile)))
     unusual, ignored = _unusual(pace.days, clock.today(), measure), ignored_limits(ledger.home)
+    if ledger.home.is_several and settings.profile_limits and pace.unread:
+        ignored += pace.unread  # a profile that has a limit may be in a home that was not read
     today, month = pace.spent["daily"], pace.spent["monthly"]
     return Budget(today, month, forecast, limits, unusual, measure, pace.unread, ignored)
 

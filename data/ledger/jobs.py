@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..hermes.copies import counted_under, store_owners
 from ..hermes.cron import read_jobs
 from ..hermes.cron_runs import count_runs
-from ..hermes.home import Profile
+from ..hermes.home import Profile, is_chosen
 from .queries import measure_in
 from .selecting import Select, window_of
 from .views import JobRow, Scope
@@ -51,5 +51,5 @@ def job_rows(
                 if not row.tokens:
                     row.usd, row.usd_basis = 0.0, "billed"  # a script calls no model
     rank = measure_in(db, scope).rank
-    shown = [row for row in rows.values() if scope.profile in (None, row.profile)]
+    shown = [row for row in rows.values() if is_chosen(row.profile, scope.profile)]
     return sorted(shown, key=lambda row: (*rank(row), row.runs), reverse=True)

@@ -1,4 +1,4 @@
-"""The ledger of one home: all that commands and screens ask about spend."""
+"""The ledger of one home, or of several: all that commands and screens ask about spend."""
 
 import os
 import sqlite3
@@ -11,7 +11,9 @@ from .. import paths
 from ..errors import LensError
 from ..hermes.access import closed_folders, size_of_file
 from ..hermes.copies import counted_under
-from ..hermes.home import Home
+from ..hermes.home import Home, is_chosen, may_span_homes
+from ..hermes.places import Place, named
+from ..hermes.several import Homes
 from ..replay import categories
 from ..replay.misfit import Misfit
 from ..settings import Settings
@@ -20,12 +22,14 @@ from .database import VERSION, Damaged, Deleted, digest, discard, is_built, open
 from .indexing.building import ALONE
 from .indexing.stamp import stamp_of
 from .measure import Measure
+from .selecting import Select
 from .summaries import Summarize as Summarize
 from .summaries import is_outdated
 from .views import (
     Dimension,
     FixedCost,
     Gap,
+    HomeState,
     JobRow,
     MessageRow,
     MessageText,
@@ -54,16 +58,21 @@ _MOST_BUILDS = 5  # of a cache that is deleted each time
 _MOST_REPLAYS = 150  # for one list of messages
 
 
+def _part_of(home: Home) -> str:
+    """`--home` can name one store or profile of a home, and that gets a ledger of its own."""
+    if home.is_several:
+        return "all"
+    store = home.profiles[0].store
+    is_alone = not home.is_whole and store == home.root / "state.db"
+    return f"{digest(os.fsencode(store), 4):08x}{ALONE if is_alone else ''}"
+
+
 class Ledger:
     """Cheap to make, and safe to ask from any thread. The replay's modules load on first use."""
 
     def __init__(self, home: Home, settings: Settings) -> None:
         self.home, self.settings = home, settings
-        # `--home` can name one store or profile of a home, and that gets a ledger of its own.
-        part = digest(os.fsencode(home.profiles[0].store), 4)
-        is_alone = not home.is_whole and home.profiles[0].store == home.root / "state.db"
-        name = f"ledger-{VERSION}-{part:08x}{ALONE if is_alone else ''}.db"
-        self.path = paths.cache_dir() / home.key / name
+        self.path = paths.cache_dir() / home.cache_key / f"ledger-{VERSION}-{_part_of(home)}.db"
         self.indexed_elsewhere = False  # by a follower's process, which shows its progress
         self._notes: list[str] = []
         self._summarize: Summarize | None = None  # a rebuilt ledger needs its summaries again
@@ -193,7 +202,17 @@ class Ledger:
 
     def stores(self, profile: str | None = None) -> dict[str, StoreState]:
         states = self.ask(lambda db: recall(db, "stores", dict[str, StoreState], {}))
-        return {name: state for name, state in states.items() if profile in (None, name)}
+        return {name: state for name, state in states.items() if is_chosen(name, profile)}
+
+    def homes(self) -> list[HomeState]:
+        if not isinstance(home := self.home, Homes):
+            return []
+        states, errors = self.stores(), {name: it.why for name, it in home.absent.items()}
+        for name in home.members:
+            own = [states[it.name] for it in home.profiles if it.home == name and it.name in states]
+            if own and all(state.error and not state.is_locked for state in own):
+                errors[name] = own[0].error or ""
+        return [HomeState(name, str(path), errors.get(name)) for name, path in home.places.items()]
 
     def require_readable(self, profile: str | None = None) -> None:
         """An error, never zeros, when no store could be read."""
@@ -202,18 +221,29 @@ class Ledger:
             self.home.select(profile)  # it names a profile that has gone
             raise LensError(f"The profile {profile} has not been read yet.")
         if all(state.error for state in states):
-            raise LensError(" ".join(state.error or "" for state in states))
+            absent = self.home.faults if self.home.is_several and may_span_homes(profile) else ()
+            raise LensError(" ".join([*(state.error or "" for state in states), *absent]))
 
     def unread(self, profile: str | None = None) -> list[str]:
         """Why the totals may be too low: each store that was not read whole and up to date."""
-        causes = [] if profile else list(self.home.faults)
+        causes = [*self.home.faults, *self._without_store()] if may_span_homes(profile) else []
         for state in self.stores(profile).values():
             if (cause := state.error or state.damage) and not state.is_missing:
                 causes.append(cause)
         return list(dict.fromkeys(causes))
 
+    def _without_store(self) -> Iterator[str]:
+        """Among several homes, one that has no store at all is more likely lost than new."""
+        states = self.stores() if self.home.is_several else {}
+        for name, home in self.home.members.items():
+            own = [states.get(it.name) for it in self.home.profiles if it.home == name]
+            if all(state and state.is_missing for state in own):
+                yield f"The home {name} cannot be read: {home.profiles[0].store} does not exist."
+
     def warnings(self, profile: str | None = None) -> list[str]:
         warnings = closed_folders(self.home, profile)
+        if may_span_homes(profile):
+            warnings += (f"{cause} It is left out." for cause in self._without_store())
         for state in self.stores(profile).values():
             warnings += state.warnings
             if state.error and not state.is_missing:
@@ -237,7 +267,14 @@ class Ledger:
 
     def group(self, scope: Scope, by: Dimension, measure: Measure | None = None) -> list[Row]:
         """Rows that sum to the totals: days in order, all else ranked."""
+        if by == "home" and not self.home.is_several:
+            return self._with_recorded(scope, self._as_one_row)
         return self._with_recorded(scope, lambda db, part: queries.group(db, part, by, measure))
+
+    def _as_one_row(self, db: sqlite3.Connection, scope: Scope) -> list[Row]:
+        (name,) = named([Place(self.home.root)])
+        row = Select(scope).whole(db).row(Row, name=name)
+        return [row] if row.tokens or row.calls else []
 
     def misfit(self, scope: Scope, among: Sequence[SessionRef] = ()) -> Misfit:
         """How far the split by category can be trusted."""
@@ -337,7 +374,7 @@ class Ledger:
         if self.ask(lambda db: queries.is_archived(db, row.session)):
             return archived_message(row)
         profile = self.home.profile(row.session.profile)
-        return read_message(profile, row, rules_in_force(self.home, []))
+        return read_message(profile, row, rules_in_force(self.home.members[profile.home], []))
 
     def transcript(self, ref: SessionRef) -> dict[int, str]:
         """The opening of each message, by its id."""

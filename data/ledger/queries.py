@@ -15,7 +15,7 @@ from ..replay.categories import Label
 from ..replay.misfit import POOR_FROM, Doubt, Misfit
 from ..trees import sums_below
 from .measure import Measure, measure_for, summed
-from .selecting import COLUMNS, TOKENS, Select, Sum, window_of
+from .selecting import COLUMNS, IS_CHOSEN, TOKENS, Select, Sum, window_of
 from .views import (
     INDEXING,
     Dimension,
@@ -237,8 +237,8 @@ def leading(
 
 def first_call(db: sqlite3.Connection, profile: str | None) -> float | None:
     """When the history begins."""
-    find = "SELECT min(started_at) FROM session WHERE profile = coalesce(?, profile)"
-    first: float | None = db.execute(find, [profile]).fetchone()[0]
+    find = f"SELECT min(started_at) FROM session n WHERE {IS_CHOSEN}"
+    first: float | None = db.execute(find, {"profile": profile}).fetchone()[0]
     return first
 
 
@@ -249,8 +249,8 @@ def is_archived(db: sqlite3.Connection, ref: SessionRef) -> bool:
 
 def dirty_sessions(db: sqlite3.Connection, profile: str | None) -> list[str]:
     rows = db.execute(
-        "SELECT profile, id, warnings FROM session WHERE warnings IS NOT NULL AND restored IS NULL"
-        " AND profile = coalesce(?, profile) ORDER BY +profile, id",
-        [profile],
+        "SELECT profile, id, warnings FROM session n WHERE warnings IS NOT NULL"
+        f" AND restored IS NULL AND {IS_CHOSEN} ORDER BY +profile, id",
+        {"profile": profile},
     )
     return [f"Session {id} of profile {owner}: {warnings}." for owner, id, warnings in rows]

@@ -31,8 +31,9 @@ from .views import SessionRef
 
 # Of the session `n`. Few are, since the log keeps only the last days.
 IS_LOGGED = "EXISTS (SELECT 1 FROM logged WHERE logged.profile = n.profile AND session = n.id)"
-# What a refresh leaves for `prices_of`.
+# What a refresh leaves for `prices_of`. Each home has its own lists: see `of_home`.
 LISTINGS, PRICE_FOLDERS, ROUTES = "listings", "price folders", "routes"
+HOMES = "homes"  # among several, the home of each profile
 _Routes = dict[str, Payment]
 
 
@@ -114,14 +115,35 @@ def known_habits(db: sqlite3.Connection) -> dict[str, Habits]:
     return recall(db, "review habits", dict[str, Habits], {})
 
 
-def prices_of(db: sqlite3.Connection, own: Mapping[str, Price], look_up: bool = True) -> Prices:
-    folders = [Path(os.fsdecode(name)) for name in recall(db, PRICE_FOLDERS, list[bytes], [])]
-    lists, routes = PriceLists(folders, known_listings(db)), recall(db, ROUTES, _Routes, {})
-    return Prices(own, look_up=look_up, lists=lists, routes=routes)
+def of_home(name: str, home: str) -> str:
+    """The name under which the ledger remembers a value for one of its homes."""
+    return f"{name} of {home}" if home else name
 
 
-def known_listings(db: sqlite3.Connection) -> dict[str, Listing]:
-    return recall(db, LISTINGS, dict[str, Listing], {})
+def prices_of(
+    db: sqlite3.Connection, own: Mapping[str, Price], look_up: bool = True, home: str = ""
+) -> Prices:
+    stored = recall(db, of_home(PRICE_FOLDERS, home), list[bytes], [])
+    lists = PriceLists([Path(os.fsdecode(name)) for name in stored], known_listings(db, home))
+    return Prices(own, look_up=look_up, lists=lists, routes=recall(db, ROUTES, _Routes, {}))
+
+
+def known_listings(db: sqlite3.Connection, home: str = "") -> dict[str, Listing]:
+    return recall(db, of_home(LISTINGS, home), dict[str, Listing], {})
+
+
+class HomePrices:
+    """The prices of each profile. One home's lists never price the calls of another."""
+
+    def __init__(
+        self, db: sqlite3.Connection, own: Mapping[str, Price], look_up: bool = True
+    ) -> None:
+        self._homes = recall(db, HOMES, dict[str, str], {})
+        names = set(self._homes.values()) | {""}
+        self.by_home = {home: prices_of(db, own, look_up, home) for home in names}
+
+    def of(self, profile: str) -> Prices:
+        return self.by_home[self._homes.get(profile, "")]
 
 
 class Replays:
@@ -129,7 +151,7 @@ class Replays:
 
     def __init__(self, db: sqlite3.Connection, own_prices: Mapping[str, Price]) -> None:
         self._db = db
-        self.prices = prices_of(db, own_prices)
+        self.prices = HomePrices(db, own_prices)
         self.contexts = recall(db, "contexts", dict[str, Context], {})
         self._habits = known_habits(db)
         # Toward the next reviews, as each of these sessions ended.
@@ -168,7 +190,7 @@ class Replays:
         ref, context = SessionRef(profile, session.id), self.contexts.get(profile) or Context()
         logged = logged_calls(self._db, ref) if is_logged else []
         calls = metered_calls(session, logged, context.recorded_tools)
-        replay = Replay(session, transcript, calls, calibration, self.prices)
+        replay = Replay(session, transcript, calls, calibration, self.prices.of(profile))
         counters = self.counters(profile, session)
         return Replayed(key, ref, replay, context, counters, self._habits.get(profile))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ..clock import GRAINS, Window, period_window
+from ..hermes.home import IN_EVERY_HOME, may_span_homes
 from ..model import BUCKETS, FIGURES, Basis, Usage
 from ..replay import categories
 from .views import NO_PROJECT, UNDATED, Dimension, Row, Scope, SessionRef
@@ -26,7 +27,11 @@ COLUMNS: dict[Dimension, str] = {
     "project": f"coalesce(n.project, '{NO_PROJECT}')",
     "profile": "n.profile",
     "job": "n.job",
+    "home": "substr(n.profile, 1, instr(n.profile, '/') - 1)",
 }
+# `is_chosen`, for the session `n`.
+_AS_NAMESAKE = f"'{IN_EVERY_HOME}' || substr(n.profile, instr(n.profile, '/') + 1)"
+IS_CHOSEN = f"(:profile IS NULL OR :profile IN (n.profile, {_AS_NAMESAKE}))"
 _BASES = tuple(basis.name.lower() for basis in Basis)
 _PRICINGS = ("billed", "stored", "estimated")  # in the order of `Pricing`
 
@@ -136,7 +141,8 @@ class Select:
         for name, column in COLUMNS.items():
             if name not in GRAINS and (value := getattr(scope, name)) is not None:
                 self.values[name] = value
-                yield f"{column} = :{name}"
+                is_many = name == "profile" and may_span_homes(value)
+                yield IS_CHOSEN if is_many else f"{column} = :{name}"
 
     def _of_time(self, scope: Scope) -> Iterator[str]:
         window = window_of(scope)

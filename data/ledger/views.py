@@ -10,7 +10,7 @@ from ..model import SessionRef as SessionRef
 BasisName = Literal["billed", "measured", "estimated"]
 Dimension = Literal[
     "day", "source", "model", "task", "project", "profile", "job", "category", "subject",
-    "provider", "week", "month",
+    "provider", "week", "month", "home",
 ]  # fmt: skip
 SessionSort = Literal["cost", "tokens", "uncached", "calls", "tool-calls", "value"]
 
@@ -45,6 +45,7 @@ class Scope:
     provider: str | None = None
     week: str | None = None  # the date of its Monday
     month: str | None = None  # such as 2026-11
+    home: str | None = None  # the name of one among several
 
 
 @dataclass(kw_only=True, slots=True)
@@ -269,6 +270,15 @@ class StoreState:
     is_missing: bool = False
     warnings: list[str] = field(default_factory=list)
     damage: str | None = None  # some of its sessions or their usage could not be read
+
+
+@dataclass(frozen=True)
+class HomeState:
+    """One of several homes."""
+
+    name: str
+    path: str
+    error: str | None  # why none of its stores could be read
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from ..ledger.views import (
     Dimension,
     FixedCost,
     Gap,
+    HomeState,
     JobRow,
     MessageRow,
     MessageText,
@@ -25,7 +26,7 @@ from ..ledger.views import (
 )
 from ..presenters.headline import Headline
 from ..replay.misfit import Misfit
-from ..settings import save_limits
+from ..settings import limit_owner, save_limits
 from .core import LensCore, Where
 
 if TYPE_CHECKING:
@@ -52,17 +53,24 @@ class Report:
 
 
 class BillMethods(LensCore):
+    def homes(self) -> list[HomeState]:
+        """Each of several homes, and whether it was read. It is empty for a home that is alone."""
+        return self._fresh().homes()
+
     def report(self, scope: Scope | None = None, **where: Unpack[Where]) -> Report:
         """The totals, and every way of splitting them."""
         from concurrent.futures import ThreadPoolExecutor
 
         ledger, part = self._billed(scope, where)
+        reported: tuple[Dimension, ...] = (
+            (*_REPORTED, "home") if self.home.is_several else _REPORTED
+        )
         with ThreadPoolExecutor(2) as pool:  # SQLite works without the GIL
             misfit = pool.submit(ledger.misfit, part)
             totals, unrecorded = pool.map(ledger.totals, (part, replace(part, unrecorded=True)))
-            groups = pool.map(lambda by: ledger.group(part, by, measure_for(totals)), _REPORTED)
+            groups = pool.map(lambda by: ledger.group(part, by, measure_for(totals)), reported)
         unrecorded.name = "unrecorded"
-        by_dimension = dict(zip(_REPORTED, groups, strict=True))
+        by_dimension = dict(zip(reported, groups, strict=True))
         return Report(totals, unrecorded, by_dimension, misfit.result())
 
     def misfit(self, scope: Scope | None = None, **where: Unpack[Where]) -> Misfit:
@@ -193,7 +201,7 @@ class BillMethods(LensCore):
 
     def save_limits(self, **limits: float | None) -> None:
         """Set limits such as `daily_usd`, or remove them with None, for the chosen profile."""
-        save_limits(self.profile, limits)
+        save_limits(limit_owner(self.home, self.profile), limits)
         self._reload_settings()
 
     def session(self, ref: SessionRef) -> SessionDetail:

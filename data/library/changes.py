@@ -70,7 +70,10 @@ class ChangeMethods(LensCore):
         """The number of files in the quarantine, and their size."""
         from ..actions import engine
 
-        return engine.quarantined(self.home, self._acting_profile())
+        if not self.home.is_several:
+            return engine.quarantined(self.home, self._acting_profile())
+        each = [engine.quarantined(home, own) for _, home, own in self._members(self.profile)]
+        return sum(files for files, _ in each), sum(size for _, size in each)
 
     def plan_purge(self) -> "Stock":
         """What `purge` would delete."""
@@ -103,6 +106,7 @@ class ChangeMethods(LensCore):
         """A deleted profile can be chosen too, since its actions and files are still kept."""
         from ..actions import journal
 
+        self.home.require_one()
         name = self.chosen
         is_absent = name not in (None, ALL, *(profile.name for profile in self.home.profiles))
         if is_absent and self.home.is_whole and journal.history(self.home, self.warnings, name):

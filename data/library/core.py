@@ -1,6 +1,6 @@
 """What all of a Lens's methods rest on: the home, the settings, the scope and a fresh ledger."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
@@ -40,6 +40,7 @@ class Where(TypedDict, total=False):
     provider: str
     week: str
     month: str
+    home: str
 
 
 class _Copy(TypedDict, total=False):
@@ -204,6 +205,7 @@ class LensCore:
         return self._fresh().warnings(self.profile)
 
     def require_writable(self) -> None:
+        self.home.require_one()
         if self.read_only:
             raise LensError("--read-only allows no change. Nothing was changed.")
 
@@ -240,7 +242,13 @@ class LensCore:
     def _profile_named(self, name: str | None) -> str | None:
         if name is None or (name == ALL and not self._all_is_a_name):
             return None
-        return self.home.profile(name).name
+        return self.home.choice(name)
+
+    def _members(self, chosen: str | None) -> Iterator[tuple[str, Home, str | None]]:
+        """Each home in view: its name, the home, and its own name for the chosen profile."""
+        own = {profile.home: profile.own_name for profile in self.home.select(chosen)}
+        for name, profile in own.items():
+            yield name, self.home.members[name], chosen and profile
 
     def _warn(self, warnings: list[str]) -> None:
         self.warnings += [each for each in dict.fromkeys(warnings) if each not in self.warnings]
@@ -248,9 +256,16 @@ class LensCore:
     def _settle(self) -> None:
         """Follow a home that has moved, and settle what a killed run left under way."""
         follow(self.home, self.warnings)
-        if not under_way_file(self.home.key).exists():
+        members = self.home.members.items()
+        unfinished = [name for name, home in members if under_way_file(home.key).exists()]
+        if not unfinished:
             return
-        if self.read_only:
+        if self.home.is_several:
+            self.warnings += (
+                f"An action on the home {name} is unfinished. Open that home alone to settle it."
+                for name in unfinished
+            )
+        elif self.read_only:
             self.warnings.append("An action is unfinished. Start without --read-only to settle it.")
         else:
             from ..actions.recovery import recover

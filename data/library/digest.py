@@ -84,7 +84,7 @@ def _over_budget(budget: Budget) -> Iterator[str]:
 
 
 def _guard(lens: "GuardingMethods", day: date) -> Iterator[str]:
-    status = lens.guard()
+    status = lens.guard_states()
     if rules := Counter(stop.rule for stop in status.stops if stop.at >= clock.midnight(day)):
         stopped = plural(rules.total(), "turn")
         yield f"Since yesterday the guard stopped {stopped} ({one_line(', '.join(rules))})."
@@ -94,7 +94,7 @@ def _guard(lens: "GuardingMethods", day: date) -> Iterator[str]:
 def _failing(lens: "GuardingMethods") -> Iterator[str]:
     """A job's error can quote a message, so only its name is given."""
     names = [
-        shortened(one_line(job.name), _NAME_CHARS)
+        profile.placed(shortened(one_line(job.name), _NAME_CHARS))
         for profile in lens.profiles
         for job in read_jobs(profile, [])
         if job_state(job.enabled, job.last_status) == "failing"
@@ -117,6 +117,6 @@ def _next_step(lens: "GuardingMethods") -> Iterator[str]:
             saving = measure.with_unit(measure.spell(measure.of(finding.own_saving), True))
             yield (
                 f"Best next step: {one_line(finding.change)}. It would have saved {saving} in the"
-                f" {lens.window().label}. `hermes-lens apply {finding.id}`"
+                f" {lens.window().label}. `{finding.apply_command}`"
             )
             return

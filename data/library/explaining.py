@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from ..clock import Window
 from ..display import moment, one_line
 from ..errors import LensError
+from ..hermes.home import Home
 from ..ledger.views import Scope
 from ..paths import DEMO_STATEMENT, action_file
 from ..settings import save_entries
@@ -51,11 +52,13 @@ class ExplainingMethods(BillMethods):
             against = earlier_window(scope.window, start)
         found = compare(ledger, scope, against, in_depth)
         if in_depth:
-            found.notes += self._actions_between(against, scope)
+            for name, home, profile in self._members(scope.profile):
+                notes = self._actions_between(home, against, replace(scope, profile=profile))
+                found.notes += (f"{name}: {note}" if name else note for note in notes)
         return found
 
-    def _actions_between(self, against: Window, scope: Scope) -> Iterator[str]:
-        if not action_file(self.home.key, 1).parent.exists():  # the journal is slow to import
+    def _actions_between(self, home: Home, against: Window, scope: Scope) -> Iterator[str]:
+        if not action_file(home.key, 1).parent.exists():  # the journal is slow to import
             return
         from ..actions import journal
 
@@ -63,7 +66,7 @@ class ExplainingMethods(BillMethods):
         until = max(against.until, scope.window.until)
         actions = [
             action
-            for action in journal.history(self.home, self.warnings, scope.profile)
+            for action in journal.history(home, self.warnings, scope.profile)
             if since <= action.at < until and action.status != "rolled back" and action.bears_on_use
         ]
         for action in reversed(actions[:_MOST_ACTIONS]):
@@ -73,6 +76,8 @@ class ExplainingMethods(BillMethods):
 
     def demo_statement(self) -> Path | None:
         """The statement that comes with a demo home. None for any other home."""
+        if self.home.is_several:
+            return None
         path = self.home.root / DEMO_STATEMENT
         return path if path.is_file() else None
 

@@ -26,7 +26,14 @@ class GuardingMethods(ExplainingMethods, AdviceMethods):
         """Its rules, whether it is guarding in each profile, and what it has stopped."""
         from ..guard.status import guard_status
 
+        self.home.require_one()
         return guard_status(self.home, self.profiles)
+
+    def guard_states(self) -> "GuardStatus":
+        """`guard` without the rules, which are each home's own. It covers several homes too."""
+        from ..guard.status import guard_states
+
+        return guard_states(self.home, self.profiles)
 
     @staticmethod
     def check_rules(settings: Sequence[str]) -> None:
@@ -47,6 +54,7 @@ class GuardingMethods(ExplainingMethods, AdviceMethods):
         from ..guard import book, history, trial
         from ..guard.rules import Rules
 
+        self.home.require_one()  # a guard counts what its own home spends
         owner = book.owner_of(self.profiles, self.profile, for_job)
         given = Rules(tuple(it for it in settings if not isinstance(it, str)))
         rules = book.with_settings(given, [it for it in settings if isinstance(it, str)], owner)

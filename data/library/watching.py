@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from ..hermes.home import Home
 from ..ledger.ledger import Ledger
 from ..ledger.views import Scope, SessionRef
-from ..settings import Settings, load_settings, save_limits, save_settings
+from ..settings import Settings, limit_owner, load_settings, save_limits, save_settings
 from .advice import AdviceMethods
 from .core import OpenHome
 from .upkeep import UpkeepMethods
@@ -59,7 +59,7 @@ class WatchingMethods(AdviceMethods, UpkeepMethods):
 
     def remember_limits(self, profile: str | None, limits: dict[str, float | None]) -> Settings:
         """`remember`, for the limits of one profile, or with None for the general ones."""
-        save_limits(profile, limits)
+        save_limits(limit_owner(self.home, profile), limits)
         return load_settings(self.home, [])
 
     def board_so_far(self, scope: Scope) -> "Board | None":

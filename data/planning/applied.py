@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .. import paths
 from ..errors import LensError
 from ..files import read_record, write_record
 from ..findings.marks import action_stands
-from ..hermes.home import Home
+from ..hermes.home import Home, name_among
 from ..homes.record import remember
 
 _MOST_KEPT = 50
@@ -55,6 +56,15 @@ def plans_file(home: Home) -> Path:
 
 def read_plans(home: Home, warnings: list[str]) -> list[AppliedPlan]:
     """The oldest first. One whose action has been undone is left out."""
+    plans = [
+        replace(plan, work=[replace(it, profile=name_among(name, it.profile)) for it in plan.work])
+        for name, member in home.members.items()
+        for plan in _standing_plans(member, warnings)
+    ]
+    return sorted(plans, key=lambda plan: plan.at) if home.is_several else plans
+
+
+def _standing_plans(home: Home, warnings: list[str]) -> list[AppliedPlan]:
     try:
         plans = _read(home)
     except LensError as error:

@@ -164,7 +164,8 @@ class WhatIfs:
             return None
         if why := setting.why_misnamed(ran):
             return why
-        if ledger.ask(lambda db: prices_of(db, own)).rates(model, rules.provider):
+        prices = ledger.ask(lambda db: prices_of(db, own, home=history.profile.home))
+        if prices.rates(model, rules.provider):
             return None
         return unknown_model(setting, {*ran, *own, *listed_models()})
 

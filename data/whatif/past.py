@@ -116,7 +116,9 @@ class Past:
         for root in drawn.keys() - families:
             families[root] = list(self._joined(list(replays.load(census.family(root)))))
         weighted = [(c, drawn[root]) for root in sorted(drawn) for c in families[root]]
-        market = Market(replays.prices, recall(db, "scales", dict[str, Scale], {}))
+        market = Market(
+            replays.prices.of(self.profile.name), recall(db, "scales", dict[str, Scale], {})
+        )
         return weighted, among if among > len(drawn) else 0, market
 
     def _was_tightened(self, replays: Replays, key: int) -> bool:

@@ -22,14 +22,15 @@ class HistorySection(Section[Action]):
 
     def read(self, audit: Audit, view: View) -> Contents[Action]:
         lens = view.lens.but(warnings=audit.warnings)
-        actions = lens.history()
+        several = "Each home has its own history. To see one, start with its --home alone."
+        actions = [] if view.home.is_several else lens.history()
         columns: list[Column[Action]] = [
             Column("Actions", lambda action: action.title, width=24),
             Column("no.", lambda action: str(action.id), lambda action: action.id, 3),
             Column("when", lambda action: moment(action.at), lambda action: action.at, 12, 1),
             Column("state", lambda a: text(a.standing, "" if a.undoable else "$muted"), width=13),
         ]
-        empty = lens.nothing_changed()
+        empty = several if view.home.is_several else lens.nothing_changed()
         return Contents(columns, actions, [counted(len(actions), "action")], empty)
 
     def name_row(self, row: Action) -> int:

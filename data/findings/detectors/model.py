@@ -61,7 +61,7 @@ def _draft(
     choice = f"--model {shlex.quote(cheaper.name)}"
     if cheaper.provider not in ("", "auto", simple[0].bills[0].provider):
         choice += f" --provider {shlex.quote(cheaper.provider)}"
-    hermes = shlex.join(["hermes", "-p", book.profile.name] if book.home else ["hermes"])
+    hermes = shlex.join(["hermes", "-p", book.profile.own_name] if book.home else ["hermes"])
     plan = set_keys(settings) or [
         f"Ask quick questions with `{hermes} chat {choice}`, or open a new chat with"
         f" `/model {cheaper.name}`."

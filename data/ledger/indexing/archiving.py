@@ -6,12 +6,10 @@ from contextlib import contextmanager
 from ...archive.archive import Archive
 from ...archive.format import ArchiveError
 from ...hermes.home import DEFAULT_PROFILE, Home, Profile
-from ...homes.relocating import follow
 from .earlier import NAMED_DEFAULT
 
 
 def make_ready(archive: Archive, warnings: list[str]) -> None:
-    follow(archive.home, warnings)  # or the archive might be that of another home
     with warned(warnings):
         archive.absorb_joined()
 
@@ -23,9 +21,9 @@ def is_archived(profile: Profile) -> bool:
 
 def archived_name(home: Home, profile: Profile) -> str:
     """Its name in the whole home, whatever `--home` has named."""
-    if profile.name == DEFAULT_PROFILE and profile.path != home.root:
+    if profile.own_name == DEFAULT_PROFILE and profile.path != home.root:
         return NAMED_DEFAULT
-    return profile.name
+    return profile.own_name
 
 
 @contextmanager

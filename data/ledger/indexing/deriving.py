@@ -62,7 +62,7 @@ class Derived(NamedTuple):
     sessions: Sequence[Due]
     rows: Figures
     summaries: list[tuple[int, bytes]]
-    listed: dict[str, Listing]  # of the models that were new to the ledger
+    listed: dict[str, dict[str, Listing]]  # by home, of the models that were new to the ledger
     sightings: dict[int, list[Sighting]]
 
 
@@ -201,7 +201,8 @@ def derive_batch(task: DeriveBatch) -> Derived:
     with opened(task.ledger) as db:
         replays, rows = Replays(db, task.own_prices), Figures()
         replays.counters_after = task.counters_after
-        known = set(replays.prices.lists.known)
+        lists = {home: prices.lists for home, prices in replays.prices.by_home.items()}
+        known = {home: set(own.known) for home, own in lists.items()}
         calibrations = {session.key: session.calibration for session in task.sessions}
         summaries, current = [], {session.key for session in task.sessions if not session.facts}
         sightings = {}
@@ -210,10 +211,14 @@ def derive_batch(task: DeriveBatch) -> Derived:
                 rows.add(replayed.key, replayed.spends())
                 sightings[replayed.key] = replayed.sightings()
                 for bill in replayed.replay.session.main:  # a what-if needs its window
-                    replays.prices.lists.listing(listing_key(bill.model, seller_of(bill.provider)))
+                    key = listing_key(bill.model, seller_of(bill.provider))
+                    replayed.replay.prices.lists.listing(key)
             if task.summarize:
                 summaries.append((replayed.key, task.summarize(replayed)))
-    listed = {key: it for key, it in replays.prices.lists.known.items() if key not in known}
+    listed = {
+        home: {key: it for key, it in own.known.items() if key not in known[home]}
+        for home, own in lists.items()
+    }
     return Derived(task.sessions, rows, summaries, listed, sightings)
 
 
@@ -229,8 +234,9 @@ def save(db: sqlite3.Connection, derived: Derived) -> None:
             for session in derived.sessions
         ],
     )
-    if derived.listed:
-        remember_listings(db, derived.listed)
+    for home, listings in derived.listed.items():
+        if listings:
+            remember_listings(db, listings, home)
     note_change(db)
 
 

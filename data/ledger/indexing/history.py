@@ -10,13 +10,15 @@ import sqlite3
 from collections.abc import Collection, Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain
 from zlib import crc32
 
 import msgspec
 
 from ...archive.archive import Archive
 from ...archive.sessions import AMONG, Descent, Entry, Kept, Stock, pack, unpack
-from ...hermes.home import Profile
+from ...hermes.copies import sessions_in
+from ...hermes.home import Profile, name_among
 from ...hermes.outlines import NO_ROW
 from ...hermes.records import Session
 from ...replay.transcript import Transcript
@@ -38,7 +40,7 @@ class History:
         self.archive = archive if is_archived(profile) else Archive(archive.home, is_on=False)
         self.profile, self.warnings = profile, warnings
         self.name = archived_name(archive.home, profile)
-        self.elsewhere: Collection[str] = ()  # in its store, but counted under another profile
+        self.elsewhere: dict[str, str] = {}  # the sessions that count under another profile
 
     @cached_property
     def stock(self) -> Stock | None:
@@ -57,6 +59,32 @@ class History:
     def better_known(self, scan: scanning.Scan) -> set[str]:
         """Those that the recorder or a side task still names, and the archive has whole."""
         return {id for id, row in scan.rows.items() if row is NO_ROW and id in self.entries}
+
+    @property
+    def shares_with_other_home(self) -> bool:
+        return not all(map(self._is_of_own_home, set(self.elsewhere.values())))
+
+    def _is_of_own_home(self, profile: str) -> bool:
+        return profile.startswith(name_among(self.profile.home, ""))
+
+    def settle_with(self, other: "History", scan: scanning.Scan, comes_first: bool) -> None:
+        """For what another home has pruned, and this store, a copy of that one's, still has.
+
+        Each such session counts where it has come furthest, and else in the home that comes first.
+        """
+        undecided = other.entries.keys() - other.elsewhere.keys() - self.elsewhere.keys()
+        ids = sorted(id for id in undecided if scan.rows.get(id, NO_ROW) is not NO_ROW)
+        if not ids or (stored := sessions_in(other.profile)) is None:
+            return
+        pruned = [id for id in ids if id not in stored]
+        for session in chain.from_iterable(scan.sessions(pruned, is_first=False)):
+            own, theirs = _entry_of(session, b""), other.entries[session.id]
+            if _identity(own) != _identity(theirs):
+                continue
+            if own.tokens > theirs.tokens or (own.tokens == theirs.tokens and comes_first):
+                other.elsewhere[session.id] = self.profile.name
+            else:
+                self.elsewhere[session.id] = other.profile.name
 
     def relink(self, sessions: Iterable[Session]) -> None:
         """Gives back the parent, and the job, that pruning has taken from a session."""
@@ -143,8 +171,18 @@ class History:
             db.executemany("UPDATE session SET kept = ? WHERE key = ?", digests)
             db.executemany("UPDATE session SET restored = 0 WHERE key = ?", behind)
 
-    def hand_over(self, taken: Collection[str]) -> None:
-        """These have moved to another profile, and its part of the archive has them by now."""
+    def hand_over(self, histories: Iterable["History"]) -> None:
+        """Those that have moved to another profile of this home, once that has archived them."""
+        others = [
+            it.entries
+            for it in histories
+            if it is not self and it.profile.home == self.profile.home
+        ]
+        taken = [
+            id
+            for id, owner in self.elsewhere.items()
+            if self._is_of_own_home(owner) and any(id in it for it in others)
+        ]
         if moved := self.entries.keys() & taken:
             with warned(self.warnings):
                 self.archive.remove_sessions(self.name, moved)
@@ -208,8 +246,7 @@ def keep(db: sqlite3.Connection, histories: Sequence[History], was_read: Contain
     for history in own:
         history.save(db)
     for history in own:
-        others = [it.entries for it in histories if it is not history]
-        history.hand_over([id for id in history.elsewhere if any(id in it for it in others)])
+        history.hand_over(histories)
     counted: set[tuple[object, ...]] = set()
     pruned: list[tuple[Entry, History]] = []
     for history in histories:

@@ -15,12 +15,12 @@ from ...hermes.providers import route_key
 from ...replay.price_lists import PriceLists, bundled_edition
 from ...settings import Settings
 from ..database import recall, remember
-from ..replays import LISTINGS, PRICE_FOLDERS, ROUTES, known_listings
+from ..replays import LISTINGS, PRICE_FOLDERS, ROUTES, known_listings, of_home
 from .archiving import warned
 
 
 def take_up_prices(
-    db: sqlite3.Connection, archive: Archive, settings: Settings, warnings: list[str]
+    db: sqlite3.Connection, archive: Archive, settings: Settings, warnings: list[str], home: str
 ) -> None:
     """It reads a list only when one of them has changed."""
     # The ledger keeps no base URL, which may hold a key.
@@ -29,31 +29,33 @@ def take_up_prices(
         remember(db, ROUTES, routes)
         _price_all_again(db)
     folders = archive.home.price_folders
-    if recall(db, "price edition", str, "") != (edition := _edition(folders)):
-        before, now = known_listings(db), clock.now()
+    if recall(db, of_home("price edition", home), str, "") != (edition := _edition(folders)):
+        before, now = known_listings(db, home), clock.now()
         lists = PriceLists(folders, dict(before))
         with warned(warnings):
             lists.known |= archive.listings()
         lists.update(now)
         if any(_past(it, now) != _past(lists.known[key], now) for key, it in before.items()):
             _price_all_again(db)
-        remember_listings(db, lists.known)
-        remember(db, PRICE_FOLDERS, [os.fsencode(folder) for folder in folders])
-        remember(db, "price faults", [plain(fault) for fault in lists.caches.faults()])
-        remember(db, "price edition", edition)
-    warnings += recall(db, "price faults", list[str], [])
+        remember_listings(db, lists.known, home)
+        remember(db, of_home(PRICE_FOLDERS, home), [os.fsencode(folder) for folder in folders])
+        remember(db, of_home("price faults", home), list(map(plain, lists.caches.faults())))
+        remember(db, of_home("price edition", home), edition)
+    warnings += recall(db, of_home("price faults", home), list[str], [])
 
 
-def remember_listings(db: sqlite3.Connection, listings: dict[str, Listing]) -> None:
-    known = known_listings(db) | listings
-    remember(db, LISTINGS, known)
+def remember_listings(db: sqlite3.Connection, listings: dict[str, Listing], home: str) -> None:
+    known = known_listings(db, home) | listings
+    remember(db, of_home(LISTINGS, home), known)
     # A what-if needs each model's window, and should not wait for the price list to load.
     windows = {key.partition(" ")[2]: it.window for key, it in sorted(known.items())}
-    remember(db, "list windows", windows)
+    remember(db, "list windows", recall(db, "list windows", dict[str, int | None], {}) | windows)
 
 
-def archive_listings(db: sqlite3.Connection, archive: Archive, warnings: list[str]) -> None:
-    if known := known_listings(db):
+def archive_listings(
+    db: sqlite3.Connection, archive: Archive, warnings: list[str], home: str
+) -> None:
+    if known := known_listings(db, home):
         with warned(warnings):
             kept = archive.listings()
             if changed := {key: it for key, it in known.items() if kept.get(key) != it}:

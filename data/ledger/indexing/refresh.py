@@ -17,13 +17,15 @@ from ...hermes.copies import Copies, find_copies, store_owners
 from ...hermes.cron import read_jobs
 from ...hermes.home import Home, Profile
 from ...hermes.recordings import Recordings
+from ...homes.relocating import follow
 from ...replay import vocabulary
 from ...replay.counting import Counting
 from ...replay.rules import rules_in_force
 from ...settings import Settings
 from ..database import is_built, opened, recall, remember, transaction
+from ..ledger import Ledger
 from ..overlap import COPIES, known_copies
-from ..replays import Context, Replayed, prices_of
+from ..replays import HOMES, Context, HomePrices, Replayed
 from ..views import Progress, StoreState
 from . import deriving, evidence, first_seen, listing, logged, reading, scanning
 from .archiving import make_ready
@@ -74,9 +76,13 @@ class Refresh:
         self._linked = store_owners(home.profiles)
         self._states |= {name: self._states[owner.name] for name, owner in self._linked.items()}
         self._is_unsure = False  # of the copies, since a store was locked
-        self._archive = Archive(home, settings.keep_history)
+        self._archives = {
+            name: Archive(member, settings.keep_history) for name, member in home.members.items()
+        }
         self._histories = {
-            profile.name: History(self._archive, profile, self._states[profile.name].warnings)
+            profile.name: History(
+                self._archives[profile.home], profile, self._states[profile.name].warnings
+            )
             for profile in home.profiles
             if profile.name not in self._linked
         }
@@ -85,11 +91,15 @@ class Refresh:
         kept_before = kept_part(self._home)
         with opened(self._path) as db, Workers(self._mode.parallel) as workers, ExitStack() as kept:
             self._prepare(db, workers)
-            warnings = self._states[self._home.profiles[0].name].warnings
-            make_ready(self._archive, warnings)
+            # Or an archive might be that of another home.
+            follow(self._home, self._warnings_of(self._home.profiles[0].home))
+            for home, archive in self._archives.items():
+                make_ready(archive, self._warnings_of(home))
             scans = self._scan_all(db, workers, kept)
             with transaction(db):
-                listing.take_up_prices(db, self._archive, self._settings, warnings)
+                for home, archive in self._archives.items():
+                    warnings = self._warnings_of(home)
+                    listing.take_up_prices(db, archive, self._settings, warnings, home)
             if self._mode.watched:
                 self._give_totals(db)
             for profile in list(scans):
@@ -99,16 +109,37 @@ class Refresh:
             if not self._mode.turns_only:
                 was_read = [name for name, state in self._states.items() if not state.error]
                 keep(db, list(self._histories.values()), was_read)
+                self._archive_shared(was_read)
             self._histories.clear()  # each holds an entry for every session
             with transaction(db):
                 self._name_projects(db)
             self._derive(db, workers)
-            listing.archive_listings(db, self._archive, warnings)
+            for home, archive in self._archives.items():
+                listing.archive_listings(db, archive, self._warnings_of(home), home)
             if not self._mode.turns_only:
                 if stamp:  # what this refresh has archived is no reason for another
                     stamp += kept_part(self._home) - kept_before
                 with transaction(db):
                     self._finish(db, stamp)
+
+    def _warnings_of(self, home: str) -> list[str]:
+        """What is said of a whole home stands with its first profile."""
+        first = next(profile for profile in self._home.profiles if profile.home == home)
+        return self._states[first.name].warnings
+
+    def _archive_shared(self, was_read: Collection[str]) -> None:
+        """A session that two homes hold is in this ledger once, and belongs in both archives.
+
+        So the home that it does not count under is also read as if it were opened alone.
+        """
+        sharing = {
+            history.profile.home
+            for name, history in self._histories.items()
+            if name in was_read and history.archive.is_on and history.shares_with_other_home
+        }
+        for home in sharing:
+            alone = Ledger(self._home.members[home], self._settings)
+            alone.refresh(self._mode.progress, self._mode.parallel)
 
     def derive_only(self) -> None:
         """For a home that has not moved: the facts and summaries that are missing or outdated."""
@@ -130,6 +161,7 @@ class Refresh:
         db.execute("PRAGMA wal_autocheckpoint = 6000")  # pages; each checkpoint waits for the disk
         with transaction(db):
             remember(db, "stamp", 0)
+            remember(db, HOMES, {it.name: it.home for it in self._home.profiles if it.home})
             for (name,) in db.execute("SELECT DISTINCT profile FROM session").fetchall():
                 if name not in self._states or name in self._linked:
                     self._forget_profile(db, name)
@@ -138,6 +170,8 @@ class Refresh:
         self, db: sqlite3.Connection, workers: Workers, kept: ExitStack
     ) -> dict[Profile, _Scanned]:
         scans, copies = {}, self._copies(db)
+        for name, history in self._histories.items():
+            history.elsewhere = dict(copies.get(name, Copies()).owners)
         for profile in self._home.profiles:
             if profile.name in self._linked:
                 continue
@@ -146,8 +180,7 @@ class Refresh:
                 state = self._states[profile.name]
                 recordings = kept.enter_context(Recordings(profile, state.warnings))
                 state.has_recordings = bool(recordings.marks)
-                elsewhere = copies.get(profile.name, Copies()).owners
-                scans[profile] = self._scan(db, profile, recordings, elsewhere, workers)
+                scans[profile] = self._scan(db, profile, recordings, workers)
         return scans
 
     def _copies(self, db: sqlite3.Connection) -> dict[str, Copies]:
@@ -168,26 +201,27 @@ class Refresh:
         db: sqlite3.Connection,
         profile: Profile,
         recordings: Recordings,
-        elsewhere: Collection[str],
         workers: Workers,
     ) -> _Scanned:
-        warnings = self._states[profile.name].warnings
+        warnings, archive = self._states[profile.name].warnings, self._archives[profile.home]
         counting = counting_for(profile, warnings) if _store_size(profile) else Counting()
-        counting = counting._replace(rules=rules_in_force(self._home, warnings))
+        counting = counting._replace(rules=rules_in_force(archive.home, warnings))
         after = scanning.last_seen(db, profile) if self._mode.turns_only else None
         scan = scanning.Scan(profile, recordings, counting, after)
         if scan.damage:
             self._states[profile.name].damage = str(scan.damage)
             warnings.append(f"{scan.damage} Only what could be read is shown.")
-        history, unread = self._histories[profile.name], set(elsewhere)
-        history.elsewhere = elsewhere
+        history = self._histories[profile.name]
+        if scan.is_whole:
+            self._settle_with_other_homes(history, scan)
+        unread = set(history.elsewhere)
         if scan.is_whole:
             with transaction(db):
                 history.drop_forgotten(db)
             unread |= history.better_known(scan)
         changed, gone = scanning.changes(db, scan, unread)
         workers.expect(len(changed), partial(reading.warm_up, counting))
-        configs = first_seen.configs_of(self._archive, scan, changed, warnings)
+        configs = first_seen.configs_of(archive, scan, changed, warnings)
         recording = scanning.record(db, scan, changed, configs, history.relink)
         if self._mode.watched:
             deque(recording, 0)
@@ -195,10 +229,10 @@ class Refresh:
         with transaction(db):
             if gone:
                 history.retire(db, gone)
-            logged.read_log(db, self._archive, profile, warnings)
+            logged.read_log(db, archive, profile, warnings)
             if scan.is_whole:
                 contexts = recall(db, "contexts", dict[str, Context], {})
-                servers, jobs = first_seen.names_ever(self._archive, profile, warnings)
+                servers, jobs = first_seen.names_ever(archive, profile, warnings)
                 remember(db, f"job names of {profile.name}", jobs)
                 contexts[profile.name] = evidence.read_context(
                     db, scan, counting, workers, history, servers
@@ -206,10 +240,17 @@ class Refresh:
                 remember(db, "contexts", contexts)
         return _Scanned(counting, changed.keys(), recording)
 
+    def _settle_with_other_homes(self, history: History, scan: scanning.Scan) -> None:
+        comes_first = False
+        for other in self._histories.values():
+            comes_first = comes_first or other is history
+            if other.profile.home != history.profile.home:
+                history.settle_with(other, scan, comes_first)
+
     def _give_totals(self, db: sqlite3.Connection) -> None:
         with transaction(db):
             self._name_projects(db)
-            scanning.give_totals(db, prices_of(db, self._settings.prices, look_up=False))
+            scanning.give_totals(db, HomePrices(db, self._settings.prices, look_up=False))
             self._remember_states(db)
 
     def _remember_states(self, db: sqlite3.Connection) -> None:

@@ -20,9 +20,9 @@ from ...hermes.sessions import read_session
 from ...hermes.store import Store
 from ...hermes.values import read_time
 from ...replay.calibration import pool_of
-from ...replay.prices import Prices
 from ...replay.spends import provisional_spends
 from ..database import decode, encode, note_change, recall, remember, transaction
+from ..replays import HomePrices
 from .figures import Figures, delete_figures
 from .workers import batches
 
@@ -216,12 +216,12 @@ def record_one(db: sqlite3.Connection, profile: str, s: Session, digest: int) ->
     return int(key)
 
 
-def give_totals(db: sqlite3.Connection, prices: Prices) -> None:
+def give_totals(db: sqlite3.Connection, prices: HomePrices) -> None:
     """To the sessions that have no facts yet, from their counters."""
     rows = Figures()
-    waiting = "SELECT key, record FROM session JOIN raw USING (key) WHERE derived IS NULL"
-    for key, session in db.execute(waiting):
-        rows.add(key, provisional_spends(decode(session, Session), prices))
+    waiting = "SELECT key, profile, record FROM session JOIN raw USING (key) WHERE derived IS NULL"
+    for key, profile, session in db.execute(waiting):
+        rows.add(key, provisional_spends(decode(session, Session), prices.of(profile)))
     if rows.keys:
         rows.write(db)
         note_change(db)

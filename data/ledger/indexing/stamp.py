@@ -21,11 +21,12 @@ _SETTLING_SECONDS = 1.0
 
 def stamp_of(home: Home, settings: Settings) -> int | None:
     """None while a file is too fresh for its time to prove anything."""
-    files = [vocabulary.location(), rules_file(home)]
+    files = [vocabulary.location(), *map(rules_file, home.members.values())]
     for profile in home.profiles:
         files += [profile.store, sidecar(profile.store, "-wal")]
         files += [profile.path / name for name in (*WATCHED, ENV_FILE, DATABASE, f"{DATABASE}-wal")]
-    files += [folder / name for folder in home.price_folders for name in PRICE_FILES]
+    for member in home.members.values():
+        files += [folder / name for folder in member.price_folders for name in PRICE_FILES]
     seen: list[object] = [profile.name for profile in home.profiles]
     seen += [inherited_values(profile.path) for profile in home.profiles]
     for path in files:
@@ -47,7 +48,11 @@ def stamp_of(home: Home, settings: Settings) -> int | None:
 
 
 def kept_part(home: Home) -> int:
-    """The stamp's part for the archive, and for the files that wait to be taken into it."""
+    """The stamp's part for each archive, and for the files that wait to be taken into it."""
+    return sum(map(_kept_part, home.members.values())) % 2**56  # as wide as one digest
+
+
+def _kept_part(home: Home) -> int:
     own, cache = paths.home_dir(home.key), paths.cache_dir() / home.key
     seen: list[object] = []
     with suppress(OSError):

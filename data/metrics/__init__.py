@@ -1,0 +1,1 @@
+"""The bill as Prometheus counters, for node_exporter's textfile collector."""
