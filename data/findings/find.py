@@ -55,12 +55,16 @@ def find(
 
 
 def _with_homes(home: Home, found: Findings) -> Findings:
-    def placed(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(
-            replace(it, home=str(home.path_of(home.profile(it.profile).home))) for it in findings
-        )
+    """A `hermes` command in a plan would as readily change a like job of another home."""
 
-    return replace(found, findings=placed(found.findings), uncounted=placed(found.uncounted))
+    def placed(finding: Finding) -> Finding:
+        name = home.profile(finding.profile).home
+        path = str(home.path_of(name))
+        where = f"Do this in the home {name} ({path})."
+        return replace(finding, home=path, plan=(where, *finding.plan))
+
+    listed, uncounted = (tuple(map(placed, it)) for it in (found.findings, found.uncounted))
+    return replace(found, findings=listed, uncounted=uncounted)
 
 
 def _with_caution(ledger: Ledger, scope: Scope, finding: Finding) -> Finding:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import LensError, NeedsOneHome
+from .access import is_missing
 from .home import IN_EVERY_HOME, Home, Profile, find_home, is_chosen, name_among
 from .places import Absent, Place, distinct, look_at, named
 
@@ -63,7 +64,7 @@ class Homes(Home):
     @property
     def cache_key(self) -> str:
         """It stays the same while a home is away, so that the others are not indexed again."""
-        places = ascii([(name, str(path)) for name, path in self.places.items()])
+        places = ascii(sorted((name, str(path)) for name, path in self.places.items()))
         return f"homes-{hashlib.sha256(places.encode()).hexdigest()[:16]}"
 
     def path_of(self, member: str) -> Path:
@@ -114,9 +115,15 @@ def find_homes(places: Sequence[Place]) -> Home:
     found = look_at(dict.fromkeys(place.path for place in places))
     if len(kept := distinct(found)) == 1 and isinstance(only := found[kept[0]], Home):
         return only
-    # A session counts under the first home that has it, and a lone store is most likely a copy.
-    kept.sort(key=lambda path: isinstance(it := found[path], Home) and not it.is_whole)
+    kept.sort(key=lambda path: _like_a_copy(found[path]))  # a shared session counts in the first
     homes = Homes(named(first[path] for path in kept), found)
     if not homes.members:
         raise LensError(" ".join(["None of the homes can be read.", *homes.faults]))
     return homes
+
+
+def _like_a_copy(found: Home | Absent) -> tuple[bool, bool]:
+    """Most of all a store that is named by itself, and then a folder with no config."""
+    if isinstance(found, Absent):
+        return False, False
+    return not found.is_whole, is_missing(found.profiles[0].path / "config.yaml")

@@ -82,6 +82,7 @@ def test_one_home_counts_once_however_it_is_named(lens, report, tokens, vps, tmp
 def test_a_copy_counts_each_session_once_before_and_after_pruning(
     report, tokens, vps, tmp_path, where
 ):
+    vps.write("config.yaml", "model: x")
     growing = vps.session("growing", at=NOW - DAY + 0.5).user().answer()
     copy = copy_of(vps, tmp_path / where)
     growing.user().answer()
@@ -340,6 +341,7 @@ def test_a_findings_command_applies_it_to_its_own_home(lens, recorded, laptop):
     found = Lens.open([laptop.path, real]).findings()
     assert not any("home/default" in step for finding in found for step in finding.plan)
     finding = next(finding for finding in found if finding.settings)
+    assert finding.plan[0] == f"Do this in the home home ({real})."
     done = lens.json(*finding.apply_command.split()[1:], "--yes")
     assert done["applied"] and done["changes"][0]["profile"] == "default"
     board = Lens.open([laptop.path, real]).board()
