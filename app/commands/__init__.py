@@ -57,6 +57,7 @@ SECTIONS = {
         ("metrics", "metrics", "Print tokens and cost as Prometheus text, for Grafana."),
         ("tokenizer", "tokenizer", "Install a tokenizer for more exact breakdowns."),
         ("recorder", "recorder", "Record each call exactly, with a small Hermes plugin."),
+        ("dashboard", "dashboard", "Add a tab and cards to Hermes's dashboard."),
         ("skill", "skill", "Give your agent a skill to check its own spend."),
         ("suggest", "suggest", "Ask your own model for more savings."),
         ("rules", "suggest", "List or revert the labelling rules that `suggest` added."),

@@ -15,8 +15,8 @@ from ..blocks import Block, TextColumn, TextTable
 from ..confirm import confirm, confirm_options
 from ..options import Group, pass_run
 from ..output import emit
+from ..plugin_files import plugin_files
 from ..run import Run
-from .recorder import plugin_files
 
 _SHOWN_STOPS = 20
 _of_job = click.option("--job", metavar="JOB", help="For this cron job alone, by its id or name.")

@@ -1,7 +1,6 @@
 """`recorder`: the optional Hermes plugin that records each call."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -11,6 +10,7 @@ from ..blocks import Block, TextColumn, TextTable
 from ..confirm import asks, confirm, confirm_options
 from ..options import Group, pass_run
 from ..output import emit
+from ..plugin_files import plugin_files
 from ..run import Run
 
 
@@ -25,13 +25,6 @@ def recorder() -> None:
 def install(run: Run) -> None:
     """Put the recorder into each profile and enable it, or bring it up to date."""
     confirm(run, run.lens.plan_recorder(plugin_files()))
-
-
-def plugin_files() -> dict[str, bytes]:
-    folder = Path(__file__).parents[1] / "recorder"
-    return {
-        it.name: it.read_bytes() for it in (*sorted(folder.glob("*.py")), folder / "plugin.yaml")
-    }
 
 
 @recorder.command(example="recorder uninstall --remove-data")

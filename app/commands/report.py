@@ -33,7 +33,7 @@ _LISTS: dict[str, tuple[Dimension, str]] = {
 @click.option(
     "--html",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write one page with the overview and a flame graph.",
+    help="Write the report as one web page, with the plan, the findings and a flame graph.",
 )
 @click.option("--redact", is_flag=True, help="With --html: hide titles, paths and names.")
 @pass_run
@@ -41,11 +41,12 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
     """Totals by category, day, source, model, provider, task, project and profile."""
     if redact and not html:
         raise click.UsageError("--redact needs --html FILE.")
-    lens = run.read()
+    lens = run.read(for_findings=bool(html))
     if html:
         from ..html_report import save
+        from ..web.source import options_of
 
-        save(html, lens, run.scope, redact)
+        save(html, lens, run.scope, redact, options_of(run))
     found = lens.report(run.scope)
     run.warnings += _cautions(found.totals)
     if not run.terse:

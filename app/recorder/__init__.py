@@ -1,4 +1,4 @@
-"""Our Hermes plugin: the recorder and the guard. Installing either copies this folder.
+"""Our Hermes plugin: the recorder, the guard and the dashboard. An install copies this folder.
 
 It runs in Hermes's environment, so it imports only the standard library and its own files. For the
 recorder, the agent's thread does no more than put references on a queue.

@@ -88,7 +88,8 @@ class Action(Struct, kw_only=True):
     def bears_on_use(self) -> bool:
         """Whether it can have changed what later calls cost."""
         kinds = SetConfig | SetJob | AddJob | EditMemory | WriteFile | CreateProfile
-        return any(isinstance(change, kinds) for change in self.changes)
+        is_install = any(isinstance(change, PluginFile) for change in self.changes)
+        return not is_install and any(isinstance(change, kinds) for change in self.changes)
 
     @property
     def standing(self) -> str:

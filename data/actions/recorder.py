@@ -24,6 +24,10 @@ from .plan import Change, Held, Plan
 from .quarantine import quarantine
 
 RESTART = "Hermes loads plugins when it starts: restart the gateway and any open chat."
+RESTART_DASHBOARD = (
+    "The dashboard loads plugins when it starts: restart `hermes dashboard`, and reload its page."
+    " The gateway needs no restart."
+)
 
 
 class PluginFile(WriteFile, frozen=True, kw_only=True, tag="plugin"):
@@ -56,6 +60,7 @@ def install_plan(
     profiles: Iterable[Profile], source: Mapping[str, bytes], part: str = plugin.RECORDER
 ) -> Plan:
     """`source` holds the plugin's files by name. Installing again brings them up to date."""
+    profiles = list(profiles)
     if "rules.py" in source:
         source = {**source, "rules.py": Path(rules.__file__).read_bytes()}
 
@@ -74,7 +79,11 @@ def install_plan(
             values["plugins.enabled"] = [*enabled, plugin.NAME]
         yield set_config(profile, values | _without_us(config, "disabled"), f"enable the {part}")
 
-    return _plan(f"Install the {part}", profiles, changes, RESTART)
+    restart = RESTART_DASHBOARD if part == plugin.DASHBOARD else RESTART
+    plan = _plan(f"Install the {part}", profiles, changes, restart)
+    if len(plan.held) == len(profiles):
+        raise LensError(plan.held[0].why)
+    return plan
 
 
 def uninstall_plan(profiles: Iterable[Profile], with_data: bool) -> Plan:
@@ -99,6 +108,18 @@ def guard_removal(home: Home, profiles: Sequence[Profile]) -> Plan:
     if not (recorder.calls or recorder.problem or plugin.is_installed(root)):
         plan.changes += _database(root, "the guard's meters")
     return plan
+
+
+def dashboard_removal(profiles: Iterable[Profile]) -> Plan:
+    def changes(profile: Profile) -> Iterator[Change | None]:
+        yield from _without_part(profile, plugin.DASHBOARD)
+        # Hermes shows the tab as long as its folder is there.
+        files = f"{plugin.FOLDER}/{plugin.DASHBOARD}"
+        if plugin.parts(profile) != {plugin.DASHBOARD} and (profile.path / files).exists():
+            yield quarantine(profile, files, "the dashboard's files")
+
+    installed = [it for it in profiles if plugin.DASHBOARD in plugin.parts(it)]
+    return _plan("Uninstall the dashboard", installed, changes, RESTART_DASHBOARD)
 
 
 def _without_part(profile: Profile, part: str) -> Iterator[Change | None]:

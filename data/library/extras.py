@@ -1,4 +1,4 @@
-"""What is optional: the demo, the tokenizer, the recorder, the skill, suggestions and lanes."""
+"""What is optional: the demo, the tokenizer, the plugin, the skill, suggestions and lanes."""
 
 import os
 from collections.abc import Mapping
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from .. import paths
-from ..errors import LensError
 from ..files import write_atomic
 from ..ledger.views import Scope
 from ..replay import vocabulary
@@ -17,6 +16,7 @@ from .core import LensCore, Where
 
 if TYPE_CHECKING:
     from ..actions.plan import Plan
+    from ..hermes.dashboard_status import DashboardStatus
     from ..hermes.recorder_status import RecorderStatus
     from ..hermes.worker import Answer
     from ..lanes.errand import Assignment, Errand
@@ -87,8 +87,6 @@ class ExtraMethods(LensCore):
         from ..actions.recorder import install_plan
 
         plan = install_plan(self.profiles, files)
-        if len(plan.held) == len(self.profiles):
-            raise LensError(plan.held[0].why)
         if not self.settings.recorder_enabled:
             self._warn(["recorder_enabled is false, so the recorder will record nothing."])
         return plan
@@ -101,6 +99,24 @@ class ExtraMethods(LensCore):
         if self.has_recordings() and not with_data:
             plan.notes.append(f"{DATABASE} stays and is still read. --remove-data removes it.")
         return plan
+
+    def dashboards(self, files: Mapping[str, bytes]) -> "list[DashboardStatus]":
+        """Whether each profile has the dashboard's tab, and has it as in these files."""
+        from ..hermes.dashboard_status import dashboard_status
+
+        return [dashboard_status(profile, files) for profile in self.profiles]
+
+    def plan_dashboard(self, files: Mapping[str, bytes]) -> "Plan":
+        """Put the plugin's files into each profile with the tab on, or bring it up to date."""
+        from ..actions.recorder import install_plan
+        from ..hermes.plugin import DASHBOARD
+
+        return install_plan(self.profiles, files, DASHBOARD)
+
+    def plan_dashboard_removal(self) -> "Plan":
+        from ..actions.recorder import dashboard_removal
+
+        return dashboard_removal(self.profiles)
 
     def plan_skill(self) -> "Plan":
         """Add the skill with which an agent audits itself to the first profile."""

@@ -134,8 +134,6 @@ class GuardingMethods(ExplainingMethods, AdviceMethods):
         from ..hermes.plugin import GUARD
 
         plan, status = install_plan(self.profiles, files, GUARD), self.guard()
-        if len(plan.held) == len(self.profiles):
-            raise LensError(plan.held[0].why)
         if not status.rules.rules:
             plan.notes.append("It has no rule yet. `hermes-lens guard try` proposes some.")
         if any(each.can == "block tools" for each in status.profiles):

@@ -31,6 +31,7 @@ from hermes_lens.data.settings import Settings, save_settings
 from hermes_lens.data.whatif.answers import what_if
 from tests.homes import OPUS, Conversation, HomeBuilder, words
 from tests.statements.exports import TrueCall, openrouter
+from tests.web.api import Api
 
 from .terminal import Terminal
 
@@ -170,6 +171,24 @@ def warm(home):
     show("whatif, as a command", timed(lambda: run(*LENS, "whatif", WHAT_IFS[0], "--json")))
 
 
+def web(home):
+    page, report = home.parent / "bill.html", (*LENS, "report", "--json")
+    run(*LENS, "findings", "--json")
+    show("report --html", seconds_of(*LENS, "report", "--html", page))
+    show("  its size", page.stat().st_size / 1e6, "MB")
+    run(*LENS, "dashboard", "install", "--yes")
+    api = Api(HomeBuilder(home))
+    time.sleep(SETTLING_SECONDS)
+    run(*report)
+
+    def first_figures():
+        return timed(lambda: api.data("report", since="all")["report"]["totals"], 1)
+
+    name = "the tab's first figures, through its API"
+    in_turns(name, first_figures, "a warm report", lambda: seconds_of(*report), 9)
+    run(*LENS, "dashboard", "uninstall", "--yes")
+
+
 @contextmanager
 def longest_chat(ledger):
     """To add turns to, while the store is held open as a gateway holds it."""
@@ -269,6 +288,7 @@ SECTIONS = {
     "memory": memory,
     "statement": statement,
     "warm": warm,
+    "web": web,
     "explorer": explorer,
     "turn": turn,
     "in-process": in_process,

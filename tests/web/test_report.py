@@ -1,15 +1,16 @@
 import json
 import re
 from html.parser import HTMLParser
-from importlib.resources import files
 
 import pytest
 
-from hermes_lens.app.html_report import flame
+from hermes_lens.app.web import assets
+from hermes_lens.app.web.parts import flame
 from hermes_lens.data.replay.categories import CATEGORIES
 from hermes_lens.widgets import theme
 
 from ..homes import DAY, NOW, words
+from .browsing import JOB, fill_a_year
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$script \x1b[31m"
 
@@ -24,8 +25,12 @@ def page(lens, tmp_path):
     return render
 
 
-def trees(html):
+def data(html):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+
+
+def trees(html):
+    return {name: data(html)["flame"][name] for name in ("category", "source")}
 
 
 def walk(node):
@@ -54,7 +59,8 @@ def test_stored_text_is_never_markup_and_nothing_is_fetched(home, page):
     parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
     parser.feed(html)
     assert tags.count("script") == 2 and not {"img", "src", "href", "onerror"} & set(tags)
-    assert "&lt;/script&gt;&lt;img" in html and "\x1b" not in html and "url(" not in html
+    assert data(html)["sessions"]["sessions"][0]["name"].startswith("</script><img")
+    assert "\\u001b" not in html and "url(" not in html
 
 
 def test_no_message_is_on_the_page_and_redacting_hides_names(home, page):
@@ -86,9 +92,68 @@ def test_only_the_largest_branches_are_kept(home, page, monkeypatch):
     monkeypatch.setattr(flame, "MOST_OPENED", 5)
     monkeypatch.setattr(flame, "MOST_CHILDREN", 3)
     for number in range(12):
-        home.session(title=f"t{number}", at=NOW - DAY).user(words(900 * number)).answer()
-    names = [node["name"] for node in walk(trees(page())["source"])]
-    assert len(names) <= 1 + 6 * 3 and "t11" in names and "t0" not in names
+        home.session(title=f"t{number}", cwd="/work").user(words(900 * number)).answer()
+    nodes = list(walk(trees(page())["source"]))
+    names = [node["name"] for node in nodes]
+    assert len(names) <= 1 + 6 * 4 and "t11" in names and "t0" not in names
+    assert "9 smaller ones" in names
+    for node in (node for node in nodes if node["children"]):
+        assert sum(child["tokens"][0] for child in node["children"]) == node["tokens"][0]
+
+
+def test_the_page_has_the_figures_of_the_commands(home, lens, page):
+    fill_a_year(home)
+    found = data(page())
+
+    def figures(rows):
+        return [(row["tokens"], row["usd"]) for row in rows]
+
+    lists = {"report": "categories", "sessions": "sessions", "cron": "jobs", "plan": "steps"}
+    for command, key in lists.items():
+        assert found[command][key]
+        assert figures(found[command][key]) == figures(lens.json(command)[key])[:10]
+    findings, report = lens.json("findings"), lens.json("report")
+    assert figures(found["findings"]["findings"]) == figures(
+        finding for finding in findings["findings"] if not finding["held"]
+    )
+    assert figures([found["report"]["totals"]]) == figures([report["totals"]])
+    assert sum(day["tokens"] for day in found["days"]["by_day"]) == report["totals"]["tokens"]
+    compared = lens.json("compare")
+    change = compared["after"]["tokens"] - compared["before"]["tokens"]
+    assert sum(driver["tokens"] for driver in found["compare"]["drivers"]) == change
+
+
+def test_a_short_history_is_compared_by_the_week_or_not_at_all(home, page):
+    home.session(at=NOW - DAY).user().answer()
+    assert data(page())["compare"]["shown"] is None
+    home.session(at=NOW - 20 * DAY).user().answer()
+    assert data(page())["compare"]["shown"]["against"].startswith("Last 7 days against")
+
+
+def test_redacting_covers_findings_the_plan_the_trend_and_warnings(home, lens, page):
+    fill_a_year(home.profile("xprofile"), "xname")
+    home.write("cron/jobs.json", "{ xbroken")
+    options = ("--since", "7d", "--home", home.path)
+    assert lens("dismiss", "bloat", *options).exit_code == 0
+    usual = data(page(*options))
+    for part in ("findings", "compare", "cron", "sessions", "flame"):
+        assert "xname" in json.dumps(usual[part]), part
+    assert str(home.path) in json.dumps(usual["warnings"])
+    # A model's, a source's and a tool's name are shown, as the manual says.
+    home.profile("xprofile").sql("DELETE FROM sessions WHERE source = 'xname'")
+    lens("forget", "--before", "all", "--yes")
+    redacted = page(*options, "--redact")
+    assert not re.search(f"xname|xprofile|xbroken|{JOB}|{re.escape(str(home.path))}", redacted)
+    ids = [[it["id"] for it in each["findings"]["findings"]] for each in (usual, data(redacted))]
+    assert ids[0] and ids[0] == ids[1] and data(redacted)["plan"]["steps"]
+
+
+@pytest.mark.parametrize("entry", ["report.js", "dashboard.js"])
+def test_no_two_modules_declare_one_name(entry):
+    script = assets.script(entry)
+    names = re.findall(r"^(?:async )?(?:function|class|const|let) (\w+)", script, re.M)
+    assert len(names) == len(set(names)) > 20
+    assert not re.search("^(import|export) ", script, re.M)
 
 
 def test_an_empty_home_gets_a_page_that_says_so(home, page):
@@ -114,7 +179,7 @@ def test_no_option_swallows_the_next(home, lens, tmp_path, monkeypatch, words):
 
 
 def test_each_category_has_the_explorers_colours():
-    style = files("hermes_lens.app.html_report").joinpath("page.css").read_text("utf-8")
+    style = assets.text("page.css")
     for category in CATEGORIES:
         look = theme.CATEGORIES[category]
         assert f".c-{category} {{ --fill: light-dark({look.light}, {look.dark}); }}" in style

@@ -1,0 +1,1 @@
+"""The tab in Hermes's dashboard. Its page is in `app/web/`."""

@@ -1,0 +1,40 @@
+"""The page's data, in parts that can be asked for one by one.
+
+A part that is named after a command has that command's JSON keys and figures. Beside them,
+`shown` holds each figure in words, so that the page spells no figure itself.
+"""
+
+from collections.abc import Callable, Iterable
+
+from ....data.display import plural
+from ....data.results import LensError
+from ..source import Json, Source
+from . import advice, days, flame, lists, report, trend
+
+PARTS: dict[str, Callable[[Source], Json]] = {
+    "report": report.report,
+    "compare": trend.compare,
+    "plan": advice.plan,
+    "findings": advice.findings,
+    "days": days.days,
+    "flame": flame.flame,
+    "sessions": lists.sessions,
+    "cron": lists.cron,
+}
+NEED_FINDINGS = {"plan", "findings"}
+
+
+def page_data(source: Source, parts: Iterable[str]) -> Json:
+    data = {name: _part(source, name) for name in parts}
+    warnings = list(dict.fromkeys(source.lens.warnings))
+    if warnings and source.names.redact:
+        left_out = f"Left out, since they may name files: {plural(len(warnings), 'warning')}."
+        return data | {"warnings": [left_out]}
+    return data | {"warnings": source.names.sentences(warnings)}
+
+
+def _part(source: Source, name: str) -> Json:
+    try:
+        return PARTS[name](source)
+    except LensError as error:
+        return {"error": source.names.sentence(str(error), "This could not be worked out.")}
