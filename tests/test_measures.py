@@ -1,7 +1,6 @@
 """Every list follows the measure that covers the view, and every front end opens with one total."""
 
 import re
-from html import unescape
 
 import pytest
 
@@ -10,6 +9,7 @@ from hermes_lens.data.results.bill import LIST_VALUE, MONEY, TOKENS
 
 from .explorer.driver import LARGE, explore
 from .homes import DAY, HOUR, MINI, NOW, OPUS, words
+from .web.test_report import data
 
 PLAN = {"billing_provider": "openai-codex", "billing_mode": "subscription_included"}
 LOCAL = {"billing_provider": "custom", "billing_base_url": "http://localhost:11434/v1"}
@@ -146,8 +146,8 @@ async def test_every_front_end_opens_with_the_same_total(name, home, lens, tmp_p
         opening = lens(*command.split()).stdout.split("\n\n")[0]
         assert f" {headline.total}, and {headline.more}" in opening, command
     lens("report", "--html", tmp_path / "page.html")
-    figures = (tmp_path / "page.html").read_text().partition('class="figures">')[2]
-    page = unescape(re.sub("<.*?>", "", figures))
+    figures = data((tmp_path / "page.html").read_text())["report"]["shown"]["figures"]
+    page = " ".join(map(" ".join, figures))
     assert page.startswith(headline.total) and headline.more in page
     async with explore(home.open()) as ui:
         for key in ("1", "B", "6"):
