@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 
 from ...data.display import one_line, shortened
 from ...data.results.bill import INSTRUCTIONS, SKILLS, SKILLS_INDEX, SYSTEM_PROMPT, SessionRow
-from ...data.results.findings import Finding
+from ...data.results.findings import Finding, own_id
 
 _LONGEST = 300
 _PRIVATE = ("session", "project", "job", "profile", "home", "skill", "file")
@@ -57,6 +57,10 @@ class Names:
             return one_line(words)
         topic = _TOPICS.get(finding.detector, "A further saving")
         return f"{topic} ({self.of('', 'job', finding.job)})" if finding.job else topic
+
+    def id(self, id: str) -> str:
+        """Among several homes, a finding's id ends with its home's name."""
+        return own_id(id) if self.redact else id
 
     def sentence(self, text: str, instead: str = "") -> str:
         """For any sentence that may have a name in it."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ...data.display import one_line
+from ...data.display import one_line, plural
 from ...data.lens import Lens
 from ...data.results.bill import Headline, Measure, Row, Scope, ShownRow
 from ..run import Run
@@ -25,9 +25,10 @@ def picked(whole: Json, *keys: str) -> Json:
 
 def options_of(run: Run) -> tuple[str, ...]:
     """Those of this run that a command on the page needs too, to find the same things."""
-    chosen = {"since": run.since, "until": run.until, "profile": run.profile, "home": run.home_path}
-    options = [f"--{name}={value}" for name, value in chosen.items() if value]
-    return (*options, "--demo") if run.demo else tuple(options)
+    chosen = [("since", run.since), ("until", run.until), ("profile", run.profile)]
+    chosen += [("home", path) for path in run.home_paths]
+    options = [f"--{name}={value}" for name, value in chosen if value]
+    return (*options, "--demo") if run.demo and not run.home_paths else tuple(options)
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Source:
         """Such as `Last 30 days, all profiles`."""
         name = self.scope.profile
         profile = self.names.of(name, "profile") if name else "all profiles"
+        if self.lens.home.is_several and not name:
+            profile += f" of {plural(len(self.lens.home.members), 'home')}"
         return f"{self.scope.window.label.capitalize()}, {profile}"
 
     def profile_label(self, name: str) -> str | None:
@@ -72,7 +75,11 @@ class Source:
             },
         }
 
-    def command(self, *words: str) -> str:
-        private = ("--home=", "--profile=") if self.names.redact else ()
-        options = [option for option in self.options if not option.startswith(private)]
+    def command(self, *words: str, home: str | None = None) -> str:
+        """With `home`, it is for that one of several homes."""
+        options = list(self.options)
+        if home or self.names.redact:
+            options = [it for it in options if not it.startswith(("--home=", "--profile="))]
+        if home and not self.names.redact:
+            options.append(f"--home={home}")
         return shlex.join(["hermes-lens", *words, *options])

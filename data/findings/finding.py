@@ -103,7 +103,7 @@ class Finding:
     def apply_command(self) -> str:
         """A change is made to one home, where the id has no ending."""
         home = ["--home", self.home] if self.home else []
-        return shlex.join(["hermes-lens", "apply", self.id.partition(IN_HOME)[0], *home])
+        return shlex.join(["hermes-lens", "apply", own_id(self.id), *home])
 
     @property
     def saving(self) -> Saving:
@@ -178,6 +178,11 @@ class Findings:
 
 def id_among(home: str, id: str) -> str:
     return f"{id}{IN_HOME}{home}" if home else id
+
+
+def own_id(id: str) -> str:
+    """As it is where its home is opened alone."""
+    return id.partition(IN_HOME)[0]
 
 
 def id_in(profile: Profile, detector: str, subject: str) -> str:

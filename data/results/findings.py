@@ -1,6 +1,6 @@
 """A finding, and how it is shown. This loads no detector."""
 
-from ..findings.finding import Evidence, Finding, Findings, Saving
+from ..findings.finding import Evidence, Finding, Findings, Saving, own_id
 from ..presenters.finding import (
     ShownFinding,
     amount_of,
@@ -23,6 +23,7 @@ __all__ = [
     "further_options",
     "held_back",
     "held_counts",
+    "own_id",
     "saving_in_words",
     "spell_saving",
 ]

@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 from html.parser import HTMLParser
 
 import pytest
@@ -9,7 +10,7 @@ from hermes_lens.app.web.parts import flame
 from hermes_lens.data.replay.categories import CATEGORIES
 from hermes_lens.widgets import theme
 
-from ..homes import DAY, NOW, words
+from ..homes import DAY, NOW, HomeBuilder, words
 from .browsing import JOB, fill_a_year
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$script \x1b[31m"
@@ -146,6 +147,20 @@ def test_redacting_covers_findings_the_plan_the_trend_and_warnings(home, lens, p
     assert not re.search(f"xname|xprofile|xbroken|{JOB}|{re.escape(str(home.path))}", redacted)
     ids = [[it["id"] for it in each["findings"]["findings"]] for each in (usual, data(redacted))]
     assert ids[0] and ids[0] == ids[1] and data(redacted)["plan"]["steps"]
+
+
+def test_several_homes_are_one_page_and_their_names_are_redacted(home, lens, page, tmp_path):
+    other = HomeBuilder(tmp_path / "xserver")
+    fill_a_year(other)
+    home.session("own", at=NOW - 5 * DAY).user().answer()
+    options = ("--home", home.path, "--home", other.path)
+    usual = data(page(*options))
+    assert [row["name"] for row in usual["report"]["by_home"]] == ["xserver", "home"]
+    assert not [part for part in usual.values() if "error" in part]
+    command = next(it["command"] for it in usual["findings"]["findings"] if it["command"])
+    assert lens.json(*shlex.split(command)[1:], "--dry-run")["changes"]
+    assert lens("dismiss", usual["findings"]["findings"][0]["id"], *options).exit_code == 0
+    assert "xserver" not in page(*options, "--redact")
 
 
 @pytest.mark.parametrize("entry", ["report.js", "dashboard.js"])

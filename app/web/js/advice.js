@@ -31,7 +31,7 @@ export function planSection({ steps, command, shown }) {
     el("p.lead", {}, el("b", {}, shown.headline), ` ${shown.effect}`),
     el("ol.savings", {}, steps.map(stepItem)),
     copyable(command, "command"),
-    note("It shows each change and asks first. `hermes-lens undo` takes all of it back."),
+    note(shown.how),
     checked,
   ];
 }

@@ -7,12 +7,15 @@ from ....data.results.findings import (
     ShownFinding,
     further_options,
     held_back,
+    own_id,
     spell_saving,
 )
 from ....data.results.planning import PlanStep, ShownCheck, ShownPlan
 from ..source import Json, Source, picked
 
 MOST_FINDINGS = 100
+_HOW = "It shows each change and asks first. `hermes-lens undo` takes all of it back."
+_ONE_AT_A_TIME = "To apply a plan, run it with one `--home` at a time."
 
 
 def plan(source: Source) -> Json:
@@ -20,7 +23,8 @@ def plan(source: Source) -> Json:
     shown, checks = ShownPlan(saving), source.lens.checked_plans()
 
     def step(step: PlanStep, as_json: Json) -> Json:
-        return picked(as_json, "finding", "risk", "tokens", "usd") | {
+        return picked(as_json, "risk", "tokens", "usd") | {
+            "finding": source.names.id(step.finding.id),
             "change": source.names.finding(step.finding, step.finding.change),
             "risk_note": source.names.sentence(step.finding.risk_note),
             "shown": spell_saving(step.saving, saving.measure),
@@ -35,6 +39,7 @@ def plan(source: Source) -> Json:
             "effect": f"That would have taken the bill {shown.before_and_after}."
             f" At today's pace, it saves {shown.words(saving.per_month)} a month.",
             "verdict": shown.verdict,
+            "how": _ONE_AT_A_TIME if source.lens.home.is_several else _HOW,
             "checked": [ShownCheck(check).verdict for check in checks[:1]],
         },
     }
@@ -61,10 +66,12 @@ def findings(source: Source) -> Json:
 
 def _finding(source: Source, finding: Finding) -> Json:
     names, shown = source.names, ShownFinding(finding)
-    kept = picked(shown.as_json(), "id", "detector", "tokens", "usd", "alone", "basis", "risk")
+    kept = picked(shown.as_json(), "detector", "tokens", "usd", "alone", "basis", "risk")
     prompt = names.sentence(finding.prompt)
-    verb = "apply" if finding.settings else None if prompt else "findings"
+    verb = "apply" if finding.settings else "findings"
+    command = source.command(verb, own_id(finding.id), home=finding.home)
     return kept | {
+        "id": names.id(finding.id),
         "title": names.finding(finding, shown.title),
         "profile": source.profile_label(finding.profile),
         "why": names.sentence(finding.why),
@@ -73,7 +80,7 @@ def _finding(source: Source, finding: Finding) -> Json:
         "model_written": finding.model_written,
         "plan": names.sentences(list(finding.plan)),
         "prompt": prompt,
-        "command": verb and source.command(verb, finding.id),
+        "command": command if finding.settings or not prompt else None,
         "shown": {"saving": shown.cell(finding.measure), "saves": shown.saves_briefly},
     }
 
@@ -81,7 +88,7 @@ def _finding(source: Source, finding: Finding) -> Json:
 def _marked(source: Source, entry: BoardEntry) -> Json:
     tracked = entry.tracked
     return {
-        "id": entry.id,
+        "id": source.names.id(entry.id),
         "state": entry.state,
         "title": source.names.sentence(entry.title, "A finding"),
         "shown": f"{moment(tracked.mark.at)}. {tracked.verdict}" if tracked else "",

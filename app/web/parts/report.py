@@ -19,7 +19,7 @@ from ....data.results.bill import (
 from ..source import Json, Source
 
 MOST_ROWS = 12
-_GROUPS: tuple[Dimension, ...] = ("model", "source", "project", "task", "profile")
+_GROUPS = ("home", "model", "source", "project", "task", "profile")
 
 
 def report(source: Source) -> Json:
@@ -34,7 +34,11 @@ def report(source: Source) -> Json:
             source.row(row, name_of(row.name, "category")) | {"category": row.name}
             for row in found.groups["category"]
         ],
-        **{f"by_{by}": _group(source, by, found.groups[by]) for by in _GROUPS},
+        **{
+            f"by_{by}": _group(source, by, rows)
+            for by, rows in found.groups.items()
+            if by in _GROUPS
+        },
         "profiles": source.names.sentences([each.name for each in source.lens.home.profiles]),
         "recorder": source.names.sentences(source.lens.recorder_problems()),
         "shown": {
@@ -81,7 +85,7 @@ def _notes(source: Source, totals: Totals) -> Iterator[str]:
     if not totals.tokens:
         yield "No calls in this window."
     if source.lens.unread():
-        yield "A store could not be read, so these figures may be too low."
+        yield "A database could not be read, so these figures may be too low."
     if left_out := "; ".join(_not_in_the_cost(totals)):
         yield f"Not in the cost: {left_out}."
     if totals.tokens:
