@@ -37,4 +37,4 @@ def acted_blocks(board: Board, only: str | None) -> Iterator[Block]:
             when = f"{mark.state.capitalize()} {moment(mark.at)}"
             yield f"{when}: {mark.title} ({tracked.id})\n  {tracked.verdict}"
     if hidden := [entry.id for entry in board.dismissed if only in (None, entry.id)]:
-        yield f"Dismissed: {', '.join(hidden)}. `hermes-lens restore ID` opens one again."
+        yield f"Dismissed: {', '.join(hidden)}. `hermes-lens restore ID` lists one again."

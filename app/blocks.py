@@ -1,7 +1,7 @@
 """What a command's result is made of: paragraphs and tables."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from ..data.display import one_line
@@ -17,6 +17,11 @@ class TextColumn(Generic[T]):
     show: Callable[[T], str]
     value: Callable[[T], float | None] | None = None
     spare: bool = False  # a narrow terminal does without it
+    csv_name: str | None = None  # where it is not the heading
+
+    def headed(self, heading: str) -> "TextColumn[T]":
+        """Under other words for people. Scripts keep the name that they know."""
+        return replace(self, heading=heading, csv_name=self.csv_name or self.heading)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class TextTable(Generic[T]):
     columns: Sequence[TextColumn[T]]
     rows: Sequence[T]
     empty: str = "None."
+    csv_name: str | None = None  # where it is not the title
 
     def cells(self) -> Iterable[list[str]]:
         return ([one_line(column.show(row)) for column in self.columns] for row in self.rows)

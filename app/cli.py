@@ -48,6 +48,12 @@ class Main(Group):
             from ..data.display import plain
 
             raise _Refusal(plain(str(error))) from error
+        except click.UsageError as error:
+            from ..data.display import plain
+
+            if plain(error.message) != error.message:  # it quotes a stored name
+                raise click.UsageError(plain(error.message), error.ctx) from error
+            raise
         except (LensError, OSError) as error:
             from ..data.display import plain
 

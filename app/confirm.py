@@ -22,8 +22,8 @@ _LISTED_ALIKE = 3  # of one folder's files that go for one reason
 
 
 def confirm_options(
-    yes: str = "Do not ask.",
-    dry_run: str = "Show the plan and change nothing.",
+    yes: str = "Make the changes without asking.",
+    dry_run: str = "Show what would change, and change nothing.",
     also_looks: bool = False,
 ) -> Callable[[F], F]:
     """Adds --yes and --dry-run, with these words of help.
@@ -90,8 +90,13 @@ def declined(run: Run, *unseen: Block, ending: str = "Nothing was changed.") -> 
     """What is said after a no. `unseen` is what the question would have shown."""
     if asks(run):
         return [ending]
-    way = "Leave out --dry-run" if run.dry_run else "Add --yes"
-    return [*unseen, ending if run.read_only else f"{ending} {way} to go ahead."]
+    way = "Add --yes"
+    if run.read_only:
+        way = "Leave out --read-only"
+    elif run.dry_run:
+        can_agree = run.yes or has_terminal()
+        way = "Leave out --dry-run" if can_agree else "Use --yes in place of --dry-run"
+    return [*unseen, f"{ending} {way} to go ahead."]
 
 
 def preview(run: Run, plan: Plan, details: bool = True) -> Iterator[Block]:
@@ -119,18 +124,25 @@ def report(
     elif outcome.changes:
         blocks += declined(run)
     elif not opening:
-        blocks.append("Nothing to change.")
+        skipped = "Nothing was changed: everything was skipped, for the reasons above."
+        blocks.append(skipped if outcome.held else "Nothing to change.")
     waiting = bool(outcome.changes) and not outcome.applied
     result = payload(outcome) | {"notes": plan.notes} | (extra or {})
     emit(run, result, blocks, attention=blocks if waiting else ())
 
 
 def way_back(run: Run, action: int | None) -> str:
-    """Another home has an action of that number too, so the command has to name this one."""
     if run.demo and not run.home_path:
         return "This demo is deleted now. `hermes-lens demo DIR` writes one that keeps changes."
-    home = ["--home", run.home_path] if run.home_path else []
-    return f"`{shlex.join(['hermes-lens', 'undo', str(action), *home])}` takes it back."
+    return f"To undo it: {command_line(run, 'undo', str(action))}"
+
+
+def command_line(run: Run, *words: str) -> str:
+    """A command to copy. It names the home in view, or it would change the user's usual one."""
+    paths = run.home_paths if run.home.is_several else filter(None, [run.home_path])
+    homes = [word for path in paths for word in ("--home", path)]
+    where = ["--demo"] if run.demo and not homes else homes
+    return f"`{shlex.join(['hermes-lens', *words, *where])}`"
 
 
 def item_json(item: Change | Held) -> dict[str, str]:
@@ -159,12 +171,14 @@ def listing(
         writes = list(map(_detail, items)) if details else []
         brief = TextColumn[Any](
             "write", lambda c: "see below" if "\n" in _detail(c) else _detail(c)
-        )
+        ).headed("change")
         has_brief = any("\n" not in text for text in writes)
         yield TextTable(title, [*columns, brief] if has_brief else columns, items)
         yield from (Verbatim(text) for text in writes if "\n" in text)
     if held:
-        yield TextTable("Held back", columns, held if run.csv else list(_folded(held)))
+        yield TextTable(
+            "Skipped", columns, held if run.csv else list(_folded(held)), csv_name="Held back"
+        )
 
 
 def _detail(item: Change | Held) -> str:

@@ -18,6 +18,8 @@ from ..data.results.findings import (
     spell_saving,
 )
 from .blocks import TextColumn, TextTable
+from .confirm import command_line
+from .run import Run
 
 _WIDTH = 78
 
@@ -28,7 +30,9 @@ def _chosen(context: click.Context, option: click.Parameter, text: str | None) -
     names = text.lower().replace(",", " ").split()
     for name in names or [text]:
         if name not in NAMES:
-            raise click.BadParameter(f"{name!r} is no detector. There is: {', '.join(NAMES)}.")
+            raise click.BadParameter(
+                f"{name!r} is not a detector. Choose from: {', '.join(NAMES)}."
+            )
     return names
 
 
@@ -36,7 +40,7 @@ detectors_option = click.option(
     "--detectors",
     metavar="NAME,…",
     callback=_chosen,
-    help=f"Only these of {', '.join(NAMES)}.",
+    help=f"Look only for these kinds of waste, separated by commas: {', '.join(NAMES)}.",
 )
 
 
@@ -73,7 +77,7 @@ def findings_table(
         columns.append(figure("saves", MONEY))
     columns.append(figure("tokens", TOKENS))
     if monthly:
-        columns.append(figure("a month", measure, of_month=True))
+        columns.append(figure("a month", measure, of_month=True).headed("per month"))
     columns.append(TextColumn("risk", lambda finding: finding.risk))
     if profiles:
         columns.append(TextColumn("profile", lambda finding: finding.profile))
@@ -91,26 +95,31 @@ def held_table(found: Findings) -> TextTable[Finding]:
             lambda finding: ShownFinding(finding).amount(measure),
         ),
         TextColumn("finding", lambda finding: finding.title),
-        TextColumn("why not", lambda finding: finding.held.why if finding.held else ""),
+        TextColumn("why not", lambda finding: finding.held.why if finding.held else "").headed(
+            "why it is hidden"
+        ),
     ]
-    return TextTable("Held back", columns, found.held, "Nothing is held back.")
+    return TextTable("Hidden findings", columns, found.held, "No finding is hidden.", "Held back")
 
 
-def described(finding: Finding, wrap: bool) -> str:
+def described(run: Run, finding: Finding) -> str:
     plan = [*finding.plan]
     if finding.settings:
-        plan.append(f"`{finding.apply_command}` changes the setting, after a preview.")
+        command = command_line(run, "apply", finding.id)
+        if run.home.is_several:
+            command = f"`{finding.apply_command}`"
+        plan.append(f"{command} makes the change, after a preview.")
     labelled = [
         ("Saves", f"{ShownFinding(finding).saves}."),
         ("Risk", f"{finding.risk.capitalize()}. {finding.risk_note}"),
-        *(("" if number else "Plan", step) for number, step in enumerate(plan)),
+        *(("" if number else "Fix", step) for number, step in enumerate(plan)),
         ("Prompt", finding.prompt),
     ]
     if finding.held:
-        labelled.insert(0, ("Held", finding.held.why))
+        labelled.insert(0, ("Hidden", finding.held.why))
     if finding.caution:
         labelled.insert(1, ("Caution", finding.caution))
-    if wrap:
+    if not run.markdown:
         lines = [_hanging("  ", finding.why)]
         lines += [_hanging(f"  {label:8}", text) for label, text in labelled]
     else:

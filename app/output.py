@@ -41,8 +41,8 @@ def _print_csv(tables: list[TextTable[Any]]) -> None:
     """Tables with like columns share one header, and a first column tells them apart."""
     writer, header = csv.writer(sys.stdout, lineterminator="\n"), None
     for table in tables:
-        which = [table.title] if len(tables) > 1 else []
-        headings = ["table"] * len(which) + [column.heading for column in table.columns]
+        which = [table.csv_name or table.title] if len(tables) > 1 else []
+        headings = ["table"] * len(which) + [it.csv_name or it.heading for it in table.columns]
         if headings != header:
             writer.writerows([[], headings] if header else [headings])
             header = headings

@@ -1,5 +1,6 @@
-"""The ledger's rows as the commands print them: JSON objects and table columns."""
+"""The index's rows as the commands print them: JSON objects and table columns."""
 
+import math
 from operator import attrgetter
 from typing import Any
 
@@ -77,18 +78,32 @@ def opening(run: Run, headline: Headline) -> str:
     return f"{run.covers}: {headline}."
 
 
+def word(run: Run, code: str) -> str:
+    """A session's state or an audit item's kind. Scripts keep the code that they know."""
+    return "kept open" if code == "held" and not (run.json or run.csv) else code
+
+
+def wider(run: Run) -> str:
+    """What to try after an empty answer, unless the window has no start already."""
+    return "" if math.isinf(run.window.since) else " `--since all` widens the window."
+
+
 def ranked_by(measure: Measure, shares: bool = False) -> str:
     words = f"Ranked by {measure.label}"
     if shares:
         words += f", and shares are of {measure.label}"
     if measure is LIST_VALUE:
-        return f"{words}: what was paid, plus what your plan included at list prices."
-    return f"{words}." if measure is MONEY else f"{words}, since most have no cost or no price."
+        return f"{words}: what was paid, plus what your subscription covered, at list prices."
+    return (
+        f"{words}."
+        if measure is MONEY
+        else (f"{words}, since most tokens have no cost or no known price.")
+    )
 
 
 def unrecorded_line(unrecorded: Row, totals: Row) -> str:
     """What the headline's unrecorded spend is."""
     return (
-        "Unrecorded is what Hermes spent and did not count, such as background reviews:"
+        "Hermes does not record some calls, such as its background reviews:"
         f" {TOKENS.in_words(unrecorded)} tokens in {plural(unrecorded.calls, 'call')}."
     )

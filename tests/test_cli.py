@@ -190,7 +190,10 @@ def test_quiet_prints_only_what_needs_attention(home, lens):
     home.session("forgotten", at=NOW - 9 * DAY).user().answer()
     home.write("cron/jobs.json", [{"id": "j", "name": "digest", "last_status": "error"}])
     assert "forgotten" in lens("sessions", "--stale", "--quiet").stdout
-    assert lens("cron", "--quiet").stdout == "The job digest (j) fails.\n"
+    assert (
+        lens("cron", "--quiet").stdout
+        == "The job digest (j) is failing. `hermes-lens audit` shows its error.\n"
+    )
 
 
 def test_a_failure_does_not_swallow_the_warnings_before_it(home, lens):

@@ -144,7 +144,7 @@ async def test_every_front_end_opens_with_the_same_total(name, home, lens, tmp_p
     commands = "report", "findings", "cron", "analyze", "budget", "whatif memory.nudge_interval=50"
     for command in commands:
         opening = lens(*command.split()).stdout.split("\n\n")[0]
-        assert f" {headline.total}, and {headline.more}" in opening, command
+        assert f" {headline}" in opening, command
     lens("report", "--html", tmp_path / "page.html")
     figures = data((tmp_path / "page.html").read_text())["report"]["shown"]["figures"]
     page = " ".join(map(" ".join, figures))

@@ -5,13 +5,13 @@ import click
 from ...data.results.advice import State
 from ...data.results.findings import Finding
 from ..blocks import Verbatim
-from ..confirm import confirm, confirm_options, way_back
+from ..confirm import command_line, confirm, confirm_options, way_back
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
 
 _named = click.argument("name", metavar="FINDING")
-_TRACKED = "`hermes-lens findings` will show the predicted change beside the observed one."
+_TRACKED = "After some use, `hermes-lens findings` shows how much it really saved."
 
 
 @click.command(cls=Command, example="apply mcp --dry-run")
@@ -20,9 +20,10 @@ _TRACKED = "`hermes-lens findings` will show the predicted change beside the obs
 @confirm_options(also_looks=True)
 @pass_run
 def apply(run: Run, name: str, prompt: bool) -> None:
-    """Make a finding's change to config.yaml or jobs.json, after showing the diff.
+    """Make one finding's change to config.yaml or jobs.json, after a preview.
 
-    FINDING is an id that `hermes-lens findings` lists, or the start of one.
+    FINDING is an id that `hermes-lens findings` lists, or the start of one. `hermes-lens undo`
+    reverses the change.
     """
     if not prompt:
         run.home.require_one()
@@ -37,7 +38,10 @@ def apply(run: Run, name: str, prompt: bool) -> None:
 @_named
 @pass_run
 def dismiss(run: Run, name: str) -> None:
-    """Hide a finding until its saving has doubled."""
+    """Hide a finding until its saving has doubled.
+
+    FINDING is an id that `hermes-lens findings` lists, or the start of one.
+    """
     _mark(run, name, "dismissed", "It comes back if its saving doubles.")
 
 
@@ -45,7 +49,10 @@ def dismiss(run: Run, name: str) -> None:
 @_named
 @pass_run
 def done(run: Run, name: str) -> None:
-    """Say that you have acted on a finding yourself, and track what that changes."""
+    """Mark a finding as fixed by you, and track what the fix saves.
+
+    FINDING is an id that `hermes-lens findings` lists, or the start of one.
+    """
     _mark(run, name, "done", _TRACKED)
 
 
@@ -53,14 +60,17 @@ def done(run: Run, name: str) -> None:
 @_named
 @pass_run
 def restore(run: Run, name: str) -> None:
-    """Open a dismissed or done finding again. `undo` takes back an applied change."""
+    """Show a finding again that you dismissed or marked as done.
+
+    FINDING is its full id. This changes no setting; `hermes-lens undo` reverses an applied change.
+    """
     id = name.strip().lower()
     mark = run.read().restore(id)
     lines = [f"{id} is open again: {mark.title}"]
     if mark.action and run.home.is_several:
-        lines.append(f"Its change stands, as action {mark.action} of its home.")
+        lines.append(f"Its change is still in place, as action {mark.action} of its home.")
     elif mark.action:
-        lines.append(f"Its change stands. {way_back(run, mark.action)}")
+        lines.append(f"Its change is still in place. {way_back(run, mark.action)}")
     emit(run, {"finding": id, "state": "open"}, lines)
 
 
@@ -73,6 +83,6 @@ def _mark(run: Run, name: str, state: State, then: str) -> None:
     run.lens.mark(finding, state, run.scope)
     lines = [
         f"{finding.id} is {state}: {finding.title}",
-        f"{then} `hermes-lens restore {finding.id}` opens it again.",
+        f"{then} To list it again: {command_line(run, 'restore', finding.id)}",
     ]
     emit(run, {"finding": finding.id, "state": state}, lines)

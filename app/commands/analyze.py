@@ -25,10 +25,10 @@ from ..run import Run
 @detectors_option
 @pass_run
 def analyze(run: Run, target: str | None, detectors: list[str] | None) -> None:
-    """One session's cost, its top wastes, and a prompt to paste.
+    """Show one session's cost, its biggest wastes, and a prompt that asks the agent to avoid them.
 
-    Takes a session's id or the start of it, a request dump, a snapshot, an export, or a folder
-    of those. By default it takes the latest session.
+    Name a SESSION by its id or the start of it, or give a FILE (a request dump, a snapshot or an
+    export) or a DIR of such files. By default it takes the latest session.
     """
     analysis = _of_path(run, target, detectors) or _of_home(run, target, detectors)
     run.warnings += analysis.found.warnings
@@ -73,8 +73,8 @@ def _blocks(analysis: Analysis) -> Iterator[Block]:
     about = [one_line(analysis.title or ""), analysis.model, plural(totals.calls, "call")]
     lines = [
         f"Session {analysis.ref.id}: {Headline(totals, unrecorded)}.",
-        f"Recorded: {ShownRow(totals).tokens} tokens, {ShownRow(totals).cost}."
-        f" Of all the {found.measure.label}, {avoidable_share(found)} is avoidable.",
+        f"Recorded: {ShownRow(totals).tokens} tokens, {ShownRow(totals).cost}. In"
+        f" {found.measure.label}, {avoidable_share(found)} of this session is avoidable.",
         " · ".join(filter(None, about)),
     ]
     if analysis.file:

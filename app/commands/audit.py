@@ -9,6 +9,7 @@ import click
 from ...data.display import count, money, percent, shortened, size
 from ...data.results import LensError
 from ...data.results.audit import Audit, AuditItem, Bills, Carried, DiskUse, Heap, carried, heaps
+from .. import rows
 from ..blocks import Block, TextColumn, TextTable
 from ..options import Command, pass_run
 from ..output import emit
@@ -25,7 +26,10 @@ _LARGEST = 6  # parts of a home
 @hours_option
 @pass_run
 def audit(run: Run, hours: float | None) -> None:
-    """Check sessions, memory, cron jobs, the disk and the export script. Changes nothing."""
+    """Check sessions, memory, cron jobs, disk use and the export script for problems.
+
+    It changes nothing. `hermes-lens clean` fixes what it finds.
+    """
     found = start_audit(run, hours)
     earlier = len(run.warnings)
     run.warnings += run.lens.stores_out_of_reach()
@@ -33,7 +37,7 @@ def audit(run: Run, hours: float | None) -> None:
     unread = list(dict.fromkeys(run.lens.closed_folders() + run.warnings[earlier:]))
     payload["unread"] = unread
     if run.terse:
-        emit(run, payload, [], _needing_attention(found, unread))
+        emit(run, payload, [], _needing_attention(run, found, unread))
         return
     files = [file for files in found.files.values() for file in files]
     bills = _bills(run) if files else {}
@@ -50,19 +54,22 @@ def audit(run: Run, hours: float | None) -> None:
     ]
 
     def blocks() -> Iterator[Block]:
-        yield from _faults(found, unread)
+        yield from _faults(run, found, unread)
         yield _entries(entries, _PARTLY if unread else "Memory is empty.")
         yield _usage(
             "What fills the home", _largest([u for u in found.usage if u.within == "home"])
         )
         yield _usage("What fills state.db", [u for u in found.usage if u.within != "home"])
-        yield "`hermes-lens clean` cures what needs no judgement. The Cleanup screen does the rest."
+        yield (
+            "`hermes-lens clean` fixes what needs no decision from you. For the rest, open the"
+            " explorer's Cleanup screen."
+        )
 
     emit(run, payload, blocks())
 
 
-def _needing_attention(found: Audit, unread: list[str]) -> Iterator[Block]:
-    for table in _faults(found, unread):
+def _needing_attention(run: Run, found: Audit, unread: list[str]) -> Iterator[Block]:
+    for table in _faults(run, found, unread):
         if items := [item for item in table.rows if item.kind not in _CALM]:
             yield replace(table, rows=items)
     for cause in unread:
@@ -83,25 +90,25 @@ def _as_json(item: AuditItem) -> dict[str, Any]:
     return {key: getattr(item, key) for key in keys if hasattr(item, key)}
 
 
-def _faults(found: Audit, unread: list[str]) -> Iterator[TextTable[Any]]:
+def _faults(run: Run, found: Audit, unread: list[str]) -> Iterator[TextTable[Any]]:
     def table(title: str, items: Sequence[AuditItem], all_clear: str) -> TextTable[Any]:
         return TextTable(title, columns, items, _PARTLY if unread else all_clear)
 
     columns: list[TextColumn[AuditItem]] = [
         TextColumn("profile", lambda item: item.profile),
-        TextColumn("kind", lambda item: item.kind.replace("_", " ")),
+        TextColumn("kind", lambda item: rows.word(run, item.kind).replace("_", " ")),
         TextColumn("target", lambda item: item.target),
         TextColumn("why", lambda item: item.why),
     ]
     yield table("Sessions and chats", found.sessions, "Nothing is stale.")
-    yield table("Memory", found.memory, "No fault found.")
-    yield table("Cron", found.cron, "No fault found.")
-    yield table("Disk", list(map(_with_size, heaps(found.disk))), "No cruft.")
+    yield table("Memory", found.memory, "No problem found.")
+    yield table("Cron", found.cron, "No problem found.")
+    yield table("Disk", list(map(_with_size, heaps(found.disk))), "No leftover files.")
     yield table("Export script", found.script, "This home has none.")
 
 
 def _with_size(heap: Heap) -> Heap:
-    held = "" if heap.verdict == "cruft" else ", held"
+    held = "" if heap.verdict == "cruft" else ", skipped"
     return replace(heap, why=f"{heap.why} ({size(heap.size)}{held})")
 
 

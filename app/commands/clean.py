@@ -15,7 +15,7 @@ hours_option = click.option(
     "--hours",
     type=float,
     metavar="N",
-    help="Idle hours until a session is stale. [default: 48]",
+    help="Call an open session stale after this many idle hours. [default: 48]",
 )
 
 
@@ -40,12 +40,24 @@ class Clean(Command):
 @click.command(cls=Clean, example="clean sessions disk --dry-run")
 @click.argument("areas", nargs=-1, type=click.Choice(list(AREAS), case_sensitive=False))
 @click.option(
-    "--only", multiple=True, metavar="TARGET...", help="Change just these sessions, jobs or paths."
+    "--only",
+    multiple=True,
+    metavar="TARGET...",
+    help="Change only these sessions, jobs or paths, as `hermes-lens audit` lists them.",
 )
-@click.option("--chats", is_flag=True, help="Also close stale chats that nothing holds.")
+@click.option(
+    "--chats", is_flag=True, help="Also close stale messaging chats that nothing could continue."
+)
 @hours_option
-@click.option("--reason", default="", metavar="TEXT", help="Why the named jobs are paused.")
-@click.option("--resume", is_flag=True, help="Resume the named jobs.")
+@click.option(
+    "--reason",
+    default="",
+    metavar="TEXT",
+    help="The reason to store with the jobs that --only pauses.",
+)
+@click.option(
+    "--resume", is_flag=True, help="Resume the jobs that --only names, instead of pausing them."
+)
 @confirm_options()
 @pass_run
 def clean(
@@ -57,10 +69,12 @@ def clean(
     reason: str,
     resume: bool,
 ) -> None:
-    """Close stale sessions, and clear out memory, jobs and files.
+    """Close stale sessions, and tidy up memory, jobs and files, after a preview.
 
-    By itself it plans what needs no judgement: stale sessions, exact duplicates in memory, and
-    disk cruft. A job is paused only if --only names it. `undo` takes it all back.
+    Name one or more areas, or none for all of them. By default it does only what needs no decision
+    from you: it closes stale sessions, removes exact duplicates from memory, and moves leftover
+    files to a quarantine folder. It pauses a job only if --only names it. `hermes-lens undo`
+    reverses all of it.
     """
     if resume and not only:
         raise click.UsageError("--resume needs --only JOB.")

@@ -18,10 +18,18 @@ from ..run import Run
 
 
 @click.command(cls=Command, example="compare --since 7d")
-@click.option("--against", metavar="WHEN", help="The start of the other window, which is as long.")
+@click.option(
+    "--against",
+    metavar="WHEN",
+    help="Compare with an equally long window that starts then. [default: the window before]",
+)
 @pass_run
 def compare(run: Run, against: str | None) -> None:
-    """Why the bill rose or fell against the window before, in parts that sum to the difference."""
+    """Explain why the bill rose or fell.
+
+    It compares the window with the equally long one before it, and lists causes that add up to the
+    difference.
+    """
     window = run.window
     try:
         earlier = earlier_window(window, Window.parse(against).since if against else None)
@@ -69,7 +77,7 @@ def _blocks(run: Run, found: Comparison) -> Iterator[Block]:
         measure.with_unit(measure.show(side)) if side.tokens else "nothing"
         for side in (found.after, found.before)
     )
-    yield f"{run.covers}: {after}.\n{found.trend} on {found.against.label}, which came to {before}."
+    yield (f"{run.covers}: {after}.\n{found.trend} from {before} ({found.against.label}).")
 
     def change(of: Measure) -> TextColumn[Driver]:
         return TextColumn(of.heading, lambda it: found.signed(it, of), of.amount, of is not measure)
@@ -83,4 +91,4 @@ def _blocks(run: Run, found: Comparison) -> Iterator[Block]:
     ]
     yield TextTable("", columns, found.drivers, "Nothing has changed.")
     yield from found.notes
-    yield "The parts sum to the difference. How it is split among them is an estimate."
+    yield "The causes add up to the difference. Each one's part of it is an estimate."

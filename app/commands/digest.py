@@ -12,7 +12,11 @@ from ..run import Run
 @click.group(cls=Group, example="digest --quiet", invoke_without_command=True)
 @pass_run
 def digest(run: Run) -> None:
-    """Yesterday and the month against the usual, what is wrong, and the best next step."""
+    """Print a short summary: yesterday, this month, any problem, and the best next step.
+
+    With --quiet it prints only the problems. `hermes-lens digest install` has Hermes send it to
+    your chat every day.
+    """
     if click.get_current_context().invoked_subcommand:
         return
     found = run.read(for_findings=True).digest()
@@ -22,17 +26,28 @@ def digest(run: Run) -> None:
 
 
 @digest.command(example="digest install --at 07:30 --deliver telegram")
-@click.option("--at", default="08:00", show_default=True, metavar="HH:MM", help="The time of day.")
+@click.option(
+    "--at",
+    default="08:00",
+    show_default=True,
+    metavar="HH:MM",
+    help="The time of day at which to send it.",
+)
 @click.option(
     "--deliver",
     default="origin",
     metavar="TARGET",
-    help="As Hermes names it, such as telegram or discord:123. [default: your home channel]",
+    help="Where to send it, as Hermes names the place, such as telegram or discord:123. [default:"
+    " your home channel]",
 )
 @confirm_options()
 @pass_run
 def install(run: Run, at: str, deliver: str) -> None:
-    """Have Hermes send it each day, at no cost. With --quiet, only when something is wrong."""
+    """Have Hermes send the digest to your chat every day.
+
+    The job calls no model, so it costs nothing. With --quiet it sends a message only when something
+    is wrong.
+    """
     is_quiet, run.quiet = run.quiet, False  # here the option is about the job
     confirm(run, run.lens.plan_digest(at, deliver, is_quiet))
 

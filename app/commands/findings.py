@@ -40,9 +40,15 @@ def _percent(context: click.Context, option: click.Parameter, text: str | None) 
     "--fail-on",
     metavar="PERCENT",
     callback=_percent,
-    help="Exit 3 if more of the bill is avoidable. With --quiet, print only then, and exit 0.",
+    help="Exit with status 3 if more than this share of the bill is avoidable. With --quiet, print"
+    " only in that case, and exit with 0.",
 )
-@click.option("--all", "everything", is_flag=True, help="Also show what is held back, and why.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Also list the hidden findings, and why each is hidden.",
+)
 @pass_run
 def findings(
     run: Run,
@@ -51,7 +57,10 @@ def findings(
     fail_on: float | None,
     everything: bool = False,
 ) -> None:
-    """What to change, ranked by saving. Name a FINDING to see its evidence."""
+    """List what to change, ranked by what each change would save.
+
+    Name a FINDING by its id, or the start of it, to see the evidence for it.
+    """
     lens = run.read(for_findings=True)
     found = lens.detect(run.scope, detectors)
     board = lens.board(run.scope, found)
@@ -70,7 +79,7 @@ def findings(
 
     def blocks() -> Iterator[Block]:
         if unread:
-            yield "A store could not be read. What follows covers the rest."
+            yield "A profile's state.db could not be read, so these findings leave it out."
         yield from _one(run, found) if finding else _all(run, found, fail_on, is_over)
         if not (finding or run.quiet):
             yield from _held(found, everything)
@@ -85,7 +94,7 @@ def findings(
 
 
 def _one(run: Run, found: Findings) -> Iterator[Block]:
-    yield described(found.findings[0], wrap=not run.markdown)
+    yield described(run, found.findings[0])
     yield evidence_table(found.findings[0])
 
 
@@ -93,13 +102,13 @@ def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Ite
     headline, measure = run.lens.headline(run.scope), found.measure
     opening = rows.opening(run, headline)
     if not found.bill.tokens:
-        yield f"{run.covers}: nothing was spent. `--since all` widens the window."
+        yield f"{run.covers}: nothing was spent.{rows.wider(run)}"
     elif not (found.listed or is_over):
-        yield f"{opening}\nIn that, nothing worth changing was found."
+        yield (f"{opening}\nNothing worth changing was found.")
     else:
         over = f" That is over the limit of {fail_on or 0:g}%." if is_over else ""
         yield (
-            f"{opening}\nOf {'the two together' if headline.more else 'that'},"
+            f"{opening}\nOf {'both together' if headline.more else 'that'},"
             f" {avoidable_share(found)} is avoidable:"
             f" {saving_in_words(found.avoidable, measure)}.{over}"
         )
@@ -108,11 +117,12 @@ def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Ite
         yield findings_table("", found, monthly=True, profiles=several or run.csv)
     if found.listed and not run.quiet:
         for finding in found.listed[: run.settings.max_suggestions_shown]:
-            yield described(finding, wrap=not run.markdown)
+            yield described(run, finding)
         yield (
             f"{rows.ranked_by(measure, shares=True)} ~ marks an estimate.\n"
             "Each saving is for that change alone. They overlap, and do not add up.\n"
-            "`hermes-lens plan` combines the best, and `findings ID` shows one's evidence."
+            "`hermes-lens plan` combines the best ones. `hermes-lens findings ID` shows the"
+            " evidence for one."
         )
 
 
@@ -120,6 +130,6 @@ def _held(found: Findings, everything: bool) -> Iterator[Block]:
     if everything:
         yield held_table(found)
     elif counted := held_back(found):
-        yield f"{counted} `findings --all` shows why."
+        yield f"{counted} `hermes-lens findings --all` lists them."
     if found.waiting:
         yield found.waiting

@@ -11,13 +11,21 @@ from ..run import Run
 
 @click.command(cls=Command, example="forget --before 2026-01-01")
 @click.argument("sessions", metavar="[SESSION]...", nargs=-1)
-@click.option("--before", metavar="WHEN", help="All that were last used before this; or `all`.")
+@click.option(
+    "--before",
+    metavar="WHEN",
+    help="Remove every session that was last used before this time, or `all` for every session.",
+)
 @confirm_options()
 @pass_run
 def forget(run: Run, sessions: tuple[str, ...], before: str | None) -> None:
-    """Take sessions out of our archive. Nothing in the Hermes home changes."""
+    """Remove sessions from the archive, where hermes-lens keeps figures that Hermes deletes.
+
+    Name each SESSION by its id or the start of it, or use --before. Nothing in the Hermes home
+    changes.
+    """
     if bool(sessions) == bool(before):
-        raise click.UsageError("Name the sessions, or give --before; one of the two.")
+        raise click.UsageError("Either name the sessions or give --before, but not both.")
     try:
         Window.parse(before or "all")
     except LensError as error:

@@ -1,6 +1,5 @@
 """`guard`: caps on spend, tried on your history and enforced by the plugin."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -12,22 +11,28 @@ from ...data.results.bill import MONEY, ShownRow
 from ...data.results.guard import GuardStatus, PastStop, ProfileGuard, Rule, Stop, Trial
 from .. import rows
 from ..blocks import Block, TextColumn, TextTable
-from ..confirm import confirm, confirm_options
+from ..confirm import command_line, confirm, confirm_options
 from ..options import Group, pass_run
 from ..output import emit
 from ..plugin_files import plugin_files
 from ..run import Run
 
 _SHOWN_STOPS = 20
-_of_job = click.option("--job", metavar="JOB", help="For this cron job alone, by its id or name.")
+_of_job = click.option(
+    "--job", metavar="JOB", help="Only for this cron job, given by its id or name."
+)
 
 
 @click.group(cls=Group, example="guard try session_usd=5 repeats=10")
 def guard() -> None:
-    """Cap what a session, a cron run, a day or an unattended stretch may spend.
+    """Cap spending with a Hermes plugin that warns, or stops the agent, when a cap is reached.
 
-    The rules are session_usd, session_tokens, run_usd, run_tokens, daily_usd, daily_tokens,
-    unattended_usd, unattended_tokens, repeats, and mode=warn or mode=stop.
+    Each cap is in dollars or in tokens. `session_usd` and `session_tokens` cap one session,
+    `run_usd` and `run_tokens` one cron run, `daily_usd` and `daily_tokens` one day, and
+    `unattended_usd` and `unattended_tokens` what is spent since you last wrote. `repeats` caps
+    identical tool calls in a row. `mode=warn` only warns, and `mode=stop` ends the turn.
+
+    Start with `guard try`, then use `guard set` and `guard install`.
     """
 
 
@@ -36,7 +41,10 @@ def guard() -> None:
 @_of_job
 @pass_run
 def try_rules(run: Run, settings: tuple[str, ...], job: str | None) -> None:
-    """What these rules would have stopped in your history. With none, it proposes some."""
+    """Show what these rules would have stopped in your history, and what that would have saved.
+
+    Without rules, it proposes some. It changes nothing. `hermes-lens guard --help` lists the rules.
+    """
     trial = run.read().try_rules(settings, run.scope, job)
     run.warnings += trial.notes
     payload = {
@@ -67,13 +75,14 @@ def _trial_blocks(run: Run, trial: Trial, job: str | None) -> Iterator[Block]:
     if not trial.rules:
         example = "daily_usd=10" if trial.measure is MONEY else "daily_tokens=20M"
         yield (
-            f"{run.covers}: nothing stands out from ordinary work, or there is too little of it,"
-            f" so no rule is proposed. Try your own, such as `hermes-lens guard try {example}`."
+            f"{run.covers}: no rule is proposed, because nothing stands out from typical use or"
+            " there is too little history. Try your own, such as `hermes-lens guard try"
+            f" {example}`."
         )
         return
     measure, named = trial.measure.suited_to(trial.bill), ", ".join(map(str, trial.rules))
     if trial.is_proposal:
-        yield f"Proposed: {named}. Each cap is at least twice what ordinary work took."
+        yield f"Proposed: {named}. Each spending cap is at least twice what typical work used."
     if not trial.stops:
         yield f"{run.covers}: {named} would have stopped nothing."
         return
@@ -85,21 +94,28 @@ def _trial_blocks(run: Run, trial: Trial, job: str | None) -> Iterator[Block]:
         TextColumn("session", lambda stop: stop.ref.id),
         TextColumn("title", lambda stop: shortened(stop.title or "", 48)),
         TextColumn("rule", lambda stop: stop.breach.rule.name),
-        TextColumn("before call", lambda it: str(it.call or "review"), lambda it: it.call),
-        TextColumn("later turns", lambda it: f"{it.turns:,}", lambda it: it.turns, spare=True),
+        TextColumn("before call", lambda it: str(it.call or "review"), lambda it: it.call).headed(
+            "stops at call"
+        ),
+        TextColumn(
+            "later turns", lambda it: f"{it.turns:,}", lambda it: it.turns, spare=True
+        ).headed("turns blocked"),
         TextColumn("tokens", lambda it: ShownRow(it.saved).tokens, lambda it: it.usage.tokens),
         TextColumn("saved", lambda it: ShownRow(it.saved).cost, lambda it: it.usage.usd),
     ]
     ranked = sorted(trial.stops, key=lambda stop: measure.rank(stop.usage), reverse=True)
     yield TextTable("", columns, ranked if run.csv else ranked[:_SHOWN_STOPS])
+    if rest := ranked[_SHOWN_STOPS:]:
+        yield f"Not shown: {plural(len(rest), 'smaller stop')}. --csv lists them all."
     words = [f"{rule.name}={rule.limit:.12g}" for rule in trial.rules]
     words += [
         *(["--profile", run.profile] if run.profile else []),
         *(["--job", job] if job else []),
     ]
     yield (
-        "This assumes that nobody resumed. `hermes-lens analyze SESSION` looks into one.\n"
-        f"To set them: `hermes-lens guard set {shlex.join(words)} mode=stop`"
+        "This assumes that no stopped session was resumed. `hermes-lens analyze SESSION` shows"
+        " one in detail.\n"
+        f"To set these rules: {command_line(run, 'guard', 'set', *words, 'mode=stop')}"
     )
 
 
@@ -109,7 +125,11 @@ def _trial_blocks(run: Run, trial: Trial, job: str | None) -> Iterator[Block]:
 @confirm_options()
 @pass_run
 def set_rules(run: Run, settings: tuple[str, ...], job: str | None) -> None:
-    """Set rules, for all profiles unless --profile or --job narrows them. No restart is needed."""
+    """Set the guard's rules, after a preview.
+
+    They apply to all profiles unless you give --profile or --job. Hermes needs no restart.
+    `hermes-lens guard --help` lists the rules.
+    """
     confirm(run, run.lens.plan_rules(settings, job))
 
 
@@ -119,7 +139,7 @@ def set_rules(run: Run, settings: tuple[str, ...], job: str | None) -> None:
 @confirm_options()
 @pass_run
 def clear(run: Run, names: tuple[str, ...], job: str | None) -> None:
-    """Remove these rules, or `all`."""
+    """Remove the named rules, or every rule with `all`."""
     confirm(run, run.lens.plan_clear_rules(names, job))
 
 
@@ -127,7 +147,7 @@ def clear(run: Run, names: tuple[str, ...], job: str | None) -> None:
 @confirm_options()
 @pass_run
 def resume(run: Run) -> None:
-    """Lift every stop. Each cap that has stopped a turn then allows as much once more."""
+    """Let stopped sessions go on. Each cap that was reached allows the same amount once more."""
     confirm(run, run.lens.plan_resume())
 
 
@@ -135,7 +155,7 @@ def resume(run: Run) -> None:
 @confirm_options()
 @pass_run
 def install(run: Run) -> None:
-    """Put the guard into each profile and enable it, or bring it up to date."""
+    """Install the guard plugin in each profile and enable it, or update it."""
     confirm(run, run.lens.plan_guard(plugin_files()))
 
 
@@ -143,14 +163,14 @@ def install(run: Run) -> None:
 @confirm_options()
 @pass_run
 def uninstall(run: Run) -> None:
-    """Remove the guard, and with the last profile's its rules."""
+    """Remove the guard plugin. Once no profile has it, its rules are removed too."""
     confirm(run, run.lens.plan_guard_removal())
 
 
 @guard.command(example="guard status --quiet")
 @pass_run
 def status(run: Run) -> None:
-    """Say whether the guard is guarding, by which rules, and what it has stopped."""
+    """Show whether the guard is running, its rules, and what it has stopped."""
     found = run.lens.guard()
     payload = {
         "mode": None if found.is_unread else found.rules.mode,
@@ -166,10 +186,12 @@ def _status_blocks(found: GuardStatus) -> Iterator[Block]:
     profiles: list[TextColumn[ProfileGuard]] = [
         rows.text("profile", "profile"),
         rows.text("state", "state"),
-        rows.text("this Hermes lets it", "can"),
+        rows.text("this Hermes lets it", "can").headed("can"),
         TextColumn("last call", lambda it: moment(it.last_call_at)),
     ]
     yield TextTable("Guard", profiles, found.profiles)
+    if all(each.state == "not installed" for each in found.profiles):
+        yield "No rule is enforced until you run `hermes-lens guard install`."
     if any(each.can == "block tools" for each in found.profiles):
         yield "Before Hermes 0.19 a model call cannot be stopped, so the guard blocks tools."
     if not found.is_unread:

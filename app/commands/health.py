@@ -13,11 +13,17 @@ from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
 
+_PLAIN = {
+    "misfit": "uncertain",
+    "calibration drift": "estimate off by",
+    "cache": "index",
+}
+
 
 @click.command(cls=Command, example="health --json")
 @pass_run
 def health(run: Run) -> None:
-    """What was found and read, and how well the replay explains the bill."""
+    """Show which profiles and logs were read, and how far the figures can be trusted."""
     lens = run.read()
     found = lens.health(run.scope)
     payload = asdict(found)
@@ -54,7 +60,7 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
                 "store",
                 lambda p: size(p.store_bytes) if p.store_bytes else UNKNOWN,
                 lambda p: p.store_bytes,
-            ),
+            ).headed("database"),
             rows.number("sessions", "sessions"),
             rows.number("logs", "log_files"),
             rows.number("tool sets", "tool_sets"),
@@ -62,23 +68,26 @@ def _blocks(run: Run, found: Health, saved: Savings | None) -> Iterator[Block]:
         ],
         found.profiles,
     )
-    missing = "not installed, so sizes come from bytes: `hermes-lens tokenizer install`"
+    missing = "not installed, so sizes are estimated; run `hermes-lens tokenizer install`"
     checks = [
         ("tokenizer", "o200k_base" if found.tokenizer else missing),
         ("log coverage", f"{share(found.log_coverage)} of prompt tokens are known call by call"),
         *((f"recorder of {status.profile}", status.summary) for status in found.recorders),
-        ("recorded", f"{share(found.recorded)} of the tokens; the rest is backfilled"),
-        ("unattributed", f"{share(found.unattributed)} of the tokens"),
-        ("misfit", f"{share(found.misfit.share)} of prompt tokens have no sure category"),
-        ("calibration drift", f"{share(found.drift)} between fitted and billed prompts, of late"),
-        *((f"scale of {model}", f"{s.plain:.2f} × our count") for model, s in found.scales.items()),
+        ("recorded", f"{share(found.recorded)} of the tokens were seen by the recorder"),
+        ("unattributed", f"{share(found.unattributed)} of the tokens match no stored message"),
+        ("misfit", f"{share(found.misfit.share)} of prompt tokens may be in the wrong category"),
+        ("calibration drift", f"{share(found.drift)} on recent prompts, against what was billed"),
+        *(
+            (f"scale of {model}", f"it bills {s.plain:.2f} tokens for each that we count")
+            for model, s in found.scales.items()
+        ),
         *(("counted once", sentence) for sentence in found.counted_once),
         ("cache", f"{size(found.cache_bytes)} in {found.cache}"),
     ]
     if saved:
-        checks.append(("pipeline client", f"{saved}, in all"))
+        checks.append(("pipeline client", f"{saved}, in total"))
     columns: list[TextColumn[tuple[str, str]]] = [
-        TextColumn("check", lambda check: check[0]),
+        TextColumn("check", lambda check: check[0] if run.csv else _PLAIN.get(check[0], check[0])),
         TextColumn("result", lambda check: check[1]),
     ]
     yield TextTable(f"Figures ({run.window.label})", columns, checks)

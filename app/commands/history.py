@@ -13,6 +13,7 @@ from ..blocks import Block, TextColumn, TextTable
 from ..confirm import (
     agreed,
     asks,
+    command_line,
     confirm_options,
     declined,
     item_json,
@@ -32,17 +33,21 @@ from ..run import Run
     "--moved-from",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Say where this home was, if its journal has not followed it.",
+    help="The folder that this home was moved from, if its history has not followed it.",
 )
 @pass_run
 def history(run: Run, id: int | None, moved_from: Path | None = None) -> None:
-    """List the actions on this home, or show what one of them wrote."""
+    """List the changes that hermes-lens has made to this home.
+
+    Each confirmed set of changes is one numbered action. Give an ACTION's number to see what it
+    wrote.
+    """
     if moved_from:
         run.lens.moved_from(moved_from)
     actions = [action for action in run.lens.history() if id in (None, action.id)]
     _mention_strays(run)
     if id is not None and not actions:
-        raise LensError(f"There is no action {id} to show.")
+        raise LensError(f"There is no action {id} to show. `hermes-lens history` lists them.")
     columns: list[TextColumn[Action]] = [
         TextColumn("action", lambda a: str(a.id), lambda a: a.id),
         TextColumn("when", lambda a: moment(a.at)),
@@ -72,16 +77,23 @@ def _as_json(action: Action) -> dict[str, Any]:
 
 @click.command(cls=Command, example="undo 3 --yes")
 @click.argument("id", metavar="[ACTION]", type=int, required=False)
-@confirm_options()
+@confirm_options("Undo without asking.", "Show what would be undone, and change nothing.")
 @pass_run
 def undo(run: Run, id: int | None) -> None:
-    """Take back an action: by default the latest that was not run with --quiet."""
+    """Undo an action, after a preview.
+
+    ACTION is a number that `hermes-lens history` lists. By default it is the latest action that was
+    not run with --quiet. Anything that has changed since is skipped.
+    """
     action = run.lens.action(id)
     if action is None:
         _mention_strays(run)
-        emit(run, payload(Outcome()), ["Nothing to undo."])
+        said = list(_passed_over(run)) or ["Nothing to undo."]
+        emit(run, payload(Outcome()) | {"notes": said}, said)
         return
     plan = run.lens.plan_undo(action)
+    if id is None:
+        plan.notes += _passed_over(run, newer_than=action.id)
     if not agreed(run, "Undo?", preview(run, plan, details=False)):
         blocks = declined(run, *preview(run, plan, details=False))
         outcome = Outcome(None, plan.changes, plan.held)
@@ -101,11 +113,27 @@ def undo(run: Run, id: int | None) -> None:
     raise LensError(result)
 
 
+def _passed_over(run: Run, newer_than: int = 0) -> Iterator[str]:
+    """The latest action that could be undone, but only by its number."""
+    left = [it for it in run.lens.history() if it.undoable and it.id > newer_than]
+    for action in left[:1]:
+        why = "ran with --quiet, as scheduled runs do" if action.quiet else "failed to undo before"
+        yield (
+            f"Action {action.id} ({action.title}, {moment(action.at)}) {why}, so it is undone only"
+            f" by its number: {command_line(run, 'undo', str(action.id))}"
+        )
+    if left[1:]:
+        yield f"{command_line(run, 'history')} lists {len(left) - 1:,} more."
+
+
 @click.command(cls=Command, example="purge --dry-run")
-@confirm_options()
+@confirm_options("Delete without asking.", "Show how much would be deleted, and delete nothing.")
 @pass_run
 def purge(run: Run) -> None:
-    """Delete the quarantined files for good."""
+    """Permanently delete the files in the quarantine, to free their space.
+
+    Cleanups move files there so that they can be undone. After a purge, they cannot.
+    """
     shown = run.lens.plan_purge()
     result = payload(Outcome()) | {"files": shown.files, "bytes": shown.bytes}
     if not shown.files:
@@ -113,7 +141,7 @@ def purge(run: Run) -> None:
     elif agreed(run, "Delete them?", [shown.summary]):
         deleted = run.lens.purge(shown)
         result |= {"applied": bool(deleted.files), "files": deleted.files, "bytes": deleted.bytes}
-        emit(run, result, [f"Deleted {deleted.amount}. This is final."])
+        emit(run, result, [f"Deleted {deleted.amount}. This cannot be undone."])
     else:
         blocks = declined(run, shown.summary)
         emit(run, result, blocks, attention=blocks)

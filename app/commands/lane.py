@@ -19,7 +19,10 @@ from ..run import Run
 
 @click.group(cls=Group, example="lane run review --repo .")
 def lane() -> None:
-    """Send narrow work to a cheap model in a profile of its own."""
+    """Send small, well-defined tasks to a cheap model.
+
+    A lane is a separate Hermes profile that runs on that model, with few tools.
+    """
 
 
 def _name(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -30,13 +33,23 @@ def _name(context: click.Context, option: click.Parameter, value: str | None) ->
 
 @lane.command(example="lane create code-review --model openai/gpt-5.4-mini")
 @click.argument("name", type=click.Choice(LANES))
-@click.option("--model", required=True, callback=_name, help="As the provider spells it.")
-@click.option("--provider", callback=_name, help="Its provider. [default: that of the main model]")
-@click.option("--no-skills", is_flag=True, help="Start empty, in place of cloning the profile.")
+@click.option(
+    "--model", required=True, callback=_name, help="The lane's model, as its provider spells it."
+)
+@click.option(
+    "--provider",
+    callback=_name,
+    help="The provider of that model. [default: that of the main model]",
+)
+@click.option(
+    "--no-skills",
+    is_flag=True,
+    help="Start with an empty profile, without copies of the config, keys and skills.",
+)
 @confirm_options()
 @pass_run
 def create(run: Run, name: str, model: str, provider: str | None, no_skills: bool) -> None:
-    """Make a lane's profile, from the default profile or the one that --profile names."""
+    """Create a lane's profile, as a copy of the default profile or of the one in --profile."""
     plan = run.lens.plan_lane(name, model, provider, clone=not no_skills)
     kind = next(kind for kind, lane in LANE_OF.items() if lane == name)
     hint = f"Try it with `hermes-lens lane run {kind} --help`. The first run tests the model id."
@@ -46,7 +59,7 @@ def create(run: Run, name: str, model: str, provider: str | None, no_skills: boo
 @lane.command("list", example="lane list --since 7d")
 @pass_run
 def list_lanes(run: Run) -> None:
-    """Each lane's spend, beside the cost of the same tokens on the main model."""
+    """Show what each lane spent, and what the same tokens would cost on the main model."""
     run.home.require_one()
     names = [profile.name for profile in run.profiles if profile.name in LANES]
     spends = [run.read().lane_spend(replace(run.scope, profile=name)) for name in names]
@@ -65,14 +78,17 @@ def list_lanes(run: Run) -> None:
     help="The repository, or a folder of it.",
 )
 @click.option("--log", type=click.Path(path_type=Path), help="For `log`: the file to read.")
-@click.option("--base", metavar="REF", help="For `review` and `pr`: the branch that was left.")
+@click.option(
+    "--base", metavar="REF", help="For `review` and `pr`: the branch to compare with, such as main."
+)
 @click.option(
     "--max-turns",
     type=click.IntRange(1, 90),
     metavar="N",
-    help=f"The worker's turns. [default: {EDITING_TURNS} for `fix`, else {READING_TURNS}]",
+    help=f"The most turns that the lane's model may take. [default: {EDITING_TURNS} for `fix`, else"
+    f" {READING_TURNS}]",
 )
-@timeout_option(600, "How long to wait for the worker.")
+@timeout_option(600, "How long to wait for the lane's answer.")
 @confirm_options("Apply a fix without asking.", "Show what would be sent, and send nothing.")
 @pass_run
 def run_lane(
@@ -85,9 +101,10 @@ def run_lane(
     max_turns: int | None,
     timeout: int,
 ) -> None:
-    """Review changes, explain a log, draft a pull request, or make a small fix.
+    """Have a lane review changes, explain a log, draft a pull request, or make a small fix.
 
-    This calls the lane's provider.
+    TASK says what you want, and `fix` requires it. This calls the lane's provider, so it costs
+    money. A fix is made in a copy, and reaches your files only after a preview.
     """
     errand = Errand(kind, task.strip(), repo, log, base)
     _check_usage(run, errand)
@@ -132,7 +149,10 @@ def _check_usage(run: Run, errand: Errand) -> None:
             " Leave out --profile."
         )
     if run.read_only and not run.dry_run:
-        raise LensError("--read-only allows no run: Hermes would store its session.")
+        raise LensError(
+            "--read-only allows no run, because Hermes would store its session. Add --dry-run to"
+            " see what would be sent."
+        )
 
 
 def _table(title: str, spends: list[LaneSpend]) -> TextTable[LaneSpend]:

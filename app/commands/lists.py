@@ -24,7 +24,12 @@ from ..output import emit
 from ..run import Run
 
 _SHOWN, _SHOWN_TARGETS, _TITLE_CHARS = 20, 40, 72
+_SIZES = (
+    "Chars, median and largest are in characters. Size is the tokens of that text, counted once.\n"
+    "Re-sent is the tokens billed for sending it again with every later call."
+)
 _PARTLY = "None was found in what could be read."
+_RESENT = rows.tokens("carried").headed("re-sent")
 _SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls", "value")
 
 
@@ -33,7 +38,8 @@ _SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls", "value")
     "--sort",
     type=click.Choice(_SORTS),
     metavar="KEY",
-    help=f"One of {', '.join(_SORTS)}. [default: the bill's measure]",
+    help=f"Sort by one of {', '.join(_SORTS)}. `value` is the worth at list prices. [default: cost"
+    " if most tokens have one, else value or tokens]",
 )
 @click.option(
     "--limit",
@@ -41,10 +47,14 @@ _SORTS = ("cost", "tokens", "uncached", "calls", "tool-calls", "value")
     metavar="N",
     help=f"How many to list. [default: {_SHOWN}; all for --json and --csv]",
 )
-@click.option("--stale", is_flag=True, help="Only long-idle open sessions, held ones too.")
+@click.option(
+    "--stale",
+    is_flag=True,
+    help="List only open sessions that have long been idle, including those that are kept open.",
+)
 @pass_run
 def sessions(run: Run, sort: SessionSort | None, limit: int | None, stale: bool) -> None:
-    """The dearest sessions, alone and with all their children."""
+    """List the most expensive sessions, alone and with the sessions that they started."""
     if stale:
         _emit_stale(run, sort, limit)
         return
@@ -56,6 +66,8 @@ def sessions(run: Run, sort: SessionSort | None, limit: int | None, stale: bool)
     table = TextTable("", _session_columns(run, sort, measure), found, none)
     listed = [rows.row_json(row, "uncached") for row in found]
     blocks: list[Block] = [table, rows.ranked_by(measure)] if found and not sort else [table]
+    if len(found) == limit == _SHOWN:
+        blocks.append(f"These are the top {_SHOWN}. --limit N lists more.")
     emit(run, {"measure": measure.name, "sessions": listed, "unread": unread}, blocks)
 
 
@@ -66,7 +78,7 @@ def _emit_stale(run: Run, sort: SessionSort | None, limit: int | None) -> None:
     idle, unread = run.lens.long_idle()
     found = [row for row in every if row.ref in idle][:limit]
     standing: list[TextColumn[SessionRow]] = [
-        TextColumn("state", lambda row: idle[row.ref].status),
+        TextColumn("state", lambda row: rows.word(run, idle[row.ref].status)),
         TextColumn("why", lambda row: idle[row.ref].why),
     ]
     none = _PARTLY if unread else "No stale sessions."
@@ -77,7 +89,10 @@ def _emit_stale(run: Run, sort: SessionSort | None, limit: int | None) -> None:
     ]
     attention: list[Block] = [table] if found else []
     attention += [f"Not checked: {cause}" for cause in unread]
-    emit(run, {"measure": measure.name, "sessions": listed, "unread": unread}, [table], attention)
+    blocks: list[Block] = [table]
+    if any(idle[row.ref].status == "stale" for row in found):
+        blocks.append("`hermes-lens clean sessions` closes the stale ones, after a preview.")
+    emit(run, {"measure": measure.name, "sessions": listed, "unread": unread}, blocks, attention)
 
 
 def _session_columns(
@@ -117,9 +132,9 @@ def _session_columns(
 @click.argument("name", required=False)
 @pass_run
 def tools(run: Run, name: str | None = None) -> None:
-    """Each tool's output, and what carrying it through later calls cost.
+    """Show how large each tool's output was, and what re-sending it with later calls cost.
 
-    With a tool's NAME, the files, commands or sites that it was used on.
+    With a tool's NAME, it lists the files, commands or sites that the tool was used on.
     """
     if name is None:
         _emit_uses(run, "tools", "uses", run.read().tools(run.scope))
@@ -129,7 +144,7 @@ def tools(run: Run, name: str | None = None) -> None:
         rows.text("target", "name"),
         rows.number("uses", "calls"),
         rows.number("chars", "chars", spare=True),
-        rows.tokens("carried"),
+        _RESENT,
         *rows.costs(measure),
         *rows.basis(run),
     ]
@@ -148,7 +163,7 @@ def tools(run: Run, name: str | None = None) -> None:
 @click.command(cls=Command, example="skills --csv")
 @pass_run
 def skills(run: Run) -> None:
-    """Each skill's loads, by tool, slash command or cron, and what carrying it cost."""
+    """Show how often each skill was loaded, and what re-sending it with later calls cost."""
     _emit_uses(run, "skills", "loads", run.read().skills(run.scope))
 
 
@@ -160,13 +175,13 @@ def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
         rows.number("chars", "chars"),
         rows.number("median", "median_chars", spare=True),
         rows.number("largest", "largest_chars"),
-        rows.tokens("own tokens", "own_tokens", spare=True),
-        rows.tokens("carried"),
+        rows.tokens("own tokens", "own_tokens", spare=True).headed("size"),
+        _RESENT,
         *rows.costs(measure),
         *rows.basis(run),
     ]
     table = TextTable("", columns, found, _none(f"{uses} of {key}", run))
-    blocks: list[Block] = [table, rows.ranked_by(measure)] if found else [table]
+    blocks: list[Block] = [table, f"{_SIZES}\n{rows.ranked_by(measure)}"] if found else [table]
     payload = {"measure": measure.name, key: [rows.row_json(row) for row in found]}
     emit(run, payload | run.caution(run.lens.misfit(run.scope)), blocks)
 
@@ -174,7 +189,7 @@ def _emit_uses(run: Run, key: str, uses: str, found: list[UseRow]) -> None:
 @click.command(cls=Command, example="cron --since 7d")
 @pass_run
 def cron(run: Run) -> None:
-    """Each cron job's cost per run and in all, and cron's share of the whole."""
+    """Show each cron job's cost per run and in total, and cron's share of the bill."""
     jobs, headline = run.read().jobs(run.scope), run.lens.headline(run.scope)
     whole, measure, of_cron = headline.recorded, headline.measure, summed(jobs)
 
@@ -192,7 +207,7 @@ def cron(run: Run) -> None:
             TextColumn("kind", lambda job: "agent" if job.agent else "script"),
             TextColumn("state", state),
             rows.number("runs", "runs"),
-            rows.tokens("tokens a run", "tokens_per_run", spare=True),
+            rows.tokens("tokens a run", "tokens_per_run", spare=True).headed("tokens per run"),
             _a_run(measure.worth),
             rows.tokens("tokens"),
             *rows.costs(measure),
@@ -214,7 +229,11 @@ def cron(run: Run) -> None:
         "measure": measure.name,
         "share": {"tokens": share(TOKENS), "usd": share(MONEY), "list_value": share(LIST_VALUE)},
     }
-    failing = [f"The job {job.name} ({job.id}) fails." for job in jobs if state(job) == "failing"]
+    failing = [
+        f"The job {job.name} ({job.id}) is failing. `hermes-lens audit` shows its error."
+        for job in jobs
+        if state(job) == "failing"
+    ]
     emit(run, payload, blocks(), attention=failing)
 
 
@@ -222,8 +241,8 @@ def _a_run(measure: Measure) -> TextColumn[JobRow]:
     def show(job: JobRow) -> str:
         return measure.spell(measure.per_run(job), measure.estimated(job))
 
-    return TextColumn("a run", show, measure.per_run)
+    return TextColumn("a run", show, measure.per_run).headed("per run")
 
 
 def _none(what: str, run: Run) -> str:
-    return f"No {what} in this window ({run.window.label}). `--since all` widens it."
+    return f"No {what} in this window ({run.window.label}).{rows.wider(run)}"

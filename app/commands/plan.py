@@ -23,7 +23,7 @@ from ..confirm import confirm, confirm_options
 from ..options import Command, pass_run
 from ..run import Run
 
-_TRACKED = "Once there is new use, `hermes-lens plan` shows the predicted beside the observed."
+_TRACKED = "After some use, run `hermes-lens plan` again to see how much it really saved."
 _ONE_AT_A_TIME = "A plan is applied to one home at a time: run `hermes-lens plan --home DIR`."
 
 
@@ -39,19 +39,24 @@ def _target(context: click.Context, option: click.Parameter, text: str | None) -
     "--target",
     metavar="30%|$N",
     callback=_target,
-    help="What to save of the window's bill. Without it, every step that is worth taking.",
+    help="How much of the window's bill to save, as a share or in dollars. Without it, the plan"
+    " takes every step that is worth taking.",
 )
 @click.option(
     "--risk",
     type=click.Choice(RISKS, case_sensitive=False),
     default="medium",
     show_default=True,
-    help="The most that a step may risk.",
+    help="The highest risk that a step may have.",
 )
 @confirm_options(also_looks=True)
 @pass_run
 def plan(run: Run, target: Target | None, risk: Risk) -> None:
-    """The fewest, safest changes that reach a target, applied as one action with one undo."""
+    """Find the fewest, safest changes that reach a target, and make them after a preview.
+
+    They are applied together, and one `hermes-lens undo` reverses them all. Run it again after some
+    use to check the predicted saving against the real one.
+    """
     if run.yes and not run.dry_run:
         run.home.require_one()
     lens = run.read(for_findings=True)
@@ -77,10 +82,10 @@ def _blocks(run: Run, saving: SavingPlan) -> Iterator[Block]:
     lines = [rows.opening(run, headline)]
     if saving.steps:
         changes = plural(len(saving.steps), "change")
-        bill = "the two together" if headline.more else "that"
+        bill = "the whole bill" if headline.more else "the bill"
         lines.append(
-            f"{changes} would have taken {bill} {shown.before_and_after}."
-            f" At today's pace, that saves {shown.words(saving.per_month)} a month."
+            f"{changes} would have taken {bill} {shown.before_and_after}. At this window's rate of"
+            f" use, that saves {shown.words(saving.per_month)} a month."
         )
     yield "\n".join([*lines, shown.verdict]).strip()
     if saving.steps or run.csv:
@@ -103,7 +108,7 @@ def _table(run: Run, saving: SavingPlan) -> TextTable[PlanStep]:
             "adds",
             lambda step: spell_saving(step.saving, measure),
             lambda step: measure.amount(step.saving),
-        ),
+        ).headed("saves"),
         TextColumn("risk", lambda step: step.finding.risk),
         TextColumn("finding", lambda step: step.finding.id, spare=True),
     ]

@@ -21,14 +21,28 @@ _DOLLARS = click.FloatRange(0, 10_000)
 @click.argument("name", metavar="[MODEL", required=False)
 @click.argument("sent", metavar="INPUT", type=_DOLLARS, required=False)
 @click.argument("written", metavar="OUTPUT]", type=_DOLLARS, required=False)
-@click.option("--cache-read", type=_DOLLARS, metavar="USD", help="[default: as INPUT]")
-@click.option("--cache-write", type=_DOLLARS, metavar="USD", help="[default: as INPUT]")
+@click.option(
+    "--cache-read",
+    type=_DOLLARS,
+    metavar="USD",
+    help="The price of a million tokens read from the cache. [default: the same as INPUT]",
+)
+@click.option(
+    "--cache-write",
+    type=_DOLLARS,
+    metavar="USD",
+    help="The price of a million tokens written to the cache. [default: the same as INPUT]",
+)
 @click.option(
     "--paid",
     type=click.Choice(PAYMENTS, case_sensitive=False),
-    help="Say how this model, or a provider or host named in its place, is paid.",
+    help="Say how you pay for this model. You can name a provider or a host in place of MODEL.",
 )
-@click.option("--clear", is_flag=True, help="Take back what you said of this name.")
+@click.option(
+    "--clear",
+    is_flag=True,
+    help="Remove the price and the way of paying that you set for this name.",
+)
 @pass_run
 def price(
     run: Run,
@@ -40,9 +54,10 @@ def price(
     paid: Payment | None,
     clear: bool,
 ) -> None:
-    """Price a model, in dollars per million tokens. Alone, it lists the models without a price.
+    """Set a model's INPUT and OUTPUT prices, in dollars per million tokens.
 
-    Your price holds wherever Hermes stored no cost, in whichever home is looked at.
+    Without arguments, it lists your prices and the models that have none. Your price is used
+    wherever Hermes stored no cost, in every home that you open.
     """
     has_figures = any(figure is not None for figure in (sent, cache_read, cache_write))
     if name is None:
@@ -76,7 +91,7 @@ def _blocks(run: Run, unpriced: list[Row]) -> Iterator[Block]:
             TextColumn("provider, host or model", lambda it: it[0]),
             TextColumn("paid", lambda it: it[1]),
         ]
-        yield TextTable("Your routes", said, routes)
+        yield TextTable("How you pay", said, routes, csv_name="Your routes")
     models: list[TextColumn[Row]] = [
         TextColumn("model", lambda row: row.name),
         TextColumn("tokens", lambda it: count(it.unpriced_tokens), lambda it: it.unpriced_tokens),

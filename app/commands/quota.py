@@ -22,24 +22,27 @@ from ..run import Run
     "--fee",
     type=click.FloatRange(0, 10**6),
     metavar="USD",
-    help="Save what the subscription costs a month; 0 takes that back.",
+    help="Save the subscription's monthly fee, to compare its value with. 0 removes it.",
 )
 @pass_run
 def quota(run: Run, provider: str | None, fee: float | None) -> None:
-    """A subscription's use in the last 5 hours and 7 days, its peaks, and its value."""
+    """Show a subscription's use in the last 5 hours and 7 days, its peaks, and its value.
+
+    Name a PROVIDER if you have several subscriptions and want only one.
+    """
 
     def plans() -> list[Subscription]:
         found = run.read().quota(run.scope)
         chosen = [plan for plan in found if provider is None or plan.provider == provider.lower()]
         if found and not chosen:
             there = ", ".join(plan.provider for plan in found)
-            raise LensError(f"No subscription is called {provider!r}. There is: {there}.")
+            raise LensError(f"No subscription is called {provider!r}. Choose from: {there}.")
         return chosen
 
     if fee is not None:
         names = [plan.provider for plan in plans()] or ([provider] if provider else [])
         if len(names) != 1:
-            listed = f" There is: {', '.join(names)}." if names else ""
+            listed = f" Choose from: {', '.join(names)}." if names else ""
             raise click.UsageError(f"Name the provider that the fee is for.{listed}")
         run.lens.set_fee(names[0], fee or None)
     found = plans()
@@ -67,8 +70,8 @@ def _as_json(plan: Subscription) -> dict[str, Any]:
 def _blocks(run: Run, plans: list[Subscription]) -> Iterator[Block]:
     if not plans:
         yield (
-            f"{run.covers}: no call was covered by a subscription. If a provider is one, say so"
-            " with `hermes-lens price PROVIDER --paid plan`."
+            f"{run.covers}: no call was covered by a subscription. If you pay a provider by"
+            " subscription, say so with `hermes-lens price PROVIDER --paid plan`."
         )
         return
     columns: list[TextColumn[QuotaWindow]] = [
@@ -95,7 +98,7 @@ def _worth(run: Run, plan: Subscription) -> str:
         return f"{used}, for which no list price is known."
     used += f", worth {money(plan.value_usd, True)} at list prices."
     if plan.fee_usd is None:
-        return f"{used} --fee sets that beside what you pay."
+        return f"{used} Add --fee USD to compare that with your monthly fee."
     fee = f"{money(plan.fee_usd)} a month"
     if is_a_month(run.window):
         return f"{used} That is {plan.value_usd / plan.fee_usd:.1f} times your fee of {fee}."
@@ -107,4 +110,4 @@ def _filled_by(window: QuotaWindow) -> str:
         f"{shortened(one_line(row.name), 40)} ({percent(row.included_tokens, window.peak.tokens)})"
         for row in window.filled_by
     ]
-    return f"The fullest {window.name}: {', '.join(parts) or 'no session'}."
+    return f"Sessions in the busiest {window.name}: {', '.join(parts) or 'no session'}."

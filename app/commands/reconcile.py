@@ -19,24 +19,32 @@ from ..run import Run
 from .price import prices_table
 
 _COUNTS = ("tokens", "input", "cache_read", "cache_write", "output", "reasoning")
-_STORED_STAYS = "Your prices hold wherever Hermes stored no cost."
+_STORED_STAYS = "Your prices are used wherever Hermes stored no cost."
 
 
 @click.command(cls=Command, example="reconcile openrouter_activity.csv --key hermes")
 @click.argument("files", metavar="[FILE]...", nargs=-1)
-@click.option("--key", metavar="NAME", help="Count only the rows of this API key.")
+@click.option("--key", metavar="NAME", help="Count only the statement's rows for this API key.")
 @click.option(
-    "--provider", metavar="NAME", help="Hermes's name for the provider, if it is another."
+    "--provider",
+    metavar="NAME",
+    help="The provider's name in Hermes, as `hermes-lens report` lists it, if that differs from"
+    " the statement's.",
 )
-@click.option("--save-prices", is_flag=True, help="Save the statement's real prices as your own.")
+@click.option(
+    "--save-prices",
+    is_flag=True,
+    help="Save the prices that the statement implies, as `hermes-lens price` would.",
+)
 @pass_run
 def reconcile(
     run: Run, files: tuple[str, ...], key: str | None, provider: str | None, save_prices: bool
 ) -> None:
-    """Why your provider's bill differs from ours.
+    """Explain why your provider's statement differs from the figures of hermes-lens.
 
-    It reads the CSV exports of OpenRouter, Anthropic, OpenAI and DeepSeek, over their own period.
-    On the demo, leave out FILE to use the demo's own statement.
+    Each FILE is a CSV export from OpenRouter, Anthropic, OpenAI or DeepSeek. The comparison covers
+    the days of the export, whatever --since says. On the demo, leave out FILE to use the demo's own
+    statement.
     """
     sample = None if files else run.lens.demo_statement()
     if not (files or sample):
@@ -96,14 +104,15 @@ def _blocks(found: Reconciliation) -> Iterator[Block]:
         return ShownRow(pair.ours).cost if found.has_money else ShownRow(pair.ours).tokens
 
     yield (
-        f"{found.provider}, {whole.name} ({found.zone}): the statement has {stated(whole)}{unit}.\n"
-        f"Ours is {ours(whole)}, unrecorded spend included."
-        f" The gap is {found.signed(found.gap(whole))}{unit}."
+        f"{found.provider}, {whole.name} ({found.zone}): the statement has"
+        f" {stated(whole)}{unit}.\n"
+        f"hermes-lens counts {ours(whole)}, including what Hermes did not record. The gap is"
+        f" {found.signed(found.gap(whole))}{unit}."
     )
     causes: list[TextColumn[GapCause]] = [
         TextColumn("gap", lambda cause: found.signed(found.amount(cause)), found.amount),
         rows.text("model", "name"),
-        rows.text("because of", "why"),
+        rows.text("because of", "why").headed("cause"),
     ]
     yield TextTable("Why they differ", causes, found.shown_causes, "They agree.")
     columns: list[TextColumn[Pair]] = [
@@ -119,7 +128,7 @@ def _blocks(found: Reconciliation) -> Iterator[Block]:
                 lambda pair: count(pair.statement.tokens) if found.has_tokens else UNKNOWN,
                 lambda pair: pair.statement.tokens if found.has_tokens else None,
                 spare=True,
-            ),
+            ).headed("statement's tokens"),
             TextColumn(
                 "our tokens", lambda it: ShownRow(it.ours).tokens, lambda it: it.ours.tokens, True
             ),
@@ -133,7 +142,7 @@ def _offer(found: Reconciliation, is_saved: bool, asks: bool) -> Iterator[Block]
     if found.prices:
         yield prices_table("The statement's prices", found.prices)
         if not asks:
-            saving = "Saved." if is_saved else "--save-prices makes them your own."
+            saving = "Saved." if is_saved else "Add --save-prices to save them."
             yield f"{saving} {_STORED_STAYS}"
     elif is_saved:
-        yield "No price was saved: the statement settles none that differs from ours."
+        yield "No price was saved: the statement shows no price that clearly differs from ours."

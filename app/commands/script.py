@@ -12,11 +12,15 @@ from ..run import Run
 
 @click.command("run-script", cls=Command, example="run-script f71509d194f4")
 @click.argument("job_id", metavar="[JOB]", required=False)
-@timeout_option(TIME_LIMIT, "When to stop it.")
-@confirm_options(dry_run="Show what would be run.")
+@timeout_option(TIME_LIMIT, "Stop the script after this many seconds.")
+@confirm_options("Run it without asking.", "Show what would be run, and run nothing.")
 @pass_run
 def run_script(run: Run, job_id: str | None, timeout: int) -> None:
-    """Run a job's script, or the export script, to see why it fails."""
+    """Run a cron job's script, to see why it fails.
+
+    JOB is an id that `hermes-lens cron` lists. Without it, the session export script runs. What a
+    script does cannot be undone, so you are asked first.
+    """
     script = run.lens.script(job_id)
     payload = {"script": str(script.path), "ran": False, "status": None, "output": ""}
     if not agreed(run, "Run it?", [script.warning]):

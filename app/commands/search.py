@@ -24,7 +24,10 @@ _SHOWN = 20
 )
 @pass_run
 def search(run: Run, words: tuple[str, ...], limit: int | None) -> None:
-    """The messages that hold this very text, in any letter case, and what carrying them cost."""
+    """Find the messages that contain TEXT, and show what re-sending them cost.
+
+    It matches the exact text, in upper or lower case.
+    """
     if limit is None and not (run.json or run.csv):
         limit = _SHOWN
     found = run.read().search(" ".join(words), run.scope, limit)
@@ -41,14 +44,14 @@ def search(run: Run, words: tuple[str, ...], limit: int | None) -> None:
         TextColumn("from", lambda it: it.row.subject if it.row.role == "tool" else it.row.role),
         rows.text("text", "snippet"),
     ]
-    none = f"No message holds this in this window ({run.window.label}). `--since all` widens it."
+    none = f"No message contains that text in this window ({run.window.label}).{rows.wider(run)}"
     blocks: list[Block] = [TextTable("", columns, found.matches, none)]
     if found.matches:
         listed, whole = len(found.matches), ShownRow(summed([it.row for it in found.matches]))
         of = f" of {found.found:,}" if listed < found.found else ""
         blocks.append(
-            f"Carrying {plural(listed, 'message')}{of} through later calls was billed"
-            f" {whole.tokens} tokens ({whole.cost})."
+            f"Re-sending {plural(listed, 'message')}{of} with later calls cost {whole.tokens}"
+            f" tokens ({whole.cost})."
         )
     matches = [
         rows.row_json(it.row)

@@ -9,7 +9,7 @@ from ..run import Run
 
 @click.group(cls=Group, example="skill install")
 def skill() -> None:
-    """Let the agent audit itself, through a short Hermes skill."""
+    """Give your agent a short Hermes skill, with which it can check its own spend."""
 
 
 @skill.command(example="skill install --profile work")
@@ -25,5 +25,5 @@ def install(run: Run) -> None:
 @confirm_options()
 @pass_run
 def uninstall(run: Run) -> None:
-    """Move the skill to the quarantine."""
+    """Remove the skill. Its file is moved to the quarantine, so this can be undone."""
     confirm(run, run.lens.plan_skill_removal())

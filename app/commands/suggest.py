@@ -18,14 +18,18 @@ from ..run import Run
 
 
 @click.command(cls=Command, example="suggest --dry-run")
-@click.option("--again", is_flag=True, help="Ask although new suggestions are not due yet.")
+@click.option(
+    "--again",
+    is_flag=True,
+    help="Ask now, even if there are too few new sessions since the last time.",
+)
 @timeout_option(int(SECONDS), "How long to wait for each reply.")
 @confirm_options("Send without asking.", "Show what would be sent, and send nothing.")
 @pass_run
 def suggest(run: Run, again: bool, timeout: int) -> None:
-    """Ask your own model, through Hermes, for savings that the detectors cannot see.
+    """Ask your own model, through Hermes, for savings that `findings` cannot see.
 
-    Only aggregates are sent, and you see them first.
+    This costs tokens. Only summary figures, names and settings are sent, and you see them first.
     """
     lens = run.read(for_findings=True)
     gate = lens.suggestion_gate(run.scope)
@@ -45,7 +49,7 @@ def suggest(run: Run, again: bool, timeout: int) -> None:
         "rules": to_builtins(outcome.rules) if outcome else [],
         "cost": outcome and asdict(outcome.cost),
     }
-    blocks = [*(described(finding, wrap=not run.markdown) for finding in shown), *said]
+    blocks = [*(described(run, finding) for finding in shown), *said]
     emit(run, payload, blocks, attention=blocks if outcome and outcome.kept else ())
 
 
@@ -61,16 +65,18 @@ def _send_if_agreed(run: Run, round: Round, seconds: int) -> tuple[RoundResult |
 
 
 @click.command(cls=Command, example="rules --revert 2")
-@click.option("--revert", type=int, metavar="NUMBER", help="Take this rule back, for good.")
+@click.option(
+    "--revert", type=int, metavar="NUMBER", help="Permanently revert the rule with this number."
+)
 @pass_run
 def rules(run: Run, revert: int | None) -> None:
-    """The mapping rules that `suggest` has added for unknown tools and prompt sections."""
+    """List the rules that `suggest` added to give unknown tools and prompt sections a category."""
     if revert is not None:
         run.lens.require_writable()
         if run.profiles != run.home.profiles:
             raise click.UsageError(
-                f"A rule holds for every profile, not for {run.profile} alone. Leave out"
-                " --profile to revert it for all. Nothing was changed."
+                f"A rule applies to every profile, not to {run.profile} alone. Leave out --profile"
+                " to revert it for all. Nothing was changed."
             )
         run.lens.revert_rule(revert)
     entries = list(enumerate(run.lens.rules(), 1))
@@ -87,5 +93,7 @@ def rules(run: Run, revert: int | None) -> None:
         for number, entry in entries
     ]
     log = str(run.lens.rules_log())
-    table = TextTable("Mapping rules", columns, entries, "None. `suggest` proposes them.")
+    table = TextTable(
+        "Labelling rules", columns, entries, "None yet. `hermes-lens suggest` adds them."
+    )
     emit(run, {"rules": listed, "log": log}, [table, f"Their log: {log}"] if entries else [table])

@@ -16,9 +16,10 @@ from ..run import Run
 @click.argument("changes", nargs=-1, metavar="KEY=VALUE...")
 @pass_run
 def whatif(run: Run, changes: tuple[str, ...]) -> None:
-    """Replay your own history with settings changed. Nothing is written.
+    """Show what your history would have cost with other settings. Nothing is changed.
 
-    Keys are as in config.yaml; a job's are cron.JOB_ID.FIELD. Without any, it lists them.
+    Each KEY is spelled as in config.yaml, and a cron job's as cron.JOB_ID.FIELD. Without arguments,
+    it lists the keys that you can try.
     """
     what_ifs = run.read().what_ifs(run.scope)
     try:
@@ -39,7 +40,7 @@ def whatif(run: Run, changes: tuple[str, ...]) -> None:
         ]
         yield from answer.ignored
         headline = run.lens.headline(run.scope)
-        both = "\nBefore and after count the unrecorded spend too." if headline.more else ""
+        both = ("\nBoth rows include what Hermes did not record.") if headline.more else ""
         yield f"{rows.opening(run, headline)}\n{answer.verdict} ({run.window.label}).{both}"
         yield TextTable("", columns, [answer.before, answer.after])
         if notes := answer.assumptions[len(answer.ignored) :]:

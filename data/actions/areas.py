@@ -43,7 +43,9 @@ def _script(audit: Audit, request: Request) -> Plan:
         return plan_sweep(request.home, list(audit.profiles), request.profile)
     held = [Held(item.profile, item.target, item.why) for item in audit.script]
     if (asked or held) and all(job.id != SWEEP_JOB for job in audit.jobs[owner]):
-        offer = f"a no_agent job can keep stale sessions closed; add it with --only {SWEEP_JOB}"
+        offer = (
+            f"a free scheduled job can close stale sessions for you; add it with --only {SWEEP_JOB}"
+        )
         held.append(Held(owner, SWEEP_JOB, offer))
     return Plan("", held=[] if request.targets else held)
 

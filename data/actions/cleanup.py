@@ -41,7 +41,10 @@ def plan_sessions(audit: Audit, choice: Choice, chats: bool = False) -> Plan:
         if session.status == "stale" and (named or chats or not session.chat):
             due.append(session)
         elif session.status == "stale":
-            why = f"a {session.source or 'possible'} chat, {session.why}; name it, or pass --chats"
+            why = (
+                f"a {session.source or 'possible'} chat, {session.why}; name it with --only, or"
+                " add --chats"
+            )
             held.append(Held(session.profile, session.id, why))
         elif session.status == "held" or named:
             held.append(Held(session.profile, session.id, session.why))
@@ -70,7 +73,7 @@ def plan_memory(audit: Audit, choice: Choice) -> Plan:
         for item in audit.memory:
             if (item.profile, item.target) == (name, file.target) and not item.exact:
                 plan.held.append(
-                    Held(name, file.target, f"{item.kind}, yours to judge: {item.why}")
+                    Held(name, file.target, f"{item.kind}, for you to decide: {item.why}")
                 )
     plan.title = f"Remove {plural(copies, 'exact duplicate')} from memory"
     return plan
@@ -158,5 +161,9 @@ def plan_disk(audit: Audit, choice: Choice) -> Plan:
         except (LensError, OSError) as error:
             held.append(Held(item.profile, item.target, str(error)))
     title = f"Quarantine {plural(len(moves), 'item')} ({size(sum(move.size for move in moves))})"
-    notes = ["The space is freed only by a purge."] if moves else []
+    notes = (
+        ["The files are moved to a quarantine folder. `hermes-lens purge` frees the space."]
+        if moves
+        else []
+    )
     return Plan(title, list(moves), held, notes, independent=True)

@@ -79,5 +79,5 @@ def _abandon(journal: Journal, action: Action) -> str:
         shifting.roll_back(journal, action)
         journal.under_way.unlink()
     except (LensError, OSError):
-        return "A part was made. Once the cause is gone, the next start rolls it back."
+        return "Some changes were made. Fix the cause and run hermes-lens again to roll them back."
     return "Nothing was changed."

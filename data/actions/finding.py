@@ -25,8 +25,9 @@ class FindingPlan(Plan):
 def plan_finding(home: Home, finding: Finding) -> Plan:
     if not finding.settings:
         why = (
-            f"No setting does this. {' '.join(finding.plan)} `apply {finding.id} --prompt` has"
-            f" it as a prompt for Hermes, and `done {finding.id}` tracks the result."
+            f"No setting does this. {' '.join(finding.plan)} `hermes-lens apply {finding.id}"
+            f" --prompt` prints a prompt for Hermes, and `hermes-lens done {finding.id}` tracks"
+            " the result."
         )
         return Plan(finding.title, held=[Held(finding.profile, finding.id, why)])
     profile, seen = home.profile(finding.profile), lists_seen_by([finding])

@@ -101,7 +101,8 @@ def forget_sessions(
             " Those go on counting until it deletes them, and are not archived again."
         )
     plan.notes.append(
-        "Only our archive changes. A copy stays in the quarantine until `hermes-lens purge`."
+        "Only the archive of hermes-lens changes. A copy stays in the quarantine until"
+        " `hermes-lens purge`."
     )
     return plan
 

@@ -155,7 +155,7 @@ class Journal:
             raise LensError(f"{path} is damaged: {error}.") from error
         named = [*action.taken_back, *action.purged_changes, *(action.undoing or ())]
         if named and not 0 <= min(named) <= max(named) < len(action.changes):
-            raise LensError(f"{path} is damaged: it names a change that it does not hold.")
+            raise LensError(f"{path} is damaged: it names a change that it does not contain.")
         action.changes = self.places.located(action.changes)
         return action
 

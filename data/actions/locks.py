@@ -29,7 +29,7 @@ def locked(path: Path, wait: bool = True) -> Iterator[None]:
         deadline = time.monotonic() + (WAIT_SECONDS if wait else 0)
         while not _take(handle):
             if time.monotonic() >= deadline:
-                raise Busy(f"{path} is held by another program. Try again in a moment.")
+                raise Busy(f"{path} is locked by another program. Try again in a moment.")
             time.sleep(0.05)
         yield
     finally:

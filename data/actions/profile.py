@@ -51,7 +51,7 @@ class CreateProfile(Change, frozen=True, kw_only=True, tag="profile"):
 
     def hindrance(self, vault: Path, state: State) -> str | None:
         if state == "changed" and has_sessions(self.place):
-            return "The profile has sessions by now, which would go with it."
+            return "The profile now has sessions, which would be removed with it."
         return super().hindrance(vault, state)
 
     def shift(self, vault: Path, forward: bool) -> None:

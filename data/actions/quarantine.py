@@ -53,7 +53,7 @@ class Quarantine(Change, frozen=True, kw_only=True, tag="quarantine"):
             if _linked(self.place.path, there) or (
                 os.path.lexists(there) and not filecmp.cmp(old, there, shallow=False)
             ):
-                return f"Something else is in its place now. Ours stays in {vault}."
+                return f"Something else is in its place now. The original stays in {vault}."
         return None
 
     def shift(self, vault: Path, forward: bool) -> None:
@@ -65,7 +65,7 @@ class Quarantine(Change, frozen=True, kw_only=True, tag="quarantine"):
         folders = Folders(changes[0].place.path)
         for change in changes:
             if folders.lead_through_link(change.target):
-                yield "It lies behind a link now."
+                yield "Its path now goes through a link."
             else:
                 yield change._take(vault) if forward else change._put_back(vault, folders.home)
 
@@ -139,7 +139,7 @@ def quarantine(
     found = listing(path)
     is_behind_link = (folders or Folders(profile.path)).lead_through_link(target)
     if is_behind_link or any(stat.S_ISLNK(status.st_mode) for _, status in found):
-        raise LensError(f"{target} is, holds or lies behind a link.")
+        raise LensError(f"{target} is a link, contains one, or is reached through one.")
     if not found and not os.path.exists(path):
         raise LensError(f"{path} does not exist.")
     return Quarantine(

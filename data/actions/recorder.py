@@ -106,7 +106,7 @@ def guard_removal(home: Home, profiles: Sequence[Profile]) -> Plan:
         plan.changes.append(quarantine(root, plugin.RULES, "the guard's rules"))
     recorder = recorder_status(root, True)
     if not (recorder.calls or recorder.problem or plugin.is_installed(root)):
-        plan.changes += _database(root, "the guard's meters")
+        plan.changes += _database(root, "the guard's spending counters")
     return plan
 
 

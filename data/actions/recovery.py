@@ -47,7 +47,8 @@ def recover(home: Home, warnings: list[str]) -> None:
         pass  # it was not cut short: another copy is at work
     except OSError as error:
         warnings.append(
-            f"An action was cut short, and cannot be settled yet. {shifting.cause(error)}"
+            "An action was interrupted, and cannot be finished or rolled back yet."
+            f" {shifting.cause(error)}"
         )
 
 
@@ -61,16 +62,18 @@ def settle(journal: Journal, warnings: list[str], run: str = "The last run") -> 
         kept = journal.path(journal.next_id())
         kept.parent.mkdir(mode=0o700, exist_ok=True)
         journal.under_way.rename(kept)
-        warnings.append(f"An action was cut short and cannot be settled. {error} See {kept}.")
+        warnings.append(
+            f"An action was interrupted, and cannot be finished or rolled back. {error} See {kept}."
+        )
         return
     name = f"action {action.id} ({action.title})"
     if action.status != "applying":
-        warnings.append(f"{run} was cut short in the undo of {name}. {_complete(journal, action)}")
+        warnings.append(f"{run} was interrupted while undoing {name}. {_complete(journal, action)}")
     elif action.id in journal.ids():
         journal.under_way.unlink()
-        warnings.append(f"{run} was cut short just after {name}, which is complete.")
+        warnings.append(f"{run} was interrupted just after {name}, which is complete.")
     else:
-        warnings.append(f"{run} was cut short in {name}. {_roll_back(journal, action)}")
+        warnings.append(f"{run} was interrupted in {name}. {_roll_back(journal, action)}")
 
 
 def _roll_back(journal: Journal, action: Action) -> str:
@@ -107,4 +110,4 @@ def _complete(journal: Journal, action: Action) -> str:
 
 
 def _stands(action: Action, why: str) -> str:
-    return f"A part of it stands. {why} Run `hermes-lens undo {action.id}`."
+    return f"Some of its changes are still in place. {why} Run `hermes-lens undo {action.id}`."

@@ -85,7 +85,10 @@ def close_sessions(
         plan.notes += closing.cautions(profile, own, release)
         for session, close in zip(own, closing.plan_closes(profile, own, release), strict=True):
             if close.is_final and not is_named(profile.name, session.id):
-                why = f"{session.why}, but once it is closed {close.fate}; name it to accept that"
+                why = (
+                    f"{session.why}, but once it is closed {close.fate}; name it with --only to"
+                    " accept that"
+                )
                 plan.held.append(Held(profile.name, session.id, why))
             else:
                 plan.changes.append(_change(profile, session, close, stale_hours))

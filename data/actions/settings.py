@@ -22,7 +22,10 @@ from .list_edit import edited_list
 from .plan import Change, Held, Plan
 from .yaml_diff import shown_value
 
-_RESTART = "New sessions take this up. Restart a running gateway; open chats keep their settings."
+_RESTART = (
+    "This applies to new sessions. Restart the gateway if it is running; open chats keep their"
+    " old settings."
+)
 
 
 def plan_settings(

@@ -14,7 +14,7 @@ from .journal import Action, Journal, open_journal
 from .plan import Change, Outcome, Plan
 from .recovery import turn
 
-_UNSHOWN = "The preview did not list it as one to take back."
+_UNSHOWN = "The preview did not list it as one to undo."
 
 
 @dataclass
@@ -81,7 +81,10 @@ def undo(
             shifting.take_back(journal, action, taken)
             shifting.finish_undo(journal, action, recorded.status == "partial")
         except (LensError, OSError) as error:
-            result = "A part was undone. Once the cause is gone, the next start does the rest."
+            result = (
+                "Some changes were undone. Fix the cause and run hermes-lens again to undo the"
+                " rest."
+            )
             if not taken:
                 result = "Nothing was undone."
                 with suppress(OSError):  # else the next start goes on with it
@@ -94,13 +97,15 @@ def undo_result(action: Action, outcome: Outcome) -> str:
     """What an undo came to, in words."""
     name = f"action {action.id}"
     if outcome.applied:
-        taken = f"Took back {plural(len(outcome.changes), 'change')} of {name}."
+        taken = f"Undid {plural(len(outcome.changes), 'change')} of {name}."
     else:
-        taken = f"No change of {name} was taken back."
+        taken = f"No change of {name} was undone."
     if not outcome.held:
-        return taken if outcome.applied else f"{taken} All was as before already."
+        return (
+            taken if outcome.applied else (f"{taken} Everything was already as it had been before.")
+        )
     first = outcome.held[0]
-    held = f"{plural(len(outcome.held), 'change')} could not be"
+    held = f"{plural(len(outcome.held), 'change')} could not be undone"
     such_as = ", such as" if len(outcome.held) > 1 else ":"
     return f"{taken} {held}{such_as} {first.target} in profile {first.profile}. {first.why}"
 

@@ -104,7 +104,8 @@ def explained(path: Path) -> Iterator[None]:
         if code.startswith(_NOT_THE_FILES_FAULT):
             raise ArchiveError(f"Cannot use the archive {path}: {error}.") from error
         raise ArchiveError(
-            f"The archive {path} is damaged: {error}. Restore it, or move it away to start anew."
+            f"The archive {path} is damaged: {error}. Restore it, or move it away to start a new"
+            " one."
         ) from error
 
 

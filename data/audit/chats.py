@@ -29,5 +29,5 @@ def audit_chats(
             why = f"has been idle for {duration(now() - last)}, and keeps its old context{size}"
         else:
             continue
-        why = f"The chat {route.chat} {why}. Send /new there to start afresh."
+        why = f"The chat {route.chat} {why}. Send /new there to start a new session."
         yield AuditItem(kind=kind, profile=profile.name, target=route.session_id, why=why)

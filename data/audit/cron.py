@@ -95,7 +95,7 @@ def _stale_inputs(profile: Profile, job: Job, jobs: Sequence[Job]) -> Iterator[s
         if outputs := outputs_in(profile.path / OUTPUT_FOLDER / id[:200]):
             state = "removed" if source is None else "failing" if source.enabled else "paused"
             name, age = quoted(source.name, 40) if source else id, duration(now() - outputs[0][0])
-            yield f"is fed the output of the {state} job {name}, now {age} old"
+            yield f"is given the output of the {state} job {name}, now {age} old"
 
 
 def _same_setting(a: Job, b: Job) -> bool:

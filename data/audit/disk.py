@@ -20,7 +20,7 @@ from .item import AuditItem, quoted
 
 KEPT_OUTPUTS = 10
 _UNREAD_SECONDS = 7 * DAY
-_LINKED = "it is a link, or lies behind one"
+_LINKED = "it is a link, or is reached through one"
 # "doubtful" goes only if the user names it; "protected" never does.
 Verdict = Literal["cruft", "doubtful", "protected"]
 
@@ -124,7 +124,7 @@ def _backups(profile: Profile, files: Sequence[memory.MemoryFile]) -> Iterator[D
             continue
         if lone := tuple(entry for entry in entries if not _is_known(entry, known)):
             some = plural(len(lone), "entry", "entries")
-            why = f"it holds {some} found nowhere else: {quoted(lone[0])}"
+            why = f"it has {some} found nowhere else: {quoted(lone[0])}"
             yield _item("memory_backup", profile, path, why, "doubtful", lone)
         else:
             yield _item("memory_backup", profile, path, "all of its entries are still in memory")
@@ -190,11 +190,11 @@ def _orphan(profile: Profile, folder: Path, jobs: Sequence[Job], sure: bool) -> 
     if not sure:
         why = "jobs.json does not say for certain which jobs exist"
     elif reader := next((job for job in jobs if folder.name in job.context_from), None):
-        why = f"its job is gone, but {quoted(reader.name, 40)} is still fed from it"
+        why = f"its job is gone, but {quoted(reader.name, 40)} still reads its output"
     elif any(path.is_symlink() or path.suffix == ".lock" for path in inside):
-        why = "its job is gone, but it holds a link or a lock file"
+        why = "its job is gone, but it contains a link or a lock file"
     elif any(path.suffix not in (".md", ".txt") for path in inside):
-        why, verdict = "its job is gone, but it holds more than outputs", "doubtful"
+        why, verdict = "its job is gone, but it contains more than outputs", "doubtful"
     elif len(outputs) == 1 and now() - outputs[0][0] < _UNREAD_SECONDS:
         why, verdict = "it may be the only, recent result of a job that ran once", "doubtful"
     else:

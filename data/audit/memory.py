@@ -186,5 +186,5 @@ def _verbose(profile: str, entry: MemoryEntry) -> list[MemoryItem]:
     paragraph = max(entry.text.split("\n"), key=len)
     if len(paragraph) + 1.5 * len(_WIDE.findall(paragraph)) < _VERBOSE:
         return []
-    why = f"{quoted(paragraph)} takes {len(paragraph):,} characters, and goes with every call"
+    why = f"{quoted(paragraph)} takes {len(paragraph):,} characters, and is sent with every call"
     return [_item("verbose", profile, [entry], why)]

@@ -34,7 +34,7 @@ def _verdict(code: str) -> tuple[str, str]:
     if not close:
         return (
             "no_closing",
-            "It does not close stale sessions. That is no fault: a job can do it safely.",
+            "It does not close stale sessions. That is fine: a job can do it safely.",
         )
     statement = code[close.start() : close.end() + 400]
     if not _BY_START.search(statement):  # the rows may be chosen first, and then closed by id
@@ -44,4 +44,4 @@ def _verdict(code: str) -> tuple[str, str]:
             "It closes stale sessions by their start time, and so ends chats that are in use."
             " Remove that block, and let a job do it safely."
         )
-    return "closes", "It closes stale sessions itself, with no record to undo that by."
+    return "closes", "It closes stale sessions itself, in a way that cannot be undone."

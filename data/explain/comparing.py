@@ -172,13 +172,13 @@ def _cautions(found: Comparison, first: float | None) -> Iterator[str]:
     window, against = found.scope.window, found.against
     if first is not None and not found.is_whole:
         yield (
-            f"The history begins on {moment(first)}, so it does not fill the earlier window."
-            " What looks new may only be unrecorded."
+            f"The history begins on {moment(first)}, so it does not fill the earlier window. What"
+            " looks new may only be missing from it."
         )
     if against.until > clock.now() + clock.BUCKET:
-        yield "The other window is not over yet, so its figures are short."
+        yield "The other window is not over yet, so its figures are incomplete."
     if against.since < window.until and window.since < against.until:
-        yield "The two windows overlap, so some calls stand in both."
+        yield "The two windows overlap, so some calls count in both."
 
 
 def _look_into(

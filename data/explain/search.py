@@ -47,8 +47,8 @@ def search(ledger: Ledger, scope: Scope, text: str, limit: int | None = None) ->
     holding = _holding(ledger, scope, text, result.warnings)
     if len(holding) > MOST_SESSIONS:
         result.warnings.append(
-            f"{len(holding):,} sessions hold this text. Only the {MOST_SESSIONS:,} costliest are"
-            " listed. A longer text or a shorter window finds fewer."
+            f"{len(holding):,} sessions contain this text. Only the {MOST_SESSIONS:,} most"
+            " expensive are listed. A longer text or a shorter window finds fewer."
         )
     keys = list(holding)[:MOST_SESSIONS]
     rows = ledger.ask(

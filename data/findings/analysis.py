@@ -110,8 +110,8 @@ def _analyze_saved(
     if not is_billed:
         session.main = [_estimated_bill(saved, transcript, schemas, prices)]
         warnings.append(
-            f"This {saved.kind} holds no usage, so every figure is estimated from its text,"
-            " with a cache that stayed warm."
+            f"This {saved.kind} has no token counts, so every figure is estimated from its text,"
+            " assuming that the prompt cache never expired."
         )
     if session.started_at:  # else today's prices hold
         complete_bills(session)

@@ -58,7 +58,7 @@ def hold_if_small(finding: Finding, bill: Saving, measure: Measure) -> Hold | No
         return Hold("worth", f"It saves less than {LISTED_SHARE[finding.risk]:.0%} of the bill.")
     if finding.pace and saved * finding.pace < monthly and saved < max(least, _LARGE_SHARE * whole):
         amount = measure.with_unit(measure.spell(saved * finding.pace, True))
-        return Hold("worth", f"It saves {amount} a month.")
+        return Hold("worth", f"It saves only {amount} a month.")
     return None
 
 
@@ -80,7 +80,7 @@ def _why_too_soon(grounds: Grounds) -> str:
     needed = plural(grounds.fewest, grounds.noun)
     if grounds.days:
         needed += f" over {grounds.days} days"
-    return f"It takes {needed} to tell, and there {_so_far(grounds)}."
+    return f"It takes {needed} to be sure, and there {_so_far(grounds)}."
 
 
 def _so_far(grounds: Grounds) -> str:
@@ -109,5 +109,7 @@ def _why_not_doable(book: Book, draft: Draft, earlier: Iterable[Finding]) -> str
             if wanted.get(setting.key, setting) != setting:
                 return f"It would undo {other.id}, which sets {setting.key} too."
     if draft.risk == "high":
-        return "It changes how well the agent works. Only `plan --risk high` takes it."
+        return (
+            "It changes how well the agent works. Only `hermes-lens plan --risk high` includes it."
+        )
     return ""

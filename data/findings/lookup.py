@@ -57,4 +57,4 @@ def named_finding(found: Findings, name: str) -> Finding:
         )
     there = ", ".join(finding.id for finding in fits or found.findings) or "none"
     how_many = "Several findings start" if fits else "No finding in this window starts"
-    raise LensError(f"{how_many} with {name!r}. There is: {there}.")
+    raise LensError(f"{how_many} with {name!r}. Choose from: {there}.")

@@ -69,7 +69,7 @@ def _standing_marks(home: Home, warnings: list[str]) -> dict[str, Mark]:
     try:
         marks = _read(marks_file(home))
     except LensError as error:
-        warnings.append(f"{error} Every finding is shown as open.")
+        warnings.append(f"{error} Dismissed and done findings are listed again.")
         return {}
     return {id: mark for id, mark in marks.items() if action_stands(home, mark.action)}
 

@@ -47,7 +47,11 @@ class Tracked:
             return "too little use to tell"
         if in_money and before.usd and saving.usd is not None:
             return f"{round(-100 * saving.usd / before.usd):+d}%"
-        return f"{round(-100 * saving.tokens / before.tokens):+d}%" if before.tokens else "no base"
+        return (
+            f"{round(-100 * saving.tokens / before.tokens):+d}%"
+            if before.tokens
+            else ("nothing to compare with")
+        )
 
     @property
     def verdict(self) -> str:

@@ -32,8 +32,8 @@ def read_rules(home: Home) -> Rules:
         return Rules() if data is None else Rules.read(data)
     except ValueError as error:
         raise LensError(
-            f"{rules_file(home)} cannot be used: {error}."
-            " Mend it, or start anew with `hermes-lens guard clear all`."
+            f"{rules_file(home)} cannot be used: {error}. Fix it, or start again with `hermes-lens"
+            " guard clear all`."
         ) from error
 
 
@@ -80,7 +80,7 @@ def without(rules: Rules, names: Iterable[str], owner: tuple[str, str]) -> Rules
             rules = replace(rules, rules=kept)
         else:
             there = ", ".join(map(str, rules.rules)) or "none"
-            raise LensError(f"There is no such rule {name} to clear. There is: {there}.")
+            raise LensError(f"There is no rule {name} to clear. Rules that are set: {there}.")
     return rules
 
 
@@ -94,7 +94,7 @@ def _name(written: str, *more: str) -> str:
         return name
     near = get_close_matches(name, NAMES, 1)
     hint = f"Did you mean {near[0]}?" if near else f"The rules are {', '.join(NAMES)}."
-    raise LensError(f"{written!r} is no rule. {hint}")
+    raise LensError(f"{written!r} is not a rule. {hint}")
 
 
 def _limit(name: str, value: str) -> float:
@@ -112,4 +112,4 @@ def _limit(name: str, value: str) -> float:
     ):
         return round(limit)
     examples = "5 or 0.50" if is_money else "5" if name == REPEATS else "500k or 20M"
-    raise LensError(f"{value!r} is no limit for {name}. Write it like {examples}.")
+    raise LensError(f"{value!r} is not a valid limit for {name}. Write it like {examples}.")

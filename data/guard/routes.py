@@ -68,7 +68,7 @@ def cannot_bind(rule: Rule, routes: Routes) -> Iterator[str]:
     ]
     if rule.is_money and causes:
         yield (
-            f"{rule.name} cannot bind {', '.join(causes)}. Cap the tokens too, such as with"
+            f"{rule.name} does not limit {', '.join(causes)}. Cap the tokens too, for example with"
             f" `hermes-lens guard set {rule.period}_tokens=20M`."
         )
 

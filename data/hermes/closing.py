@@ -51,7 +51,7 @@ def cautions(profile: Profile, sessions: Sequence[OpenSession], release: Release
     if outlook := _outlook(_plan_closes(profile, sessions, release, pruning)):
         yield f"{_why_pruned(profile, release, pruning)} {outlook}"
     if release.caution:
-        yield f"The store of profile {profile.name}: {release.caution}"
+        yield f"The database of profile {profile.name}: {release.caution}"
     if _gateway_runs(profile):
         yield f"The gateway of profile {profile.name} seems to be running. The write is brief."
 

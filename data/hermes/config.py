@@ -40,7 +40,7 @@ class Config:
         try:
             values = read_yaml(path)
             if not isinstance(values, dict | None):
-                raise LensError(f"{path} does not hold `key: value` lines.")
+                raise LensError(f"{path} does not consist of `key: value` lines.")
         except LensError as error:
             warnings.append(f"{error} Hermes's defaults are assumed.")
             values = None
@@ -173,7 +173,10 @@ class Config:
 
     def _warn_of(self, key: Key) -> bool:
         fault = self.unresolved(key)
-        if fault and (warning := f"{fault} What rests on it may be wrong.") not in self.warnings:
+        if (
+            fault
+            and (warning := f"{fault} Figures that depend on it may be wrong.") not in self.warnings
+        ):
             self.warnings.append(warning)
         return bool(fault)
 

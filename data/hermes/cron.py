@@ -86,7 +86,7 @@ def jobs_in(document: Any, path: Path, warnings: list[str]) -> list[Job]:
         # Beside bare jobs stand keys such as `updated_at`.
         keyed = [(k, v) for k, v in entries.items() if entries is not document or _is_job(v)]
     else:
-        raise LensError(f"{path} does not hold a list of jobs.")
+        raise LensError(f"{path} does not contain a list of jobs.")
     jobs = []
     for number, (key, entry) in enumerate(keyed, 1):
         if not isinstance(entry, dict):

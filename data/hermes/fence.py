@@ -25,7 +25,7 @@ def check_fence(profile: Profile, config: Config, folder: Path) -> None:
         for name in (FENCE, _YOLO):
             if re.search(rf"(?m)^[^#\n]*\b{name}'?\s*=".encode(), text):
                 raise LensError(
-                    f"{dotenv} sets {name}, which would move the lane's fence. Remove it."
+                    f"{dotenv} sets {name}, which would change where the lane may write. Remove it."
                 )
     if config.text("terminal.backend") not in ("", "local"):
         raise LensError(f"A lane that edits needs terminal.backend: local in {config.path}.")
@@ -34,7 +34,9 @@ def check_fence(profile: Profile, config: Config, folder: Path) -> None:
             f"{key} in {config.path} would let the worker write ~/.ssh/config. Remove it."
         )
     if os.pathsep in str(folder)[2:]:
-        raise LensError(f"Hermes cannot fence {folder}: its path holds {os.pathsep!r}.")
+        raise LensError(
+            f"Hermes cannot confine the lane to {folder}: its path contains {os.pathsep!r}."
+        )
 
 
 def check_folder(profile: Profile, config: Config, schema: int) -> None:

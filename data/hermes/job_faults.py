@@ -42,7 +42,7 @@ _OWN_CAUSES = (
     ),
     (
         _any_of(r"idle for \d+s \(limit", r"timed out \(inactivity\)"),
-        "The run stood still until Hermes stopped it: look at its last activity, or raise"
+        "The run was inactive until Hermes stopped it: look at its last activity, or raise"
         " HERMES_CRON_TIMEOUT.",
     ),
     (
@@ -73,7 +73,7 @@ def fault_of(job: Job) -> JobFault | None:
     error = one_line(job.last_error or "Hermes kept no message")
     has_failed = job.last_status == "error" or job.raw.get("state") == "error"
     if job.last_status == "blocked_config" or (has_failed and _REFUSED.search(error)):
-        advice = "Hermes will refuse each run until that is put right."
+        advice = "Hermes will refuse each run until that is fixed."
         return JobFault("blocked", re.sub(r"\[blocked_config[^\]]*\] *", "", error), advice)
     if has_failed:
         return _failure(error)
@@ -90,9 +90,13 @@ def _failure(error: str) -> JobFault:
         advice = "Hermes was shut down during the run, so the next one should work."
         return JobFault("erroring", error, advice, passes=True)
     if _ENVIRONMENTAL.search(error):
-        advice = "It looks environmental: pause it until the service is back."
+        advice = "It looks environmental, such as an outage: pause it until the service is back."
         return JobFault("erroring", error, advice, passes=True)
-    return JobFault("erroring", error, "It does not look environmental: the job needs a fix.")
+    return JobFault(
+        "erroring",
+        error,
+        "It does not look environmental, such as an outage: the job itself needs a fix.",
+    )
 
 
 def _failed_delivery(error: str) -> JobFault:

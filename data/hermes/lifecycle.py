@@ -29,10 +29,16 @@ _FIELDS = ("id", "title", "source", "started_at", "last_activity_at", "pinned", 
 _LEASED = "coalesce(expires_at > :now, 1)"
 _UNDELIVERED = "coalesce(delivery_state NOT IN ('delivered', 'dropped'), 1)"
 _RUNNING = "status IS NOT 'terminal'"
-_AWAITS = "it awaits a delegate"
+_AWAITS = "it is waiting for a subagent"
 _CLAIMS = (
     ("compression_locks", "session_id", "expires_at", _LEASED, "it is being compressed"),
-    ("session_turn_leases", "conversation_id", "expires_at", _LEASED, "a turn has leased it"),
+    (
+        "session_turn_leases",
+        "conversation_id",
+        "expires_at",
+        _LEASED,
+        "a running turn has locked it",
+    ),
     ("session_admissions", "target_session_id", "status", _RUNNING, "a message is queued for it"),
     ("worker_executions", "session_id", "status", _RUNNING, "a worker has not finished in it"),
     ("async_delegations", "origin_session", "delivery_state", _UNDELIVERED, _AWAITS),
@@ -177,7 +183,7 @@ class _Facts:
     def hold(self, id: str, source: str, key: Any, last: float) -> str | None:
         is_local, route = source in LOCAL_SOURCES, self.routes.get(id)
         if route and not (is_local and route.is_local):
-            return f"the chat {route.chat} still continues it; send /new there"
+            return f"the chat {route.chat} still uses it; send /new there"
         has_local_key = is_local and (key in self.local_keys or is_local_key(key))
         if key and not has_local_key and self._is_newest_of(key, id):
             return "the gateway would resume it; send /new in its chat"
@@ -187,7 +193,7 @@ class _Facts:
             return claim
         if self.backend and source not in _NEVER_IN_AN_APP:
             return "a running Hermes app may have it open"
-        return "it has a continuation" if self._is_continued(id, last) else None
+        return "another session continues it" if self._is_continued(id, last) else None
 
     def _claims(self) -> Iterator[tuple[Any, str]]:
         for table, owner, needed, test, meaning in _CLAIMS:

@@ -99,7 +99,7 @@ def _document(folder: Path) -> dict[Any, Any]:
     except OSError as error:
         raise LensError(f"Cannot read {path}: {error.strerror}.") from error
     if not isinstance(document, dict | None):
-        raise LensError(f"{path} does not hold `key: value` lines.")
+        raise LensError(f"{path} does not consist of `key: value` lines.")
     return document or {}
 
 

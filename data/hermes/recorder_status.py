@@ -53,7 +53,7 @@ class RecorderStatus:
         if self.calls:
             words.append(f"{self.calls:,} calls, the last {moment(self.last_call_at)}")
         if self.drift is not None:
-            words.append(f"calibration drift {self.drift:+.1%}")
+            words.append(f"estimates off by {self.drift:+.1%}")
         return "; ".join(words)
 
 
@@ -72,10 +72,14 @@ def recorder_status(profile: Profile, switched_on: bool) -> RecorderStatus:
         status.state = "switched off"
     elif not plugin.is_enabled(Config.read(profile, [])):
         status.state = "disabled"
-        status.problem = "config.yaml does not enable the recorder. Run `recorder install` again."
+        status.problem = (
+            "config.yaml does not enable the recorder. Run `hermes-lens recorder install` again."
+        )
     elif cause := fault or _breaker(profile):
         status.state = "breaker open"
-        status.problem = f"The recorder's breaker is open; Hermes is not affected. {cause}"
+        status.problem = (
+            f"The recorder has paused itself after an error; Hermes is not affected. {cause}"
+        )
     elif (state := activity(profile, status.last_call_at, plugin.MANIFEST)) == "not recording":
         status.state = "not recording"
         status.problem = "The recorder is installed but not recording. Restart Hermes to load it."
@@ -83,7 +87,8 @@ def recorder_status(profile: Profile, switched_on: bool) -> RecorderStatus:
         status.state = state
         if abs(status.drift or 0) > DRIFT_LIMIT:
             status.problem = (
-                f"Calibration drifts by {status.drift:+.0%}: totals are exact, shares less sure."
+                f"Estimated sizes are off by {status.drift:+.0%}: totals are exact, but the"
+                " breakdown is less certain."
             )
     return status
 

@@ -69,7 +69,7 @@ def _latest_conversation(path: Path, warnings: list[str]) -> dict[str, Any]:
         documents = [meta | {"messages": documents}]
     whole = [document for document in documents if _chat(_body(document))]
     if not whole:
-        raise LensError(f"{path} holds no conversation. It should be {_KINDS}.")
+        raise LensError(f"{path} contains no conversation. It should be {_KINDS}.")
     if len(whole) > 1:
         warnings.append(f"{path} holds {len(whole):,} sessions. This is the latest.")
     return max(whole, key=lambda document: read_time(document.get("started_at")) or 0)

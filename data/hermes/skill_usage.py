@@ -23,7 +23,7 @@ def read_skill_usage(profile: Profile, warnings: list[str]) -> dict[str, SkillUs
     try:
         records = read_json(path)
         if not isinstance(records, dict | None):
-            raise LensError(f"{path} does not hold a record for each skill.")
+            raise LensError(f"{path} does not contain a record for each skill.")
     except LensError as error:
         warnings.append(f"{error} Only the stored sessions tell which skills are used.")
         return {}

@@ -73,7 +73,9 @@ def store_parts(profile: Profile) -> list[StorePart]:
         StorePart("other tables and indexes", used - sum(sizes.values()), estimated=True),
         StorePart("free pages", whole - used, compact),
         StorePart(
-            "WAL", wal.stat().st_size if wal.exists() else 0, "never delete it; Hermes folds it in"
+            "WAL",
+            wal.stat().st_size if wal.exists() else 0,
+            "never delete it; Hermes merges it into state.db",
         ),
     ]
     return sorted((part for part in parts if part.size), key=lambda part: -part.size)

@@ -42,7 +42,7 @@ class Store:
             tables = (_SESSIONS, _USAGE, _MESSAGES, _PROMPTS, _ADMISSIONS)
             self._has = {table: columns(self._db, table) for table in tables}
             if not self._has[_SESSIONS]:
-                raise StoreError(f"{path} is not a Hermes store: it has no sessions table.")
+                raise StoreError(f"{path} is not a Hermes database: it has no sessions table.")
         except (sqlite3.Error, StoreError) as error:
             self._db.close()
             raise error if isinstance(error, StoreError) else explain(path, error) from None

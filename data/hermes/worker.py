@@ -144,8 +144,8 @@ def _unfenced(schema: int) -> str:
     else:
         cause = "This Hermes runs every chat in its gateway."
     return (
-        f"{cause} There the write fence and the timeout cannot be enforced, so a fix lane does not"
-        " run. Nothing was sent. `review`, `pr` and `log` still work."
+        f"{cause} There the limit on where it writes and the timeout cannot be enforced, so a fix"
+        " lane does not run. Nothing was sent. `review`, `pr` and `log` still work."
     )
 
 

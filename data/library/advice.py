@@ -164,7 +164,7 @@ class AdviceMethods(LensCore):
                 ref = named_session(ledger, session, self.profile)
                 why = f"No stored session starts with {session!r}."
             else:
-                ref, why = latest_session(ledger, self.profile), "state.db holds no session."
+                ref, why = latest_session(ledger, self.profile), "state.db has no sessions."
             if ref:
                 return analyze_stored(ledger, ref, detectors)
         if not (paths := saved_files(*folders, session=session or "")):
@@ -183,5 +183,7 @@ class AdviceMethods(LensCore):
         path, warnings = Path(path), [] if warnings is None else warnings
         paths = (saved_files(path / "sessions") or saved_files(path)) if path.is_dir() else [path]
         if not paths:
-            raise LensError(f"{path} holds no request dump, snapshot or export (*.json, *.jsonl).")
+            raise LensError(
+                f"{path} contains no request dump, snapshot or export (*.json, *.jsonl)."
+            )
         return analyze_latest(paths, load_settings(None, warnings), detectors, warnings)

@@ -58,7 +58,7 @@ def _yesterday(lens: "GuardingMethods", day: date, measure: Measure) -> str:
     if len(days) < _FEWEST_DAYS:
         return f"{line}."
     usual = median(map(measure.of, days))
-    line += f"; a usual day is {measure.with_unit(measure.spell(usual, True))}."
+    line += f"; a typical day is {measure.with_unit(measure.spell(usual, True))}."
     if measure.of(spent) >= _JUMP * usual:
         usual_day = Window.of_day(date.fromisoformat(days[len(days) // 2].name))
         found = lens.compare(scope, usual_day)
@@ -106,7 +106,7 @@ def _failing(lens: "GuardingMethods") -> Iterator[str]:
 
 def _unread(budget: Budget) -> Iterator[str]:
     if budget.unread:
-        yield "A store could not be read, so these figures may be too low."
+        yield "A profile's state.db could not be read, so these figures may be too low."
 
 
 def _next_step(lens: "GuardingMethods") -> Iterator[str]:

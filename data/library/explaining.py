@@ -110,7 +110,7 @@ class ExplainingMethods(BillMethods):
     def set_fee(self, provider: str, usd: float | None) -> None:
         """What a subscription costs a month, or None to take that back."""
         if usd is not None and not 0 < usd <= 10**6:
-            raise LensError("A fee is above 0, and at most a million dollars.")
+            raise LensError("A fee must be above 0, and at most a million dollars.")
         save_entries(provider.strip().lower(), plan_fees=usd)
         self._reload_settings()
 

@@ -88,13 +88,15 @@ class GuardingMethods(ExplainingMethods, AdviceMethods):
         plan = self._rules_plan("Set the guard's rules", rules)
         plan.notes += self._unbound([rule for rule in rules.rules if rule not in old.rules])
         if rules.mode != old.mode and self.profile:
-            plan.notes.append("The mode holds for all profiles.")
+            plan.notes.append("The mode applies to all profiles.")
         if rules.mode == "warn":
             plan.notes.append(
                 "The guard only warns. `hermes-lens guard set mode=stop` changes that."
             )
         if all(each.state == "not installed" for each in self.guard().profiles):
-            plan.notes.append("Nothing enforces these until `hermes-lens guard install`.")
+            plan.notes.append(
+                "These rules are not enforced until you run `hermes-lens guard install`."
+            )
         return plan
 
     def plan_clear_rules(self, names: Sequence[str], for_job: str | None = None) -> "Plan":
@@ -125,7 +127,7 @@ class GuardingMethods(ExplainingMethods, AdviceMethods):
         plan = rules_plan(
             self.home, "Lift the guard's stops", replace(rules, resumed_at=time.time())
         )
-        plan.notes.append("Each cap that has stopped a turn allows as much once more.")
+        plan.notes.append("Each cap that was reached allows the same amount once more.")
         return plan
 
     def plan_guard(self, files: Mapping[str, bytes]) -> "Plan":
@@ -163,7 +165,7 @@ class GuardingMethods(ExplainingMethods, AdviceMethods):
 
         clock = re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d))?", at.strip())
         if not clock:
-            raise LensError(f"{at!r} is no time of day. Write it like 08:00 or 21:30.")
+            raise LensError(f"{at!r} is not a time of day. Write it like 08:00 or 21:30.")
         profile, schedule = self.profiles[0], f"{int(clock[2] or 0)} {int(clock[1])} * * *"
         only = self.profile or (None if self.home.is_whole else profile.name)
         return digest_plan(self.home, profile, only, schedule, deliver, quiet)

@@ -64,20 +64,22 @@ class PricingMethods(LensCore):
         try:
             msgspec.convert(price, Price)
         except msgspec.ValidationError as error:
-            raise LensError("A price is from 0 to 10,000 dollars per million tokens.") from error
+            raise LensError(
+                "A price must be from 0 to 10,000 dollars per million tokens."
+            ) from error
         self._save_entries(model, prices=price)
 
     def set_payment(self, route: str, payment: Payment) -> None:
         """Say how a provider, a host or a model is paid."""
         if payment not in PAYMENTS:
-            raise LensError(f"A route is paid as one of {', '.join(PAYMENTS)}.")
+            raise LensError(f"The way of paying must be one of {', '.join(PAYMENTS)}.")
         self._save_entries(_route_key(route), routes=payment)
 
     def clear_price(self, name: str) -> None:
         """Take back what `set_price` and `set_payment` said of this name."""
         key = _route_key(name)
         if key not in map(_route_key, (*self.settings.prices, *self.settings.routes)):
-            raise LensError(f"The settings have no price and no route for {one_line(key)}.")
+            raise LensError(f"You have set no price and no way of paying for {one_line(key)}.")
         self._save_entries(key, prices=None, routes=None)
 
     def _save_entries(self, name: str, **values: object) -> None:

@@ -76,7 +76,7 @@ class Planner:
     def plan(self, target: Target | None = None, risk: Risk = "medium") -> SavingPlan:
         """The fewest, safest steps that reach the target. Without one, all that are worth it."""
         if risk not in RISKS:
-            raise LensError(f"A risk is one of {', '.join(RISKS)}.")
+            raise LensError(f"The risk must be one of {', '.join(RISKS)}.")
         measure, allowed = self._measure_for(target), self._allowed(risk)
         whole = measure.of(self._replayed([]).before)
         chooser = Chooser(lambda findings: measure.of(self._replayed(findings)), whole)

@@ -29,7 +29,7 @@ class Target:
             return cls(share=_number(found) / 100)
         if (found := _AMOUNT.fullmatch(text.strip())) and _number(found) > 0:
             return cls(usd=_number(found))
-        raise BadTarget(f"{text[:40]!r} is no target. {_EXAMPLE}")
+        raise BadTarget(f"{text[:40]!r} is not a target. {_EXAMPLE}")
 
     def of(self, whole: float) -> float:
         return self.usd or whole * (self.share or 0)

@@ -49,7 +49,7 @@ def session_lines(audit: Audit) -> list[SessionLine]:
         if chat := chats.pop((s.profile, s.id), None):
             why = chat.why
         elif s.status == "stale" and s.chat:
-            why += "; a chat: mark it"
+            why += "; a chat, so it is closed only if you mark it"
         lines.append(SessionLine(s.profile, s.id, s.title or s.id, s.source, s.idle, s.status, why))
     for c in chats.values():
         lines.append(SessionLine(c.profile, c.target, c.target, "", None, "routed", c.why))

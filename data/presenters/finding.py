@@ -20,8 +20,8 @@ _AS_THEY_ARE = (
 _HELD_AS: dict[Test, str] = {
     "worth": "too small",
     "evidence": "with too little evidence",
-    "open": "seen to already",
-    "doable": "too risky or not doable",
+    "open": "already fixed",
+    "doable": "too risky or not possible",
 }
 
 
@@ -60,7 +60,7 @@ def held_counts(found: Findings) -> dict[Test, int]:
 def held_back(found: Findings) -> str:
     """Such as `Held back: 3 too small, 1 with too little evidence.`; empty if none is."""
     parts = [f"{n:,} {_HELD_AS[test]}" for test, n in held_counts(found).items() if n]
-    return f"Held back: {', '.join(parts)}." if parts else ""
+    return f"Hidden findings: {', '.join(parts)}." if parts else ""
 
 
 def further_options(findings: Sequence[Finding]) -> set[str]:

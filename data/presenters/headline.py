@@ -40,4 +40,5 @@ class Headline:
         return measure.with_unit(measure.in_words(self.unrecorded))
 
     def __str__(self) -> str:
-        return f"{self.total}, and {self.more}" if self.more else self.total
+        figure = self.more_in(self.measure)
+        return f"{self.total}, plus {figure} that Hermes did not record" if figure else self.total

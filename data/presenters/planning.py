@@ -63,8 +63,8 @@ class ShownPlan:
             yield f"`--risk {least}` also allows: {changes}."
         if plan.by_hand and not (plan.target and plan.reached):
             yield (
-                f"`hermes-lens findings` has {plural(len(plan.by_hand), 'more saving')} that no"
-                f" setting makes, the largest {self.words(plan.by_hand[0].own_saving)}."
+                f"`hermes-lens findings` has {plural(len(plan.by_hand), 'more saving')} that you"
+                f" can make by hand. The largest is {self.words(plan.by_hand[0].own_saving)}."
             )
         if plan.waiting:
             yield plan.waiting
@@ -153,11 +153,11 @@ def _line(each: CheckedWork, measure: Measure) -> str:
     if not work.predicted_runs:
         return f"{name}: {'stopped' if each.observed_runs == 0 else 'was to stop, but is on'}."
     was = measure.of(work.before)
-    words = f"{name}: was {_each(work.before, measure)} a {unit}"
+    words = f"{name}: was {_each(work.before, measure)} per {unit}"
     words += f", predicted {_signed(measure.of(work.predicted) / (was or 1))}"
     if each.observed is None:
         needed = ENOUGH_RUNS if work.job else f"{ENOUGH_CALLS} in {ENOUGH_SESSIONS} new sessions"
-        return f"{words}. There were {plural(each.units, unit)} since, of {needed} needed."
+        return f"{words}. Too early to check: {plural(each.units, unit)} since, of {needed} needed."
     words += f", observed {_signed(measure.of(each.observed) / (was or 1))}"
     words += f" over {plural(each.units, unit)}."
     if each.observed_runs is not None:

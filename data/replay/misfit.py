@@ -6,7 +6,7 @@ from enum import IntEnum
 from ..display import percent, plural
 
 POOR_FROM = 0.04  # of the prompt tokens; under the 5 points that must never look sound
-POOR_SPLIT = "poor split"  # beside a heading
+POOR_SPLIT = "unreliable breakdown"  # beside a heading
 _RECORDER = "`hermes-lens recorder install` measures every later call exactly."
 
 
@@ -22,7 +22,7 @@ class Doubt(IntEnum):
 
 _WORDS = {
     Doubt.LOST_ROWS: (
-        "messages that were billed are missing from Hermes's store",
+        "messages that were billed are missing from Hermes's database",
         _RECORDER,
     ),
     Doubt.UNSEEN: (
@@ -31,7 +31,7 @@ _WORDS = {
     ),
     Doubt.NO_PEERS: (
         "no short session of the same kind shows how large the tool schemas are",
-        "One short chat settles it, and so does `hermes-lens recorder install`.",
+        "One short chat fixes that, and so does `hermes-lens recorder install`.",
     ),
     Doubt.NO_TOKENIZER: (
         "sizes that were estimated from bytes do not match the billed prompts",
@@ -68,9 +68,9 @@ class Misfit:
             return None
         where = f" in {plural(self.sessions, 'session')}" if self.sessions > 1 else ""
         return (
-            f"The split by category is poor: {percent(self.share, 1, True)} of the prompt tokens"
-            f" have no sure category, because{where} {self.cause}. Totals are not affected."
-            f" {self.cure}"
+            f"The breakdown by category is unreliable: {percent(self.share, 1, True)} of the"
+            f" prompt tokens may be in the wrong category, because{where} {self.cause}. Totals are"
+            f" not affected. {self.cure}"
         )
 
     @property
@@ -78,7 +78,10 @@ class Misfit:
         """The same for a screen, which has two or three lines to spare."""
         if not self.poor:
             return None
-        return f"Poor split, {percent(self.share, 1, True)} unsure: {self.cause}. {self.cure}"
+        return (
+            f"Unreliable breakdown, {percent(self.share, 1, True)} uncertain: {self.cause}."
+            f" {self.cure}"
+        )
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -126,7 +126,8 @@ def why_unknown(columns: Collection[str]) -> str:
     if 2 * len(lacking) <= len(nearest.needs):
         hint = f" It is like {nearest.title}, but lacks {' and '.join(lacking)}."
     return (
-        f"It is no export that hermes-lens reads.{hint} These are read, as CSV in UTF-8: {known}."
+        f"It is not an export that hermes-lens can read.{hint} It reads these, as CSV in UTF-8:"
+        f" {known}."
     )
 
 

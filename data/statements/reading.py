@@ -64,7 +64,7 @@ def read_exports(path: Path, reading: Reading) -> list[Export]:
     """One for each header in the file: people paste exports one below another."""
     try:
         if not path.is_file():
-            raise LensError("There is no such file." if not path.exists() else "It is no file.")
+            raise LensError("There is no such file." if not path.exists() else "It is not a file.")
         if path.stat().st_size > MOST_BYTES:
             raise LensError(f"It is above {size(MOST_BYTES)}. Export a shorter period.")
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
@@ -121,7 +121,7 @@ class _File:
         if self._without_cost:
             self._reading.warnings.append(
                 f"{self._name}: the cost is blank in {plural(self._without_cost, 'row')} with"
-                " tokens. The statement's money is a floor."
+                " tokens. The statement's true cost may be higher."
             )
         return [export for export in exports if export.days]
 
@@ -163,7 +163,7 @@ class _File:
         try:
             day = self._day(time[:10] if time[4:5] == time[7:8] == "-" else time)
         except ValueError:
-            raise ValueError(f"{_quoted(time)} is no date") from None
+            raise ValueError(f"{_quoted(time)} is not a date") from None
         line = self._line(row)
         export.days.add(day)
         if export.offset is None:
@@ -200,7 +200,7 @@ class _File:
             if self._usd is not None:
                 line.usd = self._spelling.dollars(cell := row[self._usd])
         except ValueError:
-            raise ValueError(f"{_quoted(cell)} is no number") from None
+            raise ValueError(f"{_quoted(cell)} is not a number") from None
         if line.usd and (currency := self._text(row, self._currency).upper()) not in ("USD", "$"):
             if currency:
                 raise other_currency(_quoted(currency))

@@ -18,7 +18,7 @@ from .real_prices import price_in
 from .statement import NO_MODEL, Cell, Statement
 
 _WORTH_SAVING = 0.01  # a price that moves the model's cost by less is ours already
-_ONE_PROFILE = "Ours is only the profile {}. What other profiles used counts as never seen."
+_ONE_PROFILE = "Only the profile {} is counted, so other profiles' use is listed as never seen."
 _WHY: dict[Kind, str] = {
     "price": "the same use at another price",
     "not_in_home": "use that this home never saw",
@@ -215,14 +215,17 @@ def _notes(
         )
     if "not_in_home" in kinds:
         yield (
-            "Use that this home never saw can be that of another program or home on the same"
-            " account, of sessions that were deleted before hermes-lens saw them, or of side tasks"
-            " that Hermes does not record."
+            "Use that this home never saw can come from another program or home on the same"
+            " account, from sessions that were deleted before hermes-lens saw them, or from side"
+            " tasks that Hermes does not record."
         )
         if len(statement.keys) > 1:
             keys = ", ".join(map(one_line, statement.keys[:8]))
-            yield f"The statement has several keys: {keys}. --key keeps to Hermes's own."
+            yield (
+                f"The statement has several keys: {keys}. Add --key NAME to count only the one"
+                " that Hermes uses."
+            )
     if not statement.has_money:
-        yield "This export has no money. Add the provider's cost export to compare prices too."
+        yield "This export has no costs. Add the provider's cost export to compare prices too."
     elif not statement.has_tokens and "unexplained" in kinds:
         yield "This export has no tokens, so another price and more use can look alike."

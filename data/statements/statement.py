@@ -51,7 +51,8 @@ def read_statement(paths: Sequence[Path], key: str | None, warnings: list[str]) 
         _require_key(key, keys, exports)
     if reading.repeated:
         warnings.append(
-            f"{plural(reading.repeated, 'call')} stood twice in these files, and count once."
+            f"{plural(reading.repeated, 'call')} appeared twice in these files, and each is"
+            " counted once."
         )
     counted = [export for export in exports if export.format.tokens]
     priced = [export for export in exports if export.format.usd]
@@ -85,7 +86,7 @@ def _require_key(key: str, keys: list[str], exports: list[Export]) -> None:
         raise LensError("These files name no API key. Leave out --key.")
     if key.strip().casefold() not in map(str.casefold, keys):
         listed = ", ".join(map(one_line, keys[:_LISTED_KEYS]))
-        raise LensError(f"No row is of the key {key!r}. There is: {listed}.")
+        raise LensError(f"No row has the key {key!r}. Choose from: {listed}.")
     if bare := next((it for it in exports if not it.lines and len(exports) > 1), None):
         others = [it for it in exports if it.format is bare.format and it.lines]
         if not others:
@@ -99,7 +100,9 @@ def _shared_days(counted: list[Export], priced: list[Export], warnings: list[str
     spans = [set[date]().union(*map(_span, exports)) for exports in (counted, priced) if exports]
     days = set.intersection(*spans)
     if not days:
-        raise LensError("The usage and the cost are of different days. Give them one at a time.")
+        raise LensError(
+            "The usage file and the cost file cover different days. Give them one at a time."
+        )
     if left := len(set.union(*spans) - days):
         warnings.append(
             f"Only the usage or only the cost covers {plural(left, 'day')}; that is left out."

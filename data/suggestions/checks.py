@@ -77,7 +77,7 @@ def _cited(proposal: Proposal, digest: Digest) -> list[Subject]:
     for name, value in proposal.evidence.items():
         found = digest.figure(name)
         if not found or not math.isclose(value, found[1], rel_tol=_TOLERANCE):
-            raise Unsound(f"cites a figure that the ledger lacks: {name[:80]} = {value:g}")
+            raise Unsound(f"cites a figure that is not in your data: {name[:80]} = {value:g}")
         subjects.append(found[0])
     known = _known_figures(proposal, digest, subjects)
     for said in _FIGURE.finditer(f"{proposal.title} {proposal.why}"):
@@ -87,7 +87,7 @@ def _cited(proposal: Proposal, digest: Digest) -> list[Subject]:
         value, rounding = float(digits.replace(",", "")) * factor, factor / 10 ** len(decimals) / 2
         near = (math.isclose(value, v, rel_tol=_TOLERANCE, abs_tol=rounding) for v in known[unit])
         if (unit or value >= 1000) and not any(near):
-            raise Unsound(f"cites a figure that the ledger lacks: {said[0].strip()}")
+            raise Unsound(f"cites a figure that is not in your data: {said[0].strip()}")
     return subjects
 
 

@@ -11,7 +11,7 @@ from .replies import Proposal
 
 _ADVISE = """\
 You advise the owner of a Hermes Agent {release} on its token bill ({window}). The agent sends its \
-whole context on every call, so `tokens` is what carrying a thing was billed.
+whole context on every call, so `tokens` is what re-sending a thing was billed.
 
 FIGURES
 {figures}

@@ -60,7 +60,7 @@ class RoundResult:
 
     @property
     def summary(self) -> str:
-        rules = f", and added {plural(len(self.rules), 'mapping rule')}" if self.rules else ""
+        rules = f", and added {plural(len(self.rules), 'labelling rule')}" if self.rules else ""
         kept = plural(len(self.kept), "suggestion")
         return f"Kept {kept}, dropped {len(self.dropped)}{rules}. Asking cost {self.cost}."
 

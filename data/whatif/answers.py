@@ -181,7 +181,7 @@ class WhatIfs:
             if change.lstrip().startswith(prefix := for_profile(history.profile.name, "")):
                 return [history], change.lstrip().removeprefix(prefix)
         there = ", ".join(history.profile.name for history in self.histories)
-        raise BadSetting(f"{change!r} names none of the profiles in view: {there}.")
+        raise BadSetting(f"{change!r} names none of the selected profiles: {there}.")
 
     def _owners(self, setting: Setting, histories: list[Past]) -> list[tuple[Past, Setting]]:
         """Each profile that has the setting's job or server, with the job called by its id."""
@@ -204,7 +204,7 @@ class WhatIfs:
             for other in history.rules.settings.values()
             if type(other) is type(setting)
         ]
-        there = f"There is: {', '.join(dict.fromkeys(names))}." if names else "There are none."
+        there = f"Choose from: {', '.join(dict.fromkeys(names))}." if names else "There are none."
         raise BadSetting(f"{setting.no_such} {setting.name!r}. {there}")
 
 

@@ -30,7 +30,7 @@ def listed_models() -> set[str]:
 
 def unknown_model(setting: Setting, known: Collection[str]) -> str:
     return (
-        f"{setting.model} is in neither the price list, your `prices` nor your history, so"
+        f"{setting.model} is not in the price list, your own prices or your history, so"
         f" {setting.key} is not replayed.{did_you_mean(setting.model, known)}"
     )
 
@@ -47,8 +47,9 @@ def observed(rules: Regime, now: Regime, found: Difference) -> Iterator[str]:
     new, old = rules.conduct(), now.conduct()
     if found.new_window:
         yield (
-            f"{new.routing.default} is taken to have a window of {count(found.new_window)},"
-            " which decides when it compacts. Add model.context_length=N to try another."
+            f"{new.routing.default} is assumed to have a context window of"
+            f" {count(found.new_window)}, which decides when it compacts. Add"
+            " model.context_length=N to try another."
         )
     yield from _triggers(new.compaction, old.compaction, found)
     for what, (before, after) in (
@@ -58,7 +59,10 @@ def observed(rules: Regime, now: Regime, found: Difference) -> Iterator[str]:
         if round(before) != round(after):
             yield f"{what} go from {before:,.0f} to {after:,.0f}."
     if overflows := round(found.overflows):
-        yield f"{plural(overflows, 'conversation')} would outgrow the model's window, and fail."
+        yield (
+            f"{plural(overflows, 'conversation')} would outgrow the model's context window, and"
+            " fail."
+        )
     if found.missed:
         uses = ", ".join(f"{tool} ({n:,})" for tool, n in found.missed.most_common(5))
         yield f"The agent did call tools that it would lose: {uses}. Their results are kept."
@@ -67,8 +71,8 @@ def observed(rules: Regime, now: Regime, found: Difference) -> Iterator[str]:
 def _triggers(rules: CompactionPolicy, now: CompactionPolicy, found: Difference) -> Iterator[str]:
     for model, window in sorted(found.windows.items())[:5]:
         old, new = now.trigger(window), rules.trigger(window)
-        where = f"{model}, in a window of {count(window)},"
+        where = f"{model}, with a context window of {count(window)},"
         if old != new:
-            yield f"{where} compacts at {count(new)} in place of {count(old)}."
+            yield f"{where} compacts at {count(new)} instead of {count(old)}."
         elif rules.threshold != now.threshold:
-            yield f"{where} still compacts at {count(old)}, which is Hermes's floor."
+            yield f"{where} still compacts at {count(old)}, the lowest that Hermes allows."

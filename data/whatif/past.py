@@ -89,8 +89,8 @@ class Past:
             said += setting.unknowns(now, market, [first for first, _ in weighted[:1]])
         if among:
             said.append(
-                f"{plural(len(weighted), 'conversation')} of {self.profile.name}, drawn by size,"
-                f" stand for {among:,} and are scaled to their exact bill."
+                f"{plural(len(weighted), 'conversation')} of {self.profile.name}, sampled by size"
+                f" from {among:,}, were replayed. The result is scaled to the exact bill."
             )
         return Impact(found.usage, said, idle)
 

@@ -112,7 +112,7 @@ def test_a_kill_at_every_step_is_settled_by_the_next_start(home, disks, phase):
             killed = killed_at(step, lambda: undo(opened, 1, []))
         under_way = Journal(opened).under_way.exists()
         recover(opened, warnings)
-        assert ["cut short" in warning for warning in warnings] == [True] * under_way
+        assert ["was interrupted" in warning for warning in warnings] == [True] * under_way
         settled += under_way
         for action in history(opened, []):
             if action.status == "applied":
@@ -217,7 +217,7 @@ def test_the_next_start_retries_a_roll_back_that_failed(home, lens, still_full):
 
     with pytest.MonkeyPatch.context() as patch:
         at_step(patch, 1, full, [(closing, "_set_ends"), (file, "write_edited")])
-        with pytest.raises(LensError, match="the next start rolls it back"):
+        with pytest.raises(LensError, match="again to roll them back"):
             apply(opened, plan, [])
         if still_full:
             assert "Run `hermes-lens undo 1`" in lens.json("history")["warnings"][0]
@@ -275,7 +275,7 @@ def test_a_damaged_unfinished_record_is_kept_and_blocks_nothing(home, lens):
     journal.folder.mkdir(parents=True)
     journal.under_way.write_text("{half")
     result = lens.json("clean", "sessions", "--yes")
-    assert result["action"] == 2 and "cannot be settled" in result["warnings"][0]
+    assert result["action"] == 2 and "cannot be finished or rolled back" in result["warnings"][0]
     assert journal.path(1).read_text() == "{half"
 
 

@@ -62,7 +62,7 @@ def test_a_path_outside_the_profile_is_refused(home):
 @pytest.mark.parametrize("lock", [".tick.lock", ".jobs.lock"])
 def test_jobs_wait_for_the_schedulers_locks(home, lock):
     home.write("cron/jobs.json", {"jobs": [job("a")]})
-    with locked(home.path / "cron" / lock), pytest.raises(LensError, match="held by another"):
+    with locked(home.path / "cron" / lock), pytest.raises(LensError, match="locked by another"):
         do(home, set_job(profile(home), "a", {"enabled": False}, "test"))
     assert jobs_of(home)["a"]["enabled"] and (home.path / "cron" / lock).exists()
 

@@ -238,7 +238,7 @@ def test_an_undo_that_took_nothing_back_does_not_claim_to(home, lens, loss):
         home.store.unlink()
     answer = failed(lens, "undo", "--yes")
     assert (answer["applied"], answer["changes"]) == (False, [])
-    assert "No change of action 1 was taken back" in answer["error"]
+    assert "No change of action 1 was undone" in answer["error"]
     why = {"files": "missing", "sessions": "deleted", "store": "does not exist"}[loss]
     assert all(why in held["why"] for held in answer["held"]) and answer["held"]
     assert lens.json("history")["actions"][0]["status"] == "applied"
@@ -248,7 +248,7 @@ def test_what_is_as_before_already_is_not_claimed(home, lens):
     lens.json("clean", "sessions", "--yes", "--home", clutter(home).path)
     home.sql("UPDATE sessions SET ended_at = NULL, end_reason = NULL")
     answer = failed(lens, "undo", "--yes")
-    assert not answer["applied"] and "as before already" in answer["error"]
+    assert not answer["applied"] and "already as it had been" in answer["error"]
 
 
 def test_ctrl_c_rolls_back_at_once_and_lists_no_folder_for_each_file(home, lens, monkeypatch):

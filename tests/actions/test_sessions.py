@@ -226,7 +226,7 @@ def test_undo_leaves_what_hermes_has_ended_since(home, lens):
     lens.json("clean", "sessions", "--yes")
     resumed.wait(DAY).end("cli_close")
     result = lens("undo", "--yes")
-    assert result.exit_code == 1 and "1 change could not be: b in" in result.stderr
+    assert result.exit_code == 1 and "1 change could not be undone: b in" in result.stderr
     assert still_open(home) == {"a"}
 
 

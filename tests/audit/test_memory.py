@@ -119,7 +119,7 @@ def test_a_write_takes_hermess_lock(home, lens, monkeypatch):
     monkeypatch.setattr("hermes_lens.data.actions.locks.WAIT_SECONDS", 0)
     home.write(FILE, join("aa"))
     with locked(home.path / f"{FILE}.lock"):
-        assert "held by another program" in lens("clean", "memory", "--yes").stderr
+        assert "locked by another program" in lens("clean", "memory", "--yes").stderr
 
 
 def test_an_oversized_file_is_refused(home):

@@ -22,7 +22,7 @@ def test_use_now_and_at_the_peaks(home, lens):
     assert [row["tokens"] for row in short["filled_by"]] == burst[:0:-1]
     today = lens.json("quota", "--since", "today")["plans"][0]["windows"][1]
     assert today["peak"]["tokens"] == today["now"]["tokens"]
-    assert "There is: openai-codex" in lens("quota", "nope").stderr
+    assert "Choose from: openai-codex" in lens("quota", "nope").stderr
     assert plan["value_usd"] == pytest.approx(lens.json("report")["totals"]["included_usd"])
     assert {row["name"] for row in lens.json("report")["by_provider"]} == {"openai", "openai-codex"}
 

@@ -15,9 +15,9 @@ async def test_a_poor_split_is_named_on_the_screens_that_show_it(home, keys, sho
     home.sql("DELETE FROM messages WHERE session_id = ? AND role = 'user'", chat.id)
     async with explore(home.open()) as ui:
         await ui.press(*keys)
-        assert ("Poor split" in ui.text and "recorder install" in ui.text) == shows_split
+        assert ("Unreliable breakdown" in ui.text and "recorder install" in ui.text) == shows_split
 
 
 async def test_a_sound_split_is_passed_over_in_silence(shop):
     async with explore(shop.open()) as ui:
-        assert "Poor split" not in ui.text
+        assert "Unreliable breakdown" not in ui.text

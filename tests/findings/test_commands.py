@@ -118,7 +118,7 @@ def test_wrong_usage(home, lens, options):
 def test_quiet_says_nothing_of_a_frugal_home(home, lens):
     use(home)
     assert lens("findings", "--quiet").stdout == ""
-    assert "nothing worth changing" in lens("findings").stdout
+    assert "Nothing worth changing" in lens("findings").stdout
 
 
 def test_analyze_takes_the_latest_session_that_was_billed(wasteful, lens):
@@ -191,8 +191,8 @@ def test_analyze_falls_back_on_the_latest_file_and_says_so(home, lens, store):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "holds no conversation"),
-        ('{"messages": 3}', "holds no conversation"),
+        ("", "contains no conversation"),
+        ('{"messages": 3}', "contains no conversation"),
         ("hello", "not valid JSON"),
         ("[" * 100_000, "nested too deeply"),
         (None, "There is no file"),

@@ -28,7 +28,10 @@ def test_bloat_does_not_advise_a_limit_that_is_set(home):
 @pytest.mark.parametrize(("range", "fires"), [({}, True), ({"offset": 1, "limit": 500}, False)])
 def test_bloat_finds_a_large_file_read_whole(home, range, fires):
     work(read(home.session().user(), "/big.py", "a long name " * 3, 500, **range), 2).answer()
-    assert titles(home, "bloat") == ["1 large file read whole where a range may do"] * fires
+    assert (
+        titles(home, "bloat")
+        == ["1 large file read in full when a part may have been enough"] * fires
+    )
 
 
 @pytest.mark.parametrize(("later", "fires"), [(20, True), (2, False)])
@@ -80,7 +83,7 @@ def test_skill_finds_those_that_are_never_loaded(home, disabled):
     (chat, *_) = for_a_week(home, system_prompt=index)
     chat.user().tool("skill_view", "Short.", name="skill-3").answer()
     home.write("config.yaml", json.dumps({"skills": {"disabled": names * disabled}}))
-    wanted = ["19 of 20 skills in the index never loaded"]
+    wanted = ["19 of 20 skills in the skills index never loaded"]
     assert titles(home, "skill") == wanted * (not disabled)
 
 

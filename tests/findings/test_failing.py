@@ -33,7 +33,11 @@ def error(text):
         (error("RuntimeError: Skipped to prevent unintended spend: drifted"), "blocked", "refuse"),
         ({"state": "error", "last_error": "Failed to compute next run"}, "erroring", "croniter"),
         (error("Script timed out after 3600s: /x/sync.py"), "erroring", "script_timeout_seconds"),
-        (error("TimeoutError: Cron job 'a' idle for 601s (limit 600s)"), "erroring", "stood still"),
+        (
+            error("TimeoutError: Cron job 'a' idle for 601s (limit 600s)"),
+            "erroring",
+            "was inactive",
+        ),
         (error("Agent completed but produced empty response (timeout)"), "erroring", "no answer"),
         (error("Error code: 429 - insufficient_quota"), "erroring", "check the account"),
         (error("Interrupted by shutdown before terminal completion."), "erroring", "should work"),
@@ -85,7 +89,7 @@ def test_a_key_in_a_delivery_error_is_masked(home, lens):
     [
         ("error", (1, 3, 5), ['Job "inbox" is in error, and paid for 3 failed runs']),
         ("blocked_config", (3, 4, 5), ['Job "inbox" is blocked, and paid for 3 failed runs']),
-        ("error", (3, 4, 5), ['Job "inbox" pays to fail']),
+        ("error", (3, 4, 5), ['Job "inbox" keeps failing, and still costs tokens']),
         ("error", (5,), []),
         ("ok", (0, 1, 2), []),
     ],

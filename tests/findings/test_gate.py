@@ -76,7 +76,9 @@ def test_what_a_job_asks_for_is_not_called_unused(unused, lens):
 def test_hermes_own_count_keeps_a_skill(home, record, is_kept):
     for_a_week(home, system_prompt=INDEXED)
     home.write("skills/.usage.json", "\ufeff" + json.dumps({"shop/Skill-3": record}))
-    assert titles(home, "skill") == [f"{20 - is_kept} of 20 skills in the index never loaded"]
+    assert titles(home, "skill") == [
+        f"{20 - is_kept} of 20 skills in the skills index never loaded"
+    ]
 
 
 def test_a_damaged_count_of_skills_costs_a_warning(home, lens):

@@ -83,7 +83,7 @@ def test_cron_finds_a_job_that_pays_to_fail(home, failures, fires):
     job(home, last_status="error", last_error="refused")
     for number, chat in enumerate(runs(home, 5)):
         report(chat, number) if number < 5 - failures else shell(chat, "orders", "refused", 1)
-    wanted = ('Job "inbox" pays to fail', ("cron.job1.enabled=false",), 3)
+    wanted = ('Job "inbox" keeps failing, and still costs tokens', ("cron.job1.enabled=false",), 3)
     assert [(f.title, f.settings, len(f.sessions)) for f in found(home, "cron")] == [wanted] * fires
 
 

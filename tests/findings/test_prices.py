@@ -56,7 +56,7 @@ def test_cache_finds_a_low_hit_rate(home, cached):
     if not cached:
         moved = "input_tokens = cache_read_tokens + cache_write_tokens, estimated_cost_usd = NULL"
         home.sql(f"UPDATE sessions SET {moved}, cache_read_tokens = 0, cache_write_tokens = 0")
-    wanted = [(f"{OPUS} finds 0% of its prompts in the cache", 0)] * (not cached)
+    wanted = [(f"{OPUS} reads 0% of its prompts from the cache", 0)] * (not cached)
     assert [(finding.title, finding.tokens) for finding in found(home, "cache")] == wanted
 
 

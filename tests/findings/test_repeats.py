@@ -144,7 +144,7 @@ def test_runaway_finds_a_loop_of_failures_and_dup_leaves_it_alone(home, tries, f
     for _ in range(tries):
         shell(chat, "make db", "connection refused", 1)
     chat.answer()
-    assert titles(home, "runaway") == ["The agent went round in 1 loop"] * fires
+    assert titles(home, "runaway") == ["The agent got stuck in 1 loop"] * fires
     assert bool(found(home, "dup")) != fires
 
 

@@ -27,7 +27,7 @@ def test_a_fix_is_refused_before_anything_is_sent(gateway, home, run, default, l
         home.profile("code-worker").sql("UPDATE schema_version SET version = ?", lane)
     refused = run("fix", "--yes")
     message = " ".join(refused.stderr.split())
-    assert refused.exit_code == 1 and cause in message and "write fence" in message
+    assert refused.exit_code == 1 and cause in message and "where it writes" in message
     assert not gateway.runs
 
 

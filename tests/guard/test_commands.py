@@ -100,8 +100,8 @@ def test_a_bad_rule_changes_nothing(home, lens, setting):
 def test_a_money_cap_that_cannot_bind_says_so(home, lens, route, why):
     home.session(**route).user().answer()
     note = lens.json("guard", "set", "daily_usd=5")["notes"][0]
-    assert "cannot bind" in note and why in note and "daily_tokens" in note
-    assert "cannot bind" not in lens("guard", "set", "daily_tokens=5M").stdout
+    assert "does not limit" in note and why in note and "daily_tokens" in note
+    assert "does not limit" not in lens("guard", "set", "daily_tokens=5M").stdout
 
 
 def test_the_parts_come_and_go_one_by_one(home, lens):
@@ -145,7 +145,7 @@ def test_the_digest_names_a_jump_and_holds_no_text(lived_in, lens):
     text = lens.json("digest")["text"]
     assert (
         text.startswith("Yesterday: $")
-        and "a usual day is" in text
+        and "a typical day is" in text
         and "cli made more calls" in text
     )
     assert "Failing: inbox." in text and "private" not in text and len(text.splitlines()) <= 6

@@ -81,7 +81,10 @@ def test_a_run_that_cannot_work_says_why(home, lens, repo, words, status, cause)
 
 def test_a_profile_that_would_move_the_fence_is_not_run(home, lens, repo):
     home.profile("code-worker").write(".env", "\ufeffexport HERMES_WRITE_SAFE_ROOT=/\r\n")
-    assert "move the lane's fence" in lens("lane", "run", "fix", "it", "--repo", repo.path).stderr
+    assert (
+        "change where the lane may write"
+        in lens("lane", "run", "fix", "it", "--repo", repo.path).stderr
+    )
 
 
 def test_only_safe_edits_leave_the_copy_and_they_can_be_undone(home, repo, tmp_path):

@@ -185,10 +185,10 @@ def test_a_poor_split_says_so_wherever_it_is_shown(home, lens, tmp_path):
         answer = lens.json(*command.split())
         assert answer["misfit"]["poor"], command
         assert "recorder install" in answer["misfit"]["cure"]
-        assert any("missing from Hermes's store" in line for line in answer["warnings"])
-    assert "Where it went (poor split)" in lens("report").stdout
+        assert any("missing from Hermes's database" in line for line in answer["warnings"])
+    assert "Where it went (unreliable breakdown)" in lens("report").stdout
     lens("report", "--html", tmp_path / "page.html")
-    assert "The split by category is poor" in (tmp_path / "page.html").read_text()
+    assert "The breakdown by category is unreliable" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize("is_damaged", [False, True])
@@ -203,4 +203,4 @@ def test_a_finding_that_rests_on_a_poor_split_says_so(home, lens, is_damaged):
         home.sql("DELETE FROM messages WHERE session_id = 'long' AND role = 'user'")
     (repeats,) = lens.json("findings", "--detectors", "dup")["findings"]
     assert bool(repeats["caution"]) == is_damaged
-    assert ("Caution The split" in lens("findings", repeats["id"]).stdout) == is_damaged
+    assert ("Caution The breakdown" in lens("findings", repeats["id"]).stdout) == is_damaged

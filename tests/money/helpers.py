@@ -47,7 +47,7 @@ def outcomes(**where):
 
 def warnings_of(report):
     """But for the poor split, which a bill without messages always has."""
-    return [warning for warning in report["warnings"] if "split by category" not in warning]
+    return [warning for warning in report["warnings"] if "breakdown by category" not in warning]
 
 
 def settings(text):

@@ -156,4 +156,4 @@ def test_the_hour_is_not_advised_for_sessions_that_had_it(home, lens, ttl, is_ad
     costs()
     tier(home, "5m")
     found = lens.json("findings", "--detectors", "cache")["findings"]
-    assert any("cache ran out" in finding["title"] for finding in found) == is_advised
+    assert any("cache expired" in finding["title"] for finding in found) == is_advised

@@ -134,7 +134,7 @@ def test_what_was_predicted_is_observed_by_the_run(home, lens, monkeypatch):
     tracked, job = tracked_job(lens)
     assert tracked["observed"] == approx(tracked["predicted"], abs=0.01) and job["units_since"] == 7
     said = " ".join(lens("plan").stdout.split())
-    assert "predicted -75%, observed -75%" in said and "There were 0 calls since" in said
+    assert "predicted -75%, observed -75%" in said and "Too early to check: 0 calls since" in said
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ async def test_the_explorer_ticks_replays_applies_and_undoes(home, lens):
 async def test_the_explorer_takes_a_target_and_shows_what_is_held_back(home):
     async with explore(home.open(), LARGE) as ui:
         await ui.press("6", "t", *"half", "enter")
-        assert "is no target" in ui.text
+        assert "is not a target" in ui.text
         await ui.press(*["backspace"] * 4, *"99", "percent_sign", "enter")
         assert "short of 99%" in ui.text and "far cheaper" not in ui.text
         await ui.press("H")

@@ -104,7 +104,7 @@ def test_a_key_keeps_to_its_own_rows(fill, reconcile, lens, tmp_path):
     assert "several keys: hermes, laptop" in " ".join(reconcile(calls)["notes"])
     assert sum(map(abs, by_kind(reconcile(calls, "--key", "Hermes")).values())) < 1e-4
     assert (
-        "There is: hermes, laptop"
+        "Choose from: hermes, laptop"
         in lens("reconcile", tmp_path / "openrouter.csv", "--key", "x").stderr
     )
 
@@ -214,7 +214,7 @@ ONE = [TrueCall(NOW - 15 * DAY, OPUS, 1, 0, 0, 1, 1.234)]
         (respelled(exports.openrouter(ONE), "cost_total", lambda _: "1,23 €"), "in €"),
         (respelled(exports.openrouter(ONE), "cost_total", lambda _: "1,234"), "1.234 or 1234"),
         (dated("%d/%m/%Y")(exports.openrouter(ONE)), "the day or the month first"),
-        (dated("%M:%S.0")(exports.openrouter(ONE)), "line 2: '00:00.0' is no date"),
+        (dated("%M:%S.0")(exports.openrouter(ONE)), "line 2: '00:00.0' is not a date"),
     ],
 )
 def test_what_cannot_be_told_is_refused_with_its_cause(home, lens, tmp_path, rows, said):
@@ -230,7 +230,7 @@ def test_a_bad_row_is_skipped_and_too_many_are_refused(fill, lens, tmp_path, mon
     found = lens.json("reconcile", path)
     assert found["statement"]["calls"] == len(rows) - 2
     assert "blank in 1 row" in found["warnings"][1]
-    assert "line 5: 'many' is no number" in found["warnings"][0]
+    assert "line 5: 'many' is not a number" in found["warnings"][0]
     monkeypatch.setattr(reading, "MOST_ROWS", 10)
     assert "over 10 rows" in lens("reconcile", path).stderr
 

@@ -41,10 +41,10 @@ def test_what_if_replaces_the_saving_that_the_model_claims(model, lens):
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        ({"evidence": {"tool:browser.tokens": 5}}, "a figure that the ledger lacks"),
-        ({"evidence": {"total.tokens": 12}}, "a figure that the ledger lacks"),
-        ({"why": "It cost $4,321.50 last month."}, "the ledger lacks: $4,321.50"),
-        ({"title": "Save 777M tokens"}, "the ledger lacks: 777M"),
+        ({"evidence": {"tool:browser.tokens": 5}}, "a figure that is not in your data"),
+        ({"evidence": {"total.tokens": 12}}, "a figure that is not in your data"),
+        ({"why": "It cost $4,321.50 last month."}, "not in your data: $4,321.50"),
+        ({"title": "Save 777M tokens"}, "not in your data: 777M"),
         ({"settings": {"memory.review.model": "small"}}, "ignores: memory.review.model"),
         ({"steps": "Set skills.review.enabled to false."}, "ignores: skills.review.enabled"),
         ({"settings": {"compression.threshold_tokens": 9}}, "Hermes 0.19 ignores"),

@@ -72,7 +72,7 @@ def test_an_ignored_key_gets_an_answer(tmp_path, lens, schema, change, named):
         ("compression.threshold=nan", "from 0.01 to 1"),
         ("compression.threshold=50", "from 0.01 to 1"),
         ("prompt_caching.cache_ttl=2h", "5m or 1h"),
-        ("mcp_servers.jira.enabled=false", "There is: crm"),
+        ("mcp_servers.jira.enabled=false", "Choose from: crm"),
         ("cron.nope.enabled=false", "No cron job"),
         ("cron.nope.schedule=61 * * * *", "every 4h"),
         ("model.default=" + "x" * 5000, "at most"),
@@ -120,7 +120,7 @@ def test_a_sample_stands_for_the_whole_and_says_so(home, lens, monkeypatch):
     for name, value in {"_ALL_UP_TO": 0, "_BUDGET": 1, "_FEWEST": 8}.items():
         monkeypatch.setattr(sampling, name, value)
     assert saving(lens, change) == saving(lens, change) == approx(exact, rel=0.06)
-    assert "stand for 24" in said(lens, change)
+    assert "sampled by size from 24" in said(lens, change)
 
 
 def test_the_paired_recordings(recorded, shared, lens):

@@ -147,7 +147,7 @@ def test_the_default_model_moves_only_its_own_sessions(home, lens):
     cheaper = sum(n * rate for n, rate in zip(buckets, PRICES[MINI], strict=True)) / 1e6
     cheaper += 760 * (PRICES[MINI][0] + 4 * PRICES[MINI][1]) / 1e6  # Hermes's guidance for GPT
     assert saving(lens, f"model.default={MINI}")["usd"] == approx(spent["usd"] - cheaper, rel=0.01)
-    assert f"{MINI} is taken to have a window of" in said(lens, f"model.default={MINI}")
+    assert f"{MINI} is assumed to have a context window of" in said(lens, f"model.default={MINI}")
     assert saving(lens, "model.default=own/unlisted") == {"tokens": 0, "usd": 0}
 
 

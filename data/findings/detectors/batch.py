@@ -54,8 +54,8 @@ def report(book: Book) -> Iterator[Draft]:
         )
         yield Draft(
             title=f"{reads:,} reads went one at a time where {plural(runs, 'call')} would do",
-            why=f"{in_sessions(book, stakes)} the agent made {FEWEST} or more like reads in a row,"
-            " each in a model call of its own. Every call sends the whole context again.",
+            why=f"{in_sessions(book, stakes)} the agent made {FEWEST} or more similar reads in a"
+            " row, each in a model call of its own. Every call sends the whole context again.",
             stakes=stakes,
             risk="low",
             risk_note="Where one read decides the next, the two cannot be asked together.",

@@ -58,15 +58,15 @@ def report(book: Book) -> Iterator[Draft]:
         key, usual = _KEYS.get(tool, ("", 0))
         draft = _oversized(book, tool, [f"{key}={_limit(tool)}"] if key else [])
         if key and book.config.number(key, usual) <= _limit(tool):
-            draft.fixed = f"{key} is that low by now."
+            draft.fixed = f"{key} has been lowered already."
         yield draft
     if stakes := book.stakes(_STALE):
         yield Draft(
             subject=_STALE,
-            title="Old tool results are carried on from one request to the next",
-            why=f"{in_sessions(book, stakes)} a new request began with over"
-            f" {count(STALE_TOKENS)} tokens of results from earlier ones, and every later call sent"
-            " them again. The saving is that of one summary at the best moment, less its cost.",
+            title="Old tool results are re-sent from one request to the next",
+            why=f"{in_sessions(book, stakes)} a new request began with over {count(STALE_TOKENS)}"
+            " tokens of results from earlier ones, and every later call sent them again. The"
+            " saving assumes one summary at the best moment, and subtracts its cost.",
             stakes=stakes,
             risk="medium",
             risk_note="A summary drops detail, so the agent may have to read some of it again.",
@@ -86,7 +86,7 @@ def _oversized(book: Book, tool: str, settings: list[str]) -> Draft:
     parts = parts_of(stakes)
     number, largest = sum(part.count for part in parts), max(part.size for part in parts)
     if tool == READ_FILE:
-        title = f"{plural(number, 'large file')} read whole where a range may do"
+        title = f"{plural(number, 'large file')} read in full when a part may have been enough"
         habit = "Search a large file first, then read only the lines that you need."
         risk = "A longer read has to be made in ranges, which can take more calls."
     elif tool == TERMINAL:

@@ -124,7 +124,7 @@ def _cold(book: Book, model: str) -> Iterator[Draft]:
     if calls >= FEWEST_CALLS and 1 - missed / could < LOW_RATE:
         yield Draft(
             subject=model,
-            title=f"{model} finds {percent(could - missed, could)} of its prompts in the cache",
+            title=f"{model} reads {percent(could - missed, could)} of its prompts from the cache",
             why=f"{calls:,} calls came within minutes of the one before and repeated its prompt,"
             f" yet paid the full price for it. The saving is for a hit rate of {FAIR_RATE:.0%}.",
             stakes=_discount(stakes, 1 - (1 - FAIR_RATE) * could / missed, "was hardly cached"),
@@ -147,8 +147,9 @@ def _broken(book: Book) -> Iterator[Draft]:
         yield Draft(
             subject=_BROKEN,
             title=f"The cache was lost {losses:,} times in mid-conversation",
-            why=f"{in_sessions(book, stakes)} a call paid anew for its prompt, with no pause, model"
-            " switch or compaction before it. The start of the prompt or the route had changed.",
+            why=f"{in_sessions(book, stakes)} a call paid the uncached price for its prompt, with"
+            " no pause, model switch or compaction before it. The start of the prompt or the"
+            " route had changed.",
             stakes=_discount(stakes, 1),
             risk="none",
             risk_note="The model sees the same conversation.",
@@ -171,10 +172,10 @@ def _paused(book: Book) -> Iterator[Draft]:
     if gained > 1.25 * price:
         yield Draft(
             subject=_PAUSED,
-            title=f"The cache ran out in {plural(losses, 'pause')} of under an hour",
+            title=f"The cache expired in {plural(losses, 'pause')} of under an hour",
             why=f"{in_sessions(book, stakes)} you came back after more than five minutes, and the"
-            " whole prompt was written again. An hour's cache costs more to write; the saving is"
-            " what remains after that.",
+            " whole prompt was written again. A one-hour cache costs more to write; the"
+            " saving is what remains after that.",
             stakes=_discount(stakes, 1 - price / gained),
             risk="none",
             risk_note="It costs more if your pauses become rarer.",

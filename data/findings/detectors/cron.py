@@ -61,7 +61,7 @@ def _failing(runs: Runs) -> Iterator[Draft]:
             why += f" The last error: {error}"
         yield Draft(
             subject=f"{runs.id} fails",
-            title=f"Job {runs.name} pays to fail",
+            title=f"Job {runs.name} keeps failing, and still costs tokens",
             why=why,
             stakes=[
                 Stake(s, note="ended without an answer") for s in runs.sheets if s.ref in failed
@@ -117,8 +117,8 @@ def _attached(runs: Runs) -> Iterator[Draft]:
         yield Draft(
             subject=f"{runs.id} skills",
             title=f"Job {runs.name} attaches {count(size, True)} tokens of {names}",
-            why="The whole text goes with every call of every run. A job seldom needs more than"
-            " a few lines of a skill, and those can stand in its prompt.",
+            why="The whole text is sent with every call of every run. A job seldom needs more"
+            " than a few lines of a skill, and those can go in its prompt.",
             stakes=stakes,
             risk="medium",
             risk_note="The job loses whatever you do not copy into its prompt.",
@@ -164,7 +164,7 @@ def _seen_to(runs: Runs, subject: str, title: str, stakes: list[Stake], how: str
     return Draft(
         subject=f"{runs.id} {subject}",
         title=title,
-        why="They went with every call of its earlier runs.",
+        why="They were sent with every call of its earlier runs.",
         stakes=stakes,
         risk="none",
         risk_note="",
@@ -209,7 +209,7 @@ def _unrestricted(book: Book, runs: Runs) -> Iterator[Draft]:
     yield Draft(
         subject=f"{runs.id} tools",
         title=f"Job {runs.name} is sent every tool, and uses {used}",
-        why=f"Each of its calls carries {count(sent, True)} tokens that describe built-in tools."
+        why=f"Each of its calls sends {count(sent, True)} tokens that describe built-in tools."
         f" What it used in {plural(len(runs.history), 'run')} needs {count(kept, True)}.",
         stakes=stakes,
         risk="low",

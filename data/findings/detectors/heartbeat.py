@@ -193,12 +193,12 @@ def _of_job(book: Book, runs: Runs, quiet: Sequence[Sheet]) -> Draft:
         plan.append(f"With {command}, it runs only when that script's output has changed.")
     bills = runs.history[-1].bills
     if bills and is_dear(book, bills[0]) and (cheaper := cheaper_than(book, bills[0])):
-        plan.append(f"It runs on {bills[0].model}; {cheaper.name} would do for a check.")
+        plan.append(f"It runs on {bills[0].model}; {cheaper.name} is enough for a check.")
     seen = len([sheet for sheet in runs.sheets if not sheet.is_delegate])
     how_often = "This run" if book.single else f"{len(quiet):,} of {plural(seen, 'run')}"
     return Draft(
         subject=runs.id,
-        title=f"Job {runs.name} keeps having nothing to say",
+        title=f"Job {runs.name} usually has nothing to report",
         why=f"{how_often} stayed silent or had nothing new to say, yet paid for the whole"
         f" system prompt and its tools. The saving is for {remedy}.",
         stakes=[Stake(sheet, share=share, note="had nothing new to say") for sheet in quiet],
@@ -218,7 +218,7 @@ def _of_job(book: Book, runs: Runs, quiet: Sequence[Sheet]) -> Draft:
 def _how_seen_to(book: Book, runs: Runs) -> str:
     """Empty unless the job was slowed, and has hardly run since."""
     is_slowed = any(book.share_still_run(sheet) < 1 for sheet in runs.history[-_FEWEST_RUNS:])
-    return "It runs less often by now." if is_slowed else ""
+    return "It already runs less often." if is_slowed else ""
 
 
 def _slower_schedule(runs: Runs) -> tuple[str | None, float]:

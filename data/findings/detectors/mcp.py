@@ -28,7 +28,7 @@ def _draft(book: Book, name: str, stakes: list[Stake]) -> Draft:
     if parts := parts_of(stakes):
         sent = sum(part.count for part in parts)
         size = sum(part.size * part.count for part in parts) / (sent or 1)
-        why = f"They add {count(size, True)} tokens to a call, and went with {sent:,} calls."
+        why = f"They add {count(size, True)} tokens to a call, and were sent with {sent:,} calls."
     else:
         why = (
             "Hermes does not store tool descriptions and no saved request shows this server,"

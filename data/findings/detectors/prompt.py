@@ -100,7 +100,7 @@ def _move_away(book: Book, key: Key, place: str, size: int, stakes: list[Stake])
         prompt="You run in your own source folder, and load its contributors' guide on every call."
         " Ask me for a working folder, and set terminal.cwd to it in your config.yaml.",
         watch=Scope(category=key[0], subject=key[1]),
-        fixed=f"{_FOLDER} names another folder by now." if is_moved else "",
+        fixed=f"{_FOLDER} already names another folder." if is_moved else "",
     )
 
 
@@ -123,7 +123,8 @@ def _draft(key: Key, place: str, size: int, stakes: list[Stake]) -> Draft:
     return Draft(
         subject=f"{key[1]} {place}",
         title=f"{name} adds {count(size, True)} tokens to every call",
-        why=f"It went with {calls}. The saving is for bringing it down to {count(_limit(key))}.",
+        why=f"It was sent with {calls}. The saving is for bringing it down to"
+        f" {count(_limit(key))}.",
         stakes=stakes,
         risk="medium",
         risk_note="The agent no longer sees what you take out, unless it looks it up.",

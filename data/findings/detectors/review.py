@@ -152,7 +152,10 @@ def _remedy(book: Book, stakes: list[Stake], spent: Amount) -> _Remedy | None:
     if cheaper and spent.nano and not _is_on_plan(stakes):
         saved = 1 - _routed_cost(stakes, cheaper) / spent.nano
         if saved < _WORTH_ROUTING:
-            aside = f" {cheaper.name} has no warm cache, so it would not halve the cost."
+            aside = (
+                f" {cheaper.name} could not use the cached conversation, so it would not halve the"
+                " cost."
+            )
         elif _can_route(book, cheaper):
             return _another_model(stakes, cheaper, saved)
     return _longer_intervals(book, stakes, aside)
@@ -168,8 +171,8 @@ def _another_model(stakes: list[Stake], model: Alternative, saved: float) -> _Re
     return _Remedy(
         [f"{_ROUTE}.provider={model.provider}", f"{_ROUTE}.model={model.name}"],
         [Stake(stake.sheet, REVIEWS, saved, cheaper=True) for stake in stakes],
-        f"The saving is for reviewing on {model.name}, which has no warm cache.",
-        "A smaller model sees less of the conversation, and may note a little less.",
+        f"The saving is for reviewing on {model.name}, which cannot use the cached conversation.",
+        "A smaller model sees less of the conversation, and may save a little less to memory.",
         f"Run background reviews on {model.name}",
     )
 

@@ -53,12 +53,12 @@ def report(book: Book) -> Iterator[Draft]:
             plan.append(f"To have Hermes stop loops, try `hermes-lens whatif {_HARD_STOP}=true`.")
         yield Draft(
             subject=_LOOP,
-            title=f"The agent went round in {plural(loops, 'loop')}",
+            title=f"The agent got stuck in {plural(loops, 'loop')}",
             why=f"{in_sessions(book, stakes)} it kept making the same calls and getting the same"
             f" results: {calls:,} tool calls that changed nothing.",
             stakes=stakes,
             risk="low",
-            risk_note="The agent gives up sooner on a fault that would have passed by itself.",
+            risk_note="The agent gives up sooner on an error that would have cleared by itself.",
             plan=plan,
             prompt="If a step gives the same result twice, do not try it again: change your"
             " approach or ask me. To wait for something, use one command that blocks until it"
@@ -67,14 +67,18 @@ def report(book: Book) -> Iterator[Draft]:
     if stakes := book.stakes(_LONG):
         which = "This session" if book.single else plural(len(stakes), "session")
         longest = max(stake.sheet.shape.tool_calls for stake in stakes)
-        plan = [KEEP_THE_RULE, "At such a checkpoint, send /compress, or /new with the summary."]
+        plan = [
+            KEEP_THE_RULE,
+            "At a milestone in a long task, send /compress, or /new with the summary.",
+        ]
         if book.release.obeys(_CAP) and not book.config.get(_CAP):
             plan.append(f"To have Hermes do it, try `hermes-lens whatif {_CAP}=80000`.")
         yield Draft(
             subject=_LONG,
             title=f"{which} ran past {MOST_TOOL_CALLS} tool calls",
             why=f"The context grew over as many as {longest:,} tool calls, and each call sent all"
-            " of it. The saving is that of one summary at the best moment, less its cost.",
+            " of it. The saving assumes one summary at the best moment, and subtracts its"
+            " cost.",
             stakes=stakes,
             risk="medium",
             risk_note="A summary drops detail, so the agent may have to read some of it again.",

@@ -63,7 +63,8 @@ def report(book: Book) -> Iterator[Draft]:
             subject=_RELOADED,
             title=f"A skill that was still in context was loaded again, {times}",
             why=f"{in_sessions(book, stakes)} a slash command or a channel brought in a skill that"
-            " the conversation also got by other means or earlier. Both copies were carried on.",
+            " the conversation also got by other means or earlier. Both copies were re-sent"
+            " with every later call.",
             stakes=stakes,
             risk="none",
             risk_note="The first copy is still there.",
@@ -88,8 +89,9 @@ def _large(book: Book, name: str, stakes: list[Stake]) -> Draft:
     return Draft(
         subject=name,
         title=f"Skill {name} puts {size} tokens into each call after it is loaded",
-        why=f"{in_sessions(book, stakes)} it was loaded whole and carried to the end. The saving"
-        f" is for a core of {count(ENOUGH)} tokens, with the rest loaded only when it is needed.",
+        why=f"{in_sessions(book, stakes)} it was loaded in full and re-sent with every later call."
+        f" The saving is for a core of {count(ENOUGH)} tokens, with the rest loaded only when"
+        " it is needed.",
         stakes=stakes,
         risk="low",
         risk_note="The agent needs one more call when it does want the detail.",
@@ -114,7 +116,8 @@ def _never_loaded(book: Book) -> Iterator[Draft]:
         kept, note = index - size, "each call listed them"
         yield Draft(
             subject=SKILLS_INDEX.subject,
-            title=f"{len(unused):,} of {plural(len(lines), 'skill')} in the index never loaded",
+            title=f"{len(unused):,} of {plural(len(lines), 'skill')} in the skills index never"
+            " loaded",
             why=f"Their lines add {count(size, True)} tokens to every call, and none was loaded in"
             f" {plural(len(book.history), 'session')}: {listed(unused, 8)}.",
             stakes=[

@@ -69,7 +69,7 @@ def report(book: Book) -> Iterator[Draft]:
     off = [name for name in book.config.toolsets(_KEY) if name in TOOLSETS]
     stakes, largest = _stakes(book, _Sizes(book, off)) if off else ([], Counter())
     if stakes:
-        fixed = "They are switched off by now."
+        fixed = "They are switched off already."
         yield replace(_draft(book, stakes, largest), subject="off", settings=(), fixed=fixed)
     unused = _Sizes(book, _unused(book), off)
     stakes, largest = _stakes(book, unused)
@@ -123,8 +123,8 @@ def _draft(book: Book, stakes: list[Stake], sizes: Counter[str]) -> Draft:
         plan = [f"In config.yaml, add {listed(names, len(names))} to the list `{_KEY}`."]
     return Draft(
         title=title,
-        why=f"No tool of theirs was called in {plural(len(book.history), 'session')}, yet"
-        f" their descriptions go with every call. In tokens: {each}.",
+        why=f"No tool of theirs was called in {plural(len(book.history), 'session')}, yet their"
+        f" descriptions are sent with every call. In tokens: {each}.",
         stakes=stakes,
         risk="medium",
         risk_note=risk,

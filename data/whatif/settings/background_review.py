@@ -70,7 +70,7 @@ class ReviewsEnabled(ReviewSetting):
 class ReviewRoute(ReviewSetting, family=True):
     kind = NAME
     assumptions: ClassVar[Sequence[str]] = (
-        "A review on another model gets a digest and the last 24 messages, with no warm cache.",
+        "A review on another model gets a summary and the last 24 messages, none of it cached.",
     )
 
     def why_idle(self, rules: Regime, now: Regime) -> str | None:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 class BearsOnCompaction(Setting, family=True):
     assumptions: ClassVar[Sequence[str]] = (
-        "Each compaction pays for a summary as long as your own, and loses the cached messages.",
+        "Each compaction pays for a summary as long as your past ones, and its messages must be"
+        " cached again.",
     )
 
     def reach(self, sessions: Reach, was: Any) -> Mapping[int, float]:

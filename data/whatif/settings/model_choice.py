@@ -24,8 +24,8 @@ class ModelSetting(Setting, family=True):
     kind = NAME
     default = ""
     assumptions: ClassVar[Sequence[str]] = (
-        "The other model does the same work at its list price or yours, and finds as much cached."
-        " Where both models have run here, its own tokenizer counts the tokens.",
+        "The other model does the same work at its list price or yours, with the same share of"
+        " cached tokens. Where both models have run here, its own tokenizer counts the tokens.",
     )
     steps: ClassVar[Sequence[object]] = ("",)  # no model of its own; the home's models follow
     knob_group = KnobGroup.MODELS
@@ -37,7 +37,8 @@ class ModelSetting(Setting, family=True):
     def unknowns(self, now: Regime, market: Market, some: Sequence[Conversation]) -> Iterator[str]:
         if self.model and not market.prices.rates(self.model, now.provider):
             yield (
-                f"{self.model} has no known price, so the money stays. Our settings take `prices`."
+                f"{self.model} has no known price, so its cost is left as it was. `hermes-lens"
+                " price` sets one."
             )
 
     def knob_steps(self, choices: KnobChoices) -> Sequence[object] | None:
@@ -51,7 +52,7 @@ class DefaultModel(ModelSetting):
     since = V0_13
     assumptions = (
         *ModelSetting.assumptions,
-        "A session on a model that was chosen for it stays there.",
+        "A session for which you picked another model keeps that model.",
     )
 
     @classmethod

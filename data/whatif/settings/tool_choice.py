@@ -35,7 +35,7 @@ class ToolsetList(Setting, family=True):
         for name in self.value:
             if name not in known and not is_bundle(name):
                 faults[name] = (
-                    f"{name} is no built-in toolset or MCP server, so it is not counted."
+                    f"{name} is not a built-in toolset or MCP server, so it is not counted."
                     + did_you_mean(name, known)
                 )
         return faults

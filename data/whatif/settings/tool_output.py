@@ -25,7 +25,7 @@ _PREVIEW = 1500  # what is left of a result that goes to a file
 class OutputLimit(Setting, family=True):
     kind = whole(1)
     assumptions: ClassVar[Sequence[str]] = (
-        "It does not fetch again what a limit cut off. Each limit applies to its own tool:"
+        "The agent does not fetch again what a limit cut off. Each limit applies to its own tool:"
         " max_bytes to the terminal, and the limits on lines and reads to read_file.",
     )
     # A result that is shorter than this share of the limit is surely whole.
