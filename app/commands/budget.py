@@ -35,7 +35,7 @@ def budget(run: Run) -> None:
     The limits are yours, not a home's: they hold for whichever home is looked at.
     One that was set with --profile binds that profile alone.
     Exits 3 when a limit is passed. With --quiet it prints only then, and exits 0.
-    Exits 1 when a store or a limit cannot be read, so that it cannot tell.
+    Exits 1 when a state.db or a limit cannot be read, so that it cannot tell.
     """
     context = click.get_current_context()
     if context.invoked_subcommand:
@@ -86,8 +86,8 @@ def _show(run: Run) -> Budget:
         and not run.quiet
     ):
         run.warnings.append(
-            f"{count(unpriced)} tokens of this month have no price, so no limit in money sees them."
-            " `hermes-lens price` names their models."
+            f"{count(unpriced)} tokens of this month have no price, so no limit in dollars"
+            " counts them. `hermes-lens price` names their models."
         )
     payload = {
         "over": _verdict(bool(found.over), is_sure=not found.doubts),
@@ -135,7 +135,7 @@ def _forecast(found: Budget, month: Headline) -> str:
 
 def _blocks(found: Budget, today: Headline, month: Headline) -> Iterator[Block]:
     if found.unread:
-        yield "A store could not be read, so these figures may be too low."
+        yield "A profile's state.db could not be read, so these figures may be too low."
     spans = {"Today": today, "This month": month, "Month's forecast": _forecast(found, month)}
     yield "\n".join(f"{name:18}{words}" for name, words in spans.items())
     if month.more:
@@ -164,9 +164,9 @@ def _blocks(found: Budget, today: Headline, month: Headline) -> Iterator[Block]:
         TextColumn("tokens", lambda day: ShownRow(day.row).tokens, lambda day: day.row.tokens),
         TextColumn("cost", lambda day: ShownRow(day.row).cost, lambda day: day.row.usd),
         TextColumn(
-            "usual then", lambda day: found.measure.spell(found.usual(day), True), found.usual
+            "typical day", lambda day: found.measure.spell(found.usual(day), True), found.usual
         ),
-        TextColumn("of usual", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
+        TextColumn("times that", lambda day: f"{day.times:,.0f}×", lambda day: round(day.times, 1)),
     ]
     yield TextTable("Unusual days", days, found.unusual, "None in the last 30 days.")
     for day in found.unusual[:1]:

@@ -71,9 +71,10 @@ def report(run: Run, html: Path | None, redact: bool) -> None:
 
 def _cautions(totals: Totals) -> Iterator[str]:
     if number := totals.unmetered_sessions:
-        yield f"{plural(number, 'unmetered session')}: no usage was reported; totals are a floor."
+        sessions = plural(number, "unmetered session")
+        yield f"{sessions}: no usage was reported, so the real totals are higher."
     if number := totals.absurd_sessions:
-        yield f"{plural(number, 'session')} with an impossible stored cost, which is set aside."
+        yield f"{plural(number, 'session')} with an implausible stored cost, which is ignored."
 
 
 def _blocks(run: Run, found: Report) -> Iterator[Block]:
@@ -106,7 +107,7 @@ def _blocks(run: Run, found: Report) -> Iterator[Block]:
     yield (
         f"{rows.ranked_by(measure, shares=True)}\n"
         "Tokens are the provider's counts. Money comes from price lists, not an invoice.\n"
-        "~ marks an estimate of ours, and ≥ a cost that leaves out many unpriced tokens."
+        "~ marks an estimate, and ≥ a cost that leaves out many unpriced tokens."
     )
 
 
@@ -125,7 +126,7 @@ def _headline(run: Run, found: Report) -> str:
     if totals.archived_tokens:
         lines.append(
             f"{count(totals.archived_tokens)} of the tokens are of sessions that Hermes has"
-            " deleted, and come from our archive."
+            " deleted, and come from the archive that hermes-lens keeps."
         )
     if totals.unpriced_tokens:
         lines.append(f"No price is known for {count(totals.unpriced_tokens)} tokens.")

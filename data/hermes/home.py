@@ -116,7 +116,7 @@ class Home:
                     if link.samefile(profile.path):
                         return profile
         known = ", ".join(profile.name for profile in self.profiles)
-        absent = f"No profile is named {name!r} in {self.root}. There is: {known}."
+        absent = f"No profile is named {name!r} in {self.root}. Choose one of: {known}."
         raise LensError(" ".join([absent, *self.faults]))
 
     def select(self, name: str | None) -> tuple[Profile, ...]:

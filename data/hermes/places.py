@@ -72,9 +72,9 @@ def _look(path: Path) -> Home | Absent:
     except HomeNotFound:
         why = f"{path} holds no Hermes home."
     except OSError as error:
-        why = f"Cannot read {path}: {error.strerror}."
+        why = f"{path}: {error.strerror}."
     except LensError as error:
-        why = str(error)
+        why = str(error).removeprefix("Cannot read ")
     except ValueError:
         return Absent(f"{str(path)!r} is not a path.", path)
     return Absent(why, Path(os.path.realpath(path)))

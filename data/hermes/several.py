@@ -101,7 +101,7 @@ class Homes(Home):
         namesakes = [profile.name for profile in self.profiles if profile.own_name == own]
         if not namesakes:
             known = ", ".join(profile.name for profile in self.profiles)
-            absent = f"No profile is named {own!r} in these homes. There is: {known}."
+            absent = f"No profile is named {own!r} in these homes. Choose one of: {known}."
             raise LensError(" ".join([absent, *self.faults]))
         is_only = len(namesakes) == 1 and not self.absent and own == name
         return namesakes[0] if is_only else IN_EVERY_HOME + own

@@ -43,14 +43,14 @@ def _unrecorded(db: sqlite3.Connection, scope: Scope) -> Iterator[Gap | None]:
     )
     yield gap(
         "Background reviews, estimated",
-        "The log does not reach these, so this is a floor. Each time a nudge counter came due, we"
-        " assume a review like those that were seen in this profile, or else a single call. A"
-        " real one makes up to 16.",
+        "The log does not reach back to these, so this is the least that they cost. Each time a"
+        " review was due, we assume one like those that were seen in this profile, or else a"
+        " single call. A real one makes up to 16.",
         f"{review} AND x.basis = 2",
     )
     yield gap(
         "Other calls that Hermes did not record",
-        "The recorder saw them, and the store lacks them.",
+        "The recorder saw them, and state.db lacks them.",
         f"NOT {review}",
     )
 
@@ -73,7 +73,7 @@ def _without_a_cost(
     )
     yield gap(
         "Unmetered",
-        "The model answered, but the provider reported no usage. The totals are a floor.",
+        "The model answered, but the provider reported no usage. The real totals are higher.",
         "n.unmetered",
         known=False,
     )
@@ -84,7 +84,7 @@ def _without_a_cost(
     )
     yield gap(
         "Impossible stored cost",
-        "Hermes stored a cost that no price explains. It is set aside, and they are priced anew.",
+        "Hermes stored a cost that no price explains. It is ignored, and list prices are used.",
         "n.absurd_usd",
     )
 

@@ -13,12 +13,12 @@ from ..hermes.access import closed_folders, size_of_file
 from ..hermes.copies import counted_under
 from ..hermes.home import Home, is_chosen, may_span_homes
 from ..hermes.places import Place, named
-from ..hermes.several import Homes
 from ..replay import categories
 from ..replay.misfit import Misfit
 from ..settings import Settings
 from . import overlap, queries, versions
 from .database import VERSION, Damaged, Deleted, digest, discard, is_built, opened, recall
+from .homes import home_states, without_store
 from .indexing.building import ALONE
 from .indexing.stamp import stamp_of
 from .measure import Measure
@@ -205,14 +205,7 @@ class Ledger:
         return {name: state for name, state in states.items() if is_chosen(name, profile)}
 
     def homes(self) -> list[HomeState]:
-        if not isinstance(home := self.home, Homes):
-            return []
-        states, errors = self.stores(), {name: it.why for name, it in home.absent.items()}
-        for name in home.members:
-            own = [states[it.name] for it in home.profiles if it.home == name and it.name in states]
-            if own and all(state.error and not state.is_locked for state in own):
-                errors[name] = own[0].error or ""
-        return [HomeState(name, str(path), errors.get(name)) for name, path in home.places.items()]
+        return home_states(self.home, self.stores()) if self.home.is_several else []
 
     def require_readable(self, profile: str | None = None) -> None:
         """An error, never zeros, when no store could be read."""
@@ -232,13 +225,8 @@ class Ledger:
                 causes.append(cause)
         return list(dict.fromkeys(causes))
 
-    def _without_store(self) -> Iterator[str]:
-        """Among several homes, one that has no store at all is more likely lost than new."""
-        states = self.stores() if self.home.is_several else {}
-        for name, home in self.home.members.items():
-            own = [states.get(it.name) for it in self.home.profiles if it.home == name]
-            if all(state and state.is_missing for state in own):
-                yield f"The home {name} cannot be read: {home.profiles[0].store} does not exist."
+    def _without_store(self) -> Iterable[str]:
+        return without_store(self.home, self.stores()) if self.home.is_several else ()
 
     def warnings(self, profile: str | None = None) -> list[str]:
         warnings = closed_folders(self.home, profile)
@@ -255,7 +243,7 @@ class Ledger:
         dirty = self.ask(lambda db: [*overlap.forks(db, owner), *queries.dirty_sessions(db, owner)])
         warnings += dirty[:_MOST_WARNINGS]
         if len(dirty) > _MOST_WARNINGS:
-            warnings.append(f"{len(dirty) - _MOST_WARNINGS:,} more sessions have such faults.")
+            warnings.append(f"{len(dirty) - _MOST_WARNINGS:,} more sessions have such problems.")
         return list(dict.fromkeys(self._notes + warnings))
 
     def totals(self, scope: Scope) -> Totals:

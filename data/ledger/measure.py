@@ -34,7 +34,7 @@ def cost(row: Row) -> str:
     if row.usd and row.usd >= 0.005:
         return display.floor(display.money(row.usd, row.usd_estimated))
     if isinstance(row, SessionRow) and row.absurd_usd is not None:
-        return "absurd"
+        return "implausible"
     if isinstance(row, SessionRow) and row.unmetered:
         return "unmetered"
     if row.unpriced_tokens:

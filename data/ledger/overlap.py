@@ -21,7 +21,7 @@ def counted_once(db: sqlite3.Connection, home: Home, profile: str | None) -> Ite
     for name, owner in store_owners(home.profiles).items():
         if is_chosen(name, profile):
             yield (
-                f"Profile {name} has the same store as {owner.name}."
+                f"Profile {name} has the same state.db as {owner.name}."
                 f" The sessions of both count once, under {owner.name}."
             )
     for name, copies in known_copies(db).items():

@@ -52,8 +52,8 @@ def test_a_linked_store_counts_once_and_its_rows_are_planned_once(home, lens, ha
     chat(home, "old", at=NOW - 5 * DAY)
     link(home, "writer", hard)
     assert counted(home) == counted(home, "writer") == {"default": stored(home)}
-    assert "same store as default" in lens.json("health")["counted_once"][0]
-    assert "same store as default" in lens.json("report", "--profile", "writer")["warnings"][0]
+    assert "same state.db as default" in lens.json("health")["counted_once"][0]
+    assert "same state.db as default" in lens.json("report", "--profile", "writer")["warnings"][0]
     plan = Lens.open(home.path).plan_cleanup(["sessions"])
     assert [(change.profile, change.target) for change in plan.changes] == [("default", "old")]
 

@@ -72,7 +72,7 @@ def test_a_busy_session_without_usage_is_unmetered(home, lens):
     chat.row("assistant", "Hello")
     report = lens.json("report")
     assert (report["totals"]["unmetered_sessions"], report["totals"]["usd"]) == (1, None)
-    assert "floor" in report["warnings"][0]
+    assert "totals are higher" in report["warnings"][0]
     assert "unmetered" in lens("sessions").stdout
     gap = next(gap for gap in ledger_of(home).gaps(Scope()) if gap.name == "Unmetered")
     assert (gap.row, gap.sessions) == (None, [("default", chat.id)])

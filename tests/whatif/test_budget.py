@@ -67,7 +67,7 @@ def test_a_day_far_above_the_usual_stands_out(home, lens):
     (day,) = lens.json("budget")["unusual_days"]
     assert day["name"] == "2026-12-18" and day["times"] == approx(9, rel=0.05)
     shown = lens("budget", "set", "daily", "500").stdout
-    assert "usual then" in shown and f"~${day['usd'] / day['times']:.2f}" in shown
+    assert "typical day" in shown and f"~${day['usd'] / day['times']:.2f}" in shown
     assert "whichever home" in shown
 
 

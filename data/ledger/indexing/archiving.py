@@ -32,7 +32,7 @@ def warned(warnings: list[str]) -> Iterator[None]:
         yield
     except ArchiveError as error:
         warning = (
-            f"{error} Until that is mended, pruned sessions and the calls of rotated logs may be"
+            f"{error} Until that is fixed, pruned sessions and the calls of rotated logs may be"
             " missed, and today's config and prices may stand for the past."
         )
         if warning not in warnings:

@@ -114,7 +114,7 @@ def read_transcripts(
             for session in sessions[done:]:
                 yield from read_transcripts(store, [session], counting)
         else:
-            sessions[0].warnings[:] = ["its messages are in a damaged part of the store"]
+            sessions[0].warnings[:] = ["its messages are in a damaged part of state.db"]
             yield Transcript()
 
 
