@@ -6,7 +6,13 @@ from dataclasses import replace
 import click
 
 from ...data.results import LensError
-from ...data.results.findings import Findings, avoidable_share, held_back, saving_in_words
+from ...data.results.findings import (
+    Findings,
+    avoidable_share,
+    further_options,
+    held_back,
+    saving_in_words,
+)
 from .. import rows
 from ..acted import acted_blocks, acted_json
 from ..blocks import Block
@@ -118,6 +124,8 @@ def _all(run: Run, found: Findings, fail_on: float | None, is_over: bool) -> Ite
     if found.listed and not run.quiet:
         for finding in found.listed[: run.settings.max_suggestions_shown]:
             yield described(run, finding)
+        if further_options(found.listed):
+            yield '"or:" marks another way to fix the job on the line above.'
         yield (
             f"{rows.ranked_by(measure, shares=True)} ~ marks an estimate.\n"
             "Each saving is for that change alone. They overlap, and do not add up.\n"

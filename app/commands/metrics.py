@@ -20,7 +20,7 @@ from ..run import Run
 def metrics(run: Run, output: Path | None) -> None:
     """Tokens and cost over all time, by profile, source and model, as Prometheus text."""
     if run.csv or run.markdown:
-        raise click.UsageError("Metrics are no table. Leave that option out, or use --json.")
+        raise click.UsageError("Metrics are not a table. Leave that option out, or use --json.")
     if run.since not in (None, "all") or run.until:
         run.warnings.append("Metrics cover all time, so --since and --until are ignored.")
     lens = run.read()

@@ -90,12 +90,12 @@ def _failure(error: str) -> JobFault:
         advice = "Hermes was shut down during the run, so the next one should work."
         return JobFault("erroring", error, advice, passes=True)
     if _ENVIRONMENTAL.search(error):
-        advice = "It looks environmental, such as an outage: pause it until the service is back."
+        advice = "It looks environmental (like an outage): pause it until the service is back."
         return JobFault("erroring", error, advice, passes=True)
     return JobFault(
         "erroring",
         error,
-        "It does not look environmental, such as an outage: the job itself needs a fix.",
+        "It does not look environmental (like an outage): the job itself needs a fix.",
     )
 
 
