@@ -95,6 +95,19 @@ def test_a_child_keeps_the_parent_and_the_job_that_pruning_took(home, lens):
         delete_cache()
 
 
+def test_a_session_that_gets_a_new_id_counts_once(home, lens):
+    for id in ("old", "twin"):
+        chat(home, id)
+    whole = tokens(lens)
+    home.sql("UPDATE sessions SET id = 'new' WHERE id = 'old'")
+    home.sql("UPDATE messages SET session_id = 'new' WHERE session_id = 'old'")
+    assert (tokens(lens), report(lens)[1]) == (whole, 0)
+    prune(home, "twin")  # it is like the other, which is no newcomer
+    for _ in range(2):
+        assert (tokens(lens), report(lens)[1]) == (whole, whole / 2)
+        delete_cache()
+
+
 def test_a_session_that_returns_from_a_backup_counts_once(home, lens):
     session = chat(home, "s")
     backups = [home.store.read_bytes()]

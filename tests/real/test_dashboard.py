@@ -23,6 +23,11 @@ from .hermes import PATIENCE
 __all__ = ["browser", "visit"]
 
 TOKEN = "the-log-in-of-this-test"
+# The fork names Path in an annotation without importing it, which only Python 3.14 allows.
+START = """import builtins, pathlib
+builtins.Path = pathlib.Path
+from hermes_cli.main import main
+main()"""
 THEMES = {"dark": "default", "light": "nous-blue"}
 
 
@@ -35,7 +40,15 @@ class Dashboard:
         envs = hermes.python.parents[2]
         (front_end,) = envs.glob(f"{VERSIONS[-1]}/lib/*/site-packages/hermes_cli/web_dist")
         self.process = subprocess.Popen(
-            [hermes.command, "dashboard", "--no-open", "--skip-build", "--port", str(port)],
+            [
+                hermes.python,
+                "-c",
+                START,
+                "dashboard",
+                "--no-open",
+                "--skip-build",
+                f"--port={port}",
+            ],
             env=hermes.environment
             | {"HERMES_WEB_DIST": str(front_end), "HERMES_DASHBOARD_SESSION_TOKEN": TOKEN},
             cwd=hermes.work,

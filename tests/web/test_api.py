@@ -21,11 +21,11 @@ def api(home, lens):
 def test_it_answers_for_a_window_and_a_profile(home, lens, api):
     fill_a_year(home)
     home.profile("work").session().user().answer()
-    for choice in ({}, {"since": "all"}, {"profile": "work"}):
-        options = [f"--{name}={value}" for name, value in choice.items()]
+    choices = {(): {}, ("--since=all",): {"since": "all"}, ("--profile=work",): {"of": "work"}}
+    for options, choice in choices.items():
         totals = api.data("report", **choice)["report"]["totals"]
         assert totals["tokens"] == lens.json("report", *options)["totals"]["tokens"]
-    assert "No profile is named 'gone'" in api.data("report", profile="gone")["error"]
+    assert "No profile is named 'gone'" in api.data("report", of="gone")["error"]
     assert get_args(api.module.Part) == tuple(PARTS)
 
 
@@ -46,13 +46,13 @@ def test_a_finding_is_dismissed_and_restored_and_the_home_stays(home, lens, api)
 
 def test_only_checked_arguments_reach_the_command(api):
     api.link_to(sys.executable, "-c", "import sys, json; print(json.dumps({'argv': sys.argv}))")
-    wrong = [{"part": "clean"}, {"since": "7d --yes"}, {"profile": "--home=/"}, {"profile": "a\n"}]
+    wrong = [{"part": "clean"}, {"since": "7d --yes"}, {"of": "--home=/"}, {"of": "a\n"}]
     for query in wrong:
         assert api.client.get("/data", params={"part": "report"} | query).status_code == 422
     for body in ({"verb": "apply"}, {"id": "--yes"}, {"id": "dup"}, {"since": "$(id)"}):
         sound = {"verb": "done", "id": "dup-00000"}
         assert api.client.post("/mark", json=sound | body).status_code == 422
-    words = api.data("cron", profile="two words")["argv"]
+    words = api.data("cron", of="two words")["argv"]
     assert "--profile=two words" in words and "--read-only" in words
 
 

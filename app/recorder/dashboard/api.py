@@ -41,21 +41,22 @@ class Mark(BaseModel):
     verb: Literal["dismiss", "done", "restore"]
     id: str = Field(pattern=r"^[a-z]{1,20}-[0-9a-f]{5}$")
     since: str | None = Field(None, pattern=_SINCE)
-    profile: str | None = Field(None, pattern=_PROFILE)
+    of: str | None = Field(None, pattern=_PROFILE)
 
 
 @router.get("/data")
 async def data(
     part: Annotated[list[Part], Query(max_length=8)],
     since: Annotated[str | None, Query(pattern=_SINCE)] = None,
-    profile: Annotated[str | None, Query(pattern=_PROFILE)] = None,
+    # Newer Hermes takes a query's `profile` for itself, and knows no profile called "all".
+    of: Annotated[str | None, Query(pattern=_PROFILE)] = None,
 ) -> Json:
-    return await _answer("dashboard", "data", *part, "--progress", *_choice(since, profile))
+    return await _answer("dashboard", "data", *part, "--progress", *_choice(since, of))
 
 
 @router.post("/mark")
 async def mark(mark: Mark) -> Json:
-    answer = await _answer(mark.verb, mark.id, *_choice(mark.since, mark.profile))
+    answer = await _answer(mark.verb, mark.id, *_choice(mark.since, mark.of))
     if "waiting" not in answer:
         _jobs.clear()  # what was asked before would show the finding as it was
     return answer

@@ -31,7 +31,7 @@ async function answerTo(path, options, { signal, onWait }) {
   }
 }
 
-/** `choice` is `{since, profile}`; either may be missing. */
+/** `choice` is `{since, of}`, a window and a profile. Either may be missing. */
 export function fetchParts(parts, choice, waiting) {
   const query = new URLSearchParams([
     ...parts.map((it) => ["part", it]),

@@ -45,7 +45,7 @@ export class Tab {
   }
 
   get choice() {
-    return { since: this.since.value, profile: this.profile.value };
+    return { since: this.since.value, of: this.profile.value };
   }
 
   async load() {

@@ -7,6 +7,7 @@ the copy that stands in its place, or 0 until there is one.
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Collection, Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -163,6 +164,10 @@ class History:
                 new.append(Kept(entry, Descent(session.parent, session.lineage, session.job), body))
         for kept, packed in zip(new, pool.map(pack, [kept.body for kept in new]), strict=True):
             kept.body = packed
+        if earlier_ids := self._earlier_ids(db, [kept.entry for kept in new]):
+            self.archive.remove_sessions(self.name, earlier_ids)
+            for id in earlier_ids:
+                del self.entries[id]
         if new:
             self.archive.add_sessions(self.name, new)
         self.entries.update((kept.entry.id, kept.entry) for kept in new)
@@ -170,6 +175,20 @@ class History:
             digests = [(self._digest(id), key) for key, id in ids.items()]
             db.executemany("UPDATE session SET kept = ? WHERE key = ?", digests)
             db.executemany("UPDATE session SET restored = 0 WHERE key = ?", behind)
+
+    def _earlier_ids(self, db: sqlite3.Connection, saved: list[Entry]) -> list[str]:
+        """A session that goes while its very twin comes has only been given a new id."""
+        known = self.entries
+        newcomers = [it for it in saved if it.id not in known and it.started_at]
+        if not (newcomers and known):
+            return []
+        in_store, ids = self.in_store(db), []
+        unmatched = Counter(_marks(it) for it in newcomers if it.id in in_store)
+        for id in sorted(known.keys() - in_store):
+            if unmatched[_marks(known[id])]:
+                unmatched[_marks(known[id])] -= 1
+                ids.append(id)
+        return ids
 
     def hand_over(self, histories: Iterable["History"]) -> None:
         """Those that have moved to another profile of this home, once that has archived them."""
@@ -269,6 +288,10 @@ def _identity(entry: Entry) -> tuple[object, ...]:
     """Ids can meet by chance, and so can starts that are whole seconds."""
     is_sure = bool((entry.started_at or 0) % 1)
     return entry.id, entry.started_at, None if is_sure else entry.tokens
+
+
+def _marks(entry: Entry) -> tuple[object, ...]:
+    return entry.started_at, entry.last_active, entry.tokens
 
 
 def _entry_of(session: Session, body: bytes) -> Entry:
