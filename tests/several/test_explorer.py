@@ -1,5 +1,6 @@
 """The explorer over several homes: it shows them all, and changes none."""
 
+import asyncio
 import shutil
 
 import pytest
@@ -62,6 +63,9 @@ async def test_it_follows_a_home_that_goes_away(both, laptop):
             await ui.until("laptop/default")
             shutil.rmtree(laptop.path)
             await ui.until("1 warning")
-            assert "vps/work" in ui.text and "laptop/default" not in ui.text
+            async with asyncio.timeout(60):  # the list is read again after the warning is shown
+                while "laptop/default" in ui.text:
+                    await ui.pilot.pause(0.02)
+            await ui.until("vps/work")
     finally:
         app.feed.follower.stop()
