@@ -13,7 +13,7 @@ from ..data.results.bill import Scope
 from ..data.results.home import Ledger
 from .web import assets
 from .web.names import Names
-from .web.parts import PARTS, page_data
+from .web.parts import PARTS, gathered
 from .web.source import Source
 
 
@@ -37,7 +37,7 @@ def render(ledger: Lens | Ledger, scope: Scope, redact: bool, options: tuple[str
     return Template(assets.text("page.html")).substitute(
         headline=escape(f"{source.about}: {source.headline}."),
         # With no `<` in it, no name can end the script element.
-        data=json.dumps(page_data(source, PARTS), separators=(",", ":")).replace("<", "\\u003c"),
+        data=json.dumps(gathered(source, PARTS), separators=(",", ":")).replace("<", "\\u003c"),
         style=assets.text("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -58,6 +58,7 @@ SECTIONS = {
         ("tokenizer", "tokenizer", "Install a tokenizer for more exact breakdowns."),
         ("recorder", "recorder", "Record each call exactly, with a small Hermes plugin."),
         ("dashboard", "dashboard", "Add a tab and cards to Hermes's dashboard."),
+        ("page-data", "page_data", "The JSON behind the dashboard's tab and the HTML report."),
         ("skill", "skill", "Give your agent a skill to check its own spend."),
         ("suggest", "suggest", "Ask your own model for more savings."),
         ("rules", "suggest", "List or revert the labelling rules that `suggest` added."),

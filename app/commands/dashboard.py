@@ -1,11 +1,9 @@
 """`dashboard`: our tab in Hermes's dashboard."""
 
-import json
 from dataclasses import asdict
 
 import click
 
-from ...data.results.bill import Progress
 from ...data.results.health import DashboardStatus
 from ..blocks import Block, TextColumn, TextTable
 from ..confirm import confirm, confirm_options
@@ -13,9 +11,6 @@ from ..options import Group, pass_run
 from ..output import emit
 from ..plugin_files import dashboard_files, plugin_files
 from ..run import Run
-from ..web.names import Names
-from ..web.parts import NEED_FINDINGS, PARTS, page_data
-from ..web.source import Source, options_of
 
 
 @click.group(cls=Group, example="dashboard install")
@@ -53,25 +48,3 @@ def status(run: Run) -> None:
     if all(each.state == "not installed" for each in found):
         blocks.append("`hermes-lens dashboard install` adds the tab.")
     emit(run, {"profiles": list(map(asdict, found))}, blocks, attention=problems)
-
-
-@dashboard.command(example="dashboard data report findings --since 7d")
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[PART]...")
-@click.option("--progress", is_flag=True, help="Write the progress to stderr, as lines of JSON.")
-@pass_run
-def data(run: Run, parts: tuple[str, ...], progress: bool) -> None:
-    """Print the JSON that the tab is drawn from. The tab runs this itself.
-
-    A PART is report, compare, plan, findings, days, flame, sessions or cron. Without one, all
-    of them are printed.
-    """
-    chosen, scope = parts or tuple(PARTS), run.scope
-    lens = run.lens.but(progress=_tell) if progress else run.lens
-    lens.refresh(for_findings=not NEED_FINDINGS.isdisjoint(chosen))
-    payload = page_data(Source(lens, scope, Names(redact=False), options_of(run)), chosen)
-    run.json = True
-    emit(run, payload, [])
-
-
-def _tell(progress: Progress) -> None:
-    click.echo(json.dumps({"progress": asdict(progress)}), err=True)

@@ -77,6 +77,6 @@ def test_a_slow_one_tells_its_progress_and_is_ended(api):
 
 def test_a_first_run_tells_its_progress(home, lens):
     fill_a_year(home)
-    lines = lens("dashboard", "data", "report", "--progress").stderr.splitlines()
+    lines = lens("page-data", "report", "--progress").stderr.splitlines()
     steps = [json.loads(line)["progress"] for line in lines if line.startswith("{")]
     assert steps and all(0 <= step["done"] <= step["total"] for step in steps)

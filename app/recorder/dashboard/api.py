@@ -28,7 +28,7 @@ _MOST_RUNNING, _MOST_ASKED = 2, 24
 _SINCE = r"^(today|week|month|last-week|last-month|all|[1-9][0-9]{0,3}[hd])$"
 _PROFILE = r"^\w[\w ./-]{0,127}$"
 _MISSING = (
-    "The dashboard cannot start hermes-lens: {cause}. Install it where the dashboard runs,"
+    "The dashboard cannot start hermes-lens ({cause}). Install it where the dashboard runs,"
     " and run `hermes-lens dashboard install` there."
 )
 
@@ -51,7 +51,7 @@ async def data(
     # Newer Hermes takes a query's `profile` for itself, and knows no profile called "all".
     of: Annotated[str | None, Query(pattern=_PROFILE)] = None,
 ) -> Json:
-    return await _answer("dashboard", "data", *part, "--progress", *_choice(since, of))
+    return await _answer("page-data", *part, "--progress", *_choice(since, of))
 
 
 @router.post("/mark")
@@ -104,7 +104,8 @@ class Job:
                 else:
                     self.answer = self._run(words)
             except OSError as error:
-                self.answer = {"error": _MISSING.format(cause=error)}
+                cause = f"{error.filename}: {error.strerror}" if error.filename else error
+                self.answer = {"error": _MISSING.format(cause=cause)}
             except (ValueError, LookupError, TypeError) as error:
                 self.answer = {"error": _MISSING.format(cause=f"{error!r}")}
         self.ended_at = time.monotonic()

@@ -16,19 +16,32 @@ const STACK = [
   "unattributed",
 ];
 const MOST_WITH_GAPS = 100;
+const MOST_BARS = 400;
 const FEWEST_PLACES = 14; // a few columns must not each be a slab
 const PAGE = 7;
 
 const categoryName = (category) => category.replace("_", " ").replace("mcp", "MCP");
 
+/** With more columns than a phone has pixels, each bar is the highest of a few. */
+function barsOf(columns) {
+  const step = Math.ceil(columns.length / MOST_BARS);
+  const width = columns.length > MOST_WITH_GAPS ? step : 0.85;
+  return Array.from({ length: Math.ceil(columns.length / step) }, (_, index) => {
+    const few = columns.slice(index * step, (index + 1) * step);
+    const { parts } = few.reduce((most, each) => (each.amount > most.amount ? each : most));
+    return { parts, left: index * step, width, reached: 0 };
+  });
+}
+
 function layers(columns, categories, top) {
-  const width = columns.length > MOST_WITH_GAPS ? 1 : 0.85;
-  const reached = columns.map(() => 0);
+  const bars = barsOf(columns);
   return categories.map((category) => {
-    const boxes = columns.map((column, index) => {
-      const height = (100 * (column.parts[category] ?? 0)) / top;
-      reached[index] += height;
-      return height ? `M${index} ${100 - reached[index]}h${width}v${height}h${-width}z` : "";
+    const boxes = bars.map((bar) => {
+      const height = (100 * (bar.parts[category] ?? 0)) / top;
+      bar.reached += height;
+      return height
+        ? `M${bar.left} ${100 - bar.reached}h${bar.width}v${height}h${-bar.width}z`
+        : "";
     });
     return svg("path", { class: `c-${category}`, d: boxes.join("") });
   });

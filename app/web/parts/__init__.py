@@ -5,26 +5,27 @@ A part that is named after a command has that command's JSON keys and figures. B
 """
 
 from collections.abc import Callable, Iterable
+from importlib import import_module
 
 from ....data.display import plural
 from ....data.results import LensError
 from ..source import Json, Source
-from . import advice, days, flame, lists, report, trend
 
-PARTS: dict[str, Callable[[Source], Json]] = {
-    "report": report.report,
-    "compare": trend.compare,
-    "plan": advice.plan,
-    "findings": advice.findings,
-    "days": days.days,
-    "flame": flame.flame,
-    "sessions": lists.sessions,
-    "cron": lists.cron,
+# Each is a function of its own name in that module, which is imported only when it is needed.
+PARTS = {
+    "report": "report",
+    "compare": "trend",
+    "plan": "advice",
+    "findings": "advice",
+    "days": "days",
+    "flame": "flame",
+    "sessions": "lists",
+    "cron": "lists",
 }
 NEED_FINDINGS = {"plan", "findings"}
 
 
-def page_data(source: Source, parts: Iterable[str]) -> Json:
+def gathered(source: Source, parts: Iterable[str]) -> Json:
     data = {name: _part(source, name) for name in parts}
     warnings = list(dict.fromkeys(source.lens.warnings))
     if warnings and source.names.redact:
@@ -34,7 +35,8 @@ def page_data(source: Source, parts: Iterable[str]) -> Json:
 
 
 def _part(source: Source, name: str) -> Json:
+    make: Callable[[Source], Json] = getattr(import_module(f".{PARTS[name]}", __name__), name)
     try:
-        return PARTS[name](source)
+        return make(source)
     except LensError as error:
         return {"error": source.names.sentence(str(error), "This could not be worked out.")}
