@@ -3,13 +3,10 @@
 from asyncio import get_running_loop, to_thread
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 
 from textual import work
 from textual.app import App, SystemCommand
-from textual.await_complete import AwaitComplete
 from textual.binding import Binding
-from textual.command import CommandPalette
 from textual.content import Content
 from textual.dom import DOMNode
 from textual.message import Message
@@ -21,13 +18,14 @@ from ..data.results import LensError
 from ..data.results.bill import MONEY, Measure
 from ..screens import menus
 from ..screens.base import LensScreen
-from ..screens.changing import ChangingScreen
 from ..screens.help import Help
+from ..screens.palette import Palette, commands
 from ..screens.pricing import ask_price
 from ..screens.registry import QUESTIONS, TABS, Opener
 from ..screens.view import Facet, View
-from ..widgets.chrome import Place, clickable
+from ..widgets.chrome import Place
 from ..widgets.dialogs import Confirm, Menu
+from ..widgets.paint import clickable, prose, quoted_code
 from ..widgets.theme import DARK, LIGHT
 from . import tokenizer_offer
 from .feed import Feed
@@ -43,27 +41,17 @@ class News(Message):
         return isinstance(message, News)
 
 
-class Palette(CommandPalette):
-    """Textual's own ends the app when quick keys open it twice, or close it twice.
-
-    This one has no id that a second could clash with, and closes only while it is in front.
-    """
-
-    def dismiss(self, result: None = None) -> AwaitComplete:
-        return super().dismiss(result) if self.is_active else AwaitComplete()
-
-
 class Explorer(App[None]):
     TITLE = "hermes-lens"
     MODES = dict(TABS)
     DEFAULT_MODE = next(iter(TABS))
     CSS = """
     Toast { background: $surface; width: 56; max-width: 80%; padding: 0 1; }
-    CommandPalette > Vertical { background: $surface; }
+    Tooltip { max-width: 72; padding: 0 1; background: $surface; border: round $accent; }
     """
     BINDINGS = [
         Binding("ctrl+c,ctrl+q", "quit", show=False, system=True),
-        Binding("ctrl+t", "toggle_theme", "Dark or light", show=False),
+        Binding("ctrl+t", "toggle_theme", "Switch the theme: dark or light", show=False),
         Binding("T", "tokenizer", "Install the tokenizer", show=False),
         Binding("dollar_sign", "price", "Price an unpriced model", show=False),
     ]
@@ -94,7 +82,7 @@ class Explorer(App[None]):
         if not self.is_running or (node is not self and screen not in self._open_screens()):
             return
         if isinstance(error, LensError | OSError):
-            self.notify(plain(str(error)), severity="error", markup=False)
+            self.notify(quoted_code(str(error)), severity="error", markup=False)
         elif isinstance(screen, LensScreen):
             screen.fail(error)
         else:
@@ -126,9 +114,7 @@ class Explorer(App[None]):
             words = f"The profile {chosen} is gone or cannot be read. All others are shown."
             self.notify(plain(words), severity="warning", timeout=12, markup=False)
             chosen = None
-        for screen in self._screens():
-            if isinstance(screen, ChangingScreen):
-                screen.forget()
+        self.forget()
         self.feed.follower.poke()
         self.change_view(replace(self.view, home=home, profile=chosen))
         self.refresh_bindings()
@@ -156,25 +142,27 @@ class Explorer(App[None]):
         profile: str | None,
         doing: str,
         measure: Measure | None = None,
+        window: str = "",
     ) -> Place:
         view = self.view
         whose = view.profile
         if len(view.home.profiles) > 1:
             whose = profile or view.profile or "all profiles"
+        in_measure = f"in {(measure or view.measure).label}"
         selection = [
-            "demo" if self.demo else "",
-            whose if heeds("profile") else "",
-            view.window.label if heeds("window") else "",
-            f"in {(measure or view.measure).label}" if heeds("measure") else "",
-            "read-only" if view.read_only else "",
+            ("demo" if self.demo else "", ""),
+            (whose or "", "app.profile") if heeds("profile") else (profile or "", ""),
+            (view.window.label, "app.window") if heeds("window") else (window, ""),
+            (in_measure if heeds("measure") else "", "app.measure"),
+            ("read-only" if view.read_only else "", ""),
         ]
         return Place(
-            " · ".join(filter(None, selection)),
+            [choice for choice in selection if choice[0]],
             self._status(doing),
             list(TABS),
             list(TABS).index(self.current_mode),
             [screen.crumb for screen in self.screen_stack if isinstance(screen, LensScreen)],
-            self._banner,
+            banner=self._banner,
         )
 
     def _status(self, doing: str) -> Content:
@@ -195,6 +183,11 @@ class Explorer(App[None]):
         self._reload(at_once=True)
         self._show_place()
 
+    def forget(self) -> None:
+        Lens.forget_findings()
+        for screen in self._screens():
+            screen.forget()
+
     def home_changed(self) -> None:
         self._follow_profiles()
         self.feed.follower.poke()
@@ -207,6 +200,14 @@ class Explorer(App[None]):
         else:
             self.switch_mode(title)
             self._opened_tabs.add(title)
+
+    def go_to(self, answer: Opener | str | None, key: str = "") -> None:
+        if isinstance(answer, str):
+            self.open_tab(answer)
+        elif answer:
+            screen = answer()
+            screen.first_key = key
+            self.push_screen(screen)
 
     def _open_screens(self) -> list[Screen[object]]:
         return [screen for mode in self._opened_tabs for screen in self.get_screen_stack(mode)]
@@ -238,23 +239,7 @@ class Explorer(App[None]):
         self._show_place()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for title in TABS:
-            yield SystemCommand(title, "Go to this tab", partial(self.open_tab, title))
-        for key, question, answer in QUESTIONS:
-            yield SystemCommand(question, f"a, then {key}", partial(self._answer, answer))
-        actions = {
-            binding.action: (node, binding)
-            for node, binding, *_ in reversed(screen.active_bindings.values())
-            if binding.description
-            and (binding.tooltip or node in (self, screen))
-            and "command_palette" not in binding.action
-        }
-        for node, binding in actions.values():
-            yield SystemCommand(
-                binding.tooltip or binding.description,
-                self.get_key_display(binding),
-                partial(self.run_action, binding.action, node),
-            )
+        return commands(screen) if isinstance(screen, LensScreen) else ()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if not isinstance(screen := self.screen, LensScreen):
@@ -264,12 +249,14 @@ class Explorer(App[None]):
                 return screen.heeds(action)
             case "profile":
                 return screen.heeds(action) and len(self.view.home.profiles) > 1
+            case "break_down":
+                return screen.viewed_part is not None
             case "focus_next" | "focus_previous":
                 return screen.focus_chain != [screen.focused]
         return True
 
     def action_command_palette(self) -> None:
-        if not isinstance(self.screen, Palette):
+        if isinstance(self.screen, LensScreen):
             self.push_screen(Palette())
 
     def action_tab(self, number: int) -> None:
@@ -282,13 +269,7 @@ class Explorer(App[None]):
 
     def action_ask(self) -> None:
         if isinstance(self.screen, LensScreen):
-            self.push_screen(Menu("What do you want to know?", QUESTIONS), self._answer)
-
-    def _answer(self, answer: Opener | str | None) -> None:
-        if isinstance(answer, str):
-            self.open_tab(answer)
-        elif answer:
-            self.push_screen(answer())
+            self.push_screen(Menu("What do you want to know?", QUESTIONS), self.go_to)
 
     @work(group="price", exclusive=True)
     async def action_price(self) -> None:
@@ -297,11 +278,11 @@ class Explorer(App[None]):
 
     def action_help(self) -> None:
         if isinstance(self.screen, LensScreen):
-            self.push_screen(Help(self.screen))
+            self.push_screen(Help(self.screen), lambda key: self.simulate_key(key) if key else None)
 
     def action_break_down(self) -> None:
-        if isinstance(self.screen, LensScreen):
-            menus.view_by(self.screen)
+        if isinstance(screen := self.screen, LensScreen) and screen.viewed_part is not None:
+            menus.view_by(screen, screen.viewed_part)
 
     def action_window(self) -> None:
         if isinstance(self.screen, LensScreen):
@@ -323,7 +304,7 @@ class Explorer(App[None]):
 
     def action_warnings(self) -> None:
         warnings = [*filter(None, [self.feed.fault]), *self._warnings] or ["There are none."]
-        self.push_screen(Confirm("Warnings", Content(plain("\n\n".join(warnings))), None))
+        self.push_screen(Confirm("Warnings", prose("\n\n".join(warnings)), None))
 
     def action_read_again(self) -> None:
         self.home_changed()

@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 from functools import partial
+from importlib import import_module
 
 import click
 
@@ -57,6 +58,7 @@ def _import_the_rest() -> None:
     for opener in TABS.values():
         if isinstance(opener, Later):
             opener.resolve()
+    import_module("..screens.row_menu", __package__)
 
 
 def _find_home_or_offer_demo(run: Run) -> None:

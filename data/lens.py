@@ -23,6 +23,7 @@ from .library.guarding import GuardingMethods
 from .library.metrics import MetricsMethods
 from .library.planning import PlanningMethods
 from .library.pricing import PricingMethods
+from .library.rows import RowMethods
 from .library.upkeep import UpkeepMethods
 from .library.watching import WatchingMethods
 from .settings import listed_homes
@@ -32,6 +33,7 @@ HomePath = str | PathLike[str]
 
 class Lens(
     GuardingMethods,  # caps and the digest; under it, `ExplainingMethods` and `BillMethods`
+    RowMethods,  # what stands behind one row of the explorer
     WatchingMethods,  # for a front end that stays open while a follower refreshes
     PricingMethods,  # your own prices, and how each route is paid
     PlanningMethods,  # the few changes that reach a target, and whether they did

@@ -13,6 +13,7 @@ from ..data.results.bill import (
     UNATTRIBUTED,
     UNDATED,
     Dimension,
+    Measure,
     Row,
     Scope,
     Totals,
@@ -20,15 +21,16 @@ from ..data.results.bill import (
     narrowed,
 )
 from ..widgets.columns import Bar, Column
-from ..widgets.figures import group_columns
+from ..widgets.figures import Columns, group_columns
 from ..widgets.pane import Pane
 from ..widgets.theme import colour_of
 from .base import LensScreen
 from .messages import MessagesScreen
 from .panel import ListScreen, Panel
 from .sessions import SessionsScreen, sessions_below
-from .view import View
+from .view import Part, View
 
+_ROOMY = 56  # cells
 _WITHOUT_MESSAGES = (OUTPUT, REASONING, SIDE_TASKS, UNATTRIBUTED)
 
 
@@ -43,17 +45,25 @@ def screen_for(crumb: str, part: Scope) -> LensScreen:
     return SessionsScreen(crumb, part)
 
 
+def _bars_first(columns: Columns, measure: Measure) -> Columns:
+    """In a narrow panel the bar stays, and its colour stands for the swatch."""
+    name = Column[Row](columns[0].heading, lambda row: name_of(row.name, "category"), width=13)
+    return [name, Bar(measure.of, lambda row: colour_of(row.name), width=8, drop=0), *columns[2:]]
+
+
 class BreakdownPanel(Panel[Row]):
     def __init__(self, by: Dimension, heading: str | None = None, classes: str = "") -> None:
         super().__init__(lambda row: row.name, self._open, classes=classes)
         self.by: Dimension = by
-        self.heading = heading or f"By {by}"
+        self.heading = heading or f"By {'name' if by == 'subject' else by}"
 
     async def fill(self, view: View, totals: Totals) -> None:
         rows = await self.host.ask(view.lens.group, self.by, self.scope)
         measure = view.measure.suited_to(totals)
         columns = group_columns(self.heading, self.by, measure, totals, self.app.no_color)
-        if self.by != "category":
+        if self.by == "category" and self.size.width < _ROOMY:
+            columns = _bars_first(columns, measure)
+        elif self.by != "category":
             columns[1] = Bar(measure.of, lambda row: colour_of(self.part.category), drop=2)
         if self.by in GRAINS:
             columns[0] = day_column(self.heading, self.by)
@@ -64,9 +74,12 @@ class BreakdownPanel(Panel[Row]):
     def _open(self, row: Row) -> None:
         self.host.open(screen_for(*self.behind(row)))
 
-    def behind(self, row: Row) -> tuple[str, Scope]:
-        """A row's name and its part of the bill."""
-        return name_of(row.name, self.by), narrowed(self.part, self.by, row.name)
+    @property
+    def subject(self) -> Part | None:
+        return self.behind(self.current) if self.current else None
+
+    def behind(self, row: Row) -> Part:
+        return Part(name_of(row.name, self.by), narrowed(self.part, self.by, row.name))
 
 
 def day_column(heading: str, by: Dimension = "day") -> Column[Row]:
@@ -103,4 +116,4 @@ class BreakdownScreen(ListScreen):
         pane = event.pane
         if isinstance(pane, BreakdownPanel) and (pane.has_focus or len(self.panels) == 1):
             name, part = pane.behind(pane.current) if pane.current else ("", None)
-            self.below.follow(f"Sessions: {name}", part)
+            self.below.follow(f"Sessions: {name}" if name else "Sessions", part)

@@ -1,5 +1,6 @@
 """Budgets: the limits and their pace, the month's forecast, and unusual days."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -40,23 +41,16 @@ _COLOURS = {
 _ADVICE = "5 or 12.50 is dollars; 20M or 500k is tokens. Leave it empty to have no limit."
 
 
-def outlook(view: View) -> list[Content]:
-    """The Overview's line: the limit under most strain, the forecast, the latest unusual day."""
-    budget = view.lens.budget()
-    facts = []
+def alerts(budget: Budget) -> Iterator[Content]:
+    """For the Overview: the limit under most strain, and the latest unusual day."""
     if limit := max(
         budget.limits, key=lambda it: (it.is_over, it.forecast / it.limit), default=None
     ):
-        words = f"of {limit.name}, {limit.state}"
-        facts.append(stat(limit.used, words, f"bold {_COLOURS[limit.state]}"))
+        yield stat(limit.used, f"of {limit.name}, {limit.state}", f"bold {_COLOURS[limit.state]}")
     if budget.ignored:
-        facts.append(stat("!", "a limit cannot be read", "bold $warning"))
-    if budget.month.tokens:
-        measure = view.measure.suited_to(budget.forecast)
-        facts.append(weighed(measure, budget.forecast, "by month's end"))
+        yield stat("!", "a limit cannot be read", "bold $warning")
     for day in budget.unusual[:1]:
-        facts.append(stat(day.name, f"was {day.times:,.0f}× usual", "bold $warning"))
-    return [*facts, stat("B", "budget", "bold $accent")] if facts else []
+        yield stat(day.name, f"was {day.times:,.0f}× a typical day", "bold $warning")
 
 
 def _caveat(budget: Budget) -> Content:
@@ -81,12 +75,20 @@ class BudgetScreen(LensScreen):
         "They count all that the provider bills, unrecorded reviews included. The forecast adds "
         "the mean of the last 14 days for each day left. An unusual day cost three times the "
         "median of the four weeks before it, and clearly more than nearly all of those days. "
-        "Enter on one explains it against a usual day."
+        "Enter on one explains it against a typical day."
     )
+    FIGURES = {
+        "spent": "What the limit's day or month has cost so far.",
+        "used": "That, as a share of the limit.",
+        "time gone": "The share of the day or month that has passed.",
+        "forecast": "What the day or month will have cost at its end.",
+        "typical day": "The median day of the four weeks before.",
+        "times that": "The unusual day, divided by a typical one.",
+    }
     DEFAULT_CSS = """
     BudgetScreen {
-        #headline { height: 4; margin-bottom: 1; }
-        #limits { height: auto; min-height: 2; margin-bottom: 1; }
+        #headline { height: 4; }
+        #limits { height: auto; }
     }
     """
     BINDINGS = [
@@ -109,7 +111,7 @@ class BudgetScreen(LensScreen):
         self.below = sessions_below()
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="headline")
+        yield Caption("Budget", id="headline")
         yield self.limits
         yield self.days
         yield self.below
@@ -145,7 +147,7 @@ class BudgetScreen(LensScreen):
         days: Columns = [
             Column("Unusual days", lambda day: day.name),
             Column(
-                "a usual day",
+                "typical day",
                 lambda day: budget.measure.spell(budget.usual(day), True),
                 budget.usual,
             ),

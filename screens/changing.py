@@ -1,23 +1,29 @@
 """The way from a plan to a confirmed change, and back. The action path loads with its first use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from textual import work
-from textual.content import Content
+from textual.notifications import SeverityLevel
 
-from ..data.display import plain, plural
+from ..data.display import plural
 from ..data.lens import Lens
 from ..data.results import LensError
 from ..widgets.dialogs import Confirm
-from .base import LensScreen
+from ..widgets.paint import prose, quoted_code
+from .loading import LoadingScreen
 
 if TYPE_CHECKING:
     from ..data.results.changes import Action, Outcome, Plan
 
+_PASSED_OVER = (
+    "The changes that are left ran with --quiet, or failed to undo before. To undo one, choose it"
+    " in the History section of the Cleanup tab."
+)
 
-class ChangingScreen(LensScreen):
+
+class ChangingScreen(LoadingScreen):
     def __init__(self) -> None:
         super().__init__()
         self._warned: set[str] = set()
@@ -33,6 +39,10 @@ class ChangingScreen(LensScreen):
         if self.view.home.is_several:
             return "Several homes are open. To change one, start hermes-lens with its --home alone."
         return "This is read-only: nothing can be changed." if self.view.read_only else ""
+
+    def tell(self, message: str, failed: bool = False) -> None:
+        severity: SeverityLevel = "error" if failed else "information"
+        self.notify(quoted_code(message), severity=severity, markup=False)
 
     def warn(self, warnings: list[str]) -> None:
         """Each is told once."""
@@ -54,7 +64,7 @@ class ChangingScreen(LensScreen):
 
     async def confirmed(self, title: str, words: str, verb: str, refusal: str = "") -> bool | None:
         refusal = refusal or self.refusal
-        body = Content(plain(f"{refusal}\n\n{words}".strip()))
+        body = prose(f"{refusal}\n\n{words}".strip())
         return await self.app.push_screen_wait(Confirm(title, body, None if refusal else verb))
 
     async def agreed(self, plan: "Plan", verb: str) -> bool | None:
@@ -62,12 +72,26 @@ class ChangingScreen(LensScreen):
 
         return await self.app.push_screen_wait(ConfirmPlan(plan, verb, self.refusal))
 
-    async def apply_if_agreed(self, lens: Lens, plan: "Plan") -> "Outcome | None":
-        if not await self.agreed(plan, "Apply"):
+    async def apply_if_agreed(
+        self, lens: Lens, plan: "Plan", verb: str = "Apply"
+    ) -> "Outcome | None":
+        if not await self.agreed(plan, verb):
             return None
         outcome = await self.ask(lens.apply, plan)
-        self.tell("Applied. Press z to undo." if outcome.applied else "Nothing was changed.")
+        late = [f"{held.target}: {held.why}" for held in outcome.held_since(plan)[:3]]
+        done = "Applied. Press z to undo." if outcome.applied else "Nothing was changed."
+        self.tell("\n".join([done, *late]), failed=bool(late))
         return outcome
+
+    @work(group="act")
+    async def offer(self, make: "Callable[[Lens], Plan]", verb: str = "Apply") -> None:
+        """Plan a change in a thread, show it, and make it if the user agrees."""
+        with self.reporting() as lens:
+            if await self.apply_if_agreed(lens, await self.ask(make, lens), verb):
+                self.shell.forget()
+
+    def action_undo_latest(self) -> None:
+        self.undo(None)
 
     @work(group="act")
     async def undo(self, id: int | None) -> None:
@@ -77,13 +101,15 @@ class ChangingScreen(LensScreen):
         with self.reporting() as lens:
             action = await self.ask(lens.action, id)
             if action is None:
-                return self.tell("There is nothing to undo.")
+                is_any_left = any(each.undoable for each in await self.ask(lens.history))
+                return self.tell(_PASSED_OVER if is_any_left else "There is nothing to undo.")
             plan = await self.ask(lens.plan_undo, action)
             if id or self.refusal or not self.undoes_unasked(action):
                 plan.notes.append("What follows was written then, and will be taken back.")
                 if not await self.agreed(plan, "Undo"):
                     return None
             outcome = await self.ask(lens.undo, action.id, plan)
+            self.shell.forget()
             if outcome.applied and not outcome.held:
                 self.tell(f"Undid {plural(len(outcome.changes), 'change')} of “{action.title}”.")
             else:

@@ -2,17 +2,14 @@
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.content import Content
-from textual.widgets import Static
 
-from ..data.display import plain
 from ..data.results.bill import Measure, Scope, Window
 from ..data.results.explaining import Comparison, Driver, earlier_window
-from ..widgets.captions import Caption, stat, weighed
+from ..widgets.captions import Caption, Note, stat, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
 from ..widgets.figures import Columns
-from ..widgets.paint import text
+from ..widgets.paint import phrase, prose, text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
@@ -29,13 +26,16 @@ class CompareScreen(LensScreen):
         "This window against the equally long one before it. Each row is one cause of the "
         "difference: more or fewer calls (volume), larger calls (size), worse or better caching, "
         "another price or model, or something new or gone. The rows sum to the difference, and "
-        "how it is split among them is an estimate. Enter opens the sessions concerned."
+        "how it is shared among them is an estimate. Enter opens the sessions concerned."
     )
-    DEFAULT_CSS = """
-    CompareScreen {
-        #headline { height: 2; margin-bottom: 1; }
-        #why { height: auto; max-height: 7; margin: 1 2 0 2; }
+    FIGURES = {
+        "now, then": "The totals of this window and of the earlier one.",
+        "cost": "What this cause added to the bill, or took from it.",
+        "tokens": "The tokens that this cause added or took away.",
     }
+    DEFAULT_CSS = """
+    CompareScreen #headline { height: 2; }
+    CompareScreen #why { height: 6; }
     """
     BINDINGS = [Binding("b", "against", "against", tooltip="Choose the other window")]
     IGNORES = ("measure",)
@@ -47,13 +47,15 @@ class CompareScreen(LensScreen):
         self.part, self.crumb = part or Scope(), crumb
         self._start = against.since if against else None
         self.found: Comparison | None = None
-        self.drivers: Table[Driver] = Table(lambda it: it.cause, self._open, classes="leads")
+        self.drivers: Table[Driver] = Table(
+            lambda it: it.cause, self._open, heading="Because", classes="leads"
+        )
         self.below = sessions_below()
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="headline")
+        yield Caption("What changed", id="headline")
         yield self.drivers
-        yield Static(id="why")
+        yield Note("Why", id="why")
         yield self.below
 
     async def load(self, view: View) -> None:
@@ -79,7 +81,7 @@ class CompareScreen(LensScreen):
             )
 
         columns: Columns = [
-            Column("Because", lambda driver: driver.why, width=40),
+            Column("Because", lambda driver: phrase(driver.why), width=40),
             Column("kind", lambda driver: text(driver.kind, "$muted"), width=6, drop=2),
             change(measure.beside, 3),
             change(measure, 0),
@@ -96,7 +98,7 @@ class CompareScreen(LensScreen):
             found, driver = self.found, self.drivers.current
             words = [f"Because {driver.why}."] if driver else []
             words += found.notes if found else []
-            self.query_one("#why", Static).update(Content(plain("\n".join(words))))
+            self.query_one("#why", Note).show(prose("\n".join(words)))
             self.below.follow("Its sessions", found.behind(driver) if found and driver else None)
 
     def _open(self, driver: Driver) -> None:

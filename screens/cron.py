@@ -24,7 +24,11 @@ def _per_run(measure: Measure) -> Column[JobRow]:
 class JobsPanel(Panel[JobRow]):
     def __init__(self, classes: str = "") -> None:
         super().__init__(
-            lambda job: (job.profile, job.id), self._open, also=lambda job: job.id, classes=classes
+            lambda job: (job.profile, job.id),
+            self._open,
+            also=lambda job: job.id,
+            heading="Cron jobs",
+            classes=classes,
         )
 
     async def fill(self, view: View, totals: Totals) -> None:
@@ -56,21 +60,18 @@ class CronScreen(ListScreen):
         "Each job with its runs in the window. An agent job calls the model on every run; a "
         "script job (no_agent) never does, and costs nothing. Enter lists the runs."
     )
-    DEFAULT_CSS = """
-    CronScreen {
-        #job { height: 2; margin-top: 1; }
-        &.-short JobsPanel { height: auto; min-height: 2; max-height: 70%; }
-    }
-    """
+    FIGURES = {"whole bill": "What all jobs cost, as a share of everything in this window."}
+    DEFAULT_CSS = "CronScreen #job { height: 2; }"
+    HEADLINE = "All cron jobs"
 
     def __init__(self) -> None:
         self.jobs = JobsPanel(classes="leads")
-        runs = SessionsPanel("Runs", sort="last active", classes="tall follows")
+        runs = SessionsPanel("Latest runs", sort="last active", classes="tall")
         super().__init__("Cron", Scope(source="cron"), self.jobs, runs)
 
     def compose_panels(self) -> ComposeResult:
         yield self.jobs
-        yield Caption(id="job")
+        yield Caption("This job", id="job")
         yield from self.panels[1:]
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:

@@ -16,19 +16,19 @@ from ..data.results.bill import (
     period_name,
     summed,
 )
+from ..widgets.captions import legend
 from ..widgets.chart import Chart, Stack
 from .base import Hosted
-from .view import View
+from .view import Part, View
 
 
 class DayChart(Chart, Hosted):
-    DEFAULT_CSS = "DayChart { height: 10; }"
+    DEFAULT_CSS = "DayChart { height: 12; }"
 
     def __init__(self) -> None:
-        super().__init__(self._open, classes="tall")
+        super().__init__("Day by day", self._open, classes="tall")
         self.days: list[Row] = []
         self.grain: Grain = "day"  # a long range has a column for each week or month
-        self.categories: set[str] = set()
 
     async def fill(self, view: View, scope: Scope, measure: Measure) -> None:
         """The days come at once; their categories take a query each."""
@@ -63,16 +63,26 @@ class DayChart(Chart, Hosted):
         recording = any(day.recorded_tokens for day in days)
         self.days, unsure = days, any(day.tokens and measure.estimated(day) for day in days)
         stacks = list(map(stack, days))
-        self.categories = {category for stack in stacks for category in stack.parts}
+        self.heading = f"{grain.title()} by {grain}"
         self.show(
-            stacks, lambda top: measure.spell(top, unsure), "Nothing was spent in this window."
+            stacks,
+            lambda top: measure.spell(top, unsure),
+            "Nothing was spent in this window.",
+            legend({category for stack in stacks for category in stack.parts}, self.app.no_color),
         )
+
+    @property
+    def subject(self) -> Part | None:
+        return self._behind(self.cursor) if self.days else None
+
+    def _behind(self, index: int) -> Part:
+        name, grain = self.days[index].name, self.grain
+        return Part(name_of(name, grain), narrowed(self.host.part, grain, name))
 
     def _open(self, index: int) -> None:
         from .sessions import SessionsScreen  # which shows this chart
 
-        name, grain = self.days[index].name, self.grain
-        self.host.open(SessionsScreen(name_of(name, grain), narrowed(self.host.part, grain, name)))
+        self.host.open(SessionsScreen(*self._behind(index)))
 
 
 def _folded(

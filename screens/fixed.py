@@ -1,4 +1,4 @@
-"""What every call carries before the user types: the system prompt, schemas, skills and memory."""
+"""What every call sends before the user types: the system prompt, schemas, skills and memory."""
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -15,9 +15,9 @@ from ..widgets.theme import CATEGORIES, colour_of
 from .breakdown import screen_for
 from .panel import ListScreen, Panel
 from .sessions import sessions_below
-from .view import View
+from .view import Part, View
 
-_HEADING = "What every call carries before you type"
+_HEADING = "What every call sends before you type"
 
 
 def _size(fixed: FixedCost) -> int:
@@ -26,12 +26,12 @@ def _size(fixed: FixedCost) -> int:
 
 class FixedPanel(Panel[FixedCost]):
     def __init__(self, classes: str = "") -> None:
-        super().__init__(lambda fixed: fixed.source, self._open, classes=classes)
+        super().__init__(lambda fixed: fixed.source, self._open, heading=_HEADING, classes=classes)
 
     async def fill(self, view: View, totals: Totals) -> None:
         rows = await self.host.ask(view.lens.fixed_costs, self.scope)
         measure = view.measure.suited_to(totals)
-        heading = _HEADING if self.size.width > 60 else "Every call carries"
+        heading = _HEADING if self.size.width > 60 else "Every call sends"
         columns: Columns = [
             Column(heading, lambda fixed: fixed.source, width=8),
             Bar(_size, draw=self._stack, width=len(heading) - 4, drop=0),
@@ -60,21 +60,22 @@ class FixedPanel(Panel[FixedCost]):
 
 class FixedScreen(ListScreen):
     ABOUT = (
-        "The tokens that each call of a source carries before any message: the system prompt, the "
+        "The tokens that each call of a source sends before any message: the system prompt, the "
         "tool schemas, the skills index and memory. In all is what that came to over the window."
     )
     DEFAULT_CSS = """
-    FixedScreen FixedPanel { height: auto; max-height: 45%; min-height: 2; margin-bottom: 1; }
+    FixedScreen FixedPanel { height: auto; max-height: 45%; }
     """
 
+    FIGURES = {"tokens": "The size of these parts in one call."}
     SHOWS_SPLIT = True
     BY_DAY = False
 
     def __init__(self, source: str | None = None) -> None:
         self.sources = FixedPanel()
-        super().__init__("what every call carries", Scope(), self.sources)
+        super().__init__("what every call sends", Scope(), self.sources)
         self.parts: Table[tuple[str, int]] = Table(
-            lambda part: part[0], self._open, classes="leads"
+            lambda part: part[0], self._open, heading="One call", classes="leads"
         )
         self.below = sessions_below()
         self.sources.select(source)
@@ -107,6 +108,15 @@ class FixedScreen(ListScreen):
     def _open(self, part: tuple[str, int]) -> None:
         self.open(screen_for(*self._behind(part)))
 
-    def _behind(self, part: tuple[str, int]) -> tuple[str, Scope]:
+    def _behind(self, part: tuple[str, int]) -> Part:
         source = self.sources.current.source if self.sources.current else None
-        return f"{name_of(part[0], 'category')} of {source}", Scope(source=source, category=part[0])
+        name = f"{name_of(part[0], 'category')} of {source}"
+        return Part(name, Scope(source=source, category=part[0]))
+
+    @property
+    def subject(self) -> object | None:
+        if self.pane is self.parts and self.parts.current:
+            return self._behind(self.parts.current)
+        if self.pane is self.sources and (fixed := self.sources.current):
+            return Part(fixed.source, Scope(source=fixed.source))
+        return super().subject

@@ -15,7 +15,7 @@ from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns
 from ..widgets.flame import Flame
 from ..widgets.icicle import coloured_growth
-from ..widgets.paint import text
+from ..widgets.paint import key_hint, text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
 from ..widgets.theme import colour_of
@@ -33,35 +33,38 @@ class FlameScreen(LensScreen):
         "window before, red has grown and green has shrunk. The search reaches the first two "
         "levels, and whatever lower ones have been drawn."
     )
-    DEFAULT_CSS = """
-    FlameScreen {
-        Flame { height: 10; margin: 0 1; }
-        #frame { height: 2; }
-        &.-tall Flame { height: 25; margin: 1 1 0 1; }
-        &.-tall #frame { margin-bottom: 1; }
+    FIGURES = {
+        "share": "A part's share of the frame above it.",
+        "change": "How it compares with the equally long window before.",
+        "of the bill": "The chosen frame's share of everything in this window.",
     }
+    DEFAULT_CSS = """
+    FlameScreen Flame { height: 12; }
+    FlameScreen.-tall Flame { height: 32; }
     """
     BINDINGS = [
-        Binding("t", "turn", "turn", tooltip="Split by source or category"),
+        Binding("t", "turn", "regroup", tooltip="Group by source or by category"),
         Binding("c", "compare", "compare", tooltip="Compare with the window before"),
     ]
     SHOWS_SPLIT = True
+    SIDEBAR = False
     crumb = "Flame"
 
     def __init__(self) -> None:
         super().__init__()
         self.levels, self.comparing = BY_CATEGORY, False
         self.flame = Flame(self._open)
-        self.parts: Table[Frame] = Table(lambda frame: frame.path, self._choose)
+        self.parts: Table[Frame] = Table(
+            lambda frame: frame.path, self._choose, heading="Its parts"
+        )
         self._reading = False
 
     def heeds(self, setting: Facet) -> bool:
         return True  # also while the cursor is on a session
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="levels")
         yield self.flame
-        yield Caption(id="frame")
+        yield Caption("Chosen frame", id="frame")
         yield self.parts
 
     def measured(self, view: View) -> Scope:
@@ -76,16 +79,11 @@ class FlameScreen(LensScreen):
             for path in [frame.path for frame in old.root.walk() if frame.children][:40]:
                 await self.ask(tree.expand, tree.nearest(path))
         self.flame.show(tree)
-        hint = f"t turns it to {self._other_levels[0]} first"
+        hint = key_hint("t", f"by {self._other_levels[0]}", "screen.turn")
         key = (
             "against the window before" if self.app.no_color else "red has grown, green has shrunk"
         )
-        compared = key if tree.earlier else ""
-        self.query_one("#levels", Caption).show(
-            [text(" › ".join(self.levels)), text(compared or hint, "$muted")]
-            if tree.root.row.tokens
-            else [text(view.nothing, "$muted")]
-        )
+        self.flame.retitle(" › ".join(self.levels), text(key, "$muted") if tree.earlier else hint)
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.flame and (tree := self.flame.bill) and (frame := self.flame.current):
@@ -95,7 +93,7 @@ class FlameScreen(LensScreen):
                 self._list_parts(tree, frame)
             else:
                 self.query_one("#frame", Caption).show()
-                self.parts.show([], frame.children or [], "")
+                self.parts.show([], [], self.view.nothing)
             if not self._reading and self.flame.unread():
                 self._reading = True
                 self._read_on()
@@ -122,7 +120,9 @@ class FlameScreen(LensScreen):
                 text(*coloured_growth(tree, frame)) + text(f"from {was}", "$muted").pad_left(1)
             )
         trail = " › ".join(step.name[:60] for step in frame.lineage[1:] or [frame])
-        self.query_one("#frame", Caption).show([text(trail, "bold")], facts)
+        caption = self.query_one("#frame", Caption)
+        caption.retitle(trail)
+        caption.show(facts)
 
     def _list_parts(self, tree: Tree, frame: Frame) -> None:
         measure, row, parts = tree.measure, frame.row, frame.children or []

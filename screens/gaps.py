@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Static
 
-from ..data.display import UNKNOWN, plain
-from ..data.results.bill import TOKENS, Gap, Headline, Row, Scope, Totals, Window
-from ..widgets.captions import unrecorded, weighed
+from ..data.display import UNKNOWN
+from ..data.lens import Lens
+from ..data.results.bill import TOKENS, Gap, Headline, Row, Scope, SessionRow, Totals, Window
+from ..widgets.captions import Note, unrecorded, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.figures import Columns
+from ..widgets.paint import prose
 from ..widgets.pane import Pane
 from .panel import ListScreen, Panel
-from .sessions import NamedSessionsScreen, SessionsScreen, sessions_below
+from .sessions import PickedSessionsPanel, PickedSessionsScreen, SessionsScreen
 from .view import View
 
 
@@ -28,9 +30,19 @@ def _figure(heading: str, show: Callable[[Row], str], width: int, drop: int = 0)
     )
 
 
+def _sessions_of(name: str, lens: Lens, scope: Scope) -> list[SessionRow]:
+    """The gap is looked up again, since the window or the profile may have changed."""
+    gap = next((gap for gap in lens.gaps(scope) if gap.name == name), None)
+    if gap and gap.scope:
+        return lens.sessions(gap.scope, limit=100)
+    return lens.gap_sessions(gap, scope) if gap else []
+
+
 class GapsPanel(Panel[Gap]):
     def __init__(self, classes: str = "") -> None:
-        super().__init__(lambda gap: gap.name, self._open, classes=classes)
+        super().__init__(
+            lambda gap: gap.name, self._open, heading="Why is my bill higher?", classes=classes
+        )
 
     async def fill(self, view: View, totals: Totals) -> None:
         gaps = await self.host.ask(view.lens.gaps, self.scope)
@@ -50,7 +62,7 @@ class GapsPanel(Panel[Gap]):
         elif gap.scope:
             self.host.open(SessionsScreen(gap.name, replace(gap.scope, window=Window())))
         elif gap.sessions:
-            self.host.open(NamedSessionsScreen(gap.name, gap.sessions))
+            self.host.open(PickedSessionsScreen(gap.name, partial(_sessions_of, gap.name)))
         else:
             self.host.tell("Hermes keeps no record of which sessions these were.")
 
@@ -60,23 +72,25 @@ class GapsScreen(ListScreen):
         "Hermes does not record all that it spends, and what it stores as a cost is its own "
         "estimate. Each row is one reason why the provider's bill can be higher."
     )
-    DEFAULT_CSS = """
-    GapsScreen {
-        GapsPanel { height: auto; max-height: 60%; min-height: 2; }
-        #why { margin: 1 2 0 2; padding-left: 1; max-width: 100; border-left: outer $accent; }
+    FIGURES = {
+        "recorded": "What Hermes counted. Every other screen's total is this.",
+        "unrecorded": "Calls that the provider bills and Hermes does not count. They come on top.",
     }
+    DEFAULT_CSS = """
+    GapsScreen GapsPanel { height: auto; max-height: 60%; }
+    GapsScreen #why { height: 1fr; }
+    GapsScreen.-tall #why { height: 5; }
     """
-
     BY_DAY = False
 
     def __init__(self, at: str | None = None) -> None:
-        self.gaps, self.below = GapsPanel(), sessions_below()
+        self.gaps, self.below = GapsPanel(), PickedSessionsPanel(classes="tall")
         super().__init__("why is my bill higher?", Scope(), self.gaps)
         self.gaps.select(at)
 
     def compose_body(self) -> ComposeResult:
         yield from super().compose_body()
-        yield Static(id="why")
+        yield Note("Why", id="why")
         yield self.below
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
@@ -90,8 +104,7 @@ class GapsScreen(ListScreen):
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is not self.gaps:
             return
-        why, gap = self.query_one("#why", Static), self.gaps.current
-        why.update(Content(plain(gap.why) if gap else ""))
-        why.display = gap is not None
-        self.below.only = gap.sessions if gap else ()
-        self.below.follow("Its sessions", Scope() if gap and (gap.scope or gap.sessions) else None)
+        gap = self.gaps.current
+        self.query_one("#why", Note).show(prose(gap.why if gap else ""))
+        self.below.pick = partial(_sessions_of, gap.name if gap else "")
+        self.below.follow("Its sessions", Scope() if gap else None)

@@ -3,20 +3,19 @@
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.content import Content
-from textual.widgets import Static
 
-from ..data.display import moment, percent, plain
-from ..data.results.bill import ShownRow
+from ..data.display import moment, percent
+from ..data.results.bill import Scope, ShownRow
 from ..data.results.guard import GuardStatus, Rule, Stop, Trial
-from ..widgets.captions import Caption, counted, stat, weighed
+from ..widgets.captions import Caption, Note, counted, stat, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
 from ..widgets.figures import Columns
-from ..widgets.paint import text
+from ..widgets.paint import prose, text
 from ..widgets.table import Table
-from .changing import ChangingScreen
+from .base import LensScreen
 from .session import SessionScreen
+from .sessions import sessions_below
 from .view import View
 
 _ADVICE = (
@@ -25,23 +24,27 @@ _ADVICE = (
 )
 
 
-class GuardScreen(ChangingScreen):
+class GuardScreen(LensScreen):
     ABOUT = (
         "What these rules would have stopped in this window, if nobody had resumed. It opens on "
         "the rules that are set, or else proposes some that catch the outliers and spare ordinary "
         "work. Enter opens a session at the first call that would not have been made. "
         "`hermes-lens guard install` enforces the rules that you set."
     )
-    DEFAULT_CSS = """
-    GuardScreen {
-        #headline { height: 3; margin-bottom: 1; }
-        #notes { height: auto; max-height: 4; margin: 0 2; color: $warning; }
+    FIGURES = {
+        "when": "When the cap would have been reached.",
+        "before call": "The first call that would not have been made.",
+        "saved": "What the calls from there on cost.",
+        "tokens": "The tokens of those calls.",
     }
+    DEFAULT_CSS = """
+    GuardScreen #headline { height: 3; }
+    GuardScreen #notes { height: 5; }
     """
     BINDINGS = [
-        Binding("e", "edit", "other rules", tooltip="Try other rules"),
-        Binding("A", "set", "set them", tooltip="Set these rules"),
-        Binding("z", "undo", "undo", tooltip="Undo the latest action"),
+        Binding("e", "edit", "other caps", tooltip="Try other caps"),
+        Binding("A", "set", "set them", tooltip="Set these caps"),
+        Binding("z", "undo_latest", "undo", tooltip="Undo the latest change"),
     ]
     IGNORES = ("measure",)
     crumb = "guard"
@@ -50,12 +53,19 @@ class GuardScreen(ChangingScreen):
         super().__init__()
         self.typed: list[str] | None = None
         self.trial: Trial | None = None
-        self.stops: Table[Stop] = Table(lambda it: (it.ref, it.breach.rule), self._open)
+        self.stops: Table[Stop] = Table(
+            lambda it: (it.ref, it.breach.rule),
+            self._open,
+            heading="Would have stopped",
+            classes="leads",
+        )
+        self.below = sessions_below()
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="headline")
+        yield Caption("Caps", id="headline")
         yield self.stops
-        yield Static(id="notes")
+        yield Note("Notes", id="notes")
+        yield self.below
 
     async def load(self, view: View) -> None:
         status = await self.ask(view.lens.guard)
@@ -65,7 +75,10 @@ class GuardScreen(ChangingScreen):
         kind = "proposed" if trial.is_proposal else "set" if self.typed is None else "tried"
         share = percent(measure.of(trial.saved), measure.of(trial.bill), True)
         self.query_one("#headline", Caption).show(
-            [text(f"Rules {kind}:", "$muted"), *(text(str(rule), "bold") for rule in trial.rules)],
+            [
+                text(f"Rules {kind}:" if trial.rules else "No rule is set.", "$muted"),
+                *(text(str(rule), "bold") for rule in trial.rules),
+            ],
             [
                 counted(len(trial.stops), "stop"),
                 weighed(measure, trial.saved, "saved", "bold $accent"),
@@ -93,7 +106,10 @@ class GuardScreen(ChangingScreen):
         )
         self.stops.show(columns, trial.stops, none, "saved")
         notes = " ".join([*status.problems[:1], *trial.notes])
-        self.query_one("#notes", Static).update(Content(plain(notes)))
+        note = self.query_one("#notes", Note)
+        note.show(prose(notes, "$warning"))
+        note.display = bool(notes)
+        self.below.follow("Top sessions, to choose a cap by", Scope())
         self.refresh_bindings()
 
     def _open(self, stop: Stop) -> None:
@@ -125,9 +141,6 @@ class GuardScreen(ChangingScreen):
             plan = await self.ask(lens.plan_rules, [*proposed, *(self.typed or ())])
             if await self.apply_if_agreed(lens, plan):
                 self.typed = None
-
-    def action_undo(self) -> None:
-        self.undo(None)
 
 
 def _standing(status: GuardStatus) -> str:

@@ -60,6 +60,9 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
     async def load_early(self, view: View) -> None:
         """Runs in place of `load` while the home is read for the first time."""
 
+    def loaded(self) -> None:
+        """Called after each load."""
+
     def show_progress(self) -> None:
         """Called when `provisional`, `slow` or `fault` may have changed."""
         raise NotImplementedError
@@ -120,6 +123,7 @@ class LoadingScreen(Screen[None], inherit_bindings=False):
                     timer.stop()
             self.provisional = self.slow = False
             self.show_progress()
+            self.loaded()
         self._busy = False
 
     async def _load_slowly(self, is_asked: bool) -> None:

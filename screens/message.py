@@ -11,7 +11,9 @@ from ..data.results.bill import MessageRow, MessageText, Scope, ShownRow, messag
 from ..widgets.captions import Caption, counted, stat, swatch
 from ..widgets.pager import Pager
 from ..widgets.paint import text
+from ..widgets.pane import Particulars
 from .base import LensScreen
+from .glossary import MEANINGS
 from .view import View
 
 
@@ -27,14 +29,18 @@ def passages(message: MessageText) -> list[tuple[str, str]]:
 class MessageScreen(LensScreen):
     ABOUT = (
         "One message as Hermes stored it. Every later call sends it again, so its cost is its size "
-        "times the calls that carried it. For a tool's result, the request stands first."
+        "times the calls that sent it. For a tool's result, the request stands first."
     )
-    DEFAULT_CSS = "MessageScreen Caption { height: 2; margin-bottom: 1; }"
+    FIGURES = {
+        **{name: MEANINGS[name] for name in ("size", "sent", "from call")},
+        "tokens billed": "Its size in each of those calls, added up. The cost is that of these.",
+    }
+    DEFAULT_CSS = "MessageScreen #headline { height: 2; }"
     IGNORES = ("measure",)
     BINDINGS = [
         Binding("n", "turn(1)", "next", tooltip="The next message of the list"),
         Binding("N", "turn(-1)", "The message before", show=False),
-        Binding("t", "transcript", "transcript", tooltip="This message in its transcript"),
+        Binding("t", "transcript", "transcript", tooltip="Find it in the transcript"),
         Binding("o", "session", "session", tooltip="Open its session"),
     ]
 
@@ -47,14 +53,32 @@ class MessageScreen(LensScreen):
         self.row, self.crumb, self.part = row, message_name(row), Scope(session=row.session)
 
     def compose_body(self) -> ComposeResult:
-        yield Caption()
-        yield Pager()
+        yield Caption("Message", id="headline")
+        yield Pager("Text")
+
+    @property
+    def subject(self) -> MessageRow:
+        return self.row
+
+    def particulars(self) -> Particulars:
+        row, shown = self.row, ShownRow(self.row)
+        facts = {
+            "category": name_of(row.category, "category"),
+            "role": row.role,
+            "at": moment(row.at),
+            "size": count(row.own_tokens, True),
+            "sent": f"{row.sent:,}×",
+            "tokens billed": shown.tokens,
+            "cached": shown.cached,
+            "cost": shown.cost,
+        }
+        return Particulars(message_name(row), list(facts.items()), remark=row.session.id)
 
     async def load(self, view: View) -> None:
         row = self.row
         category = swatch(row.category, self.app.no_color) + name_of(row.category, "category")
         where = [row.role, moment(row.at) if row.at else "", f"session {row.session.id}"]
-        carried = [
+        sending = [
             Content.styled("sent ", "$muted") + counted(row.sent, "time"),
             stat(ShownRow(row).tokens, "tokens billed"),
             stat(ShownRow(row).cost, style="bold $accent"),
@@ -62,8 +86,8 @@ class MessageScreen(LensScreen):
         ]
         self.query_one(Caption).show(
             [
-                stat(count(row.own_tokens, True), "own tokens"),
-                *(carried if row.sent else [text("no call has carried it", "$muted")]),
+                stat(count(row.own_tokens, True), "tokens in size"),
+                *(sending if row.sent else [text("no call has sent it", "$muted")]),
             ],
             [category, *(text(fact, "$muted") for fact in where)],
         )

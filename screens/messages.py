@@ -1,4 +1,4 @@
-"""The dearest or the largest messages of a part of the bill."""
+"""The most expensive or the largest messages of a part of the bill."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -30,6 +30,7 @@ class MessagesPanel(Panel[MessageRow]):
             message_key,
             lambda row: self.host.open(MessageScreen(row, self.rows)),
             also=lambda row: row.session.id,
+            heading="Messages",
             classes=classes,
         )
         self.by: Order = order
@@ -53,13 +54,13 @@ class MessagesPanel(Panel[MessageRow]):
         opening = opening_column(
             lambda row: self._openings.get((row.session, row.message), ""), width=22
         )
-        heading = "Largest messages" if self.by == "size" else "Dearest messages"
+        heading = "Largest messages" if self.by == "size" else "Top messages"
         self._draw = partial(
             self.show,
             message_columns(heading, measure, self.app.no_color, opening, session),
             rows,
             "No stored message stands behind this.",
-            sort="own tokens" if self.by == "size" else measure.heading,
+            sort="size" if self.by == "size" else measure.heading,
         )
         self._draw()
 
@@ -83,10 +84,11 @@ class MessagesPanel(Panel[MessageRow]):
 
 class MessagesScreen(ListScreen):
     ABOUT = (
-        f"The first {_MOST} messages of this part of the bill. Own tokens are a message's size; "
-        "sent is the number of calls that carried it; tokens and cost are what that was billed."
+        f"The first {_MOST} messages of this part of the bill. Every later call sends a message "
+        "again, and its tokens and cost are what all of that was billed."
     )
     DEFAULT_CSS = "MessagesScreen MessagesPanel { width: 1fr; }"
+    SIDEBAR = False
 
     def __init__(self, crumb: str, part: Scope, order: Order = "cost") -> None:
         self.messages = MessagesPanel(order)

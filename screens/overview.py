@@ -1,22 +1,19 @@
 """The first screen: the bill, its days, and panels that each open a part of it."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Digits
 
 from ..data.display import count, money, percent
-from ..data.results.bill import Headline, Measure, Scope, Totals, now
-from ..widgets.captions import Caption, counted, stat, stats_of, unrecorded, weighed
-from ..widgets.chart import sparkline
-from ..widgets.paint import text
+from ..data.results.bill import Measure, Scope, Totals
+from ..widgets.captions import counted, stat, stats_of
+from ..widgets.paint import clickable, phrase, text
 from .base import LensScreen
-from .breakdown import BreakdownPanel
-from .budget import BudgetScreen, outlook
+from .breakdown import BreakdownPanel, BreakdownScreen
+from .budget import BudgetScreen, alerts
 from .cache import BucketsPanel
 from .cron import JobsPanel
 from .days import DayChart
@@ -25,11 +22,12 @@ from .fixed import FixedPanel
 from .gaps import GapsPanel, GapsScreen
 from .panel import Panel
 from .sessions import SessionsPanel
+from .spend import SpendPanel, caveats, recent_figure, trend_of
 from .tools import UsesPanel
 from .view import View
 
 _TOP_SESSIONS = 50
-_FRESH = "This home has no session yet. For a full one, run hermes-lens --demo."
+_FRESH = "This home has no session yet. Try `hermes-lens --demo`."
 
 
 def _rows() -> list[Horizontal]:
@@ -57,22 +55,27 @@ def _rows() -> list[Horizontal]:
 class OverviewScreen(LensScreen):
     ABOUT = (
         "Where it went charges every billed token to what put it in the prompt, on every call "
-        "that carried it. Beside it stands the plan: the few changes that save the most, which "
+        "that sent it. Beside it stands the plan: the few changes that save the most, which "
         "the Findings tab applies. Tab goes from panel to panel, and every row opens."
     )
+    FIGURES = {
+        "Spend": "What Hermes recorded in this window. The small chart has a column for each day.",
+        "▲ ▼": "The change on the equally long window before, and under it the largest cause.",
+        "today": "The calendar day in your time zone, whatever the window. So is yesterday.",
+        "month's end": "This month so far, plus the mean of the last 14 days for each day left.",
+        "unrecorded": "Calls that the provider bills and Hermes does not count. They come on top.",
+        "avoidable": "What all the findings together would have saved in this window.",
+        "stale": "An open session that has been idle for long. The Cleanup tab closes it.",
+    }
     DEFAULT_CSS = """
     OverviewScreen {
-        #top { height: 4; }
-        Digits { width: auto; margin: 0 1 0 2; color: $accent; }
-        #headline { width: 1fr; height: 4; }
-        DayChart { height: 9; margin-top: 1; }
-        &.-narrow #first > BreakdownPanel { width: 11fr; }
-        .panels { height: 2fr; margin-top: 1; }
-        #first { height: 3fr; max-height: 12; }
+        DayChart { height: 11; }
+        .panels { height: 2fr; }
+        #first { height: 3fr; max-height: 13; }
         #last { height: 3fr; }
-        Panel { width: 9fr; }
-        &.-narrow #first > FixFirstPanel { width: 14fr; }
-        #last > SessionsPanel { width: 18fr; }
+        &.-short #first { height: 4fr; }
+        Panel { width: 1fr; }
+        #last > SessionsPanel { width: 2fr; }
     }
     """
     BINDINGS = [
@@ -82,26 +85,23 @@ class OverviewScreen(LensScreen):
     ]
     AUTO_FOCUS = "Panel"
     SHOWS_SPLIT = True
+    SIDEBAR = False
     crumb = "Overview"
 
     def __init__(self) -> None:
         super().__init__()
-        self.headline = Caption(id="headline")
-        self.chart = DayChart()
-        self._lines: list[list[Content]] = [[], [], [], []]
-        self._avoidable = self._stale = Content()
+        self.top, self.chart = SpendPanel(), DayChart()
+        self.spend = self.top.spend
 
     def compose_body(self) -> ComposeResult:
-        with Horizontal(id="top"):
-            yield Digits(classes="wide")
-            yield self.headline
+        yield self.top
         yield self.chart
         yield from (row.add_class("panels") for row in _rows())
 
     async def load(self, view: View) -> None:
-        totals = await self.ask(view.lens.totals, view.scope)
-        self._lines[0] = [*stats_of(totals), counted(totals.sessions, "session")]
-        self._show_headline()
+        spend, totals = self.spend, await self.ask(view.lens.totals, view.scope)
+        spend.total, *spend.volume = stats_of(totals)
+        self.top.redraw()
         measure = view.measure.suited_to(totals)
         await self._load_days(view, measure)
         await self._load_caveats(view, totals, measure)
@@ -109,71 +109,65 @@ class OverviewScreen(LensScreen):
             await panel.fill(view, totals)
         if self.chart.display:
             await self.chart.fill(view, view.scope, measure)
-        self._lines[1][2:2] = await self.ask(_trend, view)
-        self._lines[3] = await self.ask(outlook, view)
-        self._show_headline()
+        await self._load_outlook(view, totals)
         stale = await self.ask(view.lens.count_stale_sessions)
-        self._stale = counted(stale, "stale session") if stale else Content()
-        self._show_headline()
+        note = clickable(counted(stale, "stale session"), "app.tab(6)")
+        spend.notes["cleanup"] = [note] if stale else []
+        self.top.redraw()
 
     async def load_slow(self, view: View) -> None:
         if not await self.ask(view.lens.is_empty):
-            self._avoidable = avoidable(await self.query_one(FixFirstPanel).find(view), view)
-            self._show_headline()
+            note = avoidable(await self.query_one(FixFirstPanel).find(view), view)
+            self.spend.notes["findings"] = [clickable(note, "app.tab(5)")]
+            self.top.redraw()
 
     def _shown_panels(self) -> list[Panel[Any]]:
         return [p for p in self.query(Panel) if p.display and p.parent and p.parent.display]
 
-    def _show_headline(self) -> None:
-        first, *rest = self._lines
-        facts = [*first[:3], self._avoidable, self._stale, *first[3:]]
-        large, _, unit = facts[0].plain.partition(" ")
-        if self.has_class("-wide") and "$" in large:
-            facts[0] = text(unit, "$muted")
-        else:
-            large = ""
-        self.query_one(Digits).update(large)
-        self.headline.show(facts, *rest)
-
     async def load_early(self, view: View) -> None:
-        seen = await self.ask(view.lens.glance, view.scope)
-        self._lines[0] = [
-            stat(money(seen.usd or None, seen.estimated), style="bold $accent"),
+        seen, spend = await self.ask(view.lens.glance, view.scope), self.spend
+        spend.total = stat(money(seen.usd or None, seen.estimated), style="bold $accent")
+        spend.volume = [
             stat(count(seen.tokens, seen.estimated), "tokens"),
             stat(percent(seen.cache_read, seen.tokens, True), "cached"),
             counted(seen.sessions, "session"),
         ]
-        self._lines[1] = [text("Reading the home for the first time…", "$muted")]
-        self._show_headline()
+        spend.cause = text("Reading the home for the first time…", "$muted")
+        self.top.redraw()
 
     async def _load_days(self, view: View, measure: Measure) -> None:
-        days = await self.ask(view.lens.calendar, view.scope)
-        line = [
-            weighed(measure, await self.ask(view.lens.day_totals, ago, view.scope), word)
-            for ago, word in enumerate(("today", "yesterday"))
-        ]
-        if not self.has_class("-tall") and len(days) > 1 and any(map(measure.of, days)):
-            spark = sparkline([measure.of(day) for day in days], 31)
-            line.append(spark + text("by day", "$muted").pad_left(1))
-        self._lines[1] = line
-        self._show_headline()
+        self.spend.days = list(map(measure.of, await self.ask(view.lens.calendar, view.scope)))
+        for ago, name in enumerate(("today", "yesterday")):
+            day = await self.ask(view.lens.day_totals, ago, view.scope)
+            self.spend.recent[name] = recent_figure(measure, day, "screen.days")
+        self.top.redraw()
 
     async def _load_caveats(self, view: View, totals: Totals, measure: Measure) -> None:
         hidden = await self.ask(view.lens.totals, Scope(view.window, view.profile, unrecorded=True))
-        line = []
-        if hidden.tokens:
-            line.append(unrecorded(Headline(totals, hidden), measure))
-        line += _caveats(totals)
-        if totals.tokens:
-            line.insert(min(2, len(line)), stat("b", "why is my bill higher?", "bold $accent"))
-        if totals.usd and totals.usd_basis != "billed":
-            line.append(text("cost is Hermes's estimate", "$muted"))
+        notes = self.spend.notes
+        notes["caveats"] = list(caveats(totals, hidden, measure))
+        is_estimate = totals.usd and totals.usd_basis != "billed"
+        notes["basis"] = [text("cost is Hermes's estimate", "$muted")] if is_estimate else []
         if not totals.sessions:
             ever = await self.ask(view.lens.totals, Scope(profile=view.profile))
             if not ever.sessions:
-                line.append(text(_FRESH, "$warning"))
-        self._lines[2] = line
-        self._show_headline()
+                notes["caveats"].append(phrase(_FRESH, "$warning"))
+        self.top.redraw()
+
+    async def _load_outlook(self, view: View, totals: Totals) -> None:
+        spend, budget = self.spend, await self.ask(view.lens.budget)
+        size = counted(totals.sessions, "session") + counted(totals.calls, "call").pad_left(2)
+        moved = await self.ask(trend_of, view)
+        spend.trend, spend.cause = moved or (Content(), size)
+        spend.notes["budget"] = [clickable(note, "screen.budget") for note in alerts(budget)]
+        spend.recent.pop("month's end", None)
+        if budget.month.tokens:
+            measure = view.measure.suited_to(budget.forecast)
+            spend.recent["month's end"] = recent_figure(measure, budget.forecast, "screen.budget")
+        self.top.redraw()
+
+    def action_days(self) -> None:
+        self.open(BreakdownScreen("day"))
 
     def action_budget(self) -> None:
         self.open(BudgetScreen())
@@ -185,28 +179,3 @@ class OverviewScreen(LensScreen):
 
     def action_gaps(self) -> None:
         self.open(GapsScreen())
-
-
-def _trend(view: View) -> list[Content]:
-    """Nothing until the history fills the window before."""
-    if view.window.previous() is None or view.window.since >= now():
-        return []
-    found = view.lens.compare(view.scope, in_depth=False)
-    if not (found.is_whole and found.before.tokens and (driver := found.main_driver)):
-        return []
-    trend = found.trend[0].lower() + found.trend[1:]
-    return [stat("c", trend, "bold $accent"), text(f"as {driver.why.partition(' (')[0]}", "$muted")]
-
-
-def _caveats(totals: Totals) -> Iterator[Content]:
-    if totals.unpriced_tokens:
-        yield stat(count(totals.unpriced_tokens), "tokens unpriced; $ prices them", "$warning")
-    if totals.included_tokens:
-        worth = f"tokens included, worth {money(totals.included_usd, True)}"
-        yield stat(
-            count(totals.included_tokens), worth if totals.included_usd else "tokens included"
-        )
-    if totals.unmetered_sessions:
-        yield counted(totals.unmetered_sessions, "unmetered session")
-    if totals.absurd_sessions:
-        yield counted(totals.absurd_sessions, "absurd cost")

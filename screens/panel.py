@@ -9,19 +9,16 @@ from textual.content import Content
 
 from ..data.results import LensError
 from ..data.results.bill import Scope, Totals
-from ..widgets.captions import Caption, Legend, counted, stats_of
+from ..widgets.captions import Caption, counted, stats_of
 from ..widgets.table import Table
-from .base import Hosted, LensScreen
+from .base import KEY_REPEAT, Hosted, LensScreen
 from .days import DayChart
 from .view import View
 
 T = TypeVar("T")
 
-_KEY_REPEAT = 0.06  # seconds
-
 
 class Panel(Table[T], Hosted):
-    heading = ""
     _part: Scope | None = None
 
     async def fill(self, view: View, totals: Totals) -> None:
@@ -44,8 +41,9 @@ class Panel(Table[T], Hosted):
     async def follow(self, heading: str, part: Scope | None) -> None:
         """Show the part of the bill that is under another table's cursor."""
         if part is None or not self.display:
+            self.heading = heading
             return self.show([], [], "")
-        await sleep(_KEY_REPEAT)  # a held key starts no query
+        await sleep(KEY_REPEAT)
         self.heading, self._part, view = heading, part, self.host.view
         try:
             return await self.fill(view, await self.host.ask(view.lens.totals, self.scope))
@@ -56,22 +54,18 @@ class Panel(Table[T], Hosted):
 class ListScreen(LensScreen):
     """A headline over panels, and between them the days, where the part spans several."""
 
-    DEFAULT_CSS = """
-    ListScreen #headline, ListScreen DayChart { margin-bottom: 1; }
-    ListScreen Legend { min-height: 1; }
-    """
     AUTO_FOCUS = "Panel"
     BY_DAY: ClassVar[bool] = True
+    HEADLINE: ClassVar[str] = "Total"
 
     def __init__(self, crumb: str, part: Scope, *panels: Panel[Any]) -> None:
         super().__init__()
         self.crumb, self.part, self.panels = crumb, part, panels
-        self.headline = Caption(id="headline")
+        self.headline = Caption(self.HEADLINE, id="headline")
 
     def compose_body(self) -> ComposeResult:
         yield self.headline
         if self.BY_DAY and not (self.part.day or self.part.session or self.part.parent):
-            yield Legend(classes="tall")
             yield DayChart()
         yield from self.compose_panels()
 
@@ -87,7 +81,6 @@ class ListScreen(LensScreen):
         for chart in self.query(DayChart):
             if chart.display:
                 await chart.fill(view, view.within(self.part), view.measure.suited_to(totals))
-                self.query_one(Legend).show(chart.categories)
 
     async def facts(self, view: View, totals: Totals) -> list[Content]:
         calls = [counted(totals.calls, "call")] if totals.calls else []

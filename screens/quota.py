@@ -7,7 +7,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from ..data.display import moment, money
-from ..data.results.bill import LIST_VALUE, TOKENS, Row, Scope
+from ..data.lens import Lens
+from ..data.results.bill import LIST_VALUE, TOKENS, Row, Scope, SessionRow
 from ..data.results.explaining import Subscription
 from ..widgets.captions import Caption, stat, weighed
 from ..widgets.columns import Bar, Column
@@ -16,7 +17,7 @@ from ..widgets.paint import text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
-from .sessions import SessionsScreen, sessions_below
+from .sessions import PickedSessionsPanel, PickedSessionsScreen
 from .view import View
 
 _NONE = "No call in this window was covered by a subscription."
@@ -38,6 +39,11 @@ def _stretches(plan: Subscription) -> Iterator[_Stretch]:
             yield _Stretch(name, row, Scope(span, provider=plan.provider))
 
 
+def _covered(lens: Lens, scope: Scope) -> list[SessionRow]:
+    """The same provider may also have been paid by the token."""
+    return [row for row in lens.sessions(scope) if row.included_tokens]
+
+
 def _worth(plan: Subscription) -> list[Content]:
     facts = [text(plan.provider, "bold $accent"), weighed(TOKENS, plan.used, "")]
     if plan.value_usd is not None:
@@ -53,7 +59,10 @@ class QuotaScreen(LensScreen):
         "stretches of the window. Background reviews count too. Providers do not publish their "
         "limits, so none is shown. `hermes-lens quota --fee 20` sets your fee beside the value."
     )
-    DEFAULT_CSS = "QuotaScreen #headline { margin-bottom: 1; }"
+    FIGURES = {
+        "last": "The stretch of that length which ends now.",
+        "fullest": "The stretch of that length in this window that used the most tokens.",
+    }
     IGNORES = ("measure",)
     crumb = "subscription"
 
@@ -61,13 +70,17 @@ class QuotaScreen(LensScreen):
         super().__init__()
         self.stretches: Table[_Stretch] = Table(
             lambda it: it.name,
-            lambda it: self.open(SessionsScreen(it.name, it.scope)),
+            lambda it: self.open(PickedSessionsScreen(it.name, _covered, it.scope, "subscription")),
             classes="leads",
         )
-        self.below = sessions_below()
+        self.below = PickedSessionsPanel(_covered, "tall")
+
+    @property
+    def viewed_part(self) -> Scope | None:
+        return self.stretches.current.scope if self.stretches.current else None
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="headline")
+        yield Caption("Subscriptions", id="headline")
         yield self.stretches
         yield self.below
 
@@ -75,7 +88,7 @@ class QuotaScreen(LensScreen):
         plans = await self.ask(view.lens.quota, view.scope)
         headline = self.query_one("#headline", Caption)
         headline.styles.height = max(1, len(plans))
-        headline.show(*map(_worth, plans))
+        headline.show(*map(_worth, plans) if plans else [[text("None was used.", "$muted")]])
         columns: Columns = [
             Column("Use", lambda it: it.name, width=32),
             Column("from", lambda it: moment(it.scope.window.since), width=12, style="$muted"),
@@ -90,7 +103,13 @@ class QuotaScreen(LensScreen):
             ),
             Bar(lambda it: it.row.tokens, drop=2),
         ]
-        self.stretches.show(columns, [it for plan in plans for it in _stretches(plan)], _NONE)
+        stretches, is_first = (
+            [it for plan in plans for it in _stretches(plan)],
+            not self.stretches.rows,
+        )
+        self.stretches.show(columns, stretches, _NONE)
+        if is_first and (used := [it for it in stretches if it.row.tokens]):
+            self.stretches.select(used[0].name)
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.stretches:

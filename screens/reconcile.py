@@ -7,17 +7,16 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.widgets import Static
 
-from ..data.display import count, money, one_line, plain
+from ..data.display import count, money, one_line
 from ..data.results import LensError
 from ..data.results.bill import Scope, ShownRow
 from ..data.results.statements import GapCause, Pair, Reconciliation
-from ..widgets.captions import Caption, stat
+from ..widgets.captions import Caption, Note, stat
 from ..widgets.columns import Column
 from ..widgets.dialogs import Confirm, Prompt
 from ..widgets.figures import Columns
-from ..widgets.paint import text
+from ..widgets.paint import phrase, prose, text
 from ..widgets.table import Table
 from .base import LensScreen
 from .sessions import SessionsScreen
@@ -43,11 +42,17 @@ class ReconcileScreen(LensScreen):
         "The gap is the statement less ours, and the causes sum to it. Ours includes what "
         "Hermes does not record. Enter opens our sessions behind a row. Nothing is sent anywhere."
     )
+    FIGURES = {
+        "statement": "What the provider's export says.",
+        "ours": "What this home spent with that provider on the same days.",
+        "gap": "The statement less ours. Above zero, the provider billed more than we can see.",
+    }
     DEFAULT_CSS = """
     ReconcileScreen {
-        #headline { height: 2; margin-bottom: 1; }
-        #causes, #models { height: auto; min-height: 2; max-height: 30%; margin-bottom: 1; }
-        #notes { height: auto; max-height: 4; margin: 0 2; color: $muted; }
+        #headline { height: 2; }
+        #causes, #models { height: auto; max-height: 30%; }
+        #notes { height: 4; }
+        &.-tall #notes { height: 7; }
     }
     """
     BINDINGS = [
@@ -62,14 +67,22 @@ class ReconcileScreen(LensScreen):
         super().__init__()
         self.files, self._key = list[str](), ""
         self.found: Reconciliation | None = None
-        self.causes: Table[GapCause] = Table(lambda it: (it.kind, it.name), self._open, id="causes")
-        self.models: Table[Pair] = Table(lambda pair: pair.name, self._open, id="models")
-        self.days: Table[Pair] = Table(lambda pair: pair.name, self._open)
+        self.causes: Table[GapCause] = Table(
+            lambda it: (it.kind, it.name), self._open, heading="Why they differ", id="causes"
+        )
+        self.models: Table[Pair] = Table(
+            lambda pair: pair.name, self._open, heading="By model", id="models"
+        )
+        self.days: Table[Pair] = Table(lambda pair: pair.name, self._open, heading="By day")
+
+    @property
+    def viewed_part(self) -> Scope | None:
+        return self.found.whole.scope if self.found else None
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="headline")
+        yield Caption("Statement", id="headline", classes="compact")
         yield from (self.causes, self.models, self.days)
-        yield Static(id="notes")
+        yield Note("Notes", id="notes")
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.action_choose)
@@ -89,7 +102,9 @@ class ReconcileScreen(LensScreen):
             self.causes.show([], [], "Press f to choose your provider's export.")
             self.models.show([], [], "")
             self.days.show([], [], "")
-        self.query_one("#notes", Static).update(Content(plain(notes)))
+        note = self.query_one("#notes", Note)
+        note.show(prose(notes, "$muted"))
+        note.display = bool(notes)
         self.refresh_bindings()
 
     def _show(self, found: Reconciliation) -> None:
@@ -109,7 +124,7 @@ class ReconcileScreen(LensScreen):
             [text(f"{found.provider}, {whole.name} ({found.zone})", "$muted")],
         )
         causes: Columns = [
-            Column("Why they differ", lambda cause: cause.why, width=30),
+            Column("Why they differ", lambda cause: phrase(cause.why), width=30),
             Column("model", lambda cause: cause.name.rpartition("/")[2], width=18, style="$muted"),
             Column(
                 "gap",
@@ -150,7 +165,8 @@ class ReconcileScreen(LensScreen):
                 self.files, self._key = files, ""
                 self.reload()
 
-        self.app.push_screen(Prompt("Your provider's export", _ADVICE, _files), take)
+        sample = str(self.view.lens.demo_statement() or "")
+        self.app.push_screen(Prompt("Your provider's export", _ADVICE, _files, sample), take)
 
     def action_key(self) -> None:
         def take(key: str | None) -> None:
@@ -180,4 +196,4 @@ class ReconcileScreen(LensScreen):
             f"{one_line(model)}: {it.input:g} in, {it.output:g} out" for model, it in prices.items()
         ]
         lines.append("\nIn dollars per million tokens. They hold wherever Hermes stored no cost.")
-        self.app.push_screen(Confirm("Save these prices?", Content("\n".join(lines)), "save"), save)
+        self.app.push_screen(Confirm("Save these prices?", Content("\n".join(lines)), "Save"), save)

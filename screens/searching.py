@@ -1,5 +1,6 @@
 """Finding messages: by a text that they hold, or by what a tool was used on."""
 
+from dataclasses import replace
 from posixpath import commonpath
 
 from textual.app import ComposeResult
@@ -7,13 +8,13 @@ from textual.binding import Binding
 
 from ..data.display import count, shortened
 from ..data.results import LensError
-from ..data.results.bill import MessageRow, Scope, message_key
+from ..data.results.bill import TOOL_RESULTS, MessageRow, Scope, message_key
 from ..data.results.searching import TargetRow, Targets
 from ..widgets.captions import Caption, counted, stats_of
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
 from ..widgets.figures import Columns, message_columns, number, opening_column, share, weights
-from ..widgets.paint import text
+from ..widgets.paint import phrase, text
 from ..widgets.table import Table
 from .base import LensScreen
 from .message import MessageScreen
@@ -24,15 +25,20 @@ _ADVICE = "It is taken as it is typed, in any letter case, and may be a part of 
 
 
 class MessageListScreen(LensScreen):
-    DEFAULT_CSS = "MessageListScreen #headline { margin-bottom: 1; }"
     SHOWS_SPLIT = True
 
     def __init__(self) -> None:
         super().__init__()
-        self.headline = Caption(id="headline")
+        self.headline = Caption("Total", id="headline")
         self.messages: Table[MessageRow] = Table(
-            message_key, lambda row: self.open(MessageScreen(row, self.messages.rows))
+            message_key,
+            lambda row: self.open(MessageScreen(row, self.messages.rows)),
+            heading="Messages",
         )
+
+    @property
+    def viewed_part(self) -> None:
+        return None
 
     def compose_body(self) -> ComposeResult:
         yield self.headline
@@ -41,9 +47,9 @@ class MessageListScreen(LensScreen):
 
 class SearchScreen(MessageListScreen):
     ABOUT = (
-        f"The {_MOST} costliest messages of this window that hold the text. Tokens and cost are "
-        "what later calls were billed for carrying each. The text of an archived session is gone, "
-        "and system prompts are not searched."
+        f"The {_MOST} most expensive messages of this window that hold the text. Tokens and cost "
+        "are what re-sending each was billed. The text of an archived session is gone, and system "
+        "prompts are not searched."
     )
     BINDINGS = [Binding("f", "find", "find", tooltip="Search for another text")]
     crumb = "search"
@@ -60,7 +66,7 @@ class SearchScreen(MessageListScreen):
         snippets = {message_key(match.row): match.snippet for match in found.matches}
         words = opening_column(lambda row: snippets[message_key(row)], width=32)
         columns = message_columns("Messages", view.measure, self.app.no_color, words)
-        cautions = (text(warning, "$warning") for warning in found.warnings)
+        cautions = (phrase(warning, "$warning") for warning in found.warnings)
         self.headline.show([counted(found.found, "message"), text(f"hold {self.words}"), *cautions])
         rows = [match.row for match in found.matches]
         self.messages.show(columns, rows, "None in this window.", view.measure.heading)
@@ -80,11 +86,12 @@ class SearchScreen(MessageListScreen):
 
 
 class ResultsScreen(MessageListScreen):
-    ABOUT = "What the tool returned for this target, each time, and what carrying that was billed."
+    ABOUT = "What the tool returned for this target, each time, and what re-sending that cost."
     IGNORES = ("window", "profile")
 
-    def __init__(self, target: TargetRow, rows: list[MessageRow]) -> None:
+    def __init__(self, target: TargetRow, rows: list[MessageRow], part: Scope) -> None:
         super().__init__()
+        self.part = part
         self.target, self.rows, self.crumb = target, rows, shortened(target.name, 40)
 
     async def load(self, view: View) -> None:
@@ -103,15 +110,18 @@ class TargetsScreen(LensScreen):
         "One tool by the file, command or site that it was used on. The rows sum to the tool's. Of "
         "a command only the first words are shown, and of an address only the site."
     )
-    DEFAULT_CSS = "TargetsScreen #headline { margin-bottom: 1; }"
     SHOWS_SPLIT = True
 
     def __init__(self, tool: str, part: Scope) -> None:
         super().__init__()
         self.tool, self.part, self.crumb = tool, part, f"{tool} by target"
         self.found: Targets | None = None
-        self.headline = Caption(id="headline")
-        self.targets: Table[TargetRow] = Table(lambda row: row.name, self._open)
+        self.headline = Caption("Total", id="headline")
+        self.targets: Table[TargetRow] = Table(lambda row: row.name, self._open, heading="Used on")
+
+    @property
+    def viewed_part(self) -> Scope:
+        return replace(self.part, category=TOOL_RESULTS, subject=self.tool)
 
     def compose_body(self) -> ComposeResult:
         yield self.headline
@@ -136,4 +146,5 @@ class TargetsScreen(LensScreen):
         self.targets.show(columns, found.rows, sort=measure.heading)
 
     def _open(self, row: TargetRow) -> None:
-        self.open(ResultsScreen(row, self.found.messages.get(row.name, []) if self.found else []))
+        rows = self.found.messages.get(row.name, []) if self.found else []
+        self.open(ResultsScreen(row, rows, self.view.within(self.viewed_part)))

@@ -1,4 +1,4 @@
-"""One session: its context call by call, its dearest messages and its children."""
+"""One session: its context call by call, its most expensive messages and its children."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,20 +28,22 @@ from ..data.results.bill import (
     name_of,
     summed,
 )
-from ..widgets.captions import Caption, Legend, counted, stat, stats_of, swatch, unrecorded, weighed
+from ..widgets.captions import Caption, counted, legend, stat, stats_of, swatch, unrecorded, weighed
 from ..widgets.chart import Chart, Stack
 from ..widgets.figures import group_columns, message_columns, opening_column, session_columns
-from ..widgets.paint import text
-from ..widgets.pane import Pane
+from ..widgets.paint import fitting, text
+from ..widgets.pane import Pane, Particulars
 from ..widgets.table import Table
 from .base import LensScreen
+from .glossary import MEANINGS
 from .message import MessageScreen
 from .messages import MessagesScreen
 from .transcript import TranscriptScreen
-from .view import View
+from .view import Part, View
 
 CUT, COMPACTED, CACHE_LOST, REVIEWED = "✂", "▼", "✕", "◆"
 _MARKS = {COMPACTED: "compacted", CACHE_LOST: "cache lost", REVIEWED: "review"}
+_TOO_THIN = 0.01  # of the tallest column: such a layer does not show, and needs no legend
 
 
 class SessionScreen(LensScreen):
@@ -52,18 +54,22 @@ class SessionScreen(LensScreen):
         "would have paid most. Side calls, such as for a title, are not in the chart. Children are "
         "subagents and continuations."
     )
+    FIGURES = {
+        "prompt": "All that one call sent. It is the height of the call's column.",
+        "after it": "What the session's later calls came to.",
+        "added": "The messages that this call was the first to send, with their sizes.",
+        "cached": MEANINGS["cached"],
+    }
     DEFAULT_CSS = """
     SessionScreen {
-        #about, #call { height: 2; }
-        #cut { display: none; }
+        #about { height: 2; }
         Chart { height: 1fr; }
-        #lists { height: 6; }
+        #lists { height: 5; }
         #lists > Table { width: 3fr; }
         #lists > Vertical { width: 2fr; }
         #children { display: none; }
-        &.-tall #about, &.-tall #call, &.-tall Legend { margin-bottom: 1; }
         &.-tall #lists { height: 24; }
-        &.-tall #children.-any { display: block; margin-top: 1; }
+        &.-tall #children.-any { display: block; }
     }
     """
     BINDINGS = [
@@ -72,7 +78,9 @@ class SessionScreen(LensScreen):
         Binding("c", "children", "children", tooltip="List its children"),
         Binding("u", "parent", "parent", tooltip="Open its parent"),
     ]
+    ROW_ACTIONS = ("children", "parent")
     SHOWS_SPLIT = True
+    SIDEBAR = False
 
     def __init__(self, ref: SessionRef, title: str = "", call: int | None = None) -> None:
         super().__init__()
@@ -80,9 +88,9 @@ class SessionScreen(LensScreen):
         self.detail: SessionDetail | None = None
         self._start = call
         self._cuts: dict[int, int] = {}
-        self.chart = Chart(self._open_call)
-        self.dearest: Table[MessageRow] = Table(
-            message_key, lambda row: self.open(MessageScreen(row, self.dearest.rows))
+        self.chart = Chart("Context, call by call", self._open_call)
+        self.messages: Table[MessageRow] = Table(
+            message_key, lambda row: self.open(MessageScreen(row, self.messages.rows))
         )
         self.categories: Table[Row] = Table(lambda row: row.name, self._open_category)
         self.offspring: Table[SessionRow] = Table(
@@ -92,25 +100,35 @@ class SessionScreen(LensScreen):
         )
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="about")
-        yield Legend()
+        yield Caption(self.crumb, id="about", classes="compact")
         yield self.chart
-        yield Caption(id="cut")
-        yield Caption(gap=2, id="call")
         with Horizontal(id="lists"):
-            yield self.dearest
+            yield self.messages
             with Vertical(classes="wide"):
                 yield self.categories
                 yield self.offspring
+
+    @property
+    def subject(self) -> object | None:
+        """On the chart, the menu is that of the session."""
+        if self.pane is self.chart:
+            return self.detail.session if self.detail else None
+        if self.pane is self.categories and (row := self.categories.current):
+            return self._behind(row)
+        return super().subject
+
+    def particulars(self) -> Particulars | None:
+        return Particulars(self.crumb) if self.pane is self.chart else super().particulars()
 
     async def load(self, view: View) -> None:
         self.detail = detail = await self.ask(view.lens.session, self.ref)
         openings = await self.ask(view.lens.openings, self.ref)
         self._cuts = await self.ask(view.lens.cuts, self.ref)
         self.crumb = detail.session.name
-        self.query_one("#about", Caption).show(_figures(detail), _particulars(detail))
+        about = self.query_one("#about", Caption)
+        about.retitle(self.crumb)
+        about.show(_figures(detail), _particulars(detail))
         self._show_chart(detail)
-        self._show_legend(detail)
         self._show_lists(detail, openings, view.measure.suited_to(detail.session))
         self.refresh_bindings()
 
@@ -119,31 +137,29 @@ class SessionScreen(LensScreen):
             Stack(c.context, f"call {c.index + 1}", CUT if c.index in self._cuts else _marks(c)[:1])
             for c in detail.calls
         ]
-        advice = self.query_one("#cut", Caption)
-        advice.display = bool(self._cuts)
-        advice.show(_cut_facts(self._cuts))
-        self.chart.show(stacks, lambda top: count(top, True), "No call of it can be replayed.")
+        self.chart.aside = fitting(_cut_facts(self._cuts), self.app.size.width - 30)
+        empty = "No call of it can be replayed."
+        self.chart.show(stacks, lambda top: count(top, True), empty, self._legend(detail))
         if self._start is not None:
             self.chart.move_to(sum(call.index < self._start for call in detail.calls))
             self._start = None
 
-    def _show_legend(self, detail: SessionDetail) -> None:
+    def _legend(self, detail: SessionDetail) -> list[Content]:
         marks = {mark for call in detail.calls for mark in _marks(call)}
         keys = [stat(mark, word, "bold $warning") for mark, word in _MARKS.items() if mark in marks]
         if side := sum(task.calls for task in detail.tasks if task.name != MAIN_TASK):
             keys.append(text(f"not drawn: {plural(side, 'side call')}", "$muted"))
-        self.query_one(Legend).show(
-            {name for call in detail.calls for name, size in call.context.items() if size},
-            keys,
-        )
+        least = max((call.prompt for call in detail.calls), default=0) * _TOO_THIN
+        drawn = {name for c in detail.calls for name, size in c.context.items() if size > least}
+        return [*legend(drawn, self.app.no_color), *keys]
 
     def _show_lists(
         self, detail: SessionDetail, openings: dict[int, str], measure: Measure
     ) -> None:
         session, no_color = detail.session, self.app.no_color
         words = opening_column(lambda row: openings.get(row.message or 0, ""), 16, 2)
-        columns = message_columns("Dearest messages", measure, no_color, words)
-        self.dearest.show(columns, detail.messages, "No message is stored.", measure.heading)
+        columns = message_columns("Top messages", measure, no_color, words)
+        self.messages.show(columns, detail.messages, "No message is stored.", measure.heading)
         columns = group_columns("Where it went", "category", measure, session, no_color)
         self.categories.show(columns, detail.categories, "No tokens.", measure.heading)
         columns = session_columns("Children", measure)
@@ -153,7 +169,7 @@ class SessionScreen(LensScreen):
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.chart and self.detail and self.detail.calls:
             call, *later = self.detail.calls[self.chart.cursor :]
-            self.query_one("#call", Caption).show(_call_facts(call, later), self._added(call))
+            self.chart.show_notes(_call_facts(call, later), self._added(call))
 
     def _added(self, call: CallRow) -> Iterator[Content]:
         if call.index in self._cuts:
@@ -198,9 +214,11 @@ class SessionScreen(LensScreen):
         added = _largest_first(self.detail.calls[index])
         self.open(TranscriptScreen(self.ref, at=added[0] if added else None))
 
+    def _behind(self, row: Row) -> Part:
+        return Part(name_of(row.name, "category"), replace(self.part, category=row.name))
+
     def _open_category(self, row: Row) -> None:
-        part = replace(self.part, category=row.name)
-        self.open(MessagesScreen(name_of(row.name, "category"), part))
+        self.open(MessagesScreen(*self._behind(row)))
 
 
 def _cut_facts(cuts: dict[int, int]) -> Iterator[Content]:

@@ -5,7 +5,7 @@ from textual import events
 from ..data.results.bill import Row, Scope, Totals
 from ..widgets.figures import group_columns
 from .breakdown import BreakdownPanel, BreakdownScreen
-from .view import View
+from .view import Part, View
 
 
 class UnrecordedPanel(BreakdownPanel):
@@ -19,9 +19,9 @@ class UnrecordedPanel(BreakdownPanel):
         columns = group_columns(self.heading, "task", measure, totals, self.app.no_color)
         self.show(columns, rows, "No such call is known in this window.", measure.heading)
 
-    def behind(self, row: Row) -> tuple[str, Scope]:
+    def behind(self, row: Row) -> Part:
         name, part = super().behind(row)
-        return f"unrecorded {name}", part
+        return Part(f"unrecorded {name}", part)
 
 
 class TasksScreen(BreakdownScreen):
@@ -30,11 +30,14 @@ class TasksScreen(BreakdownScreen):
         "further calls beside it. Through Hermes 0.19 reviews never reach state.db, so they come "
         "on top of the headline; their share is of the recorded spend."
     )
-    DEFAULT_CSS = "TasksScreen BreakdownPanel { height: auto; min-height: 2; }"
+    DEFAULT_CSS = """
+    TasksScreen BreakdownPanel { height: auto; }
+    TasksScreen.-short UnrecordedPanel { height: 1fr; }
+    """
 
     def __init__(self) -> None:
         super().__init__("task", crumb="side tasks")
-        self.panels += (UnrecordedPanel("task", "Unrecorded, on top", "follows"),)
+        self.panels += (UnrecordedPanel("task", "Unrecorded, on top"),)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget, BreakdownPanel):

@@ -1,4 +1,4 @@
-"""A session's messages in order, each with what carrying it cost."""
+"""A session's messages in order, each with what re-sending it cost."""
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -19,13 +19,16 @@ class TranscriptScreen(LensScreen):
         "messages. Copies that compaction made are folded into the message that they repeat."
     )
     DEFAULT_CSS = "TranscriptScreen Table { width: 1fr; }"
+    SIDEBAR = False
     crumb = "transcript"
 
     def __init__(self, ref: SessionRef, at: MessageRow | None = None) -> None:
         super().__init__()
         self.ref, self.part = ref, Scope(session=ref)
         self.table: Table[MessageRow] = Table(
-            message_key, lambda row: self.open(MessageScreen(row, self.table.rows))
+            message_key,
+            lambda row: self.open(MessageScreen(row, self.table.rows)),
+            heading="Transcript",
         )
         self._start = at
 

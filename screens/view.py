@@ -1,16 +1,28 @@
 """What the user is looking at, and what every screen may ask of the app."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ..data.lens import Lens
-from ..data.results.bill import MONEY, Measure, Scope, Window
+from ..data.results.bill import MONEY, Dimension, Measure, Scope, Window, name_of
 from ..data.results.home import Home, Profile, Settings
 from ..data.results.watching import Ledger
 from ..widgets.chrome import Place
 
 Facet = Literal["window", "profile", "measure"]
+
+_NARROWING: tuple[Dimension, ...] = (
+    *("day", "week", "month", "source", "provider", "model", "task", "project", "job"),
+    *("home", "category", "subject"),
+)
+
+
+class Part(NamedTuple):
+    """The part of the bill that a row stands for."""
+
+    name: str
+    scope: Scope
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,18 @@ def has_own_window(part: Scope) -> bool:
     return bool(part.session or part.parent or part.window != Window())
 
 
+def narrowing(part: Scope) -> Iterator[str]:
+    """What a part keeps of the bill, in words. The window and the profile have their own place."""
+    if part.unrecorded:
+        yield "unrecorded calls"
+    if part.parent:
+        yield f"children of {part.parent}"
+    for by in _NARROWING:
+        if (name := getattr(part, by)) is not None:
+            is_plain = by in ("day", "week", "month", "category", "subject") or not name
+            yield name_of(name, by) if is_plain else f"{by} {name_of(name, by)}"
+
+
 class Shell(Protocol):
     view: View
     demo: bool
@@ -70,11 +94,18 @@ class Shell(Protocol):
         profile: str | None,
         doing: str,
         measure: Measure | None = None,
+        window: str = "",
     ) -> Place:
-        """What the masthead shows now. `profile` is the screen's own, if it keeps to one."""
+        """What the masthead shows now. `profile` and `window` are the screen's own, if any."""
+
+    def go_to(self, answer: "Callable[[], Any] | str | None", key: str = "") -> None:
+        """Open a tab by its title, or a screen, and press `key` there once it has loaded."""
 
     def change_view(self, view: View) -> None:
         """Show every screen under another view."""
+
+    def forget(self) -> None:
+        """Have every screen drop what it has read of the home's settings, jobs and files."""
 
     def home_changed(self) -> None:
         """Call after changing the home: the ledger catches up, and the screens load again."""

@@ -1,9 +1,8 @@
-"""Figures in running lines: headlines, captions and legends."""
+"""Figures in running lines: headlines, notes and legends."""
 
 from collections.abc import Container, Iterable
 
 from textual.content import Content
-from textual.geometry import Size
 from textual.widget import Widget
 
 from ..data.display import UNKNOWN, plural
@@ -17,7 +16,7 @@ from ..data.results.bill import (
     measure_for,
     name_of,
 )
-from .paint import text
+from .paint import fitting, paragraphs, text
 from .theme import CATEGORIES, colour_of, fill_of
 
 
@@ -59,61 +58,61 @@ def counted(how_many: int, noun: str, nouns: str | None = None) -> Content:
     return stat(*plural(how_many, noun, nouns).split(" ", 1))
 
 
-class Caption(Widget):
-    """Lines of short facts. A line shows the facts that fit, so none is ever cut in half."""
+def legend(categories: Container[str], no_color: bool) -> list[Content]:
+    return [
+        swatch(name, no_color) + text(name_of(name, "category"), "$muted")
+        for name in CATEGORIES
+        if name in categories
+    ]
 
-    DEFAULT_CSS = "Caption { height: 1; padding: 0 1 0 2; text-wrap: nowrap; }"
 
-    def __init__(self, gap: int = 3, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+class Card(Widget):
+    """A titled panel that takes no focus. Its height is fixed, so new words move nothing else."""
+
+    DEFAULT_CSS = """
+    Card {
+        border: round $faint; padding: 0 1; text-wrap: nowrap;
+        border-title-color: $foreground; border-title-style: bold; border-subtitle-color: $muted;
+    }
+    """
+
+    def __init__(self, title: str = "", *, id: str | None = None, classes: str = "") -> None:
+        super().__init__(id=id, classes=classes)
         self.auto_links = False
-        self._gap = Content(" " * gap)
-        self._lines: tuple[list[Content], ...] = ()
+        self.retitle(title)
+
+    def retitle(self, title: str) -> None:
+        self.border_title = text(title)
+
+
+class Caption(Card):
+    """Lines of short facts. A line shows the facts that fit."""
+
+    DEFAULT_CSS = "Caption { box-sizing: content-box; height: 1; }"
+
+    _lines: tuple[list[Content], ...] = ()
 
     def show(self, *lines: Iterable[Content]) -> None:
-        self._lines = tuple([fact for fact in line if fact] for line in lines)
+        self._lines = tuple(map(list, lines))
         self.refresh()
 
     def render(self) -> Content:
-        return Content("\n").join(map(self._fitted, self._lines))
-
-    def _fitted(self, facts: list[Content]) -> Content:
-        line = facts[0].truncate(self.size.width, ellipsis=True) if facts else Content()
-        for fact in facts[1:]:
-            if (longer := line + self._gap + fact).cell_length <= self.size.width:
-                line = longer
-        return line
+        return Content("\n").join(fitting(facts, self.size.width) for facts in self._lines)
 
 
-class Legend(Widget):
-    """The categories of a chart, on as many lines as they need."""
+class Note(Card):
+    """Wrapped text, which ends in an ellipsis where there is no room for the rest."""
 
-    DEFAULT_CSS = "Legend { height: auto; padding: 0 1 0 2; }"
+    _words = Content()
 
-    def __init__(self, *, classes: str | None = None) -> None:
-        super().__init__(classes=classes)
-        self._entries: list[Content] = []
-
-    def show(self, categories: Container[str], more: Iterable[Content] = ()) -> None:
-        self._entries = [
-            swatch(name, self.app.no_color) + text(name_of(name, "category"), "$muted")
-            for name in CATEGORIES
-            if name in categories
-        ]
-        self._entries += more
-        self.refresh(layout=True)
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines(width))
+    def show(self, words: Content) -> None:
+        if not words.is_same(self._words):
+            self._words = words
+            self.refresh()
 
     def render(self) -> Content:
-        return Content("\n").join(self._lines(self.size.width))
-
-    def _lines(self, width: int) -> list[Content]:
-        lines: list[Content] = []
-        for entry in self._entries:
-            if lines and lines[-1].cell_length + entry.cell_length + 2 <= width:
-                lines[-1] += entry.pad_left(2)
-            else:
-                lines.append(entry)
-        return lines
+        width, height = self.size
+        lines = paragraphs(self._words, max(10, width))
+        if 0 < height < len(lines):
+            lines[height - 1 :] = [lines[height - 1].rstrip().truncate(width - 2) + " …"]
+        return Content("\n").join(lines)

@@ -1,6 +1,6 @@
 """Stacked columns with a cursor: a session's calls, or a window's days."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
@@ -8,11 +8,13 @@ from typing import NamedTuple
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import clamp
+from textual.geometry import Region, clamp
 from textual.strip import Strip
 
-from .paint import fit, strip
-from .pane import Pane
+from ..data.results.bill import name_of
+from .border import MARGIN, Label
+from .paint import fit, fitting, flowed, strip
+from .pane import Pane, Particulars
 from .theme import CATEGORIES, colour_of
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -30,7 +32,11 @@ class Stack(NamedTuple):
 
 
 class Chart(Pane):
-    """With more stacks than cells, a cell shows the tallest of those that it stands for."""
+    """With more stacks than cells, a cell shows the tallest of those that it stands for.
+
+    Under the columns stand a few lines about the cursor's, and last the legend, which ends in
+    the bottom edge.
+    """
 
     FILTER_WORD = None
     BINDINGS = [
@@ -46,9 +52,14 @@ class Chart(Pane):
         Binding("down,j", "app.focus_next", show=False),
     ]
 
-    def __init__(self, opens: Callable[[int], object], *, classes: str | None = None) -> None:
+    def __init__(
+        self, heading: str, opens: Callable[[int], object], *, classes: str | None = None
+    ) -> None:
         super().__init__(classes=classes)
-        self.opens, self.cursor = opens, 0
+        self.heading, self.opens, self.cursor = heading, opens, 0
+        self._legend: Sequence[Content] = ()
+        self._legend_lines: list[Content] = []
+        self._notes: Sequence[list[Content]] = ()
         self._stacks: Sequence[Stack] = ()
         self._heights: list[float] = []
         self._spell: Callable[[float], str] = str
@@ -56,23 +67,50 @@ class Chart(Pane):
         self._lines: list[Strip] = []
         self._drawn_for: object = None
 
-    def show(self, stacks: Sequence[Stack], spell: Callable[[float], str], empty: str) -> None:
+    def show(
+        self,
+        stacks: Sequence[Stack],
+        spell: Callable[[float], str],
+        empty: str,
+        legend: Sequence[Content] = (),
+    ) -> None:
         """A cursor on the last column stays on the last."""
         at_end = self.cursor >= len(self._stacks) - 1
-        self._stacks, self._spell, self._empty = stacks, spell, empty
+        self._stacks, self._spell, self._empty, self._legend = stacks, spell, empty, legend
         self._heights = [sum(stack.parts.values()) for stack in stacks]
         self._drawn_for = None
         self.move_to(len(stacks) if at_end else self.cursor)
         self.refresh()
         self.refresh_bindings()
 
+    def show_notes(self, *lines: Iterable[Content]) -> None:
+        """Lines of facts about the column under the cursor."""
+        is_same_shape, self._notes = len(lines) == len(self._notes), list(map(list, lines))
+        if is_same_shape:
+            self._refresh_foot()
+        else:
+            self._drawn_for = None
+            self.refresh()
+
     def move_to(self, place: int) -> None:
         self.cursor = clamp(place, 0, max(0, len(self._stacks) - 1))
-        self.refresh(self.size.region.split_horizontal(-1)[1])
+        self._refresh_foot()
         self.changed()
 
-    def summary(self) -> str:
-        return f"{self.cursor + 1:,}/{len(self._stacks):,}" if self._stacks else ""
+    def _refresh_foot(self) -> None:
+        self.refresh(Region(0, len(self._lines), self.size.width, 1 + len(self._notes)))
+
+    @property
+    def subject(self) -> object | None:
+        return self._stacks[self.cursor] if self._stacks else None
+
+    def particulars(self) -> Particulars | None:
+        if not self._stacks:
+            return None
+        here = self._stacks[self.cursor]
+        parts = sorted(here.parts.items(), key=lambda part: -part[1])
+        facts = [(name_of(name, "category"), self._spell(n)) for name, n in parts if name and n]
+        return Particulars(here.label, facts, remark=here.figure)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "seek" or any(stack.mark for stack in self._stacks)
@@ -99,8 +137,14 @@ class Chart(Pane):
         spot = event.get_content_offset(self)
         if spot and self._stacks and spot.x >= _AXIS:
             self.move_to((spot.x - _AXIS) * len(self._stacks) // self._span)
-            if event.chain > 1:
+            if not self.offer_menu(event) and event.chain > 1:
                 self.action_open()
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-1)
 
     @property
     def _span(self) -> int:
@@ -118,15 +162,31 @@ class Chart(Pane):
             for start, end in pairwise(edges)
         ]
 
-    def render_line(self, y: int) -> Strip:
+    def bottom_labels(self, width: int) -> list[Label]:
+        return [(MARGIN, line) for line in self._legend_lines[-1:]]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
         (width, height), style = self.size, self.visual_style
-        if not any(self._heights):
-            words = Content.styled(f"  {self._empty}" if y == 0 else "", "$muted")
-            return strip(words, width, style)
         if self._drawn_for != (width, height, style):
             self._drawn_for = width, height, style
-            self._lines = [strip(line, width, style) for line in self._draw(height - 2)]
-        return self._lines[y] if y < height - 1 else strip(self._labels(), width, style)
+            self._legend_lines = flowed(self._legend, width - 4)
+            foot = 2 + len(self._notes) + len(self._legend_lines[:-1])
+            drawn = self._draw(max(1, height - foot)) if any(self._heights) else []
+            self._lines = [strip(line, width, style) for line in drawn]
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        if y < len(self._lines):
+            return self._lines[y]
+        width, below = self.size.width, y - len(self._lines)
+        if not below:
+            line = self._labels() if self._lines else Content.styled(f"  {self._empty}", "$muted")
+        elif below <= len(self._notes):
+            line = fitting(self._notes[below - 1], width - 3, gap=2).pad_left(2)
+        else:
+            rest = self._legend_lines[:-1][below - 1 - len(self._notes) :]
+            line = rest[0].pad_left(2) if rest else Content()
+        return strip(line, width, self.visual_style)
 
     def _draw(self, height: int) -> list[Content]:
         cells, top = self._cells(), max(self._heights)

@@ -6,30 +6,26 @@ from dataclasses import dataclass, field
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import Screen
-from textual.style import Style
 from textual.widget import Widget
 
-from .paint import fit, spread, text
-
-
-def clickable(content: Content, action: str) -> Content:
-    return content.stylize(Style.from_meta({"@click": action}))
+from .paint import clickable, fit, key_hint, phrase, spread, text
 
 
 @dataclass(frozen=True)
 class Place:
     """Where the user is, and how fresh the figures are."""
 
-    selection: str = ""
+    selection: Sequence[tuple[str, str]] = ()  # words, and the action that changes them
     status: Content = field(default_factory=Content)
     tabs: Sequence[str] = ()
     tab: int = 0
     crumbs: Sequence[str] = ()
+    only: str = ""  # what narrows the screen, beyond the window and the profile
     banner: str = ""  # a line of its own, while something needs the user
 
 
 class Masthead(Widget):
-    DEFAULT_CSS = "Masthead { dock: top; height: 3; text-wrap: nowrap; }"
+    DEFAULT_CSS = "Masthead { dock: top; height: 2; text-wrap: nowrap; }"
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,18 +35,39 @@ class Masthead(Widget):
     def show(self, place: Place) -> None:
         if place != self.place:
             self.place = place
-            self.styles.height = 4 if place.banner else 3
+            self.styles.height = len(self._lines(self.app.size.width))
             self.refresh()
 
+    def on_resize(self) -> None:
+        self.styles.height = len(self._lines(self.size.width))
+
     def render(self) -> Content:
-        place, width = self.place, self.size.width
-        title = Content.assemble((" hermes-lens  ", "bold $accent"), text(place.selection))
+        return Content("\n").join(self._lines(self.size.width))
+
+    def _lines(self, width: int) -> list[Content]:
+        place = self.place
+        selection = Content.styled(" · ", "$muted").join(
+            clickable(text(words), action) if action else text(words)
+            for words, action in place.selection
+        )
+        title = Content.assemble((" hermes-lens  ", "bold $accent"), selection)
         top = spread(title, place.status.pad(1, 1), width).stylize_before("on $surface")
-        lines = [top, fit(self._tabs(), width), self._trail(width)]
+        lines = [top, fit(self._tabs(), width)]
         if place.banner:
-            banner = fit(text(f" ! {place.banner}"), width).stylize("bold $background on $warning")
-            lines.insert(1, clickable(banner, "app.warnings"))
-        return Content("\n").join(lines)
+            banner = fit(phrase(f"! {place.banner}").pad_left(1), width)
+            lines.insert(
+                1, clickable(banner.stylize("bold $background on $warning"), "app.warnings")
+            )
+        if len(place.crumbs) > 1:
+            trail = self._trail(width)
+            only = text(f"only {place.only}", "$warning").pad(1, 1) if place.only else Content()
+            if trail.cell_length + only.cell_length <= width:
+                lines.append(spread(trail, only, width))
+            elif place.only in trail.plain:
+                lines.append(fit(trail, width))
+            else:
+                lines += [fit(trail, width), fit(only, width)]
+        return lines
 
     def _tabs(self) -> Content:
         def tab(number: int, title: str) -> Content:
@@ -64,9 +81,9 @@ class Masthead(Widget):
         )
 
     def _trail(self, width: int) -> Content:
-        """The way back, set into a rule. The oldest steps give way first."""
+        """The way back. The oldest steps give way first."""
         steps, last = [], len(self.place.crumbs) - 1
-        for depth, crumb in enumerate(self.place.crumbs if last else ()):
+        for depth, crumb in enumerate(self.place.crumbs):
             step = text(crumb, "bold" if depth == last else "$muted")
             step = step.truncate(
                 max(24, width // 2 if depth == last else width // 4), ellipsis=True
@@ -75,13 +92,12 @@ class Masthead(Widget):
         arrow = Content.styled(" › ", "$muted")
         while len(steps) > 2 and arrow.join(steps).cell_length > width - 4:
             steps[:2] = [Content.styled("…", "$muted")]
-        trail = arrow.join(steps).pad(1, 1) if steps else Content()
-        rule = Content.styled("─" * width, "$faint")
-        return (rule[:1] + trail + rule).truncate(width)
+        back = clickable(Content.styled(" ‹ ", "bold $accent"), f"app.back_to({last - 1})")
+        return back + arrow.join(steps)
 
 
 def footer_keys(screen: Screen[None], shared: Iterable[BindingType]) -> list[tuple[Binding, bool]]:
-    """Enter, Esc and Space, the screen's own keys, its pane's, and last the `shared` ones."""
+    """Enter, Esc, `.` and Space, the screen's own keys, its pane's, and last the `shared` ones."""
     last = [binding.action for binding in Binding.make_bindings(shared)]
     keys: dict[str, tuple[Binding, bool]] = {}
     for active in sorted(screen.active_bindings.values(), key=lambda key: key.node is not screen):
@@ -90,13 +106,13 @@ def footer_keys(screen: Screen[None], shared: Iterable[BindingType]) -> list[tup
 
     def order(binding: Binding) -> int:
         own = last.index(binding.action) + 1 if binding.action in last else 0
-        return {"enter": -3, "escape": -2, "space": -1}.get(binding.key, own)
+        return {"enter": -4, "escape": -3, "full_stop": -2, "space": -1}.get(binding.key, own)
 
     return sorted(keys.values(), key=lambda key: order(key[0]))
 
 
 class KeyBar(Widget):
-    """As many of the screen's keys as fit, and always the key for help."""
+    """As many of the screen's keys as fit, and the two that lead to all others."""
 
     DEFAULT_CSS = "KeyBar { dock: bottom; height: 1; background: $surface; text-wrap: nowrap; }"
 
@@ -104,26 +120,21 @@ class KeyBar(Widget):
         super().__init__()
         self.auto_links = False
         self._keys: Sequence[tuple[Binding, bool]] = ()
-        self._summary = ""
 
     def show_keys(self, keys: Sequence[tuple[Binding, bool]]) -> None:
         self._keys = keys
         self.refresh()
 
-    def show_summary(self, summary: str) -> None:
-        if summary != self._summary:
-            self._summary = summary
-            self.refresh()
-
     def render(self) -> Content:
-        summary = (
-            text(self._summary, "$muted").truncate(self.size.width // 2, ellipsis=True).pad(0, 1)
+        width = self.size.width
+        always = Content.assemble(
+            key_hint(":", "commands", "app.command_palette").pad(1, 1),
+            key_hint("?", "help", "app.help").pad(1, 1),
         )
         hints = [self._hint(binding, enabled) for binding, enabled in self._keys]
-        room = self.size.width - max(summary.cell_length, 7) - 1
-        while len(hints) > 1 and sum(hint.cell_length for hint in hints) > room:
-            del hints[-2]
-        return spread(Content().join(hints), summary, self.size.width)
+        while hints and sum(hint.cell_length for hint in hints) > width - always.cell_length:
+            hints.pop()
+        return spread(Content().join(hints), always, width)
 
     def _hint(self, binding: Binding, enabled: bool) -> Content:
         hint = Content.assemble(

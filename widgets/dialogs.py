@@ -1,7 +1,6 @@
 """Dialogs over a screen: choose one, type one, confirm."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 from textual import events
@@ -13,11 +12,15 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 
-from ..data.display import plain
 from ..data.results import LensError
-from .paint import text, wrapped
+from .paint import key_hint, paragraphs, prose, text
 
 T = TypeVar("T")
+
+Hint = tuple[str, str, str]  # a key, its meaning, and the action that a click on it runs
+SPACE = "␣"  # as the key of a choice
+CANCEL: Hint = ("esc", "cancel", "dismiss(None)")
+CLOSE: Hint = ("esc", "close", "dismiss(None)")
 
 
 class Dialog(ModalScreen[T | None]):
@@ -32,6 +35,7 @@ class Dialog(ModalScreen[T | None]):
             padding: 0 1; background: $surface; border: round $accent;
             border-title-style: bold; border-subtitle-color: $muted;
         }
+        Static { link-style: none; }
         VerticalScroll { scrollbar-size-vertical: 1; scrollbar-background: $surface; }
         #buttons { height: 1; align-horizontal: right; }
         #buttons Button {
@@ -42,7 +46,7 @@ class Dialog(ModalScreen[T | None]):
     }
     """
     BINDINGS = [Binding("escape", "dismiss(None)", "Cancel")]
-    HINT = "esc cancel"
+    HINTS: Sequence[Hint] = (CANCEL,)
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -51,7 +55,10 @@ class Dialog(ModalScreen[T | None]):
     def compose(self) -> ComposeResult:
         with Vertical(id="box") as box:
             box.border_title = text(self.heading)
-            box.border_subtitle = self.HINT
+            box.auto_links = False
+            box.border_subtitle = Content("  ").join(
+                key_hint(key, meaning, f"screen.{action}") for key, meaning, action in self.HINTS
+            )
             yield from self.compose_box()
 
     def compose_box(self) -> ComposeResult:
@@ -62,7 +69,7 @@ class Dialog(ModalScreen[T | None]):
         return super().dismiss(result) if self.is_active else AwaitComplete()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if not self.query_one("#box").region.contains(event.screen_x, event.screen_y):
             self.dismiss(None)
 
 
@@ -73,23 +80,39 @@ class MenuChoice(NamedTuple, Generic[T]):
 
 
 class Menu(Dialog[T]):
-    """A short list, in which each choice has a key of its own."""
+    """A short list, in which each choice has a key of its own. `about` stands above it."""
 
     DEFAULT_CSS = """
     Menu #box { width: auto; min-width: 36; }
+    Menu #about { width: 56; height: auto; max-height: 35vh; margin: 0 1 1 1; }
     Menu OptionList, Menu OptionList:focus {
-        width: auto; min-width: 32; max-height: 20; border: none; padding: 0;
+        width: auto; min-width: 32; border: none; padding: 0;
         background: $surface; background-tint: transparent; scrollbar-size-vertical: 1;
     }
+    Menu.-about OptionList, Menu.-about OptionList:focus { width: 58; }
     """
+    BINDINGS = [
+        Binding("full_stop", "dismiss(None)", "Cancel"),
+        Binding("j", "move(True)", "Down"),
+        Binding("k", "move(False)", "Up"),
+    ]
+    AUTO_FOCUS = "OptionList"
 
     def __init__(
-        self, title: str, choices: Sequence[MenuChoice[T]], current: T | None = None
+        self,
+        title: str,
+        choices: Sequence[MenuChoice[T]],
+        current: T | None = None,
+        about: Content | None = None,
     ) -> None:
         super().__init__(title)
-        self.choices, self.current = choices, current
+        self.choices, self.current, self.about = choices, current, about
+        self.set_class(bool(about), "-about")
 
     def compose_box(self) -> ComposeResult:
+        if self.about:
+            with VerticalScroll(id="about"):
+                yield Static(self.about)
         options = OptionList(
             *(
                 Content.assemble((f" {choice.key:1}  ", "bold $accent"), text(choice.label), " ")
@@ -100,36 +123,56 @@ class Menu(Dialog[T]):
         options.highlighted = values.index(self.current) if self.current in values else 0
         yield options
 
+    def on_resize(self) -> None:
+        """The list gives way, and scrolls."""
+        above = sum(about.outer_size.height + 1 for about in self.query("#about"))
+        self.query_one(OptionList).styles.max_height = max(3, self.size.height - 2 - above)
+
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(self.choices[event.option_index].value)
 
     def on_key(self, event: events.Key) -> None:
         for choice in self.choices:
-            if choice.key == event.character:
+            if choice.key == (SPACE if event.key == "space" else event.character):
                 event.stop()
                 self.dismiss(choice.value)
+
+    def action_move(self, down: bool) -> None:
+        options = self.query_one(OptionList)
+        (options.action_cursor_down if down else options.action_cursor_up)()
 
 
 class Prompt(Dialog[T]):
     """Asks for one line. It stays open, saying why, while `parse` raises a `LensError`."""
 
-    DEFAULT_CSS = "Prompt Input { margin: 1 0; background: $cursor; } #fault { color: $error; }"
-    HINT = "enter accept · esc cancel"
+    DEFAULT_CSS = """
+    Prompt Input, Prompt Input:focus { margin: 1 0 0 0; background: $cursor; }
+    Prompt #fault { min-height: 1; color: $error; }
+    """
+    HINTS = (("enter", "accept", "accept"), CANCEL)
 
     def __init__(self, title: str, advice: str, parse: Callable[[str], T], value: str = "") -> None:
         super().__init__(title)
         self.advice, self.parse, self.value = advice, parse, value
 
     def compose_box(self) -> ComposeResult:
-        yield Static(Content(plain(self.advice)))
+        yield Static(prose(self.advice))
         yield Input(self.value, compact=True)
         yield Static(id="fault")
+        with Horizontal(id="buttons"):
+            yield Button("Cancel", action="screen.dismiss(None)", compact=True)
+            yield Button("OK", action="screen.accept", compact=True)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    def action_accept(self) -> None:
+        field = self.query_one(Input)
         try:
-            self.dismiss(self.parse(event.value))
+            self.dismiss(self.parse(field.value))
         except LensError as error:
-            self.query_one("#fault", Static).update(Content(plain(str(error))))
+            self.query_one("#fault", Static).update(prose(str(error)))
+            field.focus()
 
 
 class Scrolling(Dialog[T]):
@@ -166,13 +209,12 @@ class Confirm(Scrolling[bool]):
     def __init__(self, title: str, body: Content, verb: str | None) -> None:
         super().__init__(title)
         self.body, self.verb = body, verb
-        self.HINT = "y confirm · esc cancel" if verb else "esc close"
+        self.HINTS = (("y", "confirm", "yes"), CANCEL) if verb else (CLOSE,)
 
     def compose_box(self) -> ComposeResult:
         width = min(self.app.size.width, 100) - 5  # less the border, padding and scrollbar
-        lines = (wrapped(line, width) for line in self.body.split(allow_blank=True))
         with VerticalScroll(can_focus=False):
-            yield Static(Content("\n").join(chain.from_iterable(lines)))
+            yield Static(Content("\n").join(paragraphs(self.body, width)))
         with Horizontal(id="buttons"):
             yield Button("Cancel" if self.verb else "Close", id="no", compact=True)
             if self.verb:

@@ -112,7 +112,7 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
         whole = family(row)
         return "" if whole < 0 else measure.spell(whole or None, measure.estimated(row))
 
-    profile = Column[SessionRow]("profile", lambda row: row.profile, None, 10, 9, "$muted")
+    profile = Column[SessionRow]("profile", lambda row: row.profile, None, 10, 5, "$muted")
     return [
         Column(heading, lambda row: row.name, width=24),
         *([profile] if profiles else []),
@@ -131,7 +131,7 @@ def session_columns(heading: str, measure: Measure, profiles: bool = False) -> C
         number("tool calls", lambda row: row.tool_calls, drop=10),
         amount("uncached", lambda row: row.uncached, drop=9),
         cached(drop=7),
-        Column("with children", with_children, family, drop=8),
+        Column("with children", with_children, family, drop=9),
         *weights(measure, other_drop=4),
         Bar(measure.of, drop=3),
     ]
@@ -151,7 +151,7 @@ def opening_column(
 
 
 def message_columns(heading: str, measure: Measure, no_color: bool, *middle: Any) -> Columns:
-    """A message's own size, beside what carrying it was billed."""
+    """A message's size, beside what re-sending it cost."""
 
     def name(row: MessageRow) -> Content:
         return swatch(row.category, no_color) + text(message_name(row))
@@ -161,9 +161,7 @@ def message_columns(heading: str, measure: Measure, no_color: bool, *middle: Any
         *middle,
         Column("at", lambda row: moment(row.at), lambda row: row.at or 0, 12, 6, "$muted"),
         number("from call", lambda row: row.first_call + 1, drop=5),
-        Column(
-            "own tokens", lambda row: count(row.own_tokens, True), lambda row: row.own_tokens, 6
-        ),
+        Column("size", lambda row: count(row.own_tokens, True), lambda row: row.own_tokens, 6),
         Column("sent", lambda row: f"{row.sent:,}×", lambda row: row.sent, 5, 1),
         *weights(measure, other_drop=4),
         Bar(measure.of, lambda row: colour_of(row.category), drop=3),

@@ -11,13 +11,14 @@ from textual.strip import Strip
 from ..data.results.flame import Frame, Tree
 from .icicle import Box, Icicle
 from .listing import matcher
-from .paint import strip
-from .pane import Pane
+from .paint import strip, text
+from .pane import Pane, Particulars
 
 _WORTH_READING = 4  # a frame narrower than this has no room to show its parts
 
 
 class Flame(Pane):
+    DEFAULT_CSS = "Flame { padding-left: 1; }"
     FILTER_WORD = "search"
     BINDINGS = [
         Binding("enter", "zoom", "zoom", tooltip="Zoom in; at the bottom, open"),
@@ -105,6 +106,13 @@ class Flame(Pane):
     def summary(self) -> str:
         return f"{len(self._found):,} found" if self._search else ""
 
+    @property
+    def subject(self) -> object | None:
+        return self.current if self.bill and self.bill.root.row.tokens else None
+
+    def particulars(self) -> Particulars | None:
+        return Particulars(frame.name) if (frame := self.current) else None
+
     def copy_text(self) -> str:
         if not (self.bill and (current := self.current)):
             return ""
@@ -155,12 +163,20 @@ class Flame(Pane):
             self.select(frame.parent)
 
     def on_click(self, event: events.Click) -> None:
-        spot = event.get_content_offset(self)
-        for box in self._picture.level_at(spot.y) if self._picture and spot else ():
-            if spot and box.left <= spot.x < box.right:
-                self.select(box.frame)
-                if event.chain > 1:
-                    self.action_zoom()
+        if frame := self._frame_at(event):
+            self.select(frame)
+            if not self.offer_menu(event) and event.chain > 1:
+                self.action_zoom()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        frame = self._frame_at(event)
+        self.tooltip = text(frame.name) if frame else None
+
+    def _frame_at(self, event: events.MouseEvent) -> Frame | None:
+        if not self._picture or (spot := event.get_content_offset(self)) is None:
+            return None
+        boxes = self._picture.level_at(spot.y)
+        return next((box.frame for box in boxes if box.left <= spot.x < box.right), None)
 
     def on_resize(self) -> None:
         self.redraw()

@@ -1,4 +1,4 @@
-"""Drawing a table's header and rows. Keys repeat 30 times a second, so this is kept lean."""
+"""Drawing a table's headings and rows. Keys repeat 30 times a second, so this is kept lean."""
 
 from collections.abc import Iterator
 from typing import Generic, TypeVar
@@ -10,9 +10,11 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.style import Style
 
+from ..data.display import shortened
+from .border import MARGIN, Label
 from .columns import GAP, AnyColumn, Bar, Column, share_out
 from .listing import Listing
-from .paint import bar, fit, safe, strip
+from .paint import bar, fit, safe
 
 T = TypeVar("T")
 
@@ -20,7 +22,7 @@ _KEPT_LINES = 400
 
 
 class Grid(Generic[T]):
-    """One listing, at one width and in one theme. `margin` is the width of a scrollbar."""
+    """One listing, at one width and in one theme. `margin` is kept free on the right."""
 
     def __init__(
         self, listing: Listing[T], width: int, gutter: int, margin: int, base: Style
@@ -28,6 +30,7 @@ class Grid(Generic[T]):
         self.listing, self.width, self.gutter, self.base = listing, width, gutter, base
         room = width - gutter - margin
         self.placed = share_out(listing.columns, listing.wanted, room, listing.sorted_by)
+        self.margin = margin
         self._styles: dict[tuple[Style | str, bool], RichStyle] = {}
         self._lines: dict[tuple[int, str], Strip] = {}
 
@@ -39,22 +42,33 @@ class Grid(Generic[T]):
             x -= width + GAP
         return None
 
-    def header(self, flipped: bool, focused: bool) -> Strip:
-        cells, placed = [], list(self.placed if self.listing.rows else self.placed[:1])
-        if len(placed) > 1 and isinstance(placed[1][0], Bar):  # the title runs on over a bar
-            placed[:2] = [(placed[0][0], placed[0][1] + GAP + placed[1][1])]
-        for place, (column, width) in enumerate(placed):
-            heading, style, right = column.heading, "$muted", False
-            if isinstance(column, Column):
-                right = column.right
+    def cut_text(self, row: T, column: Column[T]) -> str:
+        """The whole text of a cell that has no room for it."""
+        width = next((width for placed, width in self.placed if placed is column), None)
+        words = column.words(row)
+        return words if width is not None and cell_len(safe(words)) > width else ""
+
+    def headings(self, flipped: bool, title_style: str) -> list[Label]:
+        """For the top edge. The first is the panel's title, and runs on up to the next."""
+        labels: list[Label] = []
+        left = 1 + self.gutter
+        for place, (column, width) in enumerate(self.placed):
+            if isinstance(column, Column) and column.heading and (self.listing.rows or not place):
+                heading, style = safe(column.heading), "$muted"
                 if column is self.listing.sorted_by and self.listing.rows:
                     arrow = "▾" if (column.value is not None) != flipped else "▴"
-                    heading, style = arrow + heading if right else heading + arrow, ""
-            if place == 0:
-                style = "bold $accent" if focused else "bold"
-            cell = Content.styled(safe(heading), style)
-            cells.append(fit(cell, width, right) if len(placed) > 1 else cell)
-        return strip(Content(" " * GAP).join(cells).pad_left(self.gutter), self.width, self.base)
+                    heading = shortened(heading, max(2, width - 1)) if place else heading
+                    heading, style = arrow + heading if column.right else heading + arrow, ""
+                if place:
+                    label = Content.styled(heading, style).truncate(width, ellipsis=True)
+                    labels.append((left + width - len(label) if column.right else left, label))
+                else:
+                    labels.append((MARGIN, Content.styled(heading, title_style)))
+            left += width + GAP
+        if labels:
+            end = labels[1][0] - GAP if len(labels) > 1 else self.width - 1
+            labels[0] = MARGIN, labels[0][1].truncate(max(1, end - MARGIN), ellipsis=True)
+        return labels
 
     def line(self, place: int, here: bool, mark: str) -> Strip:
         gutter = (("▸ " if here else "  ") + mark).ljust(self.gutter)

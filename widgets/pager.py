@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from ..data.display import plain
 from .listing import matcher
-from .paint import strip, wrapped
+from .paint import prose, strip, wrapped
 from .pane import Pane
 
 _AHEAD = 300  # lines that are wrapped beyond those in sight
@@ -18,11 +18,11 @@ _PIECE = 8000  # an endless line is wrapped in pieces of this many characters
 
 
 class Pager(Pane, ScrollView, inherit_bindings=False):
-    """The filter keeps the lines that match."""
+    """The filter keeps the lines that match. Only in `ours` do backticks set off code."""
 
     DEFAULT_CSS = """
     Pager {
-        overflow: hidden auto; height: 1fr; padding-left: 2;
+        overflow: hidden auto; height: 1fr; padding-left: 1;
         scrollbar-size-vertical: 1; scrollbar-gutter: stable;
     }
     """
@@ -35,15 +35,16 @@ class Pager(Pane, ScrollView, inherit_bindings=False):
         Binding("end,G", "to_end", "The end", show=False),
     ]
 
-    def __init__(self, *, classes: str | None = None) -> None:
+    def __init__(self, heading: str, *, ours: bool = False, classes: str | None = None) -> None:
         super().__init__(classes=classes)
+        self.heading, self._styled = heading, prose if ours else Content.styled
         self._passages: tuple[tuple[str, str], ...] = ()
         self._filter = ""
         self._lines: list[Content] = []
         self._rest: Iterator[Content] = iter(())
 
     def show(self, *passages: tuple[str, str]) -> None:
-        """Each passage is stored text and its style."""
+        """Each passage is a text and its style."""
         if passages != self._passages:
             self._passages = passages
             self._restart()
@@ -67,6 +68,8 @@ class Pager(Pane, ScrollView, inherit_bindings=False):
     def on_resize(self) -> None:
         if self.size.width != self.virtual_size.width:
             self._restart()
+        else:
+            self._reach(self.scroll_offset.y)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -82,7 +85,8 @@ class Pager(Pane, ScrollView, inherit_bindings=False):
     def _reach(self, top: int) -> None:
         wanted = range(top + _AHEAD - len(self._lines))
         self._lines += (line for _, line in zip(wanted, self._rest, strict=False))
-        self.virtual_size = Size(self.size.width, len(self._lines))
+        # Every text that fits has the same size, so that showing it lays nothing out.
+        self.virtual_size = Size(self.size.width, max(len(self._lines), self.size.height))
 
     def _wrapped(self, width: int) -> Iterator[Content]:
         matches = matcher(self._filter)
@@ -90,7 +94,7 @@ class Pager(Pane, ScrollView, inherit_bindings=False):
             for line in [*plain(words).split("\n"), ""] if words else ():
                 if matches(line.casefold()):
                     for start in range(0, len(line) or 1, _PIECE):
-                        piece = Content.styled(line[start : start + _PIECE].expandtabs(4), style)
+                        piece = self._styled(line[start : start + _PIECE].expandtabs(4), style)
                         yield from wrapped(piece, width)
 
     def render_line(self, y: int) -> Strip:

@@ -1,7 +1,7 @@
 """Small pieces of drawing: text that fits, bars, and lines for the Line API."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, repeat
 
 from rich.segment import Segment
@@ -9,11 +9,13 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.style import Style
 
-from ..data.display import one_line
+from ..data.display import one_line, plain
 from .theme import colour_of, fill_of
 
-_LONGEST_CELL = 400
+_LONGEST_CELL, _LONGEST_TITLE = 400, 4000
 _LEAD = re.compile(r" *(?:\d\d?\. |- )?")
+_CODE = re.compile(r"`([^`\n]+)`")
+_EIGHTHS = ("", *"▏▎▍▌▋▊▉")
 
 
 def safe(stored: str) -> str:
@@ -23,6 +25,36 @@ def safe(stored: str) -> str:
 def text(stored: str, style: str = "") -> Content:
     """Any text as one line that is shown and never obeyed, as markup or by the terminal."""
     return Content.styled(safe(stored), style)
+
+
+def whole_text(stored: str, style: str = "") -> Content:
+    """`text` for a place that wraps, and so has room for far more."""
+    return Content.styled(one_line(stored[:_LONGEST_TITLE]), style)
+
+
+def prose(words: str, style: str = "") -> Content:
+    """Our own sentences, in which backticks set off code. Nothing else in them is obeyed."""
+    pieces = _CODE.split(plain(words))
+    marked = [(piece, "bold $code" if place % 2 else "") for place, piece in enumerate(pieces)]
+    return Content.assemble(*marked).stylize_before(style)
+
+
+def phrase(words: str, style: str = "") -> Content:
+    """`prose` as one line."""
+    return prose(one_line(words), style)
+
+
+def quoted_code(words: str) -> str:
+    """`prose` for a place that takes no styles."""
+    return _CODE.sub(r"“\1”", plain(words))
+
+
+def clickable(content: Content, action: str) -> Content:
+    return content.stylize(Style.from_meta({"@click": action}))
+
+
+def key_hint(key: str, meaning: str, action: str) -> Content:
+    return clickable(Content.assemble((key, "bold $accent"), (f" {meaning}", "$muted")), action)
 
 
 def fit(content: Content, width: int, right: bool = False) -> Content:
@@ -49,10 +81,35 @@ def wrapped(line: Content, width: int) -> list[Content]:
     ]
 
 
+def paragraphs(words: Content, width: int) -> list[Content]:
+    return [part for line in words.split(allow_blank=True) for part in wrapped(line, width)]
+
+
+def flowed(entries: Iterable[Content], width: int, gap: int = 2) -> list[Content]:
+    """Side by side, on as many lines as they need."""
+    lines: list[Content] = []
+    for entry in filter(None, entries):
+        if lines and lines[-1].cell_length + entry.cell_length + gap <= width:
+            lines[-1] += entry.pad_left(gap)
+        else:
+            lines.append(entry)
+    return lines
+
+
+def fitting(facts: Iterable[Content], width: int, gap: int = 3) -> Content:
+    """The first fact and as many others as fit on one line, so that none is cut in half."""
+    first, *rest = [fact for fact in facts if fact] or [Content()]
+    line = first.truncate(max(1, width), ellipsis=True)
+    for fact in rest:
+        if line.cell_length + gap + fact.cell_length <= width:
+            line += fact.pad_left(gap)
+    return line
+
+
 def bar(length: float) -> str:
     """Anything above zero shows at least a sliver."""
-    halves = max(1, round(length * 2)) if length > 0 else 0
-    return "━" * (halves // 2) + "╸" * (halves % 2)
+    eighths = max(1, round(length * 8)) if length > 0 else 0
+    return "█" * (eighths // 8) + _EIGHTHS[eighths % 8]
 
 
 def stacked(parts: Mapping[str, float], width: float, no_color: bool) -> Content:
@@ -61,7 +118,7 @@ def stacked(parts: Mapping[str, float], width: float, no_color: bool) -> Content
     for category, amount in parts.items():
         reached += amount
         edge = round(reached / whole * width) if whole else 0
-        pieces.append((fill_of(category, no_color, "━") * (edge - drawn), colour_of(category)))
+        pieces.append((fill_of(category, no_color, "█") * (edge - drawn), colour_of(category)))
         drawn = edge
     return Content.assemble(*pieces)
 

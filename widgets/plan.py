@@ -7,7 +7,7 @@ from textual.content import Content
 from ..data.display import plain, plural
 from ..data.results.changes import Plan
 from .dialogs import Confirm
-from .paint import text
+from .paint import prose, text
 
 _MOST_ITEMS = 200
 _MOST_LINES = 200  # of one change
@@ -25,7 +25,7 @@ class ConfirmPlan(Confirm):
 
 def _preview(plan: Plan) -> Iterator[Content]:
     for note in plan.notes:
-        yield Content.styled(plain(note) + "\n", "$warning")
+        yield prose(f"{note}\n", "$warning")
     yield text(plural(len(plan.changes), "change") if plan.changes else "Nothing to change", "bold")
     for change in plan.changes[:_MOST_ITEMS]:
         yield _item(change.profile, change.target, change.why)
@@ -35,14 +35,14 @@ def _preview(plan: Plan) -> Iterator[Content]:
         yield from _rest(len(lines) - _MOST_LINES, "more line")
     yield from _rest(len(plan.changes) - _MOST_ITEMS, "more change")
     if plan.held:
-        yield Content.styled(f"\n{len(plan.held):,} held back", "bold")
+        yield Content.styled(f"\n{len(plan.held):,} skipped", "bold")
         for held in plan.held[:_MOST_ITEMS]:
             yield _item(held.profile, held.target, held.why)
         yield from _rest(len(plan.held) - _MOST_ITEMS, "more item")
 
 
 def _item(profile: str, target: str, why: str) -> Content:
-    return Content.assemble("  ", text(f"{profile}: {target}"), "  ", (plain(why), "$muted"))
+    return Content.assemble("  ", text(f"{profile}: {target}"), "  ", prose(why, "$muted"))
 
 
 def _rest(number: int, noun: str) -> Iterator[Content]:

@@ -12,11 +12,12 @@ from textual.geometry import Region, Size, clamp
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from .border import Label
 from .columns import AnyColumn, Column
 from .grid import Grid
 from .listing import Listing, Order, Source
-from .paint import strip, text
-from .pane import Pane
+from .paint import phrase, strip, whole_text
+from .pane import Pane, Particulars
 
 T = TypeVar("T")
 
@@ -28,9 +29,12 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
 
     Enter calls `opens`. Space marks the rows for which `markable` is true.
     `also` gives text beyond the columns that the filter finds, such as an id.
+    The first column's heading is the title; `heading` stands in while there is no column.
     """
 
-    DEFAULT_CSS = "Table { overflow: hidden auto; scrollbar-size-vertical: 1; height: 1fr; }"
+    DEFAULT_CSS = """
+    Table { overflow: hidden auto; scrollbar-size-vertical: 1; height: 1fr; min-height: 3; }
+    """
     BINDINGS = [
         Binding("enter,right,l", "open", "open", tooltip="Open the row"),
         Binding("space", "mark", "mark", tooltip="Mark or unmark the row"),
@@ -53,11 +57,13 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         *,
         markable: Callable[[T], bool] | None = None,
         also: Callable[[T], str] | None = None,
+        heading: str = "",
         id: str | None = None,
         classes: str | None = None,
     ) -> None:
         super().__init__(id=id, classes=classes)
         self.key, self.opens, self.markable, self.also = key, opens, markable, also
+        self.heading = heading or self.heading
         self.cursor = 0
         self.marks: set[Hashable] = set()
         self.order = Order()
@@ -130,6 +136,25 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         place = f"{self.cursor + 1:,}/{len(self.rows):,}" if self.rows else ""
         return f"{len(marked):,} marked · {place}" if (marked := self.marked) else place
 
+    @property
+    def subject(self) -> object | None:
+        return self.current
+
+    def particulars(self) -> Particulars | None:
+        if (row := self.current) is None:
+            return None
+        first, *rest = (c for c in self._listing.columns if isinstance(c, Column))
+        grid = self._drawn or self._grid
+        return Particulars(
+            first.words(row),
+            [(c.heading.strip(), words) for c in rest if (words := c.words(row))],
+            [words for c in rest if (words := grid.cut_text(row, c))],
+            self.also(row) if self.also else "",
+        )
+
+    def figure_headings(self) -> list[str]:
+        return [column.heading.strip() for column in self._listing.columns[1:] if column.heading]
+
     def copy_text(self) -> str:
         if (row := self.current) is None:
             return ""
@@ -170,23 +195,34 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         self._move_to(self.cursor + step)
 
     def action_page(self, step: int) -> None:
-        self.action_move(step * max(1, self.size.height - 1))
+        self.action_move(step * max(1, self.size.height))
 
     def action_jump(self, place: int) -> None:
         self._move_to(place % max(1, len(self.rows)))
 
     def on_click(self, event: events.Click) -> None:
-        if (spot := event.get_content_offset(self)) is None:
-            return
-        if spot.y == 0:
-            if column := self._grid.column_at(spot.x):
+        if event.y == 0:
+            if column := self._grid.column_at(event.x - 1):
                 self._reorder(self.order.by(self._listing.columns.index(column)))
-        elif (place := self.scroll_offset.y + spot.y - 1) < len(self.rows):
+        elif (place := self._place_at(event)) is not None:
             self._move_to(place)
-            if self.markable and spot.x < self._grid.gutter:
+            if self.offer_menu(event):
+                return
+            if self.markable and event.x <= self._grid.gutter:
                 self.action_mark()
             elif event.chain > 1:
                 self.action_open()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        grid, place, words = self._drawn or self._grid, self._place_at(event), ""
+        if place is not None and (column := grid.column_at(event.x - 1)):
+            words = grid.cut_text(self.rows[place], column)
+        self.tooltip = whole_text(words) if words else None
+
+    def _place_at(self, event: events.MouseEvent) -> int | None:
+        spot = event.get_content_offset(self)
+        place = None if spot is None else self.scroll_offset.y + spot.y
+        return place if place is not None and place < len(self.rows) else None
 
     def on_resize(self) -> None:
         self._reveal()
@@ -220,7 +256,7 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         before, self._listing = self.cursor, listing
         place = listing.place_of(self._follow)
         self.cursor = min(before, max(0, len(listing.rows) - 1)) if place is None else place
-        self.virtual_size = Size(0, len(listing.rows) + 1)
+        self.virtual_size = Size(0, len(listing.rows))
         if self.cursor != before or self._follow is None:
             self.call_after_refresh(self._reveal)
         self.refresh()
@@ -232,35 +268,42 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
         before, self.cursor = self.cursor, clamp(place, 0, len(self.rows) - 1)
         self._follow = self.key(self.rows[self.cursor])
         self._reveal()
-        self.refresh_line(before + 1)
-        self.refresh_line(self.cursor + 1)
+        self.refresh_line(before)
+        self.refresh_line(self.cursor)
         self.changed()
 
     def _reveal(self) -> None:
-        lines = max(1, self.size.height - 1)
+        lines = max(1, self.size.height)
         top = clamp(self.scroll_offset.y, self.cursor - lines + 1, self.cursor)
         if top != self.scroll_offset.y:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
 
     @property
     def _grid(self) -> Grid[T]:
-        grid, width, style = self._drawn, self.size.width, self.visual_style
+        grid, (width, height), style = self._drawn, self.size, self.visual_style
+        margin = 2 if len(self.rows) > height else 1  # for the scrollbar
         if (
             not grid
             or grid.listing is not self._listing
-            or (grid.width, grid.base) != (width, style)
+            or (grid.width, grid.margin, grid.base) != (width, margin, style)
         ):
-            return Grid(self._listing, width, 4 if self.markable else 2, 2, style)
+            return Grid(self._listing, width, 4 if self.markable else 2, margin, style)
         return grid
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._drawn = self._grid  # once: looking up a widget's size is slow
         return super().render_lines(crop)
 
+    def top_labels(self, width: int) -> list[Label]:
+        grid = self._drawn or self._grid
+        return grid.headings(self.order.flipped, self.title_style) or super().top_labels(width)
+
+    def bottom_labels(self, width: int) -> list[Label]:
+        has_more = len(self.rows) > self.size.height
+        return super().bottom_labels(width) if self.has_focus or self.filter or has_more else []
+
     def render_line(self, y: int) -> Strip:
-        grid, place = self._drawn or self._grid, self.scroll_offset.y + y - 1
-        if y == 0:
-            return grid.header(self.order.flipped, self.has_focus)
+        grid, place = self._drawn or self._grid, self.scroll_offset.y + y
         if place >= len(self.rows):
             return strip(Content() if self.rows else self._remark(y), grid.width, grid.base)
         row = self.rows[place]
@@ -270,6 +313,5 @@ class Table(Pane, ScrollView, Generic[T], inherit_bindings=False):
     def _remark(self, y: int) -> Content:
         """What stands in place of rows, wrapped."""
         words = "No row matches. Esc clears the filter." if self._source.rows else self._empty
-        gutter = self._grid.gutter
-        lines = text(words, "$muted").wrap(max(1, self.size.width - gutter - 1))
-        return lines[y - 1].pad_left(gutter) if y <= len(lines) else Content()
+        lines = phrase(words, "$muted").wrap(max(1, self.size.width - 3))
+        return lines[y].pad_left(2) if y < len(lines) else Content()

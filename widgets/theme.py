@@ -67,9 +67,10 @@ DARK = _theme(
         "error": "#f57f7f",
     },
     muted="#8d97a8",
-    faint="#39414f",
+    faint="#414a5a",
     cursor="#2a3648",
-    bar="#7590b8",
+    bar="#5f7ba6",
+    code="#6fd6c6",
 )
 LIGHT = _theme(
     "lens-light",
@@ -86,7 +87,8 @@ LIGHT = _theme(
         "error": "#c02f2f",
     },
     muted="#626b7a",
-    faint="#c9ced6",
+    faint="#bfc5cf",
     cursor="#d8e5f7",
-    bar="#56759f",
+    bar="#7d9bc4",
+    code="#08756b",
 )

@@ -11,20 +11,22 @@ from ...data.results.changes import Choice
 from ...data.results.lines import cruft_size, home_size, space_lines
 from ...widgets.captions import stat
 from ...widgets.columns import AnyColumn, Bar, Column
-from ...widgets.paint import text
+from ...widgets.paint import phrase, text
 from ..view import View
 from .section import Contents, Section, profile_column
 
 
 def _state(row: Heap) -> Content:
-    return text("cruft", "$warning") if row.verdict == "cruft" else text("held", "$muted")
+    return text("can go", "$warning") if row.verdict == "cruft" else text("kept", "$muted")
 
 
 class DiskSection(Section[Heap]):
     TITLE = "Disk"
     BINDINGS = [
         Binding("enter", "open", "remove", tooltip="Quarantine the marked rows, or this one"),
-        Binding("c", "clean", "remove all", tooltip="Quarantine the marked rows, or all cruft"),
+        Binding(
+            "c", "clean", "remove all", tooltip="Quarantine the marked rows, or all that can go"
+        ),
         Binding("P", "screen.purge", "purge", tooltip="Delete the quarantine for good"),
     ]
 
@@ -36,13 +38,13 @@ class DiskSection(Section[Heap]):
             *profile_column(view, lambda row: row.profile),
             Column("size", lambda row: size(row.size), lambda row: row.size),
             Column("state", _state),
-            Column("why", lambda row: row.why, None, 14, 0, "$muted"),
+            Column("why", lambda row: phrase(row.why, "$muted"), width=14),
         ]
         facts = [
             stat(size(cruft_size(rows)), "can go"),
             stat(size(view.lens.quarantined()[1]), "in the quarantine"),
         ]
-        return Contents(columns, rows, facts, "There is no cruft.", len(cruft))
+        return Contents(columns, rows, facts, "There are no leftover files.", len(cruft))
 
     def name_row(self, row: Heap) -> tuple[str, str]:
         return row.profile, row.target
@@ -74,6 +76,7 @@ class SpaceSection(Section[DiskUse]):
         super().__init__()
         self.opens = None
         self._usage: list[DiskUse] = []
+        self.show([], [], "Go to this section to measure what fills the home.")
 
     def read(self, audit: Audit, view: View) -> Contents[DiskUse]:
         def name(usage: DiskUse) -> str:
@@ -89,7 +92,9 @@ class SpaceSection(Section[DiskUse]):
         cruft = cruft_size(heaps(audit.disk))
         facts = [
             stat(size(home_size(audit)), "in all"),
-            stat(size(cruft), "can go safely: see Disk") if cruft else text("no cruft", "$muted"),
+            stat(size(cruft), "can go safely: see Disk")
+            if cruft
+            else text("no leftover files", "$muted"),
         ]
         return Contents(columns, rows, facts, "The home is empty.")
 

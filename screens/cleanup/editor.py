@@ -14,7 +14,7 @@ from ...data.display import plain, plural
 from ...data.results import LensError
 from ...data.results.audit import MemoryEntry, MemoryItem, join, split
 from ...data.results.changes import Plan
-from ...widgets.dialogs import Dialog
+from ...widgets.dialogs import CANCEL, Dialog
 from ...widgets.plan import ConfirmPlan
 
 
@@ -30,12 +30,12 @@ class MemoryEditor(Dialog[Plan]):
             width: 1fr; height: 1fr; padding: 0 1; background: $surface;
             border: round $faint; border-title-color: $muted; scrollbar-size-vertical: 1;
         }
-        TextArea:focus { border: round $accent; border-title-color: $accent; }
+        TextArea:focus { border: heavy $accent; border-title-color: $accent; }
         #tally { height: auto; color: $muted; }
     }
     """
     BINDINGS = [Binding("ctrl+s", "review", "Review")]
-    HINT = "ctrl+s review · tab buttons · esc cancel"
+    HINTS = (("ctrl+s", "review", "review"), CANCEL)
     AUTO_FOCUS = "TextArea"
 
     def __init__(

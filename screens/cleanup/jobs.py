@@ -13,7 +13,7 @@ from ...widgets.captions import stat
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
 from ...widgets.figures import job_kind, job_status, schedule
-from ...widgets.paint import text
+from ...widgets.paint import phrase, text
 from ..view import View
 from .section import Contents, Section, profile_column
 
@@ -109,7 +109,7 @@ class ScriptSection(Section[AuditItem]):
             Column("Scripts", lambda item: item.target, width=32),
             *profile_column(view, lambda item: item.profile),
             Column("state", verdict, width=15),
-            Column("why", lambda item: item.why, None, 14, 3, "$muted"),
+            Column("why", lambda item: phrase(item.why, "$muted"), width=14, drop=3),
         ]
         facts = [] if audit.script else [text(f"This home has no {EXPORT_SCRIPT}.", "$muted")]
         facts += [text(f"{'A' if there else 'No'} job keeps stale sessions closed.")]

@@ -6,7 +6,7 @@ from functools import partial
 from textual.binding import Binding
 from textual.content import Content
 
-from ...data.display import count, money, percent
+from ...data.display import count, money, percent, plain
 from ...data.results.audit import Audit, Carried, MemoryEntry
 from ...data.results.changes import Choice, Plan
 from ...data.results.lines import MemoryLine, memory_lines, texts_that_stay
@@ -25,7 +25,7 @@ class MemorySection(Section[MemoryLine]):
             "enter", "open", "edit", tooltip="Merge or rewrite the marked entries, or this one"
         ),
         Binding("d", "drop", "drop", tooltip="Drop the marked entries, or this one"),
-        Binding("c", "clean", "dedupe", tooltip="Remove the exact duplicates"),
+        Binding("c", "clean", "remove duplicates", tooltip="Remove the exact duplicates"),
     ]
 
     def read(self, audit: Audit, view: View) -> Contents[MemoryLine]:
@@ -53,6 +53,9 @@ class MemorySection(Section[MemoryLine]):
 
     def explain(self, row: MemoryLine) -> str:
         return "\n".join(f"{item.kind}: {item.why}" for item in row.faults) or row.entry.text
+
+    def about(self, row: MemoryLine) -> Content:
+        return Content(plain(self.explain(row)[:2000]))  # it quotes the entry, backticks and all
 
     def enter(self, row: MemoryLine) -> None:
         lines, item = self.chosen, None if self.marked else next(iter(row.faults), None)

@@ -6,21 +6,20 @@ from typing import Any
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.widgets import Static
+from textual.events import DescendantFocus
 
 from ...data.display import plain, plural
 from ...data.lens import Lens
 from ...data.results import LensError
 from ...data.results.audit import Audit, Figure, Job
 from ...data.results.changes import TIME_LIMIT, Action, CloseSession, Plan
-from ...widgets.captions import Caption
-from ...widgets.chrome import clickable
+from ...widgets.captions import Caption, Note
 from ...widgets.dialogs import Confirm
-from ...widgets.paint import text
+from ...widgets.paint import clickable, key_hint, text
 from ...widgets.pane import Pane
-from ..changing import ChangingScreen
+from ..base import LensScreen
 from ..view import View
 from .disk import DiskSection, SpaceSection
 from .history import HistorySection
@@ -30,34 +29,49 @@ from .section import Contents, Section
 from .sessions import SessionsSection
 
 
-class CleanupScreen(ChangingScreen):
+class CleanupScreen(LensScreen):
     ABOUT = (
         "The self-audit, whatever the window. Tab goes to the next section. Every change is shown "
-        "first, checked again as it is written, and can be undone, also after a restart. A held "
-        "row is one that something could still need."
+        "first, checked again as it is written, and can be undone, also after a restart. A row is "
+        "kept if something could still need it."
     )
+    FIGURES = {
+        "Sessions 3": "The number beside a section counts what needs your attention there.",
+        "idle": "The time since the session's last message.",
+        "stale": "Open, and idle for longer than the limit. It is safe to close.",
+        "of limit": "The share of the memory file's limit that an entry takes.",
+        "tokens/mo": "What sending an entry with every call came to in 30 days.",
+        "cost/mo": "What those tokens cost.",
+        "no., when": "An action's number, which `hermes-lens undo` takes, and its time.",
+        "size": "The space on disk. Files go to a quarantine, and only a purge frees it.",
+    }
     DEFAULT_CSS = """
     CleanupScreen {
-        #sections { padding: 0 1; }
-        #headline { margin-bottom: 1; }
-        #below { height: 4; margin: 0 1; padding: 0 1; border-top: solid $faint; }
-        #about { width: 1fr; }
-        #report { width: auto; margin-left: 4; }
-        &.-tall #below { height: 8; }
-        &.-tall.-wide #below { height: 17; }
+        #about { height: 5; }
+        &.-tall #about { height: 8; }
+        .column { width: 3fr; display: none; }
+        Section { display: none; }
+        .column.-chosen, Section.-chosen { display: block; }
+        &.-tall.-wide .column, &.-tall.-wide Section { display: block; }
+        &.-tall.-wide #more { width: 2fr; min-width: 66; }
+        &.-tall.-wide SpaceSection, &.-tall.-wide MemorySection { height: 2fr; }
+        #report { height: 17; }
     }
     """
     BINDINGS = [
         Binding("tab,right_square_bracket", "step(1)", "The next section", show=False),
         Binding("shift+tab,left_square_bracket", "step(-1)", "The section before", show=False),
-        Binding("z,u", "undo", "undo", tooltip="Undo the latest action"),
+        Binding("z,u", "undo_latest", "undo", tooltip="Undo the latest change"),
         Binding("b", "compare", "Compare the home before and after", show=False),
     ]
+    ROW_ACTIONS = ("clean", "look", "drop", "run")
+    AUTO_FOCUS = ""
     NEEDS_LEDGER = False
+    SIDEBAR = False
     IGNORES = ("window", "measure")
     crumb = "Cleanup"
 
-    def __init__(self) -> None:
+    def __init__(self, section: str = "Sessions") -> None:
         super().__init__()
         self.sections: list[Section[Any]] = [
             SessionsSection(),
@@ -68,21 +82,33 @@ class CleanupScreen(ChangingScreen):
             ScriptSection(),
             HistorySection(),
         ]
-        self.section = self.sections[0]
+        self.section = next(each for each in self.sections if section == each.TITLE)
         self._sheets: dict[Section[Any], Contents[Any]] = {}
         self._read_for: object = None
         self._before: list[Figure] = []
         self._made: set[int | None] = set()
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(0, id="sections")
         yield Caption(id="headline")
-        for section in self.sections:
-            section.display = section is self.section
-            yield section
-        with Horizontal(id="below"):
-            yield Static(id="about")
-            yield Static(id="report", classes="tall wide")
+        with Horizontal():  # a large terminal shows all sections at once
+            yield Vertical(*self.sections[:4], classes="column")
+            report = Note("Self-audit", id="report", classes="tall wide")
+            yield Vertical(*self.sections[4:], report, id="more", classes="column")
+        yield Note("About this row", id="about")
+
+    def on_mount(self) -> None:
+        self._choose(self.section)
+
+    def _choose(self, chosen: Section[Any]) -> None:
+        self.section = chosen
+        for widget in self.query("Section, .column"):
+            widget.set_class(widget in (chosen, chosen.parent), "-chosen")
+        self.set_focus(chosen)
+        chosen.changed()
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        if isinstance(section := self.focused, Section) and section is not self.section:
+            self.action_section(self.sections.index(section))
 
     def audit(self) -> Audit:
         audit = self.view.lens.audit()
@@ -97,12 +123,14 @@ class CleanupScreen(ChangingScreen):
         self._show_heading()
         for section in dict.fromkeys([shown, *self.sections]):
             if self._needs_reading(section, in_sight=section is shown):
+                if isinstance(section, SpaceSection) and not section.rows:
+                    section.show([], [], "Measuring…")
                 sheet = self._sheets[section] = await self.ask(section.read, audit, view)
                 section.show(sheet.columns, sheet.rows, sheet.empty)
                 self._show_heading()
         self._before = self._before or await self.ask(audit.figures)
-        if (report := self.query_one("#report", Static)).display:
-            report.update(await self._report(audit))
+        if self.has_class("-wide", "-tall"):
+            self.query_one("#report", Note).show(await self._report(audit))
         self.warn(audit.warnings)
 
     def _needs_reading(self, section: Section[Any], in_sight: bool) -> bool:
@@ -113,32 +141,27 @@ class CleanupScreen(ChangingScreen):
 
     def _show_heading(self) -> None:
         def name(number: int, section: Section[Any]) -> Content:
-            style = "bold underline" if section is self.section else "$muted"
-            label = Content.assemble(" ", (section.TITLE, style), " ")
-            sheet = self._sheets.get(section)
+            style = "bold underline $accent" if section is self.section else "not bold $muted"
+            label, sheet = text(section.TITLE, style), self._sheets.get(section)
             if sheet and sheet.faults:
-                label += text(f"{sheet.faults:,}", "$warning") + " "
+                label += text(f"{sheet.faults:,}", "not bold $warning").pad_left(1)
             return clickable(label, f"screen.section({number})")
 
-        names = [name(*each) for each in enumerate(self.sections)]
-        hint = Content.assemble(("    tab", "bold $accent"), (" next", "$muted"))
-        self.query_one("#sections", Caption).show([*names, hint])
-        sheet = self._sheets.get(self.section)
-        self.query_one("#headline", Caption).show(sheet.facts if sheet else [])
+        headline, sheet = self.query_one("#headline", Caption), self._sheets.get(self.section)
+        headline.border_title = Content("  ").join(name(*each) for each in enumerate(self.sections))
+        headline.border_subtitle = key_hint("tab", "next section", "screen.step(1)")
+        headline.show(sheet.facts if sheet else [])
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         row = self.section.current
-        about = "" if row is None else self.section.explain(row)
-        self.query_one("#about", Static).update(Content(plain(about[:2000])))
+        about = Content() if row is None else self.section.about(row)
+        self.query_one("#about", Note).show(about)
 
     def action_step(self, step: int) -> None:
         self.action_section((self.sections.index(self.section) + step) % len(self.sections))
 
     def action_section(self, number: int) -> None:
-        self.section.display, self.section = False, self.sections[number]
-        self.section.display = True
-        self.set_focus(self.section)
-        self.section.changed()
+        self._choose(self.sections[number])
         self.reload()
 
     def forget(self) -> None:
@@ -174,9 +197,6 @@ class CleanupScreen(ChangingScreen):
             lines = [done if outcome.applied else "Nothing was changed.", *moved, *late[:3]]
             self.tell("\n".join(lines), failed=bool(late))
 
-    def action_undo(self) -> None:
-        self.undo(None)
-
     @work(group="act")
     async def action_purge(self) -> None:
         with self.reporting() as lens:
@@ -200,11 +220,7 @@ class CleanupScreen(ChangingScreen):
 
     async def _report(self, audit: Audit) -> Content:
         now = await self.ask(audit.figures)
-        lines = [
-            Content.assemble(
-                (f"{'Self-audit':28}", "bold"), (f"{'before':>16}{'now':>18}", "$muted")
-            )
-        ]
+        lines = [Content.styled(f"{'before':>44}{'now':>18}", "$muted")]
         for old, new in zip(self._before or now, now, strict=True):
             line = f"{old.area:10}{old.name:18}{old!s:>16}{new!s:>18}"
             lines.append(Content.styled(line, "" if old == new else "bold $accent"))
@@ -213,13 +229,3 @@ class CleanupScreen(ChangingScreen):
     @work(group="ask", exclusive=True)
     async def action_compare(self) -> None:
         self.app.push_screen(Confirm("Before and after", await self._report(self.audit()), None))
-
-
-class SpaceScreen(CleanupScreen):
-    """Cleanup, opened on what takes the space."""
-
-    AUTO_FOCUS = "SpaceSection"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.section = next(each for each in self.sections if isinstance(each, SpaceSection))

@@ -10,6 +10,7 @@ from textual.content import Content
 from ...data.results.audit import Audit
 from ...data.results.changes import Choice
 from ...widgets.columns import AnyColumn, Column
+from ...widgets.paint import prose
 from ...widgets.table import Table
 from ..view import View
 
@@ -37,7 +38,9 @@ class Section(Table[T]):
 
     def __init__(self) -> None:
         markable = self.may_mark if self.MARKS else None
-        super().__init__(self.name_row, self.enter, markable=markable, also=self.explain)
+        super().__init__(
+            self.name_row, self.enter, markable=markable, also=self.explain, heading=self.TITLE
+        )
 
     def read(self, audit: Audit, view: View) -> Contents[T]:
         """Runs in a thread."""
@@ -52,6 +55,9 @@ class Section(Table[T]):
     def explain(self, row: T) -> str:
         """Stands under the table, for the row under the cursor."""
         raise NotImplementedError
+
+    def about(self, row: T) -> Content:
+        return prose(self.explain(row)[:2000])
 
     def enter(self, row: T) -> None:
         raise NotImplementedError

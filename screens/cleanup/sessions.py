@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec import structs
 from textual.binding import Binding
+from textual.content import Content
 
 from ...data.display import duration
 from ...data.lens import Lens
@@ -15,12 +16,17 @@ from ...data.results.lines import SessionLine, session_lines
 from ...widgets.captions import stat
 from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
-from ...widgets.paint import text
+from ...widgets.paint import phrase, text
 from ..session import SessionScreen
 from ..view import View
 from .section import Contents, Section, profile_column
 
 _STYLES = {"stale": "$warning", "live": "$success", "held": "$muted"}
+_WORDS = {"held": "kept open"}
+
+
+def _state(line: SessionLine) -> Content:
+    return text(_WORDS.get(line.status, line.status), _STYLES.get(line.status, "$muted"))
 
 
 class SessionsSection(Section[SessionLine]):
@@ -40,12 +46,12 @@ class SessionsSection(Section[SessionLine]):
             *profile_column(view, lambda line: line.profile),
             Column("source", lambda line: line.source, None, 8, 1, "$muted"),
             Column("idle", lambda line: duration(line.idle), lambda line: line.idle or 0, 4),
-            Column(
-                "state", lambda line: text(line.status, _STYLES.get(line.status, "$muted")), width=6
-            ),
-            Column("why", lambda line: line.why, None, 14, 0, "$muted"),
+            Column("state", _state, width=9),
+            Column("why", lambda line: phrase(line.why, "$muted"), width=14),
         ]
-        facts = [stat(f"{number:,}", status) for status, number in counts.items()]
+        facts = [
+            stat(f"{number:,}", _WORDS.get(status, status)) for status, number in counts.items()
+        ]
         facts.append(text(f"stale after {audit.stale_hours:g} idle hours", "$muted"))
         return Contents(columns, lines, facts, "No session is open.", counts["stale"])
 

@@ -5,10 +5,10 @@ from textual.binding import Binding
 
 from ...data.lens import Lens
 from ...data.results.advice import BoardEntry, State
-from ..changing import ChangingScreen
+from ..base import LensScreen
 
 
-class AdvisingScreen(ChangingScreen):
+class AdvisingScreen(LensScreen):
     """A screen whose changes put the findings out of date."""
 
     def forget(self) -> None:
@@ -20,11 +20,12 @@ class ActingScreen(AdvisingScreen):
         Binding("A", "apply", "apply", tooltip="Apply it, after a preview"),
         Binding("y", "copy_prompt", "copy", tooltip="Copy it as a prompt for a Hermes chat"),
         Binding("d", "mark('dismissed')", "dismiss", tooltip="Hide it until its saving doubles"),
-        Binding("x", "mark('done')", "done", tooltip="Mark it done by hand, and track it"),
+        Binding("x", "mark('done')", "done", tooltip="Mark it as done, and track it"),
         Binding("o", "restore", "reopen", tooltip="Open it again, and stop tracking it"),
         Binding("z", "undo", "undo", tooltip="Take its change back"),
-        Binding("i", "what_if", "what if", tooltip="Try other values in the what-if panel"),
+        Binding("i", "what_if", "what if", tooltip="Try other values in a what-if"),
     ]
+    ROW_ACTIONS = ("apply", "copy_prompt", "mark", "restore", "undo", "what_if")
 
     @property
     def entry(self) -> BoardEntry | None:

@@ -1,5 +1,6 @@
 """One finding in full, with the messages that show it."""
 
+from asyncio import sleep
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,12 +13,13 @@ from ...data.results import LensError
 from ...data.results.advice import BoardEntry
 from ...data.results.bill import MONEY, TOKENS
 from ...data.results.findings import Evidence, Finding, ShownFinding, spell_saving
-from ...widgets.captions import Caption
 from ...widgets.columns import Column
 from ...widgets.pager import Pager
-from ...widgets.paint import text
+from ...widgets.paint import phrase, text
+from ...widgets.pane import Particulars
 from ...widgets.table import Table
-from ..base import Hosted
+from ..base import KEY_REPEAT, Hosted
+from ..glossary import MEANINGS
 from ..message import MessageScreen
 from ..session import SessionScreen
 from ..view import View
@@ -34,7 +36,7 @@ def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
     if not (finding := entry.finding):
         return
     if finding.held and entry.state == "open":
-        yield f"Held back. {finding.held.why}", "$warning"
+        yield f"Hidden. {finding.held.why}", "$warning"
     yield finding.why, ""
     yield ShownFinding(finding).saves_briefly, "$success"
     if finding.caution:
@@ -48,10 +50,17 @@ def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
 
 class EvidenceTable(Table[Evidence], Hosted):
     def __init__(self, classes: str = "") -> None:
-        super().__init__(lambda e: e[:3], self._open, also=lambda e: e.session.id, classes=classes)
+        super().__init__(
+            lambda e: e[:3],
+            self._open,
+            also=lambda e: e.session.id,
+            heading="Evidence",
+            classes=classes,
+        )
 
     @work(group="evidence", exclusive=True)
     async def follow(self, finding: Finding | None) -> None:
+        await sleep(KEY_REPEAT)
         rows, view = finding.evidence if finding else (), self.host.view
         titles = await self.host.ask(view.lens.session_names, [e.session for e in rows])
         measure = view.measure if finding and view.measure.of(finding) else TOKENS
@@ -90,12 +99,14 @@ class FindingScreen(ActingScreen):
         "What was seen, what to do about it, and what the agent could lose. Each row of the "
         "evidence opens the very message, or its session. Tab goes between the two."
     )
-    DEFAULT_CSS = """
-    FindingScreen {
-        #title { margin-bottom: 1; }
-        Pager { height: 3fr; max-height: 18; max-width: 130; }
-        EvidenceTable { margin-top: 1; min-height: 4; }
+    FIGURES = {
+        "Saves": "What this change alone would have saved in this window, and in a month.",
+        "Risk": MEANINGS["risk"],
+        "saves": "The part of the saving that falls on this message or session.",
     }
+    DEFAULT_CSS = """
+    FindingScreen Pager { height: 2fr; max-height: 22; }
+    FindingScreen EvidenceTable { min-height: 5; }
     """
     AUTO_FOCUS = "EvidenceTable"
 
@@ -107,9 +118,15 @@ class FindingScreen(ActingScreen):
     def entry(self) -> BoardEntry:
         return self._entry
 
+    @property
+    def subject(self) -> object | None:
+        return super().subject or self._entry
+
+    def particulars(self) -> Particulars | None:
+        return super().particulars() or Particulars(phrase(self._entry.title).plain)
+
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="title")
-        yield Pager()
+        yield Pager("Finding", ours=True)
         yield EvidenceTable()
 
     async def load(self, view: View) -> None:
@@ -125,7 +142,8 @@ class FindingScreen(ActingScreen):
     def _show(self) -> None:
         entry = self._entry
         state = text(entry.state, "$accent") if entry.state != "open" else Content()
-        self.query_one("#title", Caption).show([text(entry.title, "bold"), state])
+        pager = self.query_one(Pager)
+        pager.retitle("Finding", state)
         absent = [] if entry.finding else [("This window no longer shows it.", "$muted")]
-        self.query_one(Pager).show(*passages(entry), *absent)
+        pager.show((entry.title, "bold"), *passages(entry), *absent)
         self.refresh_bindings()

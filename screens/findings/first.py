@@ -9,6 +9,7 @@ from ...data.results.bill import Measure, Totals
 from ...data.results.findings import Findings, ShownFinding, avoidable_share, spell_saving
 from ...widgets.captions import stat
 from ...widgets.columns import Column
+from ...widgets.paint import phrase
 from ..panel import Panel
 from ..view import View
 
@@ -57,12 +58,17 @@ class FixFirstPanel(Panel["BoardEntry"]):
     """The steps of the plan, or without any, the findings."""
 
     def __init__(self) -> None:
-        super().__init__(lambda entry: entry.id, self._open, also=lambda entry: entry.id)
+        super().__init__(
+            lambda entry: entry.id,
+            self._open,
+            also=lambda entry: entry.id,
+            heading="What to change",
+        )
 
     async def fill(self, view: View, totals: Totals) -> None:
         """Finding takes longer than any other panel, so its host calls `find` after them."""
         if not self.rows:
-            self.show([Column("Fix first", str)], [], LOOKING)
+            self.show([Column("What to change", str)], [], LOOKING)
 
     async def find(self, view: View) -> "Board | None":
         board = await self.host.ask(view.lens.board_so_far, view.scope)
@@ -75,7 +81,7 @@ class FixFirstPanel(Panel["BoardEntry"]):
             self.show(_plan_columns(plan), steps)
         else:
             columns = [
-                Column("Fix first", lambda entry: entry.heading, width=20),
+                Column("What to change", lambda entry: phrase(entry.heading), width=20),
                 saves("saves", measure_of(board.open, view)),
             ]
             self.show(columns, list(entries.values()), none_found(board.open), "saves")
@@ -92,10 +98,13 @@ def _plan_columns(plan: "SavingPlan") -> "list[Column[BoardEntry]]":
 
     steps = {step.finding.id: step for step in plan.steps}
     return [
-        Column(ShownPlan(plan).headline, lambda entry: steps[entry.id].finding.change, width=20),
+        Column(
+            ShownPlan(plan).headline, lambda entry: phrase(steps[entry.id].finding.change), width=20
+        ),
         Column(
             "",
             lambda entry: spell_saving(steps[entry.id].saving, plan.measure),
             lambda entry: plan.measure.of(steps[entry.id].saving),
+            style="$success",
         ),
     ]

@@ -9,7 +9,7 @@ from textual.content import Content
 from ...data.results.findings import Finding, spell_saving
 from ...data.results.planning import Planner, SavingPlan, ShownPlan, Target
 from ...widgets.columns import Column
-from ...widgets.paint import text
+from ...widgets.paint import phrase, text
 from ...widgets.table import Table
 from ..base import Hosted
 from .detail import RISKS
@@ -76,7 +76,7 @@ def _columns(plan: SavingPlan) -> list[Column[Finding]]:
     adds = {step.finding.id: step.saving for step in plan.steps}
 
     def change(finding: Finding) -> Content:
-        return text(finding.change, "" if finding.id in adds else "$muted")
+        return phrase(finding.change, "" if finding.id in adds else "$muted")
 
     heading = f"Plan: {ShownPlan(plan).before_and_after}" if plan.steps else "Plan: no step"
     if plan.target:

@@ -18,7 +18,7 @@ from ...widgets.columns import Bar, Column
 from ...widgets.dialogs import Prompt
 from ...widgets.figures import Columns
 from ...widgets.pager import Pager
-from ...widgets.paint import text
+from ...widgets.paint import phrase, text
 from ...widgets.pane import Pane
 from ...widgets.table import Table
 from ..view import View
@@ -34,13 +34,13 @@ def _columns(
     def title(entry: BoardEntry) -> Content:
         label = "model-written: " if entry.finding and entry.finding.model_written else ""
         option = Content.styled("  or: " if is_option(entry.id) else "", "$muted")
-        heading = text(entry.heading, "" if entry.state == "open" else "$muted")
+        heading = phrase(entry.heading, "" if entry.state == "open" else "$muted")
         return option + text(label, "$muted") + heading
 
     def standing(entry: BoardEntry) -> Content:
         if entry.finding and entry.state == "open":
             if entry.finding.held:
-                return text("held back", "$muted")
+                return text("hidden", "$muted")
             return text(entry.finding.risk, RISKS[entry.finding.risk])
         tracked = entry.tracked
         if tracked and tracked.observed:
@@ -78,23 +78,29 @@ class FindingsScreen(ActingScreen):
         "each finding has what it would have saved alone in this window. Those overlap, and do not "
         "add up. What you applied or marked done is tracked: predicted beside observed."
     )
+    FIGURES = {
+        "avoidable": "What all the findings together would have saved, each token counted once.",
+        "hidden": "Findings that are too small, too risky or too weakly shown. H lists them.",
+        "tracked": "Changes that you made, whose saving is now being checked.",
+    }
     DEFAULT_CSS = """
     FindingsScreen {
         #headline { height: 2; }
-        #plan { height: auto; min-height: 2; max-height: 5; margin-bottom: 1; }
+        #plan { height: auto; max-height: 6; }
         #checked { display: none; }
-        #below { height: 1fr; border-top: solid $faint; }
+        #below { height: 1fr; }
         #below > * { width: 1fr; }
-        &.-tall #plan { max-height: 10; margin-top: 1; }
-        &.-tall #findings { height: auto; min-height: 6; max-height: 40%; margin-bottom: 1; }
+        &.-tall #plan { max-height: 12; }
+        &.-tall #findings { height: auto; min-height: 6; max-height: 40%; }
     }
     """
     BINDINGS = [
         Binding("t", "target", "target", tooltip="Give the plan a target"),
-        Binding("H", "toggle_held", "held back", tooltip="Show or hide what is held back"),
+        Binding("H", "toggle_held", "hidden", tooltip="Show the hidden findings, or hide them"),
         Binding("M", "suggest", "suggest", tooltip="Ask your own model for suggestions"),
     ]
     AUTO_FOCUS = "#findings"
+    SIDEBAR = False
     crumb = "Findings"
 
     def __init__(self) -> None:
@@ -121,12 +127,12 @@ class FindingsScreen(ActingScreen):
         self.table.select(id)
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="headline")
-        yield Caption(id="checked")
+        yield Caption("What could be saved", id="headline", classes="compact")
+        yield Caption("Did it work?", id="checked", classes="compact")
         yield self.plan
         yield self.table
         with Horizontal(id="below"):
-            yield Pager()
+            yield Pager("Why, and what to do", ours=True)
             yield EvidenceTable(classes="wide")
 
     async def load(self, view: View) -> None:
@@ -143,7 +149,7 @@ class FindingsScreen(ActingScreen):
             self.table.focus()
         self._is_new = False
         checks, line = await self.ask(view.lens.checked_plans), self.query_one("#checked", Caption)
-        line.show([text(ShownCheck(check).verdict, "$accent") for check in checks[:1]])
+        line.show([phrase(ShownCheck(check).verdict, "$accent") for check in checks[:1]])
         line.display = bool(checks)
 
     async def _show_findings(self, view: View, board: Board) -> None:
@@ -156,7 +162,7 @@ class FindingsScreen(ActingScreen):
         entries = [*board.entries, *(board.held if self._shows_held else ())]
         self.table.show(columns, entries, none_found(found))
         counts = {
-            "held back": len(found.held),
+            "hidden": len(found.held),
             "tracked": len(board.tracked),
             "dismissed": len(board.dismissed),
         }
@@ -165,7 +171,7 @@ class FindingsScreen(ActingScreen):
                 avoidable(board, view, with_share=True),
                 counted(len(found.listed), "finding"),
                 *(stat(str(number), word) for word, number in counts.items() if number),
-                *(text(warning, "$warning") for warning in found.warnings[:1]),
+                *(phrase(warning, "$warning") for warning in found.warnings[:1]),
             ],
             [weighed(measure, headline.recorded, "recorded"), unrecorded(headline, measure)],
         )

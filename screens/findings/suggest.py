@@ -1,18 +1,18 @@
 """Asking the user's model from the Findings screen. The explorer stays usable while it answers."""
 
-from ..changing import ChangingScreen
+from ..base import LensScreen
 
 _GROUP = "suggest"
 
 
-def ask_the_model(screen: ChangingScreen) -> None:
+def ask_the_model(screen: LensScreen) -> None:
     if any(worker.group == _GROUP and not worker.is_finished for worker in screen.app.workers):
         screen.tell("The model has been asked already. Its answer will be announced.")
     else:
         screen.app.run_worker(_ask(screen), group=_GROUP)
 
 
-async def _ask(screen: ChangingScreen) -> None:
+async def _ask(screen: LensScreen) -> None:
     view = screen.view
     with screen.reporting() as lens:
         gate = await screen.ask(lens.suggestion_gate, view.scope)

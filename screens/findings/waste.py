@@ -8,6 +8,7 @@ from ...data.results.bill import Scope, SessionRef
 from ...widgets.captions import Caption
 from ...widgets.columns import Column
 from ...widgets.pager import Pager
+from ...widgets.paint import phrase
 from ...widgets.pane import Pane
 from ...widgets.table import Table
 from ..base import LensScreen
@@ -21,11 +22,14 @@ class WasteScreen(LensScreen):
         "The findings of this session alone, each with the messages that show it. To change a "
         "setting, use the Findings tab, which weighs it over all sessions."
     )
+    FIGURES = {
+        "avoidable": "What all these findings together would have saved in this session.",
+        "saves": "What this one alone would have saved in this session.",
+    }
     DEFAULT_CSS = """
     WasteScreen {
-        #headline { margin-bottom: 1; }
-        #wastes { height: auto; min-height: 2; max-height: 30%; }
-        Pager { height: 2fr; max-height: 18; border-top: solid $faint; margin-bottom: 1; }
+        #wastes { height: auto; max-height: 30%; }
+        Pager { height: 2fr; max-height: 20; }
         EvidenceTable { min-height: 4; }
     }
     """
@@ -41,13 +45,13 @@ class WasteScreen(LensScreen):
         )
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(id="headline")
+        yield Caption("What could be saved", id="headline", classes="compact")
         yield self.table
-        yield Pager()
+        yield Pager("Why, and what to do", ours=True)
         yield self.evidence
 
     async def load(self, view: View) -> None:
-        title = Column[BoardEntry]("Top wastes", lambda entry: entry.heading, width=48)
+        title = Column[BoardEntry]("Top wastes", lambda entry: phrase(entry.heading), width=48)
         if not await self.ask(view.lens.surveyed):
             return self.table.show([title], [], LOOKING)
         analysis = await self.ask(view.lens.analyze, self.ref)

@@ -7,7 +7,6 @@ from functools import partial
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 from textual.content import Content
 
 from ...data.results.bill import Measure, Row, Scope, ShownRow
@@ -17,7 +16,7 @@ from ...widgets.columns import Column
 from ...widgets.dialogs import Prompt
 from ...widgets.figures import schedule
 from ...widgets.pager import Pager
-from ...widgets.paint import bar, text
+from ...widgets.paint import bar, phrase, text
 from ...widgets.table import Table
 from ..view import View
 from .acting import AdvisingScreen
@@ -29,9 +28,13 @@ class KnobTable(Table[Knob]):
     BINDINGS = [
         Binding("enter", "open", "type", tooltip="Type a value"),
         Binding(
-            "right,l,plus", "screen.step(1)", "change", key_display="←→", tooltip="The next value"
+            "right,l,plus",
+            "screen.step(1)",
+            "change",
+            key_display="←→",
+            tooltip="Try the next value",
         ),
-        Binding("left,h,minus", "screen.step(-1)", "The value before", show=False),
+        Binding("left,h,minus", "screen.step(-1)", "Try the value before", show=False),
         Binding("s", "sort(1)", "Sort by the next column", show=False),
     ]
 
@@ -41,15 +44,17 @@ class WhatIfScreen(AdvisingScreen):
         "Your own history, replayed with other settings. Changes combine, and reviews that Hermes "
         "did not record are counted. Nothing is written until you apply and confirm."
     )
+    FIGURES = {
+        "before": "What this history cost, with the calls that Hermes did not record.",
+        "after": "What the same history would have cost with the values under what if.",
+        "now": "The setting's value in the home today.",
+        "what if": "The value that is tried in its place. A dot means no change.",
+    }
     DEFAULT_CSS = """
     WhatIfScreen {
-        #answer { height: 4; margin-bottom: 1; }
-        #panes { height: 1fr; }
-        &.-narrow Pager { height: 5; border-top: solid $faint; }
-        &.-narrow.-tall Pager { height: 12; }
-        &.-wide #panes { layout: horizontal; }
-        &.-wide KnobTable { width: 112; max-width: 62%; }
-        &.-wide Pager { width: 1fr; border-left: solid $faint; }
+        #answer { height: 4; }
+        Pager { height: 5; }
+        &.-tall Pager { height: 10; }
     }
     """
     BINDINGS = [
@@ -61,22 +66,31 @@ class WhatIfScreen(AdvisingScreen):
         Binding("y", "copy_command", "copy", tooltip="Copy it as a whatif command"),
     ]
     AUTO_FOCUS = "KnobTable"
+    ROW_ACTIONS = ("step", "reset")
     crumb = "what if"
 
-    def __init__(self, changes: Sequence[str] = (), profile: str | None = None) -> None:
+    def __init__(
+        self,
+        changes: Sequence[str] = (),
+        profile: str | None = None,
+        part: Scope | None = None,
+        at: str = "",
+    ) -> None:
+        """The cursor starts on the first setting whose key begins with `at`."""
         super().__init__()
-        self.part = Scope(profile=profile)
-        self.table = KnobTable(lambda knob: knob.label, self._type, also=lambda knob: knob.key)
+        self.part, self._at = part or Scope(profile=profile), at
+        self.table = KnobTable(
+            lambda knob: knob.label, self._type, also=lambda knob: knob.key, heading="Settings"
+        )
         self.knobs = Knobs([], {}, "")
         self._opening: Sequence[str] | None = changes
         self._engine: tuple[object, WhatIfs] | None = None
         self._applied: int | None = None
 
     def compose_body(self) -> ComposeResult:
-        yield Caption(2, id="answer")
-        with Container(id="panes"):
-            yield self.table
-            yield Pager()
+        yield Caption("What if", id="answer")
+        yield self.table
+        yield Pager("What this assumes", ours=True)
 
     async def load(self, view: View) -> None:
         scope = view.within(self.part)
@@ -95,6 +109,9 @@ class WhatIfScreen(AdvisingScreen):
         self._show_knobs()
         if opening and (moved := [k for k in knobs.knobs if knobs.value(k) != k.now]):
             self.table.select(moved[0].label)
+        if self._at and (named := [k for k in knobs.knobs if k.key.startswith(self._at)]):
+            self.table.select(named[0].label)
+        self._at = ""
 
     def _show_knobs(self) -> None:
         def value(knob: Knob) -> Content:
@@ -119,13 +136,13 @@ class WhatIfScreen(AdvisingScreen):
         def line(row: Row, style: str) -> list[Content]:
             shown = ShownRow(row)
             figures = f"{row.name:7}{measure.worth.show(row):>9}{shown.tokens:>8} tokens"
-            length = min(self.size.width - 38, 100) * measure.of(row) / most
+            length = min(self.query_one("#answer").size.width - 34, 100) * measure.of(row) / most
             return [Content(figures), Content.styled(bar(length), style)]
 
         verdict = answer.verdict_in(measure) if self.knobs.changed else "Nothing is changed yet"
         headline = text(verdict, f"bold {colour}" if saved else "bold")
         self.query_one("#answer", Caption).show(
-            [text(answer.ignored[0], "$warning") if answer.ignored and not saved else headline],
+            [phrase(answer.ignored[0], "$warning") if answer.ignored and not saved else headline],
             line(answer.before, "$bar"),
             line(answer.after, colour),
             [text("Both count unrecorded reviews too, as the provider does.", "$muted")],
@@ -174,10 +191,18 @@ class WhatIfScreen(AdvisingScreen):
     def _prompt(self, title: str, advice: str, take: Callable[[str], None]) -> None:
         self.app.push_screen(Prompt(title, advice, take), self._moved)
 
+    def _beyond(self, opening: str) -> str:
+        """A warning, where the figures are of less than a setting reaches."""
+        is_narrow = self.only or self.part.session
+        return f"{opening} all sessions, and not only those shown here." if is_narrow else ""
+
     def action_copy_command(self) -> None:
         profile = self.view.within(self.part).profile
         options = ["--profile", profile] if profile else []
-        self.copy(shlex.join(["hermes-lens", "whatif", *self.knobs.changes, *options]))
+        self.copy(
+            shlex.join(["hermes-lens", "whatif", *self.knobs.changes, *options]),
+            self._beyond("It covers"),
+        )
 
     @work(group="act")
     async def action_apply(self) -> None:
@@ -185,6 +210,7 @@ class WhatIfScreen(AdvisingScreen):
             return
         with self.reporting() as lens:
             plan = await self.ask(lens.plan_what_if, self._engine[1], self.knobs.changes)
+            plan.notes += filter(None, [self._beyond("A setting of config.yaml bears on")])
             if (outcome := await self.apply_if_agreed(lens, plan)) and outcome.applied:
                 self._applied, self._engine = outcome.action, None
 

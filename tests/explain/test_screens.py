@@ -12,7 +12,7 @@ async def test_the_overview_names_the_main_cause_which_opens_down_to_a_session(h
     runs(home, BEFORE)
     runs(home, AFTER, 16)
     async with explore(home.open(), since="7d") as ui:
-        assert "c up $" in ui.text
+        assert "▲ 300% on the 7 days before" in ui.text and "ran 4 times as often" in ui.text
         await ui.press("c")
         assert "ran 4 times as often" in ui.cursor
         await ui.press("enter")
@@ -79,7 +79,7 @@ async def test_an_archived_session_says_that_its_text_is_gone(home, lens):
         await ui.press("2", "enter")
         assert "archived" in ui.text
         await ui.press("t", "G", "enter")
-        assert "its text is gone" in ui.text
+        assert "Hermes has deleted this session" in ui.text
 
 
 async def test_a_long_range_has_a_column_a_week_and_providers_open(home):

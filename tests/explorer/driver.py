@@ -1,6 +1,7 @@
 """The explorer under Textual's pilot: press keys, wait for what they start, read the screen."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 
 from hermes_lens.app.explorer import Explorer
@@ -52,9 +53,25 @@ class Driver:
 
     async def until(self, words):
         """Wait for text that a thread of the follower brings about."""
-        async with asyncio.timeout(60):
-            while words not in self.text:
-                await self.pilot.pause(0.02)
+        await self.wait(lambda: words in self.text)
+        await self.settle()
+
+    async def dialog(self, words):
+        """Wait for a dialog, whose content may be worked out in a thread."""
+        await self.wait(lambda: self.app.screen.is_modal and words in self.text)
+
+    async def wait(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.text
+            await self.pilot.pause(0.02)
+
+    def spot(self, words):
+        """Where some text begins on the screen."""
+        return next((line.index(words), y) for y, line in enumerate(self.lines) if words in line)
+
+    async def click(self, words, **options):
+        await self.pilot.click(offset=self.spot(words), **options)
         await self.settle()
 
     @property

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager, closing
 from hermes_lens.data.actions.journal import history
 from hermes_lens.data.demo import demo_home
 from hermes_lens.data.hermes import connection
+from hermes_lens.data.lens import Lens
+from hermes_lens.data.results.changes import Choice
 from hermes_lens.screens.registry import TABS
 from tests.actions.helpers import clutter, jobs_of, snapshot
 from tests.homes import DAY, HOUR, NOW
@@ -160,7 +162,7 @@ async def test_an_older_action_is_undone_from_history_and_purge_asks(home):
         for keys in (["enter"], ["c"]):
             await ask(ui, *keys)
             await ui.press("y")
-        assert "There is no cruft" in ui.text
+        assert "There are no leftover files" in ui.text
         await ask(ui, "tab", "tab", "tab", "down", "enter", title="Undo action 1")
         await ui.press("y")
         assert (home.path / f"{MEMORY}.bak.1").exists() and "undone" in ui.cursor
@@ -197,3 +199,11 @@ async def test_every_action_works_in_the_demo():
             assert len(history(home, [])) == len(keys)
             await ui.press(*"z" * len(keys))
         assert snapshot(home.root) == before
+
+
+async def test_after_a_quiet_action_undo_says_where_to_find_it(home):
+    lens = Lens.open(clutter(home).path)
+    lens.apply(lens.plan_sessions(lens.audit(), Choice()), quiet=True)
+    async with cleanup(home.open()) as ui:
+        await ui.press("z")
+        assert "History" in told(ui) and not still_open(home)

@@ -45,7 +45,7 @@ async def test_a_breakdown_opens_its_sessions(shop, key, row, sessions):
         titles = ("Fix the checkout", "Lunch plans", "Review a patch", "Old migration")
         assert {title for title in titles if title in ui.text} == sessions
         await ui.press("enter")
-        assert "Dearest messages" in ui.text
+        assert "Top messages" in ui.text
         await ui.press("escape", "left")
         assert ui.cursor == chosen
 

@@ -1,5 +1,7 @@
 """The usual questions, each answered within five keys from launch at 80×24."""
 
+import re
+
 import pytest
 
 from hermes_lens.data.display import count, money
@@ -13,7 +15,7 @@ from .driver import explore
 @pytest.mark.parametrize(
     ("keys", "shown"),
     [
-        ("b", ["Recorded by Hermes", "not an"]),
+        ("b", ["Recorded by Hermes", "invoice"]),
         ("a b", ["Why is my bill higher?"]),
         ("", ["today", "yesterday"]),
         ("a d", ["▸ Sun Dec 20 2026", "Sat Dec 19 2026"]),
@@ -28,9 +30,9 @@ from .driver import explore
         ("a s", ["▾with children", "▸ Fix the checkout"]),
         ("a c", ["▸ Fix the checkout", "idle for 2h"]),
         ("a c enter", ["Call 5", "✕ cache lost: idle"]),
-        ("a g", ["Space", "▸", "state.db", "no cruft", "sessions prune"]),
+        ("a g", ["Space", "▸", "state.db", "no leftover files", "sessions prune"]),
         ("5 enter", ["default · "]),
-        ("3 enter", ["▾own tokens", "cat log →", "▸ ■ terminal", "9×"]),
+        ("3 enter", ["▾size", "cat log →", "▸ ■ terminal", "9×"]),
     ],
 )
 async def test_question(shop, keys, shown):
@@ -43,9 +45,9 @@ async def test_the_figures_are_the_ledgers(shop):
     async with explore(shop.open()) as ui:
         view = ui.app.view
         totals = view.lens.totals(view.scope)
-        assert f"{money(totals.usd)}   {count(totals.tokens)} tokens" in ui.text
+        assert money(totals.usd) in ui.lines[3] and f"{count(totals.tokens)} tokens" in ui.lines[4]
         today = view.lens.totals(Scope(day="2026-12-20", source="telegram"))
-        assert f"{money(today.usd)} today" in ui.text
+        assert re.search(rf"today +{re.escape(money(today.usd))}", ui.text)
         await ui.press("a", "s")
         task = view.lens.sessions(view.scope)[0]
         assert task.tree_usd > task.usd

@@ -78,9 +78,9 @@ async def test_totals_come_before_the_index_and_the_cursor_survives_news(shop):
         try:
             await ui.until("tool results")
             await ui.press("2", "G")
-            shop.session(title="A dear newcomer", at=NOW - HOUR).user(words(90_000)).answer()
+            shop.session(title="A big newcomer", at=NOW - HOUR).user(words(90_000)).answer()
             app.feed.follower.poke()
-            await ui.until("A dear newcomer")
+            await ui.until("A big newcomer")
             assert "Lunch plans" in ui.cursor
         finally:
             app.feed.follower.stop()
@@ -169,7 +169,7 @@ async def test_costs_that_are_not_known_are_never_zero(home):
     async with explore(home.open()) as ui:
         assert "tokens unpriced" in ui.text
         await ui.press("2")
-        rows = {line.split()[0]: line for line in ui.text.replace("▸", "").splitlines() if line}
+        rows = {line[3:].partition(" ")[0]: line for line in ui.lines}
         assert "unpriced" in rows["Local"]
         assert "included" in rows["Plan"]
         assert "unmetered" in rows["Silent"]

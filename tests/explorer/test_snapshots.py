@@ -7,7 +7,7 @@ from textual.app import App
 
 from hermes_lens.data.display import count
 from hermes_lens.data.results.bill import MONEY, Row
-from hermes_lens.widgets.captions import Legend
+from hermes_lens.widgets.captions import legend
 from hermes_lens.widgets.chart import Chart, Stack
 from hermes_lens.widgets.figures import group_columns
 from hermes_lens.widgets.table import Table
@@ -20,7 +20,7 @@ ROWS = [
 
 
 class Gallery(App):
-    CSS = "Chart { height: 9; }"
+    CSS = "Chart { height: 10; }"
 
     def __init__(self, theme):
         super().__init__()
@@ -35,8 +35,7 @@ class Gallery(App):
 
     def compose(self):
         yield Table(lambda row: row.name)
-        yield Legend()
-        yield Chart(print)
+        yield Chart("Context, call by call", print)
 
     def on_mount(self):
         whole = Row(input=sum(row.input for row in ROWS), usd=sum(row.usd for row in ROWS))
@@ -47,8 +46,7 @@ class Gallery(App):
             for call in range(34)
         ]
         stacks = [Stack(own, f"call {n + 1}", "▼" * (n == 20)) for n, own in enumerate(parts)]
-        self.query_one(Chart).show(stacks, count, "")
-        self.query_one(Legend).show(parts[0])
+        self.query_one(Chart).show(stacks, count, "", legend(parts[0], self.no_color))
 
 
 @pytest.mark.parametrize("look", ["dark", "light", "no_color"])

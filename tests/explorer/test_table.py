@@ -61,8 +61,11 @@ async def test_keys_move_sort_and_open():
 
 async def test_bars_are_in_proportion():
     async with drive(Bench(FRUIT), (56, 10)) as ui:
-        apple, banana, cherry = (line.count("━") + line.count("╸") / 2 for line in ui.lines[1:4])
-    assert (apple, cherry) == pytest.approx((banana / 2, banana / 4), abs=0.25)
+        apple, banana, cherry = (
+            sum(" ▏▎▍▌▋▊▉█".find(glyph) for glyph in line if glyph in "▏▎▍▌▋▊▉█") / 8
+            for line in ui.lines[1:4]
+        )
+    assert (apple, cherry) == pytest.approx((banana / 2, banana / 4), abs=0.07)
     assert banana > 10
 
 
@@ -85,7 +88,7 @@ async def test_cursor_and_marks_follow_their_rows_through_a_reload():
         await ui.settle()
         assert "banana" in ui.cursor
         assert app.table.marked == [FRUIT[0]]
-        assert [line[2] for line in ui.lines[1:5]] == ["○", " ", "●", "○"]
+        assert [line[3] for line in ui.lines[1:5]] == ["○", " ", "●", "○"]
         await ui.press("ctrl+a", "ctrl+a")
         assert [fruit.name for fruit in app.table.marked] == ["date", "apple", "banana"]
 
@@ -107,7 +110,7 @@ async def test_wide_characters_keep_the_columns_in_line():
 
 
 async def test_a_narrow_table_drops_columns_but_not_the_one_sorted_by():
-    async with drive(Bench(FRUIT), (28, 6)) as ui:
+    async with drive(Bench(FRUIT), (30, 6)) as ui:
         assert "origin" not in ui.text
         await ui.press("s", "s")
         assert "origin▴" in ui.text
@@ -123,7 +126,7 @@ async def test_only_the_rows_in_sight_are_drawn():
         await ui.press("G")
         assert "54999" in ui.cursor
         await ui.press("s", "pagedown")
-        assert "54976" in ui.cursor
+        assert "54977" in ui.cursor
     assert len(drawn) < 200
 
 

@@ -128,7 +128,7 @@ async def test_the_overview_follows_a_limit_and_an_unusual_day_opens(home):
     for days_ago in range(8):
         chat(home, 1, size=90_000 if days_ago == 1 else 10, at=NOW - HOUR - days_ago * DAY)
     async with explore(home.open()) as ui:
-        assert "by month's end" in ui.text and "Dec 19 was" in ui.text
+        assert "month's end" in ui.text and "Dec 19 was" in ui.text
         await ui.press("B", "M", *"0.5", "enter", "enter")
         assert ui.crumbs[-1] == "Dec 19"
         await ui.press("escape", "escape")
