@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -26,15 +26,30 @@ def emit(
     run.show_warnings()
     if run.json:
         whole = {"format": FORMAT, **payload, "warnings": list(dict.fromkeys(run.warnings))}
-        indent = 1 if sys.stdout.isatty() else None  # indenting is several times slower
-        click.echo(json.dumps(whole, indent=indent), nl=False)  # adding one copies the text
-        click.echo()
+        if sys.stdout.isatty():
+            click.echo(json.dumps(whole, indent=1))  # indenting is several times slower
+        else:
+            sys.stdout.writelines(_json_pieces(whole))
+            click.echo()
     elif run.csv:
         _print_csv([block for block in blocks if isinstance(block, TextTable)])
     elif shown := list(attention if run.quiet else blocks):
         from .layout import as_text
 
         click.echo("\n\n".join(map(_markdown if run.markdown else as_text, shown)))
+
+
+def _json_pieces(whole: dict[str, Any]) -> Iterator[str]:
+    """A list goes item by item, since the whole text of a large home takes tens of megabytes."""
+    for number, (key, value) in enumerate(whole.items()):
+        yield f"{', ' if number else '{'}{json.dumps(key)}: "
+        if isinstance(value, list) and value:
+            for place, item in enumerate(value):
+                yield f"{', ' if place else '['}{json.dumps(item)}"
+            yield "]"
+        else:
+            yield json.dumps(value)
+    yield "}"
 
 
 def _print_csv(tables: list[TextTable[Any]]) -> None:

@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -251,8 +251,8 @@ class Runs(NamedTuple):
         return [f"cron.{self.id}.{field}={value}"] if self.job and self.job.has_id else []
 
 
-def parts_of(stakes: Iterable[Stake]) -> list[Part]:
-    return [stake.sheet.parts[stake.part] for stake in stakes if stake.part]
+def parts_of(stakes: Iterable[Stake]) -> Iterator[Part]:
+    return (stake.sheet.parts[stake.part] for stake in stakes if stake.part)
 
 
 def _by_job(sheets: Iterable[Sheet]) -> dict[str, list[Sheet]]:

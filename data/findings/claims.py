@@ -2,8 +2,9 @@
 
 import heapq
 import math
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 
@@ -32,6 +33,22 @@ class _Account(Struct, gc=False):
     whole: float = 1.0  # the share that no claim on the whole session has taken
 
 
+class _Amounts:
+    """A list of amounts in a fifth of the memory, since a finding may rest on every session."""
+
+    def __init__(self, amounts: Iterable[Amount]) -> None:
+        self.tokens, self.nano = array("d"), array("d")
+        for amount in amounts:
+            self.tokens.append(amount.tokens)
+            self.nano.append(amount.nano)
+
+    def __iter__(self) -> Iterator[Amount]:
+        return map(Amount, self.tokens, self.nano)
+
+    def __getitem__(self, at: int) -> Amount:
+        return Amount(self.tokens[at], self.nano[at])
+
+
 class Claims:
     def __init__(self, book: Book, window: Window, bill: Saving, measure: Measure = MONEY) -> None:
         self._book, self._window, self._bill, self._measure = book, window, bill, measure
@@ -41,19 +58,21 @@ class Claims:
 
     def set_aside(self, stakes: Iterable[Stake]) -> None:
         """What the user has saved already. It comes first, and no finding can claim it again."""
-        self._take([stake for stake in stakes if stake.share > 0])
+        for stake in stakes:
+            if stake.share > 0:
+                self._take(stake)
         self._unsaved = {ref: copy(account) for ref, account in self._accounts.items()}
 
     def settle(self, detector: str, draft: Draft, held: Hold | None = None) -> Finding | None:
         """None if it saves nothing. One that is held back or too small claims nothing."""
         stakes = [stake for stake in draft.stakes if stake.share > 0]
-        each = list(map(_whole_of if held and held.test == "open" else self._alone, stakes))
+        each = _Amounts(map(_whole_of if held and held.test == "open" else self._alone, stakes))
         alone = _saving(stakes, each)
         if draft.sized and not any(alone):
             return None
         if draft.sized and not held and not is_countable(alone, self._bill):
             held = Hold("worth", "It saves next to nothing.")
-        saving = alone.times(0) if held else _saving(stakes, self._take(stakes))
+        saving = alone.times(0) if held else _saving(stakes, map(self._take, stakes))
         ranked, profile = _dearest_first(stakes, each, self._measure), self._book.profile.name
         pace = self.pace(draft.watch.job)
         return Finding(
@@ -86,29 +105,25 @@ class Claims:
             watch=replace(draft.watch, profile=profile),
         )
 
-    def _take(self, stakes: Sequence[Stake]) -> list[Amount]:
-        """What was still to be had of each stake."""
-        amounts = []
-        for stake in stakes:
-            sheet, share = stake.sheet, stake.share
-            if (left := self._accounts.get(sheet.ref)) is None:
-                left = self._accounts[sheet.ref] = _Account(sheet.total.tokens, sheet.total.nano)
-            if stake.part is None:
-                tokens, nano = left.tokens * share, left.nano * share
-                if not stake.cheaper:
-                    left.whole *= 1 - share
-            else:
-                # A later claim on a part contains the earlier ones: both drop what is least used.
-                taken = self._taken[stake.part]
-                if (more := share - taken.get(sheet.ref, 0.0)) <= 0:
-                    amounts.append(Amount())
-                    continue
-                taken[sheet.ref], amount = share, sheet.parts.amount(stake.part)
-                tokens, nano = amount.tokens * more * left.whole, amount.nano * more * left.whole
-            tokens, nano = 0 if stake.cheaper else min(tokens, left.tokens), min(nano, left.nano)
-            left.tokens, left.nano = left.tokens - tokens, left.nano - nano
-            amounts.append(Amount(tokens, nano))
-        return amounts
+    def _take(self, stake: Stake) -> Amount:
+        """What was still to be had of it."""
+        sheet, share = stake.sheet, stake.share
+        if (left := self._accounts.get(sheet.ref)) is None:
+            left = self._accounts[sheet.ref] = _Account(sheet.total.tokens, sheet.total.nano)
+        if stake.part is None:
+            tokens, nano = left.tokens * share, left.nano * share
+            if not stake.cheaper:
+                left.whole *= 1 - share
+        else:
+            # A later claim on a part contains the earlier ones: both drop what is least used.
+            taken = self._taken[stake.part]
+            if (more := share - taken.get(sheet.ref, 0.0)) <= 0:
+                return Amount()
+            taken[sheet.ref], amount = share, sheet.parts.amount(stake.part)
+            tokens, nano = amount.tokens * more * left.whole, amount.nano * more * left.whole
+        tokens, nano = 0 if stake.cheaper else min(tokens, left.tokens), min(nano, left.nano)
+        left.tokens, left.nano = left.tokens - tokens, left.nano - nano
+        return Amount(tokens, nano)
 
     def _alone(self, stake: Stake) -> Amount:
         """What it saves if nothing else is acted on."""
@@ -139,7 +154,7 @@ def _whole_of(stake: Stake) -> Amount:
     return Amount(0 if stake.cheaper else whole.tokens * stake.share, whole.nano * stake.share)
 
 
-def _saving(stakes: Sequence[Stake], amounts: Sequence[Amount]) -> Saving:
+def _saving(stakes: Sequence[Stake], amounts: Iterable[Amount]) -> Saving:
     """Rounded down, so that the sum of all savings cannot pass the bill."""
     tokens = spent = included = 0.0
     for stake, amount in zip(stakes, amounts, strict=True):
@@ -153,18 +168,21 @@ def _saving(stakes: Sequence[Stake], amounts: Sequence[Amount]) -> Saving:
     )
 
 
-def _dearest_first(
-    stakes: Sequence[Stake], amounts: Sequence[Amount], measure: Measure
-) -> list[int]:
+def _dearest_first(stakes: Sequence[Stake], amounts: _Amounts, measure: Measure) -> list[int]:
     """The places of the stakes, in that order."""
-    if measure is TOKENS:
-        ranks = [(amount.tokens, amount.nano) for amount in amounts]
-    elif measure is MONEY:
-        paid = (1 - stake.sheet.included for stake in stakes)
-        ranks = [(a.nano * share, a.tokens) for a, share in zip(amounts, paid, strict=True)]
-    else:
-        ranks = [(amount.nano, amount.tokens) for amount in amounts]
-    return sorted(range(len(stakes)), key=ranks.__getitem__, reverse=True)
+
+    def tokens(at: int) -> float:
+        return amounts.tokens[at]
+
+    def worth(at: int) -> float:
+        paid = 1 - stakes[at].sheet.included if measure is MONEY else 1
+        return amounts.nano[at] * paid
+
+    first, second = (tokens, worth) if measure is TOKENS else (worth, tokens)
+    # Two stable sorts, since a pair of keys for each stake is much of a large home's peak memory.
+    places = sorted(range(len(stakes)), key=second, reverse=True)
+    places.sort(key=first, reverse=True)
+    return places
 
 
 def _call_ids(stakes: Sequence[Stake]) -> tuple[str, ...]:

@@ -105,7 +105,8 @@ def _of_book(book: Book, claims: Claims) -> list[Finding]:
     ]
     claims.set_aside(_saved_already(book, [draft for _, draft in drafts]))
     found: list[Finding] = []
-    for name, draft in drafts:
+    while drafts:  # a settled draft's memory serves the claims of the next
+        name, draft = drafts.pop(0)
         held = hold_of(book, draft, (finding for finding in found if not finding.held))
         if finding := claims.settle(name, draft, held):
             found.append(replace(finding, lists_seen=tuple(_lists_seen(book, finding))))

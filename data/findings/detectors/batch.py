@@ -47,7 +47,7 @@ def _runs_of_reads(steps: Steps) -> list[list[Item]]:
 
 def report(book: Book) -> Iterator[Draft]:
     if stakes := book.stakes(_KIND):
-        parts = parts_of(stakes)
+        parts = list(parts_of(stakes))
         reads, runs = (
             sum(len(stake.call_ids) for stake in stakes),
             sum(part.count for part in parts),

@@ -83,7 +83,7 @@ def _limit(tool: str) -> int:
 
 def _oversized(book: Book, tool: str, settings: list[str]) -> Draft:
     stakes = book.stakes(_OVERSIZED, tool)
-    parts = parts_of(stakes)
+    parts = list(parts_of(stakes))
     number, largest = sum(part.count for part in parts), max(part.size for part in parts)
     if tool == READ_FILE:
         title = f"{plural(number, 'large file')} read in full when a part may have been enough"

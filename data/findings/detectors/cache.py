@@ -118,7 +118,7 @@ def _discount(stakes: list[Stake], share: float, note: str = "") -> list[Stake]:
 
 def _cold(book: Book, model: str) -> Iterator[Draft]:
     stakes = book.stakes(_SOON, model)
-    parts = parts_of(stakes)
+    parts = list(parts_of(stakes))
     could, missed = sum(p.amount.tokens for p in parts), sum(p.alone.tokens for p in parts)
     calls = sum(part.count for part in parts)
     if calls >= FEWEST_CALLS and 1 - missed / could < LOW_RATE:

@@ -25,9 +25,9 @@ def report(book: Book) -> Iterator[Draft]:
 
 
 def _draft(book: Book, name: str, stakes: list[Stake]) -> Draft:
-    if parts := parts_of(stakes):
-        sent = sum(part.count for part in parts)
-        size = sum(part.size * part.count for part in parts) / (sent or 1)
+    if stakes:
+        sent = sum(part.count for part in parts_of(stakes))
+        size = sum(part.size * part.count for part in parts_of(stakes)) / (sent or 1)
         why = f"They add {count(size, True)} tokens to a call, and were sent with {sent:,} calls."
     else:
         why = (

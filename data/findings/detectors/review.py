@@ -114,7 +114,7 @@ class _Remedy(NamedTuple):
 
 def report(book: Book) -> Iterator[Draft]:
     stakes = book.stakes(*REVIEWS)
-    parts = parts_of(stakes)
+    parts = list(parts_of(stakes))
     number, spent = sum(part.count for part in parts), total_of([part.amount for part in parts])
     whole = total_of([sheet.total for sheet in book.sheets])
     is_small = spent.tokens < LEAST_SHARE * whole.tokens and spent.nano <= LEAST_SHARE * whole.nano

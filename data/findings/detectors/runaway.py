@@ -43,7 +43,7 @@ def spot(steps: Steps) -> Iterator[Waste]:
 
 def report(book: Book) -> Iterator[Draft]:
     if stakes := book.stakes(_LOOP):
-        parts = parts_of(stakes)
+        parts = list(parts_of(stakes))
         loops, calls = (
             sum(part.count for part in parts),
             sum(len(stake.call_ids) for stake in stakes),
