@@ -65,6 +65,11 @@ class Change(Struct, frozen=True, kw_only=True, tag_field="kind"):
             return "It has changed since, or was deleted, and is left as it is."
         return None
 
+    @property
+    def holds_the_rest(self) -> str | None:
+        """Why the action's other changes in this profile must stay, once this one has changed."""
+        return None
+
     def shift(self, vault: Path, forward: bool) -> None:
         """Make or take back the change, checking again under its lock. May raise `Changed`."""
         raise NotImplementedError

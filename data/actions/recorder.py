@@ -14,7 +14,7 @@ from ..guard import rules
 from ..guard.book import root_of
 from ..hermes import plugin
 from ..hermes.config import Config
-from ..hermes.home import Home, Profile, find_home
+from ..hermes.home import DEFAULT_PROFILE, Home, Profile, find_home
 from ..hermes.recorder_status import recorder_status
 from ..hermes.variables import spell_variables, variables_in
 from .config import CONFIG_FILE, set_config
@@ -34,6 +34,16 @@ class PluginFile(WriteFile, frozen=True, kw_only=True, tag="plugin"):
     @property
     def detail(self) -> str:
         return f"{'replace with' if self.before else 'write'} {display.size(len(self.after))}"
+
+    @property
+    def holds_the_rest(self) -> str | None:
+        part = self.why.removeprefix("the ")
+        if self.path.name != plugin.LINK or part not in plugin.PARTS:
+            return None
+        return (
+            "A later action changed the plugin, and needs this too."
+            f" `hermes-lens {part} uninstall` removes the {part} alone."
+        )
 
     def _remove_folders(self) -> None:
         """What the running plugin added goes with the last of its files."""
@@ -83,6 +93,11 @@ def install_plan(
     plan = _plan(f"Install the {part}", profiles, changes, restart)
     if len(plan.held) == len(profiles):
         raise LensError(plan.held[0].why)
+    if part == plugin.DASHBOARD and all(it.own_name != DEFAULT_PROFILE for it in profiles):
+        plan.notes.append(
+            "The usual dashboard takes its tabs from the default profile. Install there too, or"
+            f" start this profile's own: `hermes -p {profiles[0].own_name} dashboard --isolated`."
+        )
     return plan
 
 

@@ -50,7 +50,15 @@ def review(journal: Journal, action: Action, positions: Iterable[int]) -> Standi
                 (found.changed if state == "changed" else found.blocked)[position] = hindrance
             else:
                 (found.due if state == "applied" else found.as_before).append(position)
+    _keep_what_is_relied_on(action.changes, found)
     return found
+
+
+def _keep_what_is_relied_on(changes: Sequence[Change], found: Standing) -> None:
+    for change in [changes[position] for position in found.changed]:
+        if why := change.holds_the_rest:
+            found.changed |= {at: why for at in found.due if changes[at].store == change.store}
+            found.due = [at for at in found.due if at not in found.changed]
 
 
 def note_review(action: Action, found: Standing) -> None:

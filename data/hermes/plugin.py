@@ -16,7 +16,7 @@ FOLDER = f"plugins/{NAME}"
 DATABASE = "hermes_lens.db"
 MANIFEST, BREAKER = "plugin.yaml", "breaker.json"
 LINK = "lens.json"  # tells the plugin which parts are on, and where we and our settings are
-RECORDER, GUARD, DASHBOARD = "recorder", "guard", "dashboard"
+PARTS = RECORDER, GUARD, DASHBOARD = "recorder", "guard", "dashboard"
 GUARD_NOTE = "guard-note.json"
 RULES = "hermes_lens_guard.json"  # in the root profile
 

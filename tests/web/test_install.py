@@ -49,6 +49,26 @@ def test_the_parts_come_and_go_one_by_one(home, lens, before):
     assert lens.json("recorder", "status")["profiles"][0]["state"] == "not installed"
 
 
+@pytest.mark.parametrize(
+    ("first", "second"), [("dashboard", "recorder"), ("recorder", "dashboard")]
+)
+def test_undoing_the_first_part_does_not_break_the_second(home, lens, before, first, second):
+    lens(first, "install", "--yes")
+    lens(second, "install", "--yes")
+    with_both = files(home)
+    refused = lens("undo", "1", "--yes")
+    assert refused.exit_code == 1 and f"{first} uninstall" in " ".join(refused.output.split())
+    assert files(home) == with_both
+    assert lens.json("undo", "2", "--yes")["applied"] and lens.json("undo", "1", "--yes")["applied"]
+    assert files(home) == before
+
+
+def test_a_named_profile_alone_is_told_which_dashboard_shows_the_tab(home, lens, before):
+    home.profile("work")
+    assert "-p work dashboard" in lens.json("dashboard", "install", "--profile=work")["notes"][-1]
+    assert len(lens.json("dashboard", "install")["notes"]) == 1
+
+
 def test_uninstalling_what_is_not_there_leaves_the_recorder(home, lens, before):
     lens("recorder", "install", "--yes")
     assert not lens.json("dashboard", "uninstall", "--yes")["changes"]
