@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from ...data.lens import Lens
+from ...data.results import LensError
 from ..options import Command, pass_run
 from ..output import emit
 from ..run import Run
@@ -23,8 +25,13 @@ def metrics(run: Run, output: Path | None) -> None:
         raise click.UsageError("Metrics are not a table. Leave that option out, or use --json.")
     if run.since not in (None, "all") or run.until:
         run.warnings.append("Metrics cover all time, so --since and --until are ignored.")
-    lens = run.read()
-    found = lens.metrics()
+    try:
+        lens = run.read()
+        found = lens.metrics()
+    except LensError:
+        if output:
+            Lens.mark_metrics_unread(output)
+        raise
     text = lens.metrics_text(found)
     if output:
         lens.write_metrics(output, found)

@@ -24,6 +24,13 @@ class MetricsMethods(LensCore):
 
         return as_text(metrics)
 
+    @staticmethod
+    def mark_metrics_unread(path: str | PathLike[str]) -> None:
+        """For when no home can be read: the file that `write_metrics` wrote then says so."""
+        from ..metrics.text import mark_unread
+
+        mark_unread(Path(path).expanduser())
+
     def write_metrics(self, path: str | PathLike[str], metrics: "Metrics") -> None:
         """Replace the file in one step, for node_exporter's textfile collector."""
         from ..metrics.text import as_text, write_text

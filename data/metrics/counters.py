@@ -15,6 +15,7 @@ from ..files import read_record, write_record
 from ..hermes.copies import counted_under
 from ..ledger.database import digest
 from ..ledger.ledger import Ledger
+from ..ledger.overlap import known_copies
 from ..ledger.views import HomeState
 from ..model import NANO, Usage
 from .rising import rising
@@ -46,6 +47,7 @@ class _Published(Struct):
     format: Literal[1] = 1
     tokens: list[tuple[Labels, int]] = []
     nano: list[tuple[Labels, int]] = []
+    originals: dict[str, list[str]] = {}  # by profile, the homes where its copied sessions count
 
 
 @dataclass
@@ -54,6 +56,7 @@ class _View:
 
     read: set[str] = field(default_factory=set)
     is_partial: bool = False  # a store is locked or damaged, so a smaller sum proves nothing
+    paused: set[str] = field(default_factory=set)  # copies whose original is out of reach
 
 
 def metrics_of(ledger: Ledger, profile: str | None, warnings: list[str]) -> Metrics:
@@ -63,6 +66,7 @@ def metrics_of(ledger: Ledger, profile: str | None, warnings: list[str]) -> Metr
             view.read.add(name)
             view.is_partial |= state.is_locked or bool(state.damage)
     with _published(ledger, owner, warnings) as published:
+        view.paused = _without_their_original(ledger, published)
         found = ledger.ask(lambda db: read_series(db, owner))
         usages = bounded(found, [labels for labels, _ in published.tokens])
         counted = {labels: usage.tokens for labels, usage in usages.items()}
@@ -91,6 +95,18 @@ def metrics_of(ledger: Ledger, profile: str | None, warnings: list[str]) -> Metr
     return Metrics(series, ledger.homes(), not ledger.unread(profile))
 
 
+def _without_their_original(ledger: Ledger, published: _Published) -> set[str]:
+    """Their copied sessions count under them for now, which would look like new spend."""
+    away = {home.name for home in ledger.homes() if home.error}
+    if not away:
+        home_of = {profile.name: profile.home for profile in ledger.home.profiles}
+        published.originals = {
+            name: sorted({home_of[it] for it in copies.owners.values() if it in home_of})
+            for name, copies in ledger.ask(known_copies).items()
+        }
+    return {name for name, homes in published.originals.items() if away.intersection(homes)}
+
+
 def _has_cost(usage: Usage) -> bool:
     """Free calls beside unpriced ones add up to 0, which is not what they cost."""
     return bool(usage.nano) or (usage.nano == 0 and not usage.unpriced_tokens)
@@ -106,6 +122,8 @@ def _publish(
 ) -> tuple[dict[Labels, int], bool]:
     """Brings `published` up to date. Gives the values in view, and whether they had to fall."""
     before = _within(dict(published), view.read)
+    now = {it: now[it] for it in now if it.profile not in view.paused}
+    now |= _within(before, view.paused)
     has_fallen = sum(now.values()) < (1 - leeway) * sum(before.values()) and not view.is_partial
     values = now if has_fallen else rising(before, now)
     published[:] = [*(it for it in published if it[0] not in before), *values.items()]

@@ -1,6 +1,8 @@
 """Prometheus's text format, and the file from which node_exporter reads it."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import LensError
@@ -9,6 +11,7 @@ from ..hermes.home import Home
 from .counters import Metrics, Series
 
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+_GAUGE_OF_READING = re.compile(rb"^(hermes_lens_(?:complete|home_up{.*})) 1$", re.MULTILINE)
 _Sample = tuple[Mapping[str, str], float]
 
 
@@ -58,6 +61,13 @@ def _family(name: str, about: str, samples: Iterable[_Sample]) -> Iterator[str]:
             yield f"# TYPE {name} {kind}"
         pairs = ",".join(f'{key}="{text.translate(_ESCAPES)}"' for key, text in labels.items())
         yield f"{name}{{{pairs}}} {value}" if pairs else f"{name} {value}"
+
+
+def mark_unread(path: Path) -> None:
+    """In a file that we wrote, the gauges go to 0. The counters stay where they were."""
+    with suppress(OSError):
+        if path.is_file() and (text := path.read_bytes()).startswith(b"# HELP hermes_lens_"):
+            write_atomic(path, _GAUGE_OF_READING.sub(rb"\1 0", text))
 
 
 def write_text(path: Path, text: str, home: Home) -> None:

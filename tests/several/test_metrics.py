@@ -135,6 +135,28 @@ def test_a_home_that_is_away_has_no_series_and_comes_back_whole(scrape, laptop, 
     assert scrape(laptop, vps) == before
 
 
+def test_a_copy_does_not_surge_while_its_original_is_away(lens, scrape, vps, tmp_path):
+    copy = HomeBuilder(shutil.copytree(vps.path, tmp_path / "copy"))
+    chat(copy, "only here")
+    before = scrape(vps, copy)
+    away = vps.path.rename(vps.path.with_name("away"))
+    found = parsed(lens("metrics", *options(vps, copy)).stdout)[TOKENS]
+    assert found and found.items() <= before[TOKENS].items()
+    away.rename(vps.path)
+    assert scrape(vps, copy) == before
+
+
+def test_the_file_says_so_when_no_home_can_be_read(lens, laptop, vps, tmp_path):
+    file = tmp_path / "hermes.prom"
+    lens("metrics", "--output", file, *options(laptop, vps))
+    before = parsed(file.read_text())
+    for home in (laptop, vps):
+        home.path.rename(home.path.with_name("away"))
+    assert lens("metrics", "--output", file, *options(laptop, vps)).exit_code == 1
+    down = {"hermes_lens_complete": {(): 0}, "hermes_lens_home_up": {("laptop",): 0, ("vps",): 0}}
+    assert parsed(file.read_text()) == before | down
+
+
 def test_a_locked_store_lowers_nothing_though_the_cache_is_gone(monkeypatch, lens, tmp_path):
     monkeypatch.setattr(connection, "BUSY_SECONDS", 0.01)
     homes = [HomeBuilder(tmp_path / name, journal="delete") for name in ("busy", "idle")]
