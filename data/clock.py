@@ -97,6 +97,11 @@ class Window:
             return Window.parse(*self.words) if self.words else self
         return self
 
+    @property
+    def fair_start(self) -> float | None:
+        """Where a window to compare with begins, if not just before: a morning is no evening."""
+        return midnight(today() - timedelta(1)) if self.words == ("today", "all") else None
+
     def previous(self) -> "Window | None":
         """The window of the same length just before this one, if this one has a start."""
         if math.isinf(self.since):

@@ -1,5 +1,6 @@
 """What the page calls things. Every stored name passes through here."""
 
+import re
 from collections.abc import Hashable
 from pathlib import PureWindowsPath
 
@@ -8,6 +9,7 @@ from ...data.results.bill import INSTRUCTIONS, SKILLS, SKILLS_INDEX, SYSTEM_PROM
 from ...data.results.findings import Finding, own_id
 
 _LONGEST = 300
+_FINE_TUNED = re.compile(r"^(ft:[^:]*):.*")  # the rest names its owner
 _PRIVATE = ("session", "project", "job", "profile", "home", "skill", "file")
 # A finding's own words name jobs, files and commands, so a redacted page tells only its kind.
 _TOPICS = {
@@ -41,6 +43,7 @@ class Names:
             return f"{kind} {numbers.setdefault(key or name, len(numbers) + 1)}"
         if self.redact and kind == "model":  # a local model may be named by its path
             name = PureWindowsPath(name).name or name
+            name = _FINE_TUNED.sub(r"\1", name)
         return shortened(one_line(name), _LONGEST)
 
     def session(self, row: SessionRow) -> str:

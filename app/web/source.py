@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from ...data.display import one_line, plural
@@ -26,7 +27,7 @@ def picked(whole: Json, *keys: str) -> Json:
 def options_of(run: Run) -> tuple[str, ...]:
     """Those of this run that a command on the page needs too, to find the same things."""
     chosen = [("since", run.since), ("until", run.until), ("profile", run.profile)]
-    chosen += [("home", path) for path in run.home_paths]
+    chosen += [("home", str(Path(it).expanduser().absolute())) for it in run.home_paths if it]
     options = [f"--{name}={value}" for name, value in chosen if value]
     return (*options, "--demo") if run.demo and not run.home_paths else tuple(options)
 

@@ -129,6 +129,7 @@ def test_the_tab(dashboard, visit, lens):
     first.get_by_role("button", name="Dismiss").press("Enter")
     expect(page.locator(".said")).to_contain_text(f"{id} is dismissed")
     assert browsing.focused(page).startswith("Findings")
+    expect(page.locator(".said")).to_be_in_viewport()
     assert [it["id"] for it in lens.json("findings", "--since", "all")["dismissed"]] == [id]
     page.locator(".lens").get_by_label("Profile").select_option("work")
     expect(section(page, "sessions").locator("label")).to_have_text(["At work"])

@@ -131,6 +131,24 @@ def test_a_short_history_is_compared_by_the_week_or_not_at_all(home, page):
     assert data(page())["compare"]["shown"]["against"].startswith("Last 7 days against")
 
 
+def test_today_is_compared_with_the_same_hours_of_yesterday(home, page):
+    for days in (0, 1, 2):
+        home.session(at=NOW - days * DAY - 3600).user().answer()
+    home.session(at=NOW - DAY + 3600).user("Later that day. " * 500).answer()
+    assert not data(page("--since", "today"))["compare"]["drivers"]
+
+
+def test_a_command_to_copy_works_from_any_folder(home, page, monkeypatch):
+    monkeypatch.chdir(home.path.parent)
+    assert data(page("--home", home.path.name))["plan"]["command"].endswith(f"--home={home.path}")
+
+
+def test_redacting_hides_the_owner_of_a_fine_tuned_model(home, page):
+    home.session(model="ft:gpt-4o-mini:xowner:xproject:a1b2").user().answer()
+    redacted = page("--redact")
+    assert "ft:gpt-4o-mini" in redacted and "xowner" not in redacted
+
+
 def test_redacting_covers_findings_the_plan_the_trend_and_warnings(home, lens, page):
     fill_a_year(home.profile("xprofile"), "xname")
     home.write("cron/jobs.json", "{ xbroken")

@@ -93,9 +93,10 @@ function markedItem(entry, mark) {
   );
 }
 
-function folded(label, items) {
+function folded(name, label, items) {
   if (!items.length) return null;
-  return el("details.more", {}, el("summary", {}, label), el("ul.savings", {}, items));
+  const list = el("ul.savings", {}, items);
+  return el("details.more", { "data-list": name }, el("summary", {}, label), list);
 }
 
 /** `mark(verb, id)` is given where findings can be dismissed: in the dashboard. */
@@ -106,8 +107,9 @@ export function findingsSection({ findings, marked, shown }, mark) {
     heading("Findings", items.length > 0 && "each saving is for that change alone; they overlap"),
     el("p", {}, shown.headline),
     el("ul.savings", {}, items),
-    folded(`${more.length} more`, more),
+    folded("more", `${more.length} more`, more),
     folded(
+      "marked",
       `${marked.length} dismissed or acted on`,
       marked.map((entry) => markedItem(entry, mark)),
     ),

@@ -22,14 +22,16 @@ function card(title, parts, draw, signal) {
   return el("section", { "aria-label": title }, el("header", {}, heading(title), link), body);
 }
 
-function findingLine({ shown, title, risk }) {
-  return el("li.saving", {}, el("b", {}, shown.saving), el("p", {}, `${title} `, riskBadge(risk)));
+function findingLine({ shown, title, risk, profile, is_option: isOption }) {
+  const words = `${isOption ? "Or: " : ""}${title}${profile ? ` (${profile})` : ""} `;
+  return el("li.saving", {}, el("b", {}, shown.saving), el("p", {}, words, riskBadge(risk)));
 }
 
 export function findingsCard(signal) {
   const draw = ({ findings, report }) => [
     el("p", {}, findings.shown.headline),
     el("ul.savings", {}, findings.findings.slice(0, ON_THE_CARD).map(findingLine)),
+    findings.findings.length > 1 && note("Each saving is for that change alone; they overlap."),
     note(`${report.shown.about}: ${report.shown.headline}.`),
     report.recorder.map(banner),
   ];

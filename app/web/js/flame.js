@@ -25,11 +25,14 @@ class Flame {
         Escape: () => this.zoomOut(),
       }),
     });
+    const choices = { money: data.shown.money, tokens: "tokens" };
+    const measures = switcher("Measure", "measure", choices, data.measure);
+    measures.hidden = !data.category.money[0];
     this.form = el(
       "form.controls",
       { autocomplete: "off", submit: (event) => event.preventDefault() },
       switcher("Grouping", "tree", { category: "by category", source: "by source" }, "category"),
-      switcher("Measure", "measure", { money: data.shown.money, tokens: "tokens" }, data.measure),
+      measures,
       el("input", {
         type: "search",
         name: "search",

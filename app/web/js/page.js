@@ -66,7 +66,11 @@ export class Page {
       if (!data[part]) continue;
       const { error } = data[part];
       const content = error ? [heading(title), banner(error)] : draw(data[part], this.mark);
+      const unfolded = [...node.querySelectorAll("[data-list][open]")].map((it) => it.dataset.list);
       node.replaceChildren(...el("div", {}, content).childNodes);
+      for (const list of node.querySelectorAll("[data-list]")) {
+        list.open = unfolded.includes(list.dataset.list);
+      }
       node.hidden = !content;
       node.ariaBusy = "false";
     }

@@ -71,8 +71,10 @@ def _figures(headline: Headline, sessions: int) -> list[tuple[str, str]]:
     figures = {measure.unit or spent: measure.show(totals)}
     if headline.more:
         figures[UNRECORDED] = headline.more_in(measure)
-    if totals.usd is not None or measure is TOKENS:
+    if totals.usd is not None:
         figures[spent] = shown.cost
+    elif measure is TOKENS:
+        figures["cost"] = shown.cost
     figures |= {
         "tokens": shown.tokens,
         "cached": shown.cached,

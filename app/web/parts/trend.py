@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....data.results.bill import Scope
-from ....data.results.explaining import Comparison, Driver
+from ....data.results.explaining import Comparison, Driver, earlier_window
 from ....data.results.findings import Saving
 from ..names import Names
 from ..source import Json, Source
@@ -25,7 +25,10 @@ _TOO_YOUNG = "There is no trend yet: the history does not fill an earlier window
 
 def compare(source: Source) -> Json:
     """Of the first window whose history reaches back far enough: half a month is no baseline."""
-    comparisons = (source.lens.compare(scope) for scope in _scopes(source))
+    comparisons = (
+        source.lens.compare(scope, earlier_window(scope.window, scope.window.fair_start))
+        for scope in _scopes(source)
+    )
     found = next((each for each in comparisons if each.is_whole), None)
     if found is None:
         return {"drivers": [], "notes": [_TOO_YOUNG], "shown": None}
