@@ -139,10 +139,7 @@ def way_back(run: Run, action: int | None) -> str:
 
 def command_line(run: Run, *words: str) -> str:
     """A command to copy. It names the home in view, or it would change the user's usual one."""
-    paths = run.home_paths if run.home.is_several else filter(None, [run.home_path])
-    homes = [word for path in paths for word in ("--home", path)]
-    where = ["--demo"] if run.demo and not homes else homes
-    return f"`{shlex.join(['hermes-lens', *words, *where])}`"
+    return f"`{shlex.join(['hermes-lens', *words, *run.home_options])}`"
 
 
 def item_json(item: Change | Held) -> dict[str, str]:

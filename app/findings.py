@@ -18,7 +18,6 @@ from ..data.results.findings import (
     spell_saving,
 )
 from .blocks import TextColumn, TextTable
-from .confirm import command_line
 from .run import Run
 
 _WIDTH = 78
@@ -105,10 +104,9 @@ def held_table(found: Findings) -> TextTable[Finding]:
 def described(run: Run, finding: Finding) -> str:
     plan = [*finding.plan]
     if finding.settings:
-        command = command_line(run, "apply", finding.id)
-        if run.home.is_several:
-            command = f"`{finding.apply_command}`"
-        plan.append(f"{command} makes the change, after a preview.")
+        plan.append(
+            f"`{finding.apply_command(run.home_options)}` makes the change, after a preview."
+        )
     labelled = [
         ("Saves", f"{ShownFinding(finding).saves}."),
         ("Risk", f"{finding.risk.capitalize()}. {finding.risk_note}"),

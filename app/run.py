@@ -57,6 +57,13 @@ class Run:
             return str(self.home.root)
         return self.home_paths[0] if self.home_paths else None
 
+    @property
+    def home_options(self) -> list[str]:
+        """What another command needs to open the same home, or homes."""
+        paths = self.home_paths if self.home.is_several else filter(None, [self.home_path])
+        homes = [word for path in paths for word in ("--home", path)]
+        return ["--demo"] if self.demo and not homes else homes
+
     def caution(self, misfit: Misfit) -> dict[str, object]:
         """Warn of a poor split. Returns the keys that say so in JSON."""
         if misfit.caution:

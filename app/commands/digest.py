@@ -19,7 +19,7 @@ def digest(run: Run) -> None:
     """
     if click.get_current_context().invoked_subcommand:
         return
-    found = run.read(for_findings=True).digest()
+    found = run.read(for_findings=True).digest(run.home_options)
     alarms = "\n".join(found.alarms)
     payload = {"text": found.text, "alarms": found.alarms}
     emit(run, payload, [Verbatim(found.text)], attention=[Verbatim(alarms)] if alarms else ())

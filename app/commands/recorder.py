@@ -46,7 +46,7 @@ def status(run: Run) -> None:
     found = run.lens.recorders()
     columns: list[TextColumn[RecorderStatus]] = [
         TextColumn("profile", lambda s: s.profile),
-        TextColumn("state", lambda s: s.state),
+        TextColumn("state", lambda s: s.state_in_words),
         TextColumn("calls", lambda s: f"{s.calls:,}", lambda s: s.calls),
         TextColumn("last call", lambda s: moment(s.last_call_at)),
         TextColumn(

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
@@ -99,10 +99,9 @@ class Finding:
     pace: float = 0  # a month's saving for each of the window's; 0 for a single session
     home: str | None = None  # among several homes, the path of its own
 
-    @property
-    def apply_command(self) -> str:
-        """A change is made to one home, where the id has no ending."""
-        home = ["--home", self.home] if self.home else []
+    def apply_command(self, home_options: Sequence[str]) -> str:
+        """A change is made to one home. Among several it is its own, where the id has no ending."""
+        home = ["--home", self.home] if self.home else home_options
         return shlex.join(["hermes-lens", "apply", own_id(self.id), *home])
 
     @property

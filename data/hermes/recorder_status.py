@@ -48,8 +48,12 @@ class RecorderStatus:
     bytes: int = 0
 
     @property
+    def state_in_words(self) -> str:
+        return "paused" if self.state == "breaker open" else self.state
+
+    @property
     def summary(self) -> str:
-        words: list[str] = [self.state]
+        words = [self.state_in_words]
         if self.calls:
             words.append(f"{self.calls:,} calls, the last {moment(self.last_call_at)}")
         if self.drift is not None:

@@ -1,7 +1,7 @@
 """A few lines for a phone: yesterday, the month, and whatever is wrong."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median
@@ -33,12 +33,12 @@ class Digest:
         return "\n".join(self.lines)
 
 
-def digest_of(lens: "GuardingMethods") -> Digest:
+def digest_of(lens: "GuardingMethods", home_options: Sequence[str]) -> Digest:
     budget, day = lens.budget(), clock.today() - timedelta(1)
     yesterday = _yesterday(lens, day, budget.measure)
     others = [*_over_budget(budget), *_guard(lens, day), *_failing(lens), *_unread(budget)]
     is_unusual = any(it.row.name == day.isoformat() for it in budget.unusual)
-    lines = [yesterday, _month(lens, budget.measure), *others, *_next_step(lens)]
+    lines = [yesterday, _month(lens, budget.measure), *others, *_next_step(lens, home_options)]
     return Digest(lines, [yesterday, *others] if is_unusual else others)
 
 
@@ -109,7 +109,7 @@ def _unread(budget: Budget) -> Iterator[str]:
         yield "A profile's state.db could not be read, so these figures may be too low."
 
 
-def _next_step(lens: "GuardingMethods") -> Iterator[str]:
+def _next_step(lens: "GuardingMethods", home_options: Sequence[str]) -> Iterator[str]:
     """One that changes a setting. The words of others can name a session or a file."""
     for finding in lens.findings():
         if finding.settings and not finding.model_written:
@@ -117,6 +117,6 @@ def _next_step(lens: "GuardingMethods") -> Iterator[str]:
             saving = measure.with_unit(measure.spell(measure.of(finding.own_saving), True))
             yield (
                 f"Best next step: {one_line(finding.change)}. It would have saved {saving} in the"
-                f" {lens.window().label}. `{finding.apply_command}`"
+                f" {lens.window().label}. `{finding.apply_command(home_options)}`"
             )
             return

@@ -150,12 +150,15 @@ class GuardingMethods(ExplainingMethods, AdviceMethods):
 
         return guard_removal(self.home, self.profiles)
 
-    def digest(self) -> "Digest":
-        """A few lines for a phone. They hold no text of a message, and no title."""
+    def digest(self, home_options: Sequence[str] = ()) -> "Digest":
+        """A few lines for a phone. They hold no text of a message, and no title.
+
+        `home_options`, such as `["--home", path]`, go into the command that it suggests.
+        """
         from .digest import digest_of
 
         self._fresh(for_findings=True)
-        return digest_of(self.but(live=False))
+        return digest_of(self.but(live=False), home_options)
 
     def plan_digest(
         self, at: str = "08:00", deliver: str = "origin", quiet: bool = False

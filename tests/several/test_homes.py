@@ -342,7 +342,7 @@ def test_a_findings_command_applies_it_to_its_own_home(lens, recorded, laptop):
     assert not any("home/default" in step for finding in found for step in finding.plan)
     finding = next(finding for finding in found if finding.settings)
     assert finding.plan[0] == f"Do this in the home home ({real})."
-    done = lens.json(*finding.apply_command.split()[1:], "--yes")
+    done = lens.json(*finding.apply_command(()).split()[1:], "--yes")
     assert done["applied"] and done["changes"][0]["profile"] == "default"
     board = Lens.open([laptop.path, real]).board()
     assert {entry.id: entry.state for entry in board.entries}[finding.id] == "applied"
