@@ -239,7 +239,6 @@ class LensScreen(ChangingScreen):
             self._show_details()
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
-        self._filter_bar.show_matches()
         if event.pane is self.focused:
             self._show_details()
 

@@ -5,11 +5,12 @@ from textual.binding import Binding
 
 from ..data.results.bill import Measure, Scope, Window
 from ..data.results.explaining import Comparison, Driver, earlier_window
-from ..widgets.captions import Caption, Note, stat, weighed
+from ..widgets.captions import Caption, stat, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
 from ..widgets.figures import Columns
-from ..widgets.paint import phrase, prose, text
+from ..widgets.pager import Pager
+from ..widgets.paint import phrase, text
 from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
@@ -35,7 +36,7 @@ class CompareScreen(LensScreen):
     }
     DEFAULT_CSS = """
     CompareScreen #headline { height: 2; }
-    CompareScreen #why { height: 6; }
+    CompareScreen Pager { height: 6; }
     """
     BINDINGS = [Binding("b", "against", "against", tooltip="Choose the other window")]
     IGNORES = ("measure",)
@@ -55,7 +56,7 @@ class CompareScreen(LensScreen):
     def compose_body(self) -> ComposeResult:
         yield Caption("What changed", id="headline")
         yield self.drivers
-        yield Note("Why", id="why")
+        yield Pager("Why", ours=True)
         yield self.below
 
     async def load(self, view: View) -> None:
@@ -67,7 +68,7 @@ class CompareScreen(LensScreen):
                 [], [], "All time has nothing before it. Press w for a shorter window."
             )
             return
-        against = earlier_window(scope.window, self._start)
+        against = earlier_window(scope.window, self._start or scope.window.fair_start)
         self.found = found = await self.ask(view.lens.compare, scope, against)
         measure = found.measure
         headline.show(
@@ -98,7 +99,7 @@ class CompareScreen(LensScreen):
             found, driver = self.found, self.drivers.current
             words = [f"Because {driver.why}."] if driver else []
             words += found.notes if found else []
-            self.query_one("#why", Note).show(prose("\n".join(words)))
+            self.query_one(Pager).show(("\n".join(words), ""))
             self.below.follow("Its sessions", found.behind(driver) if found and driver else None)
 
     def _open(self, driver: Driver) -> None:

@@ -7,11 +7,12 @@ from textual.binding import Binding
 from ..data.display import moment, percent
 from ..data.results.bill import Scope, ShownRow
 from ..data.results.guard import GuardStatus, Rule, Stop, Trial
-from ..widgets.captions import Caption, Note, counted, stat, weighed
+from ..widgets.captions import Caption, counted, stat, weighed
 from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Prompt
 from ..widgets.figures import Columns
-from ..widgets.paint import prose, text
+from ..widgets.pager import Pager
+from ..widgets.paint import text
 from ..widgets.table import Table
 from .base import LensScreen
 from .session import SessionScreen
@@ -39,7 +40,7 @@ class GuardScreen(LensScreen):
     }
     DEFAULT_CSS = """
     GuardScreen #headline { height: 3; }
-    GuardScreen #notes { height: 5; }
+    GuardScreen Pager { height: 5; }
     """
     BINDINGS = [
         Binding("e", "edit", "other caps", tooltip="Try other caps"),
@@ -64,7 +65,7 @@ class GuardScreen(LensScreen):
     def compose_body(self) -> ComposeResult:
         yield Caption("Caps", id="headline")
         yield self.stops
-        yield Note("Notes", id="notes")
+        yield Pager("Notes", ours=True)
         yield self.below
 
     async def load(self, view: View) -> None:
@@ -106,9 +107,9 @@ class GuardScreen(LensScreen):
         )
         self.stops.show(columns, trial.stops, none, "saved")
         notes = " ".join([*status.problems[:1], *trial.notes])
-        note = self.query_one("#notes", Note)
-        note.show(prose(notes, "$warning"))
-        note.display = bool(notes)
+        pager = self.query_one(Pager)
+        pager.show((notes, "$warning"))
+        pager.display = bool(notes)
         self.below.follow("Top sessions, to choose a cap by", Scope())
         self.refresh_bindings()
 

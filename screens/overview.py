@@ -75,6 +75,8 @@ class OverviewScreen(LensScreen):
         #last { height: 3fr; }
         &.-short #first { height: 4fr; }
         Panel { width: 1fr; }
+        &.-narrow #first > BreakdownPanel { width: 19fr; }
+        &.-narrow #first > FixFirstPanel { width: 21fr; }
         #last > SessionsPanel { width: 2fr; }
     }
     """

@@ -7,19 +7,22 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
+from textual.events import DescendantFocus
 
 from ..data.display import count, money, one_line
 from ..data.results import LensError
 from ..data.results.bill import Scope, ShownRow
 from ..data.results.statements import GapCause, Pair, Reconciliation
-from ..widgets.captions import Caption, Note, stat
-from ..widgets.columns import Column
+from ..widgets.captions import Caption, stat
+from ..widgets.columns import Bar, Column
 from ..widgets.dialogs import Confirm, Prompt
 from ..widgets.figures import Columns
-from ..widgets.paint import phrase, prose, text
+from ..widgets.pager import Pager
+from ..widgets.paint import phrase, text
+from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
-from .sessions import SessionsScreen
+from .sessions import SessionsScreen, sessions_below
 from .view import View
 
 _ADVICE = (
@@ -51,8 +54,8 @@ class ReconcileScreen(LensScreen):
     ReconcileScreen {
         #headline { height: 2; }
         #causes, #models { height: auto; max-height: 30%; }
-        #notes { height: 4; }
-        &.-tall #notes { height: 7; }
+        Pager { height: 4; }
+        &.-tall Pager { height: 6; }
     }
     """
     BINDINGS = [
@@ -73,7 +76,10 @@ class ReconcileScreen(LensScreen):
         self.models: Table[Pair] = Table(
             lambda pair: pair.name, self._open, heading="By model", id="models"
         )
-        self.days: Table[Pair] = Table(lambda pair: pair.name, self._open, heading="By day")
+        self.days: Table[Pair] = Table(
+            lambda pair: pair.name, self._open, heading="By day", classes="leads"
+        )
+        self.below = sessions_below()
 
     @property
     def viewed_part(self) -> Scope | None:
@@ -82,7 +88,8 @@ class ReconcileScreen(LensScreen):
     def compose_body(self) -> ComposeResult:
         yield Caption("Statement", id="headline", classes="compact")
         yield from (self.causes, self.models, self.days)
-        yield Note("Notes", id="notes")
+        yield Pager("Notes", ours=True)
+        yield self.below
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.action_choose)
@@ -102,9 +109,9 @@ class ReconcileScreen(LensScreen):
             self.causes.show([], [], "Press f to choose your provider's export.")
             self.models.show([], [], "")
             self.days.show([], [], "")
-        note = self.query_one("#notes", Note)
-        note.show(prose(notes, "$muted"))
-        note.display = bool(notes)
+        pager = self.query_one(Pager)
+        pager.show((notes, "$muted"))
+        pager.display = bool(notes)
         self.refresh_bindings()
 
     def _show(self, found: Reconciliation) -> None:
@@ -140,12 +147,24 @@ class ReconcileScreen(LensScreen):
             Column(
                 "gap", lambda pair: found.signed(found.gap(pair)), lambda it: abs(found.gap(it)), 9
             ),
+            Bar(lambda pair: abs(found.gap(pair)), lambda pair: "$warning"),
         ]
         for table, heading, rows in (
             (self.models, "By model", found.by_model),
             (self.days, "By day", found.by_day),
         ):
             table.show([Column(heading, lambda pair: pair.name, width=24), *figures], rows)
+
+    def on_pane_changed(self, event: Pane.Changed) -> None:
+        if event.pane is self.focused:
+            self._follow()
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        if isinstance(row := self.subject, GapCause | Pair):
+            self.below.follow(f"Our sessions: {row.name}", row.scope)
 
     def _open(self, row: GapCause | Pair) -> None:
         scope: Scope | None = row.scope

@@ -127,6 +127,7 @@ ERRANDS = [
     Errand("Set or clear the daily limit", "In Budget", BudgetScreen, "D"),
     Errand("Set or clear the monthly limit", "In Budget", BudgetScreen, "M"),
     Errand("Try other caps", "In Guard", _GUARD, "e"),
+    Errand("Set the proposed caps", "In Guard", _GUARD, "A"),
     Errand("Close stale sessions", "In Cleanup", _cleanup("Sessions"), "c"),
     Errand("Edit memory", "In Cleanup", _cleanup("Memory")),
     Errand("Remove duplicates from memory", "In Cleanup", _cleanup("Memory"), "c"),

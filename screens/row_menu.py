@@ -61,7 +61,8 @@ def open_menu(screen: LensScreen) -> None:
     if row is None or not choices:
         screen.tell("There is no row here to act on.")
         return
-    whole = [whole_text(row.title, "bold"), *(whole_text(words, "$muted") for words in row.cut)]
+    more = [whole_text(words, "$muted") for words in (*row.cut, row.remark) if words]
+    whole = [whole_text(row.title, "bold"), *more]
     menu = Menu("Actions", choices, about=Content("\n").join(whole))
 
     def run(chosen: Callable[[], object] | None) -> None:

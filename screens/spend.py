@@ -12,6 +12,7 @@ from textual.widgets import Digits
 
 from ..data.display import count, money, percent
 from ..data.results.bill import Headline, Measure, Row, Totals, now
+from ..data.results.explaining import earlier_window
 from ..widgets.captions import Caption, counted, stat, unrecorded
 from ..widgets.chart import sparkline
 from ..widgets.paint import clickable, fit, fitting, key_hint, phrase, spread, text
@@ -138,14 +139,16 @@ def trend_of(view: View) -> tuple[Content, Content] | None:
     """The change and its main cause. None until the history fills the window before."""
     if view.window.previous() is None or view.window.since >= now():
         return None
-    found = view.lens.compare(view.scope, in_depth=False)
+    against = earlier_window(view.window, view.window.fair_start)
+    found = view.lens.compare(view.scope, against, in_depth=False)
     if not (found.is_whole and found.before.tokens and (driver := found.main_driver)):
         return None
     change, before = found.measure.of(found.change), found.measure.of(found.before)
     arrow, colour = ("▲", "$warning") if change > 0 else ("▼", "$success")
     figure = percent(abs(change), before) if before else found.signed(found.change)
     span = length[1] if (length := re.fullmatch(r"last (\d+ \w+)", view.window.label)) else "window"
-    trend = stat(f"{arrow} {figure}", f"on the {span} before", f"bold {colour}")
+    words = "on this time yesterday" if view.window.fair_start else f"on the {span} before"
+    trend = stat(f"{arrow} {figure}", words, f"bold {colour}")
     cause = Content.styled("mostly: ", "$muted") + phrase(driver.why.partition(" (")[0])
     return clickable(trend, "screen.compare"), clickable(cause, "screen.compare")
 

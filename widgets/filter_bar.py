@@ -12,10 +12,8 @@ class FilterBar(Horizontal):
     DEFAULT_CSS = """
     FilterBar {
         display: none; dock: bottom; height: 1; background: $surface;
-        Label { padding: 0 1; color: $muted; }
-        #matches { width: 28; text-align: right; text-wrap: nowrap; }
-        #slash { color: $accent; text-style: bold; }
-        Input { width: 1fr; background: $surface; background-tint: transparent; }
+        Label { padding: 0 1; color: $accent; text-style: bold; }
+        Input, Input:focus { width: 1fr; background: $surface; background-tint: transparent; }
     }
     """
     BINDINGS = [Binding("escape", "clear", show=False)]
@@ -24,12 +22,10 @@ class FilterBar(Horizontal):
         super().__init__()
         self.target: Pane | None = None
         self._field = Input(compact=True, select_on_focus=False, disabled=True)
-        self._matches = Label(markup=False, id="matches")
 
     def compose(self) -> ComposeResult:
-        yield Label("/", id="slash")
+        yield Label("/")
         yield self._field
-        yield self._matches
 
     def start(self, pane: Pane) -> None:
         """Takes the focus at once, so that no letter is taken for a command."""
@@ -39,10 +35,6 @@ class FilterBar(Horizontal):
         field.value, field.cursor_position = pane.filter, len(pane.filter)
         self.screen.set_focus(field)
         pane.expect_filter()
-
-    def show_matches(self) -> None:
-        if self.target:
-            self._matches.update(self.target.summary(), layout=False)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._apply(event.value)

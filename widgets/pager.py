@@ -90,8 +90,8 @@ class Pager(Pane, ScrollView, inherit_bindings=False):
 
     def _wrapped(self, width: int) -> Iterator[Content]:
         matches = matcher(self._filter)
-        for words, style in self._passages:
-            for line in [*plain(words).split("\n"), ""] if words else ():
+        for place, (words, style) in enumerate(each for each in self._passages if each[0]):
+            for line in plain(f"\n{words}" if place else words).split("\n"):
                 if matches(line.casefold()):
                     for start in range(0, len(line) or 1, _PIECE):
                         piece = self._styled(line[start : start + _PIECE].expandtabs(4), style)

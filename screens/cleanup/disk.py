@@ -34,7 +34,7 @@ class DiskSection(Section[Heap]):
         rows = heaps(audit.disk)
         cruft = [row for row in rows if row.verdict == "cruft"]
         columns: list[Column[Heap]] = [
-            Column("Files", lambda row: row.target, width=33),
+            Column("Files on disk", lambda row: row.target, width=33),
             *profile_column(view, lambda row: row.profile),
             Column("size", lambda row: size(row.size), lambda row: row.size),
             Column("state", _state),

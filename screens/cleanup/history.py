@@ -25,7 +25,7 @@ class HistorySection(Section[Action]):
         several = "Each home has its own history. To see one, start with its --home alone."
         actions = [] if view.home.is_several else lens.history()
         columns: list[Column[Action]] = [
-            Column("Actions", lambda action: action.title, width=24),
+            Column("History", lambda action: action.title, width=24),
             Column("no.", lambda action: str(action.id), lambda action: action.id, 3),
             Column("when", lambda action: moment(action.at), lambda action: action.at, 12, 1),
             Column("state", lambda a: text(a.standing, "" if a.undoable else "$muted"), width=13),

@@ -35,7 +35,7 @@ class MemorySection(Section[MemoryLine]):
             whose = "" if file.profile == audit.profiles[0] else f"{file.profile.name}/"
             facts.append(stat(percent(file.used, file.limit), f"of {whose}{file.name}'s limit"))
         columns: list[Column[MemoryLine]] = [
-            Column("Entries", _words, width=24),
+            Column("Memory entries", _words, width=24),
             *profile_column(view, lambda line: line.file.profile.name),
             Column("file", lambda line: line.file.name[:-3], None, 6, 1, "$muted"),
             Column("fault", _fault, width=13),

@@ -11,6 +11,7 @@ from ...data.results.audit import Audit
 from ...data.results.changes import Choice
 from ...widgets.columns import AnyColumn, Column
 from ...widgets.paint import prose
+from ...widgets.pane import Particulars
 from ...widgets.table import Table
 from ..view import View
 
@@ -58,6 +59,12 @@ class Section(Table[T]):
 
     def about(self, row: T) -> Content:
         return prose(self.explain(row)[:2000])
+
+    def particulars(self) -> Particulars | None:
+        row, found = self.current, super().particulars()
+        if row is None or found is None:
+            return None
+        return found._replace(cut=(), remark=self.about(row).plain)
 
     def enter(self, row: T) -> None:
         raise NotImplementedError
