@@ -70,7 +70,7 @@ def _whole(day: UnusualDay) -> Scope:
 
 class BudgetScreen(LensScreen):
     ABOUT = (
-        "Limits hold for whichever home is looked at. One that is set while a single profile is "
+        "Limits apply to whichever home you look at. One that is set while a single profile is "
         "shown binds that profile alone. "
         "They count all that the provider bills, unrecorded reviews included. The forecast adds "
         "the mean of the last 14 days for each day left. An unusual day cost three times the "
@@ -127,7 +127,7 @@ class BudgetScreen(LensScreen):
         self.query_one("#headline", Caption).show(
             [weighed(measure, today.recorded, "today"), unrecorded(today, measure)],
             [weighed(measure, month.recorded, "this month"), unrecorded(month, measure)],
-            [weighed(measure, budget.forecast, "by its end")],
+            [weighed(measure, budget.forecast, "by the month's end")],
             [_caveat(budget)],
         )
         widest = max([20, *(len(limit.name) for limit in budget.limits)])

@@ -40,7 +40,7 @@ MARKS: list[Entry] = [
     ("$1.20", "What the provider billed, or else Hermes's own estimate of that."),
     ("~$1.20", "Estimated here, by replaying the session or from list prices."),
     ("≥$1.20", "At least that: over a tenth of the tokens have no known price."),
-    ("≥~$1.20", "At least that: it holds reviews that no log saw, which are often longer."),
+    ("≥~$1.20", "At least that: it includes reviews that no log saw, which are often longer."),
     ("unpriced", "No price is known. Press $ to give one."),
     ("included", "A subscription covers it, so no money was spent."),
     ("unmetered", "The model answered, but Hermes counted no tokens."),

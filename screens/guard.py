@@ -146,4 +146,6 @@ class GuardScreen(LensScreen):
 
 def _standing(status: GuardStatus) -> str:
     states = sorted({each.state for each in status.profiles})
+    if states == ["not installed"]:
+        return "The guard is not installed, so no cap is enforced yet."
     return f"The guard is {' or '.join(states)}, in {status.rules.mode} mode."

@@ -214,5 +214,5 @@ class ReconcileScreen(LensScreen):
         lines = [
             f"{one_line(model)}: {it.input:g} in, {it.output:g} out" for model, it in prices.items()
         ]
-        lines.append("\nIn dollars per million tokens. They hold wherever Hermes stored no cost.")
+        lines.append("\nIn dollars per million tokens. They apply wherever Hermes stored no cost.")
         self.app.push_screen(Confirm("Save these prices?", Content("\n".join(lines)), "Save"), save)

@@ -76,7 +76,7 @@ SCREENS = [
     Answer(
         "o", "Quota", "How much of my subscription have I used?", Later(".quota", "QuotaScreen")
     ),
-    Answer("e", "Search", "Which messages hold a text?", Later(".searching", "SearchScreen")),
+    Answer("e", "Search", "Which messages contain a text?", Later(".searching", "SearchScreen")),
     Answer(
         "d", "Days", "What did I spend today, yesterday, each day?", lambda: BreakdownScreen("day")
     ),

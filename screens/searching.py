@@ -47,7 +47,7 @@ class MessageListScreen(LensScreen):
 
 class SearchScreen(MessageListScreen):
     ABOUT = (
-        f"The {_MOST} most expensive messages of this window that hold the text. Tokens and cost "
+        f"The {_MOST} most expensive messages of this window that contain the text. Tokens and cost "
         "are what re-sending each was billed. The text of an archived session is gone, and system "
         "prompts are not searched."
     )
@@ -67,7 +67,9 @@ class SearchScreen(MessageListScreen):
         words = opening_column(lambda row: snippets[message_key(row)], width=32)
         columns = message_columns("Messages", view.measure, self.app.no_color, words)
         cautions = (phrase(warning, "$warning") for warning in found.warnings)
-        self.headline.show([counted(found.found, "message"), text(f"hold {self.words}"), *cautions])
+        self.headline.show(
+            [counted(found.found, "message"), text(f"with “{self.words}”"), *cautions]
+        )
         rows = [match.row for match in found.matches]
         self.messages.show(columns, rows, "None in this window.", view.measure.heading)
 

@@ -32,7 +32,7 @@ _PERIOD = click.Choice(_PERIODS, case_sensitive=False)
 def budget(run: Run) -> None:
     """Today's and this month's spend against your limits, the forecast, and unusual days.
 
-    The limits are yours, not a home's: they hold for whichever home is looked at.
+    The limits are yours, not a home's: they apply to whichever home you look at.
     One that was set with --profile binds that profile alone.
     Exits 3 when a limit is passed. With --quiet it prints only then, and exits 0.
     Exits 1 when a state.db or a limit cannot be read, so that it cannot tell.
@@ -157,7 +157,7 @@ def _blocks(found: Budget, today: Headline, month: Headline) -> Iterator[Block]:
         "Limits", limits, found.limits, "None could be read." if found.ignored else none
     )
     if found.limits:
-        yield "These limits hold for whichever home is looked at."
+        yield "These limits apply to whichever home you look at."
 
     days: list[TextColumn[UnusualDay]] = [
         TextColumn("day", lambda day: day.row.name),

@@ -81,10 +81,10 @@ def _blocks(run: Run, saving: SavingPlan) -> Iterator[Block]:
     shown, headline = ShownPlan(saving), run.lens.headline(run.scope)
     lines = [rows.opening(run, headline)]
     if saving.steps:
-        changes = plural(len(saving.steps), "change")
+        steps = plural(len(saving.steps), "step")
         bill = "the whole bill" if headline.more else "the bill"
         lines.append(
-            f"{changes} would have taken {bill} {shown.before_and_after}. At this window's rate of"
+            f"{steps} would have taken {bill} {shown.before_and_after}. At this window's rate of"
             f" use, that saves {shown.words(saving.per_month)} a month."
         )
     yield "\n".join([*lines, shown.verdict]).strip()

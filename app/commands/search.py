@@ -1,4 +1,4 @@
-"""`search`: the messages that hold a text, and what carrying them cost."""
+"""`search`: the messages that contain a text, and what re-sending them cost."""
 
 import click
 

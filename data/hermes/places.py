@@ -70,7 +70,7 @@ def _look(path: Path) -> Home | Absent:
     except FileNotFoundError:
         why = f"{path} does not exist."
     except HomeNotFound:
-        why = f"{path} holds no Hermes home."
+        why = f"{path} contains no Hermes home."
     except OSError as error:
         why = f"{path}: {error.strerror}."
     except LensError as error:

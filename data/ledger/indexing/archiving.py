@@ -33,7 +33,7 @@ def warned(warnings: list[str]) -> Iterator[None]:
     except ArchiveError as error:
         warning = (
             f"{error} Until that is fixed, pruned sessions and the calls of rotated logs may be"
-            " missed, and today's config and prices may stand for the past."
+            " missed, and today's config and prices may be used for past days."
         )
         if warning not in warnings:
             warnings.append(warning)
