@@ -47,9 +47,9 @@ class MessageListScreen(LensScreen):
 
 class SearchScreen(MessageListScreen):
     ABOUT = (
-        f"The {_MOST} most expensive messages of this window that contain the text. Tokens and cost "
-        "are what re-sending each was billed. The text of an archived session is gone, and system "
-        "prompts are not searched."
+        f"The {_MOST} most expensive messages of this window that contain the text. Tokens and "
+        "cost are what re-sending each was billed. The text of an archived session is gone, and "
+        "system prompts are not searched."
     )
     BINDINGS = [Binding("f", "find", "find", tooltip="Search for another text")]
     crumb = "search"
