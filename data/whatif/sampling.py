@@ -10,11 +10,21 @@ from ..ledger.selecting import Select
 from ..ledger.views import Scope
 from ..trees import top_down
 
-# In calls, of which loading a session costs a few: all are replayed up to the first figure,
-# and past it, a sample of about the second.
-_ALL_UP_TO, _BUDGET, _CALLS_A_SESSION = 10_000, 5000, 8
-_FEWEST = 40  # families
+# In calls, of which loading a session costs a few.
+_ALL_UP_TO, _CALLS_A_SESSION = 10_000, 8
 TOKENS = "x.input + x.cache_read + x.cache_write + x.output"
+
+
+class _SampleSize(NamedTuple):
+    calls: float
+    fewest: int  # families
+
+    def shared_by(self, number: int) -> "_SampleSize":
+        return _SampleSize(self.calls / number, max(2, self.fewest // number))
+
+
+# The runs of one job are much alike, so fewer of them will do.
+_OF_CHATS, _OF_JOBS = _SampleSize(5000, 40), _SampleSize(1500, 40)
 
 
 class Member(NamedTuple):
@@ -66,19 +76,42 @@ class Census:
 
         Each of `sizes` tells how far one change bears on each session.
         """
-        weights: dict[int, float] = {}
+        strata, pools = self._weights_by_job(sizes)
+        work = {root: self._work(root) for root in pools}
+        if sum(work.values()) <= _ALL_UP_TO:
+            return dict.fromkeys(work, 1.0), len(work)
+        jobs = len({member.job for member in self.members.values() if member.job})
+        drawn: dict[int, float] = {}
+        for job, weights in strata.items():
+            size = _OF_JOBS.shared_by(jobs) if job else _OF_CHATS
+            if len(weights) <= size.fewest or sum(map(work.__getitem__, weights)) <= 2 * size.calls:
+                drawn |= dict.fromkeys(weights, 1.0)
+            else:
+                drawn |= _drawn(weights, work, pools, size)
+        return drawn, len(work)
+
+    def _weights_by_job(
+        self, sizes: Sequence[Mapping[int, float]]
+    ) -> tuple[dict[str | None, dict[int, float]], dict[int, str]]:
+        """Each job is drawn from by itself, so a change to one moves the sample of no other.
+
+        Else the noise of a new sample of everything would pass for that small change's saving.
+        """
+        strata: dict[str | None, dict[int, float]] = {}
         pools: dict[int, str] = {}
         for size in sizes:
-            whole = sum(size.values())
+            parts: dict[str | None, list[tuple[int, float]]] = {}
             for key, part in size.items():
                 if part > 0:
-                    root = self.root_of(key)
+                    root, member = self.root_of(key), self.members[key]
+                    job = self.members[root].job if root in self.members else None
+                    parts.setdefault(job, []).append((root, part))
+                    pools.setdefault(root, member.pool)
+            for job, own in parts.items():
+                weights, whole = strata.setdefault(job, {}), sum(part for _, part in own)
+                for root, part in own:
                     weights[root] = weights.get(root, 0) + part / whole
-                    pools.setdefault(root, self.members[key].pool)
-        work = {root: self._work(root) for root in weights}
-        if sum(work.values()) <= _ALL_UP_TO or len(weights) <= _FEWEST:
-            return dict.fromkeys(weights, 1.0), len(weights)
-        return _drawn(weights, work, pools), len(weights)
+        return strata, pools
 
     def _work(self, root: int) -> int:
         if root not in self._families:
@@ -88,13 +121,16 @@ class Census:
 
 
 def _drawn(
-    weights: Mapping[int, float], work: Mapping[int, int], pools: Mapping[int, str]
+    weights: Mapping[int, float],
+    work: Mapping[int, int],
+    pools: Mapping[int, str],
+    size: _SampleSize,
 ) -> dict[int, float]:
     """Families at even steps along their running sum, scaled so that their size is the whole's."""
     # For a given amount of work, this is the chance that leaves the least error.
     merits = {root: weight / math.sqrt(work[root]) for root, weight in weights.items()}
-    affordable = _BUDGET / sum(merit * work[root] for root, merit in merits.items())
-    rate = max(affordable, _FEWEST / sum(merits.values()))
+    affordable = size.calls / sum(merit * work[root] for root, merit in merits.items())
+    rate = max(affordable, size.fewest / sum(merits.values()))
     certain = {root: 1.0 for root, merit in merits.items() if merit * rate >= 1}
     rest = sorted(weights.keys() - certain, key=lambda root: (pools[root], weights[root], root))
     drawn: dict[int, float] = {}

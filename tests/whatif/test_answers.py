@@ -117,8 +117,8 @@ def test_a_sample_stands_for_the_whole_and_says_so(home, lens, monkeypatch):
         chat(home, 1 + number % 4, at=NOW - DAY - number * 999)
     change = "mcp_servers.crm.enabled=false"
     exact = saving(lens, change)
-    for name, value in {"_ALL_UP_TO": 0, "_BUDGET": 1, "_FEWEST": 8}.items():
-        monkeypatch.setattr(sampling, name, value)
+    monkeypatch.setattr(sampling, "_ALL_UP_TO", 0)
+    monkeypatch.setattr(sampling, "_OF_CHATS", sampling._SampleSize(calls=1, fewest=8))
     assert saving(lens, change) == saving(lens, change) == approx(exact, rel=0.06)
     assert "sampled by size from 24" in said(lens, change)
 
