@@ -98,6 +98,8 @@ class Explorer(App[None]):
         self.feed.wake = lambda: self.post_message(News())
         self.feed.wake()
         self.set_interval(_PROFILES_SECONDS, self._follow_profiles)
+        if self.demo:
+            self.set_interval(_PROFILES_SECONDS, self._follow_demo_clock)
         if not self.demo and Lens.should_offer_tokenizer():
             self.notify(tokenizer_offer.OFFER, timeout=12, markup=False)
 
@@ -118,6 +120,12 @@ class Explorer(App[None]):
         self.feed.follower.poke()
         self.change_view(replace(self.view, home=home, profile=chosen))
         self.refresh_bindings()
+
+    def _follow_demo_clock(self) -> None:
+        if self.view.lens.follow_demo_clock():
+            self.forget()
+            self.feed.follower.poke()
+            self.change_view(replace(self.view, window=self.view.window.renewed()))
 
     def on_news(self) -> None:
         self._follow_profiles()
@@ -315,6 +323,12 @@ class Explorer(App[None]):
             self.view.lens.remember(theme="dark" if self.current_theme.dark else "light")
         except (LensError, OSError) as error:
             self.notify(plain(f"The theme is not saved. {error}"), severity="error", markup=False)
+
+    def action_install_guard(self) -> None:
+        from .plugin_files import plugin_files
+
+        if isinstance(self.screen, LensScreen):
+            self.screen.offer(lambda lens: lens.plan_guard(plugin_files()), "Install")
 
     def action_tokenizer(self) -> None:
         if isinstance(self.screen, LensScreen):

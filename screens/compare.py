@@ -72,7 +72,7 @@ class CompareScreen(LensScreen):
         self.found = found = await self.ask(view.lens.compare, scope, against)
         measure = found.measure
         headline.show(
-            [stat(found.trend, f"on {against.label}", "bold $accent")],
+            [stat(found.trend, f"compared with {against.label}", "bold $accent")],
             [weighed(measure, found.after, "now"), weighed(measure, found.before, "then")],
         )
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.content import Content
 
 from ..data.display import UNKNOWN
@@ -70,7 +71,8 @@ class GapsPanel(Panel[Gap]):
 class GapsScreen(ListScreen):
     ABOUT = (
         "Hermes does not record all that it spends, and what it stores as a cost is its own "
-        "estimate. Each row is one reason why the provider's bill can be higher."
+        "estimate. Each row is one reason why the provider's bill can be higher. Press f "
+        "to set the provider's own statement beside these figures."
     )
     FIGURES = {
         "recorded": "What Hermes counted. Every other screen's total is this.",
@@ -81,6 +83,7 @@ class GapsScreen(ListScreen):
     GapsScreen #why { height: 1fr; }
     GapsScreen.-tall #why { height: 5; }
     """
+    BINDINGS = [Binding("f", "reconcile", "statement", tooltip="Check your provider's statement")]
     BY_DAY = False
 
     def __init__(self, at: str | None = None) -> None:
@@ -100,6 +103,11 @@ class GapsScreen(ListScreen):
         if hidden.tokens:
             facts.append(unrecorded(Headline(totals, hidden), measure))
         return facts
+
+    def action_reconcile(self) -> None:
+        from .reconcile import ReconcileScreen  # the first screen does not wait for it
+
+        self.open(ReconcileScreen())
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is not self.gaps:

@@ -32,7 +32,6 @@ MEANINGS = {
     "per run": "The job's total, divided by its runs.",
     "saves": "What this change alone would have saved in this window.",
     "a month": "That saving, scaled to a month.",
-    "adds": "What this step saves on top of the steps above it.",
     "risk": "How likely the agent is to do worse after the change.",
     "in all": "What sending that with every call came to in this window.",
 }

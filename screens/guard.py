@@ -9,7 +9,7 @@ from ..data.results.bill import Scope, ShownRow
 from ..data.results.guard import GuardStatus, Rule, Stop, Trial
 from ..widgets.captions import Caption, counted, stat, weighed
 from ..widgets.columns import Bar, Column
-from ..widgets.dialogs import Prompt
+from ..widgets.dialogs import Menu, MenuChoice, Prompt
 from ..widgets.figures import Columns
 from ..widgets.pager import Pager
 from ..widgets.paint import text
@@ -23,6 +23,10 @@ _ADVICE = (
     "Such as session_usd=5 run_tokens=2M daily_usd=20 unattended_usd=5 repeats=10 mode=stop."
     " Leave it empty to have some proposed."
 )
+_MODES = [
+    MenuChoice("w", "Only warn me", "mode=warn"),
+    MenuChoice("s", "Stop the session, as shown here", "mode=stop"),
+]
 
 
 class GuardScreen(LensScreen):
@@ -30,7 +34,7 @@ class GuardScreen(LensScreen):
         "What these rules would have stopped in this window, if nobody had resumed. It opens on "
         "the rules that are set, or else proposes some that catch the outliers and spare ordinary "
         "work. Enter opens a session at the first call that would not have been made. "
-        "`hermes-lens guard install` enforces the rules that you set."
+        "The rules that you set are enforced once the guard is installed, with the key I."
     )
     FIGURES = {
         "when": "When the cap would have been reached.",
@@ -45,6 +49,8 @@ class GuardScreen(LensScreen):
     BINDINGS = [
         Binding("e", "edit", "other caps", tooltip="Try other caps"),
         Binding("A", "set", "set them", tooltip="Set these caps"),
+        Binding("I", "app.install_guard", "install", tooltip="Install the guard"),
+        Binding("D", "digest", "digest", tooltip="Have Hermes send you a digest each morning"),
         Binding("z", "undo_latest", "undo", tooltip="Undo the latest change"),
     ]
     IGNORES = ("measure",)
@@ -137,15 +143,24 @@ class GuardScreen(LensScreen):
 
     @work(group="act")
     async def action_set(self) -> None:
+        typed = self.typed or []
+        if not any(word.lower().startswith("mode=") for word in typed):
+            mode = await self.app.push_screen_wait(Menu("When a cap is reached", _MODES))
+            if mode is None:
+                return
+            typed = [*typed, mode]
         with self.reporting() as lens:
             proposed = self.trial.rules if self.trial and self.trial.is_proposal else ()
-            plan = await self.ask(lens.plan_rules, [*proposed, *(self.typed or ())])
+            plan = await self.ask(lens.plan_rules, [*proposed, *typed])
             if await self.apply_if_agreed(lens, plan):
                 self.typed = None
+
+    def action_digest(self) -> None:
+        self.offer(lambda lens: lens.plan_digest(), "Schedule it")
 
 
 def _standing(status: GuardStatus) -> str:
     states = sorted({each.state for each in status.profiles})
     if states == ["not installed"]:
-        return "The guard is not installed, so no cap is enforced yet."
+        return "The guard is not installed, so no cap is enforced yet. Press I to install it."
     return f"The guard is {' or '.join(states)}, in {status.rules.mode} mode."

@@ -17,7 +17,7 @@ from .budget import BudgetScreen, alerts
 from .cache import BucketsPanel
 from .cron import JobsPanel
 from .days import DayChart
-from .findings.first import FixFirstPanel, avoidable
+from .findings.first import FixFirstPanel, avoidable, checked_plan
 from .fixed import FixedPanel
 from .gaps import GapsPanel, GapsScreen
 from .panel import Panel
@@ -121,6 +121,8 @@ class OverviewScreen(LensScreen):
         if not await self.ask(view.lens.is_empty):
             note = avoidable(await self.query_one(FixFirstPanel).find(view), view)
             self.spend.notes["findings"] = [clickable(note, "app.tab(5)")]
+            checked = await self.ask(checked_plan, view)
+            self.spend.notes["plan"] = [clickable(checked, "app.tab(5)")]
             self.top.redraw()
 
     def _shown_panels(self) -> list[Panel[Any]]:

@@ -36,7 +36,7 @@ class Spend:
 
     @property
     def all_notes(self) -> list[Content]:
-        order = ("caveats", "budget", "findings", "cleanup", "basis")
+        order = ("plan", "caveats", "budget", "findings", "cleanup", "basis")
         return [note for kind in order for note in self.notes.get(kind, ()) if note]
 
 
@@ -158,13 +158,14 @@ def caveats(totals: Totals, hidden: Totals, measure: Measure) -> Iterator[Conten
     if hidden.tokens:
         yield clickable(unrecorded(Headline(totals, hidden), measure), "screen.gaps")
     if totals.unpriced_tokens:
-        words = stat(count(totals.unpriced_tokens), "tokens unpriced; $ prices them", "$warning")
+        words = stat(count(totals.unpriced_tokens), "tokens unpriced (press $)", "$warning")
         yield clickable(words, "app.price")
     if totals.included_tokens:
         worth = f", worth {money(totals.included_usd, True)}" if totals.included_usd else ""
-        words = stat(count(totals.included_tokens), f"tokens included{worth}")
+        words = stat(count(totals.included_tokens), f"tokens on subscription{worth}")
         yield clickable(words, "screen.gaps")
     if totals.unmetered_sessions:
-        yield clickable(counted(totals.unmetered_sessions, "unmetered session"), "screen.gaps")
+        words = counted(totals.unmetered_sessions, "session") + text(" without usage", "$muted")
+        yield clickable(words, "screen.gaps")
     if totals.absurd_sessions:
         yield clickable(counted(totals.absurd_sessions, "implausible cost"), "screen.gaps")

@@ -138,6 +138,8 @@ def _blocks(found: Budget, today: Headline, month: Headline) -> Iterator[Block]:
         yield "A profile's state.db could not be read, so these figures may be too low."
     spans = {"Today": today, "This month": month, "Month's forecast": _forecast(found, month)}
     yield "\n".join(f"{name:18}{words}" for name, words in spans.items())
+    if found.forecast.tokens:
+        yield "The forecast adds the mean of the last two weeks for each day that is left."
     if month.more:
         yield "The forecast and the limits count the unrecorded spend too, as the provider does."
     limits: list[TextColumn[Limit]] = [

@@ -141,6 +141,8 @@ def _blocks(found: Reconciliation) -> Iterator[Block]:
 def _offer(found: Reconciliation, is_saved: bool, asks: bool) -> Iterator[Block]:
     if found.prices:
         yield prices_table("The statement's prices", found.prices)
+        if any(price.input == price.cache_write for price in found.prices.values()):
+            yield "Where input has the cache write's price, the statement does not show its own."
         if not asks:
             saving = "Saved." if is_saved else "Add --save-prices to save them."
             yield f"{saving} {_STORED_STAYS}"

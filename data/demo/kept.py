@@ -1,8 +1,9 @@
 """A demo in a folder of the user's choice. It has its own clock, and holds our files for it."""
 
+import os
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -43,13 +44,21 @@ def write(root: Path) -> float:
 
 @contextmanager
 def opened(root: Path) -> Iterator[Home]:
-    now, root = _now_in(root), root.resolve()
+    now, root = _time_in(root), root.resolve()
     with environment(
         HERMES_LENS_DIR=str(root / _OUR_FILES),
         HERMES_HOME=str(root),
-        HERMES_LENS_NOW=datetime.fromtimestamp(now, UTC).isoformat(),
+        HERMES_LENS_NOW=now,
     ):
         yield find_home(root)
+
+
+def follow_clock(root: Path) -> bool:
+    """Inside `opened`. True if the demo's clock has moved since."""
+    before = os.environ.get("HERMES_LENS_NOW")
+    with suppress(LensError):
+        os.environ["HERMES_LENS_NOW"] = _time_in(root)
+    return os.environ.get("HERMES_LENS_NOW") != before
 
 
 def add_week(root: Path) -> float:
@@ -65,6 +74,10 @@ def add_week(root: Path) -> float:
     store.save()
     write_record(root / paths.DEMO_CLOCK, _Clock(store.now))
     return store.now
+
+
+def _time_in(root: Path) -> str:
+    return datetime.fromtimestamp(_now_in(root), UTC).isoformat()
 
 
 def _now_in(root: Path) -> float:

@@ -143,6 +143,8 @@ class Claims:
             return 0
         since, until = self._window.since, min(self._window.until, clock.now())
         length = min(until - since, max(until - self._book.began.get(job, until), _SHORTEST_USE))
+        if abs(length - MONTH) <= clock.BUCKET:  # "30d" begins on a whole quarter of an hour
+            return 1
         return MONTH / max(length, clock.BUCKET)
 
     def per_month(self, saving: Saving, job: str | None) -> Saving:

@@ -40,6 +40,12 @@ class ExtraMethods(LensCore):
 
         return kept.add_week(Path(folder).expanduser())
 
+    def follow_demo_clock(self) -> bool:
+        """Take up a week that another process has added to this demo. True if there was one."""
+        from ..demo import kept
+
+        return self.holds_demo(self.home.root) and kept.follow_clock(self.home.root)
+
     @staticmethod
     def holds_demo(folder: str | PathLike[str]) -> bool:
         """Whether `write_demo` wrote this folder."""

@@ -115,6 +115,13 @@ class ShownCheck:
         )
 
     @property
+    def brief(self) -> str:
+        if (shares := self.checked.shares) is None:
+            return "Your plan: too early to tell"
+        predicted, observed = (_signed(1 - share) for share in shares)
+        return f"Your plan: predicted {predicted}, observed {observed}"
+
+    @property
     def lines(self) -> list[str]:
         return [_line(each, self.checked.measure) for each in self.checked.work]
 
@@ -156,8 +163,9 @@ def _line(each: CheckedWork, measure: Measure) -> str:
     words = f"{name}: was {_each(work.before, measure)} per {unit}"
     words += f", predicted {_signed(measure.of(work.predicted) / (was or 1))}"
     if each.observed is None:
-        needed = ENOUGH_RUNS if work.job else f"{ENOUGH_CALLS} in {ENOUGH_SESSIONS} new sessions"
-        return f"{words}. Too early to check: {plural(each.units, unit)} since, of {needed} needed."
+        calls = f"{ENOUGH_CALLS} calls in {ENOUGH_SESSIONS} new sessions"
+        needed = plural(ENOUGH_RUNS, "run") if work.job else calls
+        return f"{words}. Too early to check: that takes {needed}, and it has had {each.units:,}."
     words += f", observed {_signed(measure.of(each.observed) / (was or 1))}"
     words += f" over {plural(each.units, unit)}."
     if each.observed_runs is not None:

@@ -18,11 +18,13 @@ from .real_prices import price_in
 from .statement import NO_MODEL, Cell, Statement
 
 _WORTH_SAVING = 0.01  # a price that moves the model's cost by less is ours already
-_ONE_PROFILE = "Only the profile {} is counted, so other profiles' use is listed as never seen."
+_ONE_PROFILE = (
+    "Only the profile {} is counted, so other profiles' use is listed as not in this home."
+)
 _WHY: dict[Kind, str] = {
-    "price": "the same use at another price",
-    "not_in_home": "use that this home never saw",
-    "not_in_statement": "use that the statement lacks",
+    "price": "the same tokens at a different price",
+    "not_in_home": "billed, but not in this Hermes home",
+    "not_in_statement": "in this home, but not on the statement",
     "unexplained": "unexplained",
 }
 
@@ -215,7 +217,7 @@ def _notes(
         )
     if "not_in_home" in kinds:
         yield (
-            "Use that this home never saw can come from another program or home on the same"
+            "Use that is not in this home can come from another program or home on the same"
             " account, from sessions that were deleted before hermes-lens saw them, or from side"
             " tasks that Hermes does not record."
         )

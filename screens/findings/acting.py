@@ -23,19 +23,15 @@ class ActingScreen(AdvisingScreen):
         Binding("x", "mark('done')", "done", tooltip="Mark it as done, and track it"),
         Binding("o", "restore", "reopen", tooltip="Open it again, and stop tracking it"),
         Binding("z", "undo", "undo", tooltip="Take its change back"),
+        Binding("z", "undo_latest", "Undo the latest change", show=False),
         Binding("i", "what_if", "what if", tooltip="Try other values in a what-if"),
     ]
-    ROW_ACTIONS = ("apply", "copy_prompt", "mark", "restore", "undo", "what_if")
+    ROW_ACTIONS = ("apply_plan", "apply", "copy_prompt", "mark", "restore", "undo", "what_if")
 
     @property
     def entry(self) -> BoardEntry | None:
         """The one that the keys act on."""
         raise NotImplementedError
-
-    @property
-    def undoable(self) -> int | None:
-        """The action that `z` takes back."""
-        return self.entry.action if self.entry else None
 
     def stay_on(self, id: str) -> None:
         """Called before a change that moves a finding."""
@@ -48,7 +44,7 @@ class ActingScreen(AdvisingScreen):
             "copy_prompt": finding,
             "mark": is_open,
             "restore": entry and not is_open,
-            "undo": self.undoable,
+            "undo": entry and entry.action,
         }
         return (
             bool(allowed[action]) if action in allowed else super().check_action(action, parameters)
@@ -65,13 +61,11 @@ class ActingScreen(AdvisingScreen):
         self.open(WhatIfScreen(finding.settings, finding.profile) if finding else WhatIfScreen())
 
     def action_undo(self) -> None:
-        self.undo(self.undoable)
+        if self.entry:
+            self.undo(self.entry.action)
 
     @work(group="act")
     async def action_apply(self) -> None:
-        await self.apply()
-
-    async def apply(self) -> None:
         view, finding = self.view, self.entry and self.entry.finding
         if not finding:
             return

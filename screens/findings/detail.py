@@ -41,11 +41,14 @@ def passages(entry: BoardEntry) -> Iterator[tuple[str, str]]:
     yield ShownFinding(finding).saves_briefly, "$success"
     if finding.caution:
         yield finding.caution, "$warning"
+    if entry.state in ("applied", "done"):  # there is nothing left to do, or to risk
+        return
     steps = [f"{number}. {step}" for number, step in enumerate(finding.plan, 1)]
     yield "\n".join(steps), ""
     risk = f"Risk: {finding.risk}. {finding.risk_note}"
     yield risk, "$warning" if finding.risk in ("medium", "high") else "$muted"
-    yield f"Prompt: {finding.prompt}", "$muted"
+    if finding.prompt:
+        yield f"Prompt: {finding.prompt}", "$muted"
 
 
 class EvidenceTable(Table[Evidence], Hosted):

@@ -54,6 +54,14 @@ def avoidable(board: "Board | None", view: View, with_share: bool = False) -> Co
     return stat(spell_saving(found.avoidable, measure), words, "bold $success")
 
 
+def checked_plan(view: View) -> Content:
+    """How the latest plan turned out, if that was applied in this window."""
+    from ...data.results.planning import ShownCheck
+
+    checks = [it for it in view.lens.checked_plans()[:1] if view.window.holds(it.plan.at)]
+    return phrase(ShownCheck(checks[0]).brief, "$accent") if checks else Content()
+
+
 class FixFirstPanel(Panel["BoardEntry"]):
     """The steps of the plan, or without any, the findings."""
 

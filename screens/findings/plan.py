@@ -18,7 +18,14 @@ from .detail import RISKS
 class PlanTable(Table[Finding], Hosted):
     """Its rows are the plan's steps, and then the other findings that could be steps."""
 
-    BINDINGS = [Binding("space", "mark", "tick", tooltip="Take this step or leave it out")]
+    BINDINGS = [
+        Binding("space", "mark", "tick", tooltip="Take this step or leave it out"),
+        Binding(
+            "A", "screen.apply_plan", "apply", tooltip="Apply all ticked steps, after a preview"
+        ),
+        Binding("t", "screen.target", "target", tooltip="Give the plan a target"),
+        Binding("O", "screen.apply", "Apply only this step, after a preview", show=False),
+    ]
 
     def __init__(self, opens: Callable[[Finding], object]) -> None:
         super().__init__(lambda f: f.id, opens, markable=lambda _: True, id="plan")
@@ -78,14 +85,16 @@ def _columns(plan: SavingPlan) -> list[Column[Finding]]:
     def change(finding: Finding) -> Content:
         return phrase(finding.change, "" if finding.id in adds else "$muted")
 
-    heading = f"Plan: {ShownPlan(plan).before_and_after}" if plan.steps else "Plan: no step"
+    heading = (
+        f"Plan: {ShownPlan(plan).before_and_after}" if plan.steps else "Plan: nothing is ticked"
+    )
     if plan.target:
         heading += f", {'reaching' if plan.reached else 'short of'} {plan.target}"
     return [
         Column(heading, change, width=56),
         Column("risk", lambda finding: text(finding.risk, RISKS[finding.risk]), drop=1),
         Column(
-            "adds",
+            "saves",
             lambda f: spell_saving(adds[f.id], plan.measure) if f.id in adds else "",
             lambda f: plan.measure.of(adds[f.id]) if f.id in adds else 0,
         ),

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.events import DescendantFocus
 
+from ...data.display import one_line
 from ...data.results import LensError
 from ...data.results.advice import Board, BoardEntry
 from ...data.results.bill import LIST_VALUE, MONEY, Measure
@@ -15,10 +17,10 @@ from ...data.results.findings import Finding, Saving, amount_of, further_options
 from ...data.results.planning import ShownCheck, ShownPlan, Target
 from ...widgets.captions import Caption, counted, stat, unrecorded, weighed
 from ...widgets.columns import Bar, Column
-from ...widgets.dialogs import Prompt
+from ...widgets.dialogs import Confirm, Prompt
 from ...widgets.figures import Columns
 from ...widgets.pager import Pager
-from ...widgets.paint import phrase, text
+from ...widgets.paint import key_hint, phrase, text, whole_text
 from ...widgets.pane import Pane
 from ...widgets.table import Table
 from ..view import View
@@ -73,12 +75,13 @@ def _columns(
 
 class FindingsScreen(ActingScreen):
     ABOUT = (
-        "The plan has the few changes that save the most, each with what it adds to those above "
-        "it. Space ticks a step, and A applies them all as one action, after a preview. Below it, "
+        "The plan has the few changes that save the most, each on top of those above it. Space "
+        "ticks a step, and A applies them all as one action, after a preview. Below it, "
         "each finding has what it would have saved alone in this window. Those overlap, and do not "
         "add up. What you applied or marked done is tracked: predicted beside observed."
     )
     FIGURES = {
+        "saves": "For a step, its saving on top of the steps above it. For a finding, alone.",
         "avoidable": "What all the findings together would have saved, each token counted once.",
         "hidden": "Findings that are too small, too risky or too weakly shown. H lists them.",
         "tracked": "Changes that you made, whose saving is now being checked.",
@@ -96,6 +99,7 @@ class FindingsScreen(ActingScreen):
     """
     BINDINGS = [
         Binding("t", "target", "target", tooltip="Give the plan a target"),
+        Binding("c", "show_check", "check", tooltip="Check whether the applied plan worked"),
         Binding("H", "toggle_held", "hidden", tooltip="Show the hidden findings, or hide them"),
         Binding("M", "suggest", "suggest", tooltip="Ask your own model for suggestions"),
     ]
@@ -109,7 +113,7 @@ class FindingsScreen(ActingScreen):
             lambda entry: entry.id, self._open, also=lambda entry: entry.id, id="findings"
         )
         self.plan = PlanTable(lambda finding: self._open(_entry_of(finding)))
-        self._latest: int | None = None
+        self._check: ShownCheck | None = None  # of the latest plan that was applied
         self._bill, self._shows_held = Saving(), False
         self._is_new = True  # the plan takes the focus only before the user has done anything
 
@@ -118,10 +122,6 @@ class FindingsScreen(ActingScreen):
         if self.focused is self.plan and self.plan.current:
             return _entry_of(self.plan.current)
         return self.table.current
-
-    @property
-    def undoable(self) -> int | None:
-        return super().undoable or self._latest
 
     def stay_on(self, id: str) -> None:
         self.table.select(id)
@@ -149,12 +149,14 @@ class FindingsScreen(ActingScreen):
             self.table.focus()
         self._is_new = False
         checks, line = await self.ask(view.lens.checked_plans), self.query_one("#checked", Caption)
-        line.show([phrase(ShownCheck(check).verdict, "$accent") for check in checks[:1]])
-        line.display = bool(checks)
+        self._check, line.display = ShownCheck(checks[0]) if checks else None, bool(checks)
+        if self._check:
+            details = key_hint("c", "details", "screen.show_check")
+            line.show([phrase(self._check.brief, "bold $accent"), details])
+        self.refresh_bindings()
 
     async def _show_findings(self, view: View, board: Board) -> None:
         found, self._bill = board.open, board.open.bill
-        self._latest = max((entry.action for entry in board.entries if entry.action), default=None)
         owners = {entry.finding.profile for entry in board.entries if entry.finding}
         measure, options = measure_of(found, view), further_options(found.listed)
         headline = await self.ask(view.lens.headline, view.scope)
@@ -189,22 +191,30 @@ class FindingsScreen(ActingScreen):
         self._is_new = False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "apply" and self.focused is self.plan:
+        if action == "apply_plan":
             return bool(self.plan.marks)
+        if action == "show_check":
+            return self._check is not None
         return super().check_action(action, parameters)
 
-    async def apply(self) -> None:
-        if self.focused is self.plan:
-            await self._apply_plan()
-        else:
-            await super().apply()
+    def action_show_check(self) -> None:
+        if check := self._check:
+            words = whole_text("\n\n".join([check.verdict, *check.lines]))
+            self.app.push_screen(Confirm("Did it work?", words, None))
 
-    async def _apply_plan(self) -> None:
+    @work(group="act")
+    async def action_apply_plan(self) -> None:
         if not (saving := await self.plan.ticked()):
             return
         with self.reporting() as lens:
             plan = await self.ask(lens.plan_steps, saving)
-            plan.notes.insert(0, f"It takes the bill {ShownPlan(saving).before_and_after}.")
+            plan.notes[:0] = [
+                f"It takes the bill {ShownPlan(saving).before_and_after}.",
+                "\n".join(
+                    f"{number}. {one_line(step.finding.change)}. {step.finding.risk_note}"
+                    for number, step in enumerate(saving.steps, 1)
+                ),
+            ]
             if await self.apply_if_agreed(lens, plan):
                 self.plan.forget_ticks()
 

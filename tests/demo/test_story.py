@@ -8,6 +8,8 @@ import pytest
 from hermes_lens.data.demo import demo_home
 from hermes_lens.data.demo.statement import MARKUP, OTHER_KEY
 from hermes_lens.data.lens import Lens
+from hermes_lens.data.whatif import sampling
+from tests.explorer.driver import drive, explorer
 
 
 @pytest.mark.parametrize(
@@ -64,6 +66,31 @@ def test_a_kept_demo_is_cut_checked_and_undone(tmp_path, monkeypatch, lens):
     jobs = json.loads((folder / "cron/jobs.json").read_text())["jobs"]
     assert jobs[0]["schedule"]["minutes"] == 30
     assert list(tmp_path.iterdir()) == [folder]
+
+
+async def test_an_open_explorer_follows_an_added_week(tmp_path, lens):
+    Lens.write_demo(folder := tmp_path / "demo")
+    with Lens.demo(folder) as demo:
+        app = explorer(demo.home)
+        app.demo = True
+        async with drive(app) as ui:
+            Lens.add_demo_week(folder)
+            week_later = lens.json("report", "--home", folder)["totals"]["usd"]
+            await ui.until(f"${week_later:.2f}")
+
+
+def test_a_step_for_one_job_is_not_lost_in_the_noise_of_a_sample(monkeypatch):
+    with Lens.demo() as demo:
+        chosen = [finding for finding in demo.findings() if finding.settings]
+        chosen.sort(key=lambda finding: finding.job is not None)
+        sampled = demo.planner().plan_of(chosen)
+        assert any("sampled" in each for each in sampled.answer.assumptions)
+        monkeypatch.setattr(sampling, "_ALL_UP_TO", 10**9)
+        Lens.forget_findings()
+        exact = demo.planner().plan_of(chosen)
+    assert [step.saving.usd for step in sampled.steps] == pytest.approx(
+        [step.saving.usd for step in exact.steps], rel=0.05
+    )
 
 
 def test_it_writes_into_nothing_but_an_empty_folder_or_a_demo(home, lens, tmp_path):

@@ -45,7 +45,7 @@ async def test_a_statement_is_chosen_and_its_rows_open(home, tmp_path):
         await ui.press("a", "p")
         ui.app.screen.query_one("Input").value = str(path)
         await ui.press("enter")
-        assert "$4.50 on the statement" in ui.text and "never saw" in ui.cursor
+        assert "$4.50 on the statement" in ui.text and "not in this Hermes home" in ui.cursor
         await ui.press("enter")
         assert "About mine" in ui.cursor
 

@@ -183,7 +183,21 @@ async def test_the_budget_screen_tries_rules_and_sets_them(lived_in, lens):
         await ui.press("e", *"repeats=7", "enter", "enter")
         assert "Call 8" in ui.text
         await ui.press("escape", "A")
+        await ui.dialog("When a cap is reached")
+        await ui.press("s")
         await ui.until("Apply")
         await ui.press("y")
         await ui.until("Rules set")
-    assert [rule["limit"] for rule in lens.json("guard", "status")["rules"]] == [7]
+    status = lens.json("guard", "status")
+    assert [rule["limit"] for rule in status["rules"]] == [7] and status["mode"] == "stop"
+
+
+async def test_the_guard_screen_installs_the_guard_and_the_digest(lived_in, lens):
+    async with explore(lived_in.open()) as ui:
+        await ui.press("a", "n")
+        for key, title in (("I", "Install the guard"), ("D", "digest")):
+            await ui.press(key)
+            await ui.dialog(title)
+            await ui.press("y")
+    assert lens.json("guard", "status")["profiles"][0]["state"] != "not installed"
+    assert len(lens.json("history")["actions"]) == 2

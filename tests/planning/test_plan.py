@@ -134,7 +134,7 @@ def test_what_was_predicted_is_observed_by_the_run(home, lens, monkeypatch):
     tracked, job = tracked_job(lens)
     assert tracked["observed"] == approx(tracked["predicted"], abs=0.01) and job["units_since"] == 7
     said = " ".join(lens("plan").stdout.split())
-    assert "predicted -75%, observed -75%" in said and "Too early to check: 0 calls since" in said
+    assert "predicted -75%, observed -75%" in said and "and it has had 0." in said
 
 
 @pytest.mark.parametrize(
@@ -171,14 +171,31 @@ async def test_the_explorer_ticks_replays_applies_and_undoes(home, lens):
         assert f"to ~${after:.2f}" in ui.text
         await ui.pilot.press("A")
         await ui.until("+++ config.yaml")
+        assert f"1. {plan['steps'][1]['change']}" in ui.text
         await ui.press("y")
         (action,) = lens.json("history")["actions"]
         assert action["title"] == f"A plan of {len(plan['steps']) - 1} steps"
-        assert "too little use" in ui.text
+        assert "too early to tell" in ui.text
+        await ui.press("c")
+        assert "Too early to check" in ui.text
+        await ui.press("escape", "1")
+        await ui.until("Your plan: too early to tell")
+        await ui.press("6")
         await ui.pilot.press("z")
         await ui.until("Undo action 1")
         await ui.press("y")
     assert files(home) == before
+
+
+async def test_one_step_can_be_applied_alone(home, lens):
+    second = lens.json("plan")["steps"][1]["finding"]
+    async with explore(home.open(), LARGE) as ui:
+        await ui.press("6", "down", "full_stop")
+        assert "Apply all ticked steps" in ui.text and "Apply only this step" in ui.text
+        await ui.press("O")
+        await ui.dialog("1 change")
+        await ui.press("y")
+    assert [it["id"] for it in lens.json("findings")["tracked"]] == [second]
 
 
 async def test_the_explorer_takes_a_target_and_shows_what_is_held_back(home):
