@@ -109,6 +109,7 @@ class ReconcileScreen(LensScreen):
             self.causes.show([], [], "Press f to choose your provider's export.")
             self.models.show([], [], "")
             self.days.show([], [], "")
+            self.below.follow("Our sessions", None)
         pager = self.query_one(Pager)
         pager.show((notes, "$muted"))
         pager.display = bool(notes)

@@ -130,7 +130,7 @@ def _of_profile(profile: Profile, status: GuardStatus, seen: float | None) -> Pr
         cause = "It has no rule. `hermes-lens guard try` proposes some."
     elif state:
         found.state = "idle" if state == "idle" else "guarding"
-    found.problem = cause and f"The guard is not enforcing anything. {cause}"
+    found.problem = cause and f"The guard is not guarding. {cause}"
     return found
 
 

@@ -27,7 +27,7 @@ async def test_a_key_prices_a_model_and_the_figures_follow(home, monkeypatch, is
             await ui.press("dollar_sign")
             await ui.until("The price of rented")
             await ui.press(*"plan", "enter")
-            await ui.until("tokens included")
+            await ui.until("tokens on subscription")
             await ui.press("dollar_sign")
             await ui.until("Every model in this window has a price.")
         finally:
