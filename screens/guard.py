@@ -162,5 +162,5 @@ class GuardScreen(LensScreen):
 def _standing(status: GuardStatus) -> str:
     states = sorted({each.state for each in status.profiles})
     if states == ["not installed"]:
-        return "The guard is not installed, so no cap is enforced yet. Press I to install it."
+        return "No cap is enforced until the guard is installed. Press I to install it."
     return f"The guard is {' or '.join(states)}, in {status.rules.mode} mode."

@@ -165,7 +165,9 @@ def caveats(totals: Totals, hidden: Totals, measure: Measure) -> Iterator[Conten
         words = stat(count(totals.included_tokens), f"tokens on subscription{worth}")
         yield clickable(words, "screen.gaps")
     if totals.unmetered_sessions:
-        words = counted(totals.unmetered_sessions, "session") + text(" without usage", "$muted")
+        words = counted(
+            totals.unmetered_sessions, "session without usage", "sessions without usage"
+        )
         yield clickable(words, "screen.gaps")
     if totals.absurd_sessions:
         yield clickable(counted(totals.absurd_sessions, "implausible cost"), "screen.gaps")

@@ -10,6 +10,9 @@ from textual.widget import Widget
 
 from .paint import clickable, fit, key_hint, phrase, spread, text
 
+# These come first in the key bar, so that a narrow terminal shows them. `A` applies a change.
+_LEADING_KEYS = {"enter": -5, "escape": -4, "full_stop": -3, "space": -2, "A": -1}
+
 
 @dataclass(frozen=True)
 class Place:
@@ -97,7 +100,7 @@ class Masthead(Widget):
 
 
 def footer_keys(screen: Screen[None], shared: Iterable[BindingType]) -> list[tuple[Binding, bool]]:
-    """Enter, Esc, `.` and Space, the screen's own keys, its pane's, and last the `shared` ones."""
+    """The leading keys, then the screen's own, its pane's, and last the `shared` ones."""
     last = [binding.action for binding in Binding.make_bindings(shared)]
     keys: dict[str, tuple[Binding, bool]] = {}
     for active in sorted(screen.active_bindings.values(), key=lambda key: key.node is not screen):
@@ -106,7 +109,7 @@ def footer_keys(screen: Screen[None], shared: Iterable[BindingType]) -> list[tup
 
     def order(binding: Binding) -> int:
         own = last.index(binding.action) + 1 if binding.action in last else 0
-        return {"enter": -4, "escape": -3, "full_stop": -2, "space": -1}.get(binding.key, own)
+        return _LEADING_KEYS.get(binding.key, own)
 
     return sorted(keys.values(), key=lambda key: order(key[0]))
 

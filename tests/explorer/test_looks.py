@@ -146,3 +146,18 @@ async def test_every_screen_has_titled_panels_explained_figures_and_no_backtick(
                 assert "The figures here" in ui.text and "`" not in ui.text, ui.text
                 await ui.press("escape")
                 ui.app.action_back_to(0)
+
+
+async def test_the_overview_counts_sessions_without_usage(shop):
+    shop.session("silent").user().row("assistant", "Done.")
+    async with explore(shop.open(), LARGE) as ui:
+        assert "1 session without usage" in ui.text
+
+
+async def test_a_small_terminal_shows_how_to_apply_the_plan_and_install_the_guard():
+    with demo_home() as home:
+        async with explore(home) as ui:
+            await ui.press("6")
+            assert "┏━ Plan" in ui.text and "A apply" in ui.lines[-1]
+            await ui.press("a", "n")
+            assert "A set them" in ui.lines[-1] and "Press I to install it." in ui.text
