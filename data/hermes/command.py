@@ -52,6 +52,11 @@ class Finished:
         return bool(_ENDED.search(self.stderr))
 
     @property
+    def crashed_after_the_end(self) -> bool:
+        """On schema 31 a native thread can crash Hermes as it exits, after it has answered."""
+        return self.saw_the_end and self.status == -signal.SIGSEGV
+
+    @property
     def complaint(self) -> str:
         """Hermes's last words, which it prints on either stream."""
         lines = [line.strip() for line in f"{self.stdout}\n{self.stderr}".splitlines()]

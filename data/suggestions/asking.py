@@ -89,7 +89,7 @@ class Asker:
             self._charge(billed, worst_case(question, reply), title)
         elif not done.status:  # else Hermes gave up before it called the model
             self._charge(None, worst_case(question, reply), title)
-        if done.status:
+        if done.status and not done.crashed_after_the_end:  # that reply is whole, and paid for
             cause = replace(done, stdout=_NOTICE.sub("", done.stdout)).safe_complaint(self.profile)
             raise LensError(f"Hermes could not get a reply: {cause}")
         return _NOTICE.sub("", done.stdout).strip()

@@ -14,13 +14,14 @@ class Model:
 
     def __init__(self):
         self.replies, self.questions = deque(), []
+        self.status, self.stderr = 0, "session_id: asked"
 
     def will(self, *replies):
         self.replies.extend(replies)
 
     def run(self, profile, words, **options):
         self.questions.append(words[-1])
-        return Finished(0, self.replies.popleft()(words[-1]), "session_id: asked")
+        return Finished(self.status, self.replies.popleft()(words[-1]), self.stderr)
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from hermes_lens.data.findings.marks import read_marks
@@ -28,6 +30,22 @@ def test_a_suggestion_that_passes_is_an_ordinary_finding(model, lens):
     assert kept["model_written"] and kept["id"] in [f["id"] for f in found["findings"]]
     assert found["avoidable"]["tokens"] == sum(f["tokens"] for f in found["findings"])
     assert "model-written" in lens("findings").stdout.lower()
+
+
+def test_a_reply_is_kept_when_hermes_crashes_on_its_way_out(model, lens):
+    model.status = -signal.SIGSEGV
+    model.will(advice(CAP), scores(9))
+    assert titles(lens.json("suggest", "--yes")) == ["Cap the terminal"]
+
+
+@pytest.mark.parametrize(
+    ("status", "stderr"), [(-signal.SIGSEGV, "Session: local-1"), (1, "session_id: asked")]
+)
+def test_an_earlier_crash_or_a_failure_gives_no_reply(model, lens, status, stderr):
+    model.status, model.stderr = status, stderr
+    model.will(advice(CAP), scores(9))
+    failed = lens("suggest", "--yes")
+    assert failed.exit_code == 1 and "could not get a reply" in failed.output
 
 
 def test_what_if_replaces_the_saving_that_the_model_claims(model, lens):
