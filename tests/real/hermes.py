@@ -13,6 +13,7 @@ from .provider import MODEL
 
 INSIDE = Path(__file__).parent / "inside"
 PATIENCE = 300  # seconds; only a hang takes this long
+CRASHES_ON_EXIT = "0.22.2.post1"  # the fork at schema 31, now and then, when its work is done
 
 
 class Hermes:
@@ -95,6 +96,6 @@ class Hermes:
             encoding="utf-8",
             timeout=PATIENCE,
         )
-        # The fork at schema 31 now and then crashes as it exits, when its work is done.
-        assert done.returncode in (0, -signal.SIGSEGV), done.stdout + done.stderr
+        is_known_crash = self.version == CRASHES_ON_EXIT and done.returncode == -signal.SIGSEGV
+        assert done.returncode == 0 or is_known_crash, done.stdout + done.stderr
         return done.stdout
