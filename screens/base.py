@@ -240,9 +240,13 @@ class LensScreen(ChangingScreen):
 
     def on_pane_changed(self, event: Pane.Changed) -> None:
         if event.pane is self.focused:
-            self._show_details()
+            self.subject_changed()
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
+        self.subject_changed()
+
+    def subject_changed(self) -> None:
+        """Called when the focus has moved, or the pane that has it has changed."""
         self._show_details()
 
     def on_pane_menu_wanted(self) -> None:

@@ -78,10 +78,14 @@ class ChangingScreen(LoadingScreen):
         if not await self.agreed(plan, verb):
             return None
         outcome = await self.ask(lens.apply, plan)
-        late = [f"{held.target}: {held.why}" for held in outcome.held_since(plan)[:3]]
-        done = "Applied. Press z to undo." if outcome.applied else "Nothing was changed."
-        self.tell("\n".join([done, *late]), failed=bool(late))
+        self.tell_outcome(plan, outcome, "Applied.")
         return outcome
+
+    def tell_outcome(self, plan: "Plan", outcome: "Outcome", done: str, *details: str) -> None:
+        """It ends with the refusals that the preview did not show."""
+        opening = f"{done} Press z to undo." if outcome.applied else "Nothing was changed."
+        late = [f"{held.target}: {held.why}" for held in outcome.held_since(plan)[:3]]
+        self.tell("\n".join([opening, *details, *late]), failed=bool(late))
 
     @work(group="act")
     async def offer(self, make: "Callable[[Lens], Plan]", verb: str = "Apply") -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.events import DescendantFocus
 
 from ..data.display import count, money, one_line
 from ..data.results import LensError
@@ -19,7 +18,6 @@ from ..widgets.dialogs import Confirm, Prompt
 from ..widgets.figures import Columns
 from ..widgets.pager import Pager
 from ..widgets.paint import phrase, text
-from ..widgets.pane import Pane
 from ..widgets.table import Table
 from .base import LensScreen
 from .sessions import SessionsScreen, sessions_below
@@ -156,14 +154,8 @@ class ReconcileScreen(LensScreen):
         ):
             table.show([Column(heading, lambda pair: pair.name, width=24), *figures], rows)
 
-    def on_pane_changed(self, event: Pane.Changed) -> None:
-        if event.pane is self.focused:
-            self._follow()
-
-    def on_descendant_focus(self, event: DescendantFocus) -> None:
-        self._follow()
-
-    def _follow(self) -> None:
+    def subject_changed(self) -> None:
+        super().subject_changed()
         if isinstance(row := self.subject, GapCause | Pair):
             self.below.follow(f"Our sessions: {row.name}", row.scope)
 

@@ -100,10 +100,6 @@ class Chart(Pane):
     def _refresh_foot(self) -> None:
         self.refresh(Region(0, len(self._lines), self.size.width, 1 + len(self._notes)))
 
-    @property
-    def subject(self) -> object | None:
-        return self._stacks[self.cursor] if self._stacks else None
-
     def particulars(self) -> Particulars | None:
         if not self._stacks:
             return None

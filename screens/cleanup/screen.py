@@ -192,10 +192,8 @@ class CleanupScreen(LensScreen):
             self.section.set_marks([])
             pairs = zip(before, await self.ask(self.audit().figures), strict=True)
             moved = [f"{a.area}: {a.name} {a} → {b}" for a, b in pairs if a != b]
-            late = [f"{held.target}: {held.why}" for held in outcome.held_since(plan)]
-            done = f"Made {plural(len(outcome.changes), 'change')}. Press z to undo."
-            lines = [done if outcome.applied else "Nothing was changed.", *moved, *late[:3]]
-            self.tell("\n".join(lines), failed=bool(late))
+            done = f"Made {plural(len(outcome.changes), 'change')}."
+            self.tell_outcome(plan, outcome, done, *moved)
 
     @work(group="act")
     async def action_purge(self) -> None:
